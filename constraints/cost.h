@@ -1,0 +1,64 @@
+/* The one cost function, for every allocator. */
+#pragma once
+
+#include "ir/allocation.h"
+
+typedef struct {
+    double move, store, load, cheap_remat, dear_remat;
+} Weights;
+
+/* The weights of LLVM's own allocation score. */
+static inline Weights weights_default(void)
+{
+    Weights weights = {0.2, 1, 4, 0.2, 1};
+    return weights;
+}
+
+/* Overrides the weights that `text` names, as in "load=3,move=0.5". */
+bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic);
+
+/* Prices at frequency 1, for each native register. A callee-saved one costs a spill and a reload,
+ * and priming or de-priming a register costs one plain move. */
+static inline double price_of_move(const Weights *weights, const RegisterFile *file)
+{
+    return weights->move * file->move_scale;
+}
+
+static inline double price_of_spill(const Weights *weights, const RegisterFile *file)
+{
+    return (file->spills_are_moves ? weights->move : weights->store) * file->spill_scale;
+}
+
+static inline double price_of_reload(const Weights *weights, const RegisterFile *file)
+{
+    return (file->spills_are_moves ? weights->move : weights->load) * file->reload_scale;
+}
+
+/* For the whole instruction, however many registers it writes. */
+static inline double price_of_remat(const Weights *weights, const Instruction *instruction)
+{
+    if (instruction->flags & INSTRUCTION_REMAT_LOAD)
+        return weights->load;
+    return instruction->flags & INSTRUCTION_REMAT_CHEAP ? weights->cheap_remat
+                                                        : weights->dear_remat;
+}
+
+typedef struct {
+    /* What the allocation adds: its edits, times their frequencies, and the callee-saved registers
+     * that only it writes, at the entry's frequency. Erased instructions are credited against the
+     * rematerializations, but never below zero. */
+    double cost;
+    /* What every allocation pays: kept copies, conversions, and callee-saved registers that the
+     * input writes itself. */
+    double base_cost;
+    double moves, base_moves; /* native registers moved, times frequency */
+    /* Static counts. All but `remats` and `primings` are in native registers. */
+    uint32_t copies, spills, reloads, remats, primings, callee_saved;
+    uint32_t occupancy_registers; /* the span in use of the files that set occupancy */
+} Score;
+
+/* One edit's share of the cost, frequency included. */
+double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit);
+
+Score cost_of_allocation(const Function *function, const Allocation *allocation,
+                         const Weights *weights);

@@ -1,0 +1,34 @@
+#include "ir/allocation.h"
+
+Allocation allocation_empty(const Function *function, Arena *arena)
+{
+    return (Allocation){
+        .registers = arena_nones(arena, RegId, function->operands.count),
+        .erased = arena_zeros(arena, bool, function->instructions.count),
+    };
+}
+
+static bool edits_are_sorted(const Allocation *allocation)
+{
+    for (uint32_t e = 1; e < allocation->edits.count; e++)
+        if (allocation->edits.items[e - 1].place > allocation->edits.items[e].place)
+            return false;
+    return true;
+}
+
+void allocation_sort_edits(Allocation *allocation, const Function *function, Arena *scratch)
+{
+    if (edits_are_sorted(allocation))
+        return;
+    uint32_t count = allocation->edits.count;
+    uint32_t places = place_count(function);
+    uint32_t *next = arena_zeros(scratch, uint32_t, places + 1);
+    Edit *unsorted = arena_array(scratch, Edit, count);
+    memcpy(unsorted, allocation->edits.items, count * sizeof *unsorted);
+    for (uint32_t e = 0; e < count; e++)
+        next[unsorted[e].place + 1]++;
+    for (uint32_t place = 0; place < places; place++)
+        next[place + 1] += next[place];
+    for (uint32_t e = 0; e < count; e++)
+        allocation->edits.items[next[unsorted[e].place]++] = unsorted[e];
+}

@@ -1,0 +1,139 @@
+/* One allocation problem: a function, or one phase of it, with every constraint spelled out.
+ *
+ * Registers of files that this phase does not allocate, and reserved registers, do not appear as
+ * operands of renamings; allocators ignore a reserved register in any other instruction.
+ *
+ * A physical register that is not reserved is a variable like a virtual one. A renaming into or out
+ * of it is as free as any other; only an operand of an ordinary instruction fixes a value in it.
+ *
+ * Instructions are numbered through the whole function, block after block, and so are operands.
+ */
+#pragma once
+
+#include "target/target.h"
+
+typedef enum {
+    OPERAND_DEF = 1 << 0,
+    OPERAND_PHYSICAL = 1 << 1, /* `reg` is a RegId, not a virtual register */
+    /* On a use: its contents do not matter. On a definition of a subregister: the other lanes of
+     * the virtual register become undefined. */
+    OPERAND_UNDEF = 1 << 2,
+    /* Apart from every use of the instruction, undefined ones too, except its own tied use. */
+    OPERAND_EARLY_CLOBBER = 1 << 3,
+    /* A definition leaves the register primed, and a use needs it primed. Other operands need or
+     * leave it unprimed. Renamings carry the state along. */
+    OPERAND_PRIMED = 1 << 4,
+} OperandFlag;
+
+enum {
+    NOT_TIED = UINT16_MAX,
+    NO_CLOBBER = UINT16_MAX
+};
+
+/* A definition writes its lanes whole, whatever its width; a use reads `width` bytes of each. */
+typedef struct {
+    uint32_t reg;
+    /* What the instruction accepts here, which may be wider than the virtual register's class. It
+     * is NO_CLASS for a physical register, and in a renaming it only gives the lane count. */
+    ClassId cls;
+    uint16_t tied;      /* on both ends: the other one's position in the instruction, or NOT_TIED */
+    uint8_t first_lane; /* within the virtual register; 0 for a physical one */
+    uint8_t lane_count;
+    uint8_t flags;
+    uint8_t into_lane;   /* use of a renaming: the first lane of the definition that it supplies */
+    uint32_t from_block; /* use of a PHI: the predecessor */
+} Operand;
+
+typedef enum {
+    INSTRUCTION_ORDINARY,
+    /* COPY, REG_SEQUENCE, INSERT_SUBREG, IMPLICIT_DEF and their like. Operand 0 is the definition.
+     * All uses are read first. Each supplies lanes from its `into_lane`, later ones over earlier
+     * ones, and lanes that none supplies are undefined. It emits no code. */
+    INSTRUCTION_RENAME,
+    /* Operand 0 is the definition, then one use for each predecessor. PHIs lead their block. */
+    INSTRUCTION_PHI,
+} InstructionKind;
+
+typedef enum {
+    /* It may be repeated wherever its uses, if it has any, hold the same values, and erased when
+     * nothing reads its own result. It has one definition, a virtual one, and no clobber. */
+    INSTRUCTION_REMAT_CHEAP = 1 << 0,
+    INSTRUCTION_REMAT_DEAR = 1 << 1,
+    INSTRUCTION_REMAT_LOAD = 1 << 2,
+    INSTRUCTION_REMAT = INSTRUCTION_REMAT_CHEAP | INSTRUCTION_REMAT_DEAR | INSTRUCTION_REMAT_LOAD,
+    /* Its physical definitions are what the caller or the unwinder left. It emits no code, comes
+     * first in its block, and no edit may go before it. */
+    INSTRUCTION_LIVE_INS = 1 << 3,
+    /* A copy that is no renaming, such as one between files: it counts toward the base cost. */
+    INSTRUCTION_KEPT_COPY = 1 << 4,
+    /* It needs the stack frame, so the prologue cannot be sunk past it. */
+    INSTRUCTION_NEEDS_FRAME = 1 << 5,
+    /* A tied conversion that primes or de-primes: it counts toward the base cost. */
+    INSTRUCTION_CONVERSION = 1 << 6,
+} InstructionFlag;
+
+/* It reads its uses, then applies its clobber, then writes its definitions. */
+typedef struct {
+    const char *opcode; /* only a label */
+    uint32_t first_operand;
+    uint16_t operand_count;
+    uint16_t clobber; /* index into the function's clobbers, or NO_CLOBBER */
+    uint32_t line;    /* in the .ra file; 0 when there is none */
+    uint16_t flags;
+    uint8_t kind;
+    FileMask no_edit_before;
+} Instruction;
+
+/* An edit on an edge goes into a new block on that edge. No two edges join the same two blocks. */
+typedef struct {
+    uint32_t from, to;
+    double frequency;
+    FileMask no_edit;
+} Edge;
+
+typedef struct {
+    const char *name; /* may be NULL */
+    uint32_t first_instruction, instruction_count;
+    double frequency;        /* relative to the entry block's 1 */
+    FileMask no_edit_at_end; /* after its last instruction: all files, if that is a branch */
+    /* Derived */
+    uint32_t first_successor, successor_count;     /* in `edges` */
+    uint32_t first_predecessor, predecessor_count; /* in `predecessor_edges` */
+} Block;
+
+typedef struct {
+    const char *name; /* may be NULL: it is then known by its number */
+    ClassId cls;
+} VirtualRegister;
+
+typedef struct {
+    const char *name;
+    const char *phase; /* NULL unless the function is allocated in several */
+    const Target *target;
+    VEC(Block) blocks; /* block 0 is the entry, and no edge leads to it */
+    VEC(Edge) edges;   /* sorted by `from` */
+    VEC(Instruction) instructions;
+    VEC(Operand) operands;
+    VEC(VirtualRegister) virtuals;
+    VEC(Clobber) clobbers;
+    LaneSet reserved;
+    LaneSet callee_saved; /* writing one costs a save and a restore */
+    bool private_slots;   /* it returns twice, so values may not take turns in a stack slot */
+    /* Derived */
+    uint32_t *predecessor_edges;
+} Function;
+
+/* Computes the derived fields from `edges`. */
+void function_link_blocks(Function *function, Arena *arena);
+
+static inline const Operand *instruction_operands(const Function *function,
+                                                  const Instruction *instruction)
+{
+    return function->operands.items + instruction->first_operand;
+}
+
+/* The index in `edges` of the block's nth incoming edge. */
+static inline uint32_t block_incoming(const Function *function, const Block *block, uint32_t nth)
+{
+    return function->predecessor_edges[block->first_predecessor + nth];
+}

@@ -1,0 +1,107 @@
+#include "support/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SMALLEST_CHUNK = 1 << 16,
+    LARGEST_SHARED_CHUNK = 1 << 22
+};
+
+struct ArenaChunk {
+    ArenaChunk *next;
+    size_t size;
+    _Alignas(ARENA_ALIGNMENT) char bytes[];
+};
+
+static ArenaChunk *take_spare(Arena *arena, size_t size)
+{
+    for (ArenaChunk **link = &arena->spare; *link; link = &(*link)->next) {
+        ArenaChunk *chunk = *link;
+        if (chunk->size >= size) {
+            *link = chunk->next;
+            return chunk;
+        }
+    }
+    return NULL;
+}
+
+static ArenaChunk *new_chunk(Arena *arena, size_t least)
+{
+    size_t size = arena->used ? 2 * arena->used->size : SMALLEST_CHUNK;
+    if (size > LARGEST_SHARED_CHUNK)
+        size = LARGEST_SHARED_CHUNK;
+    if (size < least)
+        size = least;
+    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    if (!chunk)
+        longjmp(*arena->on_exhausted, 1);
+    chunk->size = size;
+    return chunk;
+}
+
+void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
+{
+    ArenaChunk *chunk = take_spare(arena, size);
+    if (!chunk)
+        chunk = new_chunk(arena, size);
+    chunk->next = arena->used;
+    arena->used = chunk;
+    arena->next = chunk->bytes + size;
+    arena->end = chunk->bytes + chunk->size;
+    return chunk->bytes;
+}
+
+char *arena_string(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1);
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_alloc(arena, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+ArenaMark arena_mark(const Arena *arena)
+{
+    return (ArenaMark){arena->next, arena->used};
+}
+
+void arena_rewind(Arena *arena, ArenaMark mark)
+{
+    while (arena->used != mark.used) {
+        ArenaChunk *chunk = arena->used;
+        arena->used = chunk->next;
+        chunk->next = arena->spare;
+        arena->spare = chunk;
+    }
+    arena->next = mark.next;
+    arena->end = mark.used ? mark.used->bytes + mark.used->size : NULL;
+}
+
+void arena_reset(Arena *arena)
+{
+    arena_rewind(arena, (ArenaMark){0});
+}
+
+void arena_free(Arena *arena)
+{
+    arena_reset(arena);
+    while (arena->spare) {
+        ArenaChunk *chunk = arena->spare;
+        arena->spare = chunk->next;
+        free(chunk);
+    }
+}

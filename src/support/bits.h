@@ -1,0 +1,25 @@
+/* Bit sets as plain arrays of words. The caller keeps the length. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline uint32_t bits_words(uint32_t bit_count)
+{
+    return (bit_count + 63) / 64;
+}
+
+static inline bool bits_has(const uint64_t *words, uint32_t bit)
+{
+    return words[bit / 64] >> (bit % 64) & 1;
+}
+
+static inline void bits_add(uint64_t *words, uint32_t bit)
+{
+    words[bit / 64] |= (uint64_t)1 << (bit % 64);
+}
+
+static inline void bits_remove(uint64_t *words, uint32_t bit)
+{
+    words[bit / 64] &= ~((uint64_t)1 << (bit % 64));
+}
