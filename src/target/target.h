@@ -25,6 +25,8 @@ enum {
     ALL_FILES = 0xff,
     MAX_FILE_LANES = 1024,
     MAX_REGISTER_LANES = 64,
+    MAX_CLASS_SHAPES = 64,
+    MAX_TARGET_SHAPES = 16384,
     KEEPS_ALL = UINT8_MAX /* wider than any width */
 };
 
@@ -39,7 +41,7 @@ typedef struct {
     bool sets_occupancy;   /* the highest lane in use limits how many threads run */
     /* Factors on the cost weights, for each native register; 1 is ordinary. */
     double move_scale, partial_move_scale, spill_scale, reload_scale;
-    const LaneId *order; /* all its lanes, the most preferred first */
+    const LaneId *order; /* all its lanes, the most preferred first; NULL becomes ascending */
 } RegisterFile;
 
 typedef struct {
@@ -116,6 +118,10 @@ typedef struct {
 
 /* Checks the invariants above and computes the derived fields. */
 bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *diagnostic);
+
+/* The same for one register, of a target whose files are finished. It is then in no class. */
+bool register_finish(const Target *target, Register *reg, SourcePlace place,
+                     Diagnostic *diagnostic);
 
 RegId target_find_register(const Target *target, const char *name, size_t length);
 ClassId target_find_class(const Target *target, const char *name, size_t length);

@@ -1,0 +1,22 @@
+/* The tables behind a target's look-ups: built in finish.c, read in target.c. */
+#pragma once
+
+#include "target/name_table.h"
+#include "target/target.h"
+
+/* Bit r - first is set for each member r. */
+typedef struct {
+    const uint64_t *bits;
+    uint32_t first, span;
+} MemberSet;
+
+struct TargetIndex {
+    NameTable register_names, class_names;
+    const MemberSet *members; /* by class */
+    /* Registers on consecutive lanes form one chain for each base and lane count, narrowest first.
+     * It starts at narrowest[base * size_count + size_rank[lane count]]; rank 0 is always empty. */
+    uint8_t size_rank[MAX_REGISTER_LANES + 1];
+    uint32_t size_count;
+    RegId *narrowest;
+    RegId *wider; /* by register */
+};

@@ -1,0 +1,60 @@
+#include "target/name_table.h"
+
+enum {
+    SMALLEST_CAPACITY = 16
+};
+
+static uint32_t hash_name(const char *name, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (uint8_t)name[i]) * 0x100000001b3U;
+    return (uint32_t)(hash ^ hash >> 32);
+}
+
+/* The entry that has the name, or the free one where it belongs. */
+static NameEntry *locate(const NameTable *table, const char *name, size_t length)
+{
+    uint32_t mask = table->capacity - 1;
+    for (uint32_t at = hash_name(name, length) & mask;; at = (at + 1) & mask) {
+        NameEntry *entry = &table->entries[at];
+        if (!entry->name || (entry->length == length && memcmp(entry->name, name, length) == 0))
+            return entry;
+    }
+}
+
+void name_table_reserve(NameTable *table, uint32_t count, Arena *arena)
+{
+    if (2 * count <= table->capacity)
+        return;
+    NameTable grown = {.count = table->count, .capacity = SMALLEST_CAPACITY};
+    while (grown.capacity < 2 * count)
+        grown.capacity *= 2;
+    grown.entries = arena_zeros(arena, NameEntry, grown.capacity);
+    for (uint32_t e = 0; e < table->capacity; e++) {
+        const NameEntry *entry = &table->entries[e];
+        if (entry->name)
+            *locate(&grown, entry->name, entry->length) = *entry;
+    }
+    *table = grown;
+}
+
+uint32_t name_table_find(const NameTable *table, const char *name, size_t length)
+{
+    if (!table->capacity)
+        return NONE;
+    const NameEntry *entry = locate(table, name, length);
+    return entry->name ? entry->value : NONE;
+}
+
+uint32_t name_table_intern(NameTable *table, const char *name, size_t length, uint32_t value,
+                           Arena *arena)
+{
+    name_table_reserve(table, table->count + 1, arena);
+    NameEntry *entry = locate(table, name, length);
+    if (!entry->name) {
+        *entry = (NameEntry){name, (uint32_t)length, value};
+        table->count++;
+    }
+    return entry->value;
+}
