@@ -18,14 +18,74 @@ typedef VEC(ModuleEntry) Module;
 bool module_read(const char *text, size_t length, const char *path, const Target *default_target,
                  Arena *arena, Module *module, Diagnostic *diagnostic);
 
+/* Whole functions, with all their phases. The spans of a text cover it without gaps, so reading
+ * each finds the same functions as module_read, and a fault in one span spares the others. */
+typedef struct {
+    size_t offset, length;
+    uint32_t line, line_count;
+    /* The `target` lines in force at its start and at its end; 0 for none. */
+    size_t target_offset, next_target_offset;
+    uint32_t target_line, next_target_line;
+    const char *name;   /* its first function's as spelled, quotes included, within the text */
+    size_t name_length; /* 0 if it has no function */
+} ModuleSpan;
+
+/* Advances `span`, which starts as all zeros, without parsing. False past the last one. An empty
+ * text has one span. */
+bool module_next_span(const char *text, size_t length, ModuleSpan *span);
+
+typedef struct {
+    const char *spelling; /* a built-in name, a path or embedded JSON */
+    size_t length;
+    const Target *target;
+} CachedTarget;
+
+/* Loads each target once, for any number of texts. Set `arena`, and leave the rest zero. */
+typedef struct {
+    Arena *arena;
+    VEC(CachedTarget) entries;
+} TargetCache;
+
+typedef struct {
+    const char *text;
+    size_t length;
+    const char *path;
+    const Target *default_target;
+    TargetCache *targets;
+} ModuleSource;
+
+/* Like module_read, for one span. Functions live in `arena`, and their targets in the cache. */
+bool module_read_span(const ModuleSource *source, const ModuleSpan *span, Arena *arena,
+                      Module *module, Diagnostic *diagnostic);
+
 /* Checks every invariant that function.h states. Analyses, allocators and the checker assume them.
  */
 bool function_validate(const Function *function, const char *path, Arena *scratch,
                        Diagnostic *diagnostic);
 
-/* A file is one header and any number of functions. `allocation` may be NULL. */
+/* NULL if the two are the same problem; else the first difference, with `*line` set to its line in
+ * `b`, or 0. Names of blocks, clobbers and virtual registers do not count. */
+const char *function_difference(const Function *a, const Function *b, Arena *arena, uint32_t *line);
+
+/* A file is a header and any number of functions; files may be concatenated. */
 void text_print_header(FILE *out);
-void text_print_function(FILE *out, const Function *function, const Allocation *allocation);
+
+/* Prints functions, each preceded by its target if that has changed: by name if it has the
+ * registers and classes of a built-in one, else in full. Set `out` and `arena`, and leave the rest
+ * zero. A target must outlive the printer's next call, as it is recognized by its address. */
+typedef struct {
+    FILE *out;
+    Arena *arena;
+    const TargetIndex *printed;
+    const Target *named; /* what a reader will take the last `target` line for */
+} ModulePrinter;
+
+/* `allocation` may be NULL. */
+void module_print_function(ModulePrinter *printer, const Function *function,
+                           const Allocation *allocation);
+
+/* The same with a new printer, so that it repeats the target. False if memory ran out. */
+bool text_print_function(FILE *out, const Function *function, const Allocation *allocation);
 
 /* One line each, without indentation or a newline. */
 void text_print_instruction(FILE *out, const Function *function, const Allocation *allocation,

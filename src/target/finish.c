@@ -342,6 +342,7 @@ bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *
                          .place = place,
                          .diagnostic = diagnostic};
     target->index = finisher.index;
+    target->listed_count = target->register_count;
     if (!target->processor)
         target->processor = target->name;
     if (!finish_files(&finisher) || !finish_registers(&finisher))

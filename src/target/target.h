@@ -25,6 +25,7 @@ enum {
     ALL_FILES = 0xff,
     MAX_FILE_LANES = 1024,
     MAX_REGISTER_LANES = 64,
+    MAX_LANE_LISTS = 256,
     MAX_CLASS_SHAPES = 64,
     MAX_TARGET_SHAPES = 16384,
     KEEPS_ALL = UINT8_MAX /* wider than any width */
@@ -112,6 +113,7 @@ typedef struct {
     uint16_t clobber_count;
     LaneSet reserved, callee_saved; /* the defaults for functions */
     /* Derived */
+    uint16_t listed_count; /* the registers after these are lane lists; see target_add_lane_list */
     const FileId *lane_file;
     const TargetIndex *index;
 } Target;
@@ -137,3 +139,19 @@ bool class_has_register(const Target *target, ClassId cls, RegId reg);
 
 /* The member of `cls` on exactly these lanes, or NO_REG. */
 RegId class_register_on(const Target *target, ClassId cls, const LaneId *lanes);
+
+/* A copy that shares the target's tables, and has room for MAX_LANE_LISTS more registers. */
+Target *target_extensible_copy(const Target *target, Arena *arena);
+
+/* The register on exactly these lanes at this width. If the copy has none, it gains one in no
+ * class, named like "[v0, v2]", so that a misaligned or scattered tuple can be shown to the
+ * checker. NO_REG if the copy is full, or the lanes repeat or lie in several files. */
+RegId target_add_lane_list(Target *copy, const LaneId *lanes, uint32_t lane_count, uint32_t width,
+                           Arena *arena);
+
+/* Whether they agree in files, registers and classes, so that ids mean the same in both. Names of
+ * targets, lane lists, and what each function states for itself may differ. */
+bool targets_share_registers(const Target *a, const Target *b);
+
+/* The same, and also in names, clobbers, and reserved and callee-saved lanes. */
+bool targets_equal(const Target *a, const Target *b);
