@@ -35,8 +35,28 @@ typedef struct {
     const char *fallback; /* the allocator whose work this is, if not the one that was asked */
     bool has_bound, optimal;
     double lower_bound; /* on the cost of every legal allocation */
-    double seconds;
+    double seconds;     /* an allocator adds here only what it spent in other processes */
 } Outcome;
+
+/* The steps of greedy that can be switched off, to see what each is worth. */
+typedef enum {
+    STEP_COALESCE = 1 << 0,
+    STEP_REMAT = 1 << 1,
+    STEP_SPILL_CUT = 1 << 2,
+    STEP_CALLEE_SAVED = 1 << 3,
+    STEP_SHRINK_WRAP = 1 << 4,
+    STEP_EVICT = 1 << 5,
+    STEP_RECOLOUR = 1 << 6,
+} StepFlag;
+
+typedef struct {
+    const char *name; /* "greedy:no-NAME" switches it off */
+    StepFlag flag;
+    const char *summary;
+} AllocatorStep;
+
+/* NULL past the last one. */
+const AllocatorStep *allocator_step(uint32_t index);
 
 typedef struct Allocator Allocator;
 

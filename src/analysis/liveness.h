@@ -13,6 +13,7 @@
 #pragma once
 
 #include "analysis/flow.h"
+#include "analysis/operands.h"
 
 typedef uint32_t ValueId; /* NONE stands for undefined contents */
 typedef uint32_t Point;
@@ -60,6 +61,7 @@ typedef struct {
     uint32_t value_count;
     uint32_t *first_merge; /* by block, and one more: the values that its entry step defines */
     ValueId *arguments;
+    uint32_t argument_count;
     /* By operand: where its lanes start in `lane_values`, which repeats a value for each of its
      * lanes. NONE in renamings and PHIs, and for a reserved register. */
     uint32_t *operand_lanes;
@@ -108,6 +110,12 @@ static inline uint32_t block_of_point(const Liveness *liveness, Point point)
 static inline const ValueId *operand_values(const Liveness *liveness, uint32_t operand)
 {
     return liveness->lane_values + liveness->operand_lanes[operand];
+}
+
+/* How far to step through an operand's values: an undefined lane stands alone. */
+static inline uint32_t value_lanes(const Liveness *liveness, ValueId value)
+{
+    return value == NONE ? 1 : liveness->values[value].lane_count;
 }
 
 /* The index of the value's interval that holds `point`, or NONE. */

@@ -1,0 +1,51 @@
+#include "alloc/allocator.h"
+
+#include "support/clock.h"
+
+const Liveness *problem_liveness(Problem *problem)
+{
+    if (!problem->liveness) {
+        Liveness *liveness = arena_array(problem->scratch, Liveness, 1);
+        *liveness = liveness_build(problem->function, LANES_JOINED, problem->scratch);
+        problem->liveness = liveness;
+    }
+    return problem->liveness;
+}
+
+const Interference *problem_interference(Problem *problem)
+{
+    if (!problem->interference) {
+        Interference *graph = arena_array(problem->scratch, Interference, 1);
+        *graph = interference_build(problem_liveness(problem), problem->scratch);
+        problem->interference = graph;
+    }
+    return problem->interference;
+}
+
+static void run_within_memory(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    jmp_buf exhausted;
+    problem->arena->on_exhausted = problem->scratch->on_exhausted = &exhausted;
+    if (setjmp(exhausted))
+        *outcome = (Outcome){.status = OUTCOME_GAVE_UP, .message = "out of memory"};
+    else
+        allocator->run(allocator, problem, outcome);
+}
+
+Outcome allocator_run(const Allocator *allocator, const Function *function,
+                      const AllocatorOptions *options, Arena *arena, Arena *scratch)
+{
+    jmp_buf *arena_handler = arena->on_exhausted;
+    jmp_buf *scratch_handler = scratch->on_exhausted;
+    ArenaMark mark = arena_mark(scratch);
+    Problem problem = {
+        .function = function, .options = options, .arena = arena, .scratch = scratch};
+    Outcome outcome = {0};
+    double start = clock_thread_seconds();
+    run_within_memory(allocator, &problem, &outcome);
+    outcome.seconds += clock_thread_seconds() - start;
+    arena_rewind(scratch, mark);
+    arena->on_exhausted = arena_handler;
+    scratch->on_exhausted = scratch_handler;
+    return outcome;
+}

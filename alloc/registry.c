@@ -1,0 +1,70 @@
+/* Finds allocators by name. */
+#include "alloc/allocator.h"
+
+typedef struct {
+    const char *name;
+    void (*run)(const Allocator *allocator, Problem *problem, Outcome *outcome);
+    uint32_t disabled_steps;
+} BuiltIn;
+
+static const BuiltIn BUILT_IN[] = {
+    {NULL, NULL, 0},
+};
+
+static const AllocatorStep STEPS[] = {
+    {"coalesce", STEP_COALESCE, "join values that want one register, hottest first"},
+    {"remat", STEP_REMAT, "recompute constants instead of spilling or copying them"},
+    {"spill-cut", STEP_SPILL_CUT, "place reloads and spills by minimum cut"},
+    {"callee-saved", STEP_CALLEE_SAVED, "open only the callee-saved registers that pay"},
+    {"shrink-wrap", STEP_SHRINK_WRAP, "keep early exits free of callee-saved registers"},
+    {"evict", STEP_EVICT, "take a register from cheaper values"},
+    {"recolour", STEP_RECOLOUR, "change registers along the hottest remaining copies"},
+};
+
+const AllocatorStep *allocator_step(uint32_t index)
+{
+    return index < sizeof STEPS / sizeof *STEPS ? &STEPS[index] : NULL;
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && !memcmp(text, word, length);
+}
+
+static bool disable_steps(const char *switches, Arena *arena, Allocator *allocator,
+                          Diagnostic *diagnostic)
+{
+    while (*switches++) {
+        size_t length = strcspn(switches, ":");
+        const char *known = "";
+        uint32_t found = 0;
+        for (uint32_t s = 0; allocator_step(s); s++) {
+            const char *word = arena_printf(arena, "no-%s", STEPS[s].name);
+            found |= is_word(switches, length, word) ? STEPS[s].flag : 0;
+            known = arena_printf(arena, "%s%s%s", known, s ? ", " : "", word);
+        }
+        if (!found)
+            return diagnose(diagnostic, (SourcePlace){0}, "unknown switch '%.*s' in '%s' (use %s)",
+                            (int)length, switches, allocator->name, known);
+        allocator->disabled_steps |= found;
+        switches += length;
+    }
+    return true;
+}
+
+bool allocator_find(const char *name, Arena *arena, Allocator *allocator, Diagnostic *diagnostic)
+{
+    *allocator = (Allocator){.name = arena_string(arena, name, strlen(name))};
+    size_t length = strcspn(name, ":");
+    for (const BuiltIn *entry = BUILT_IN; entry->name; entry++) {
+        if (!is_word(name, length, entry->name))
+            continue;
+        allocator->run = entry->run;
+        allocator->disabled_steps = entry->disabled_steps;
+        return disable_steps(name + length, arena, allocator, diagnostic);
+    }
+    return diagnose(diagnostic, (SourcePlace){0},
+                    "unknown allocator '%s' (use greedy, linear-scan, ilp, the path of a .so file "
+                    "or exec:COMMAND)",
+                    name);
+}

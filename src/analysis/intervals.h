@@ -1,0 +1,6 @@
+/* The last part of building a Liveness: its intervals, from its values and uses. */
+#pragma once
+
+#include "analysis/liveness.h"
+
+void intervals_build(Liveness *liveness, Arena *arena);

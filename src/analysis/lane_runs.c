@@ -1,0 +1,145 @@
+/* Neighbouring lanes stay linked only if every operand and merge that takes one takes the other
+ * beside it, and if wherever the run can land there is a register of just its lanes and width, so
+ * that one edit moves, spills or reloads it. Links are only ever cut, until none needs to be. */
+#include "analysis/lane_graph.h"
+
+typedef struct {
+    LaneGraph *graph;
+    Node *nodes;
+    const Target *target;
+    bool changed;
+} Joiner;
+
+static inline void cut_after(Joiner *joiner, NodeId id)
+{
+    NodeId next = joiner->nodes[id].next;
+    if (!next)
+        return;
+    joiner->nodes[id].next = joiner->nodes[next].previous = UNDEFINED_NODE;
+    joiner->changed = true;
+}
+
+static inline void keep_only_neighbours(Joiner *joiner, NodeId id, NodeId previous, NodeId next)
+{
+    const Node *node = &joiner->nodes[id];
+    if (node->next != next)
+        cut_after(joiner, id);
+    if (node->previous != previous)
+        cut_after(joiner, node->previous);
+}
+
+static void cut_at_uses(Joiner *joiner)
+{
+    const LaneGraph *graph = joiner->graph;
+    const Function *function = graph->function;
+    for (uint32_t index = 0; index < function->operands.count; index++) {
+        const Operand *use = &function->operands.items[index];
+        uint32_t first = graph->liveness->operand_lanes[index];
+        if (first == NONE || use->flags & OPERAND_DEF)
+            continue;
+        const NodeId *lanes = graph->operand_nodes.items + first;
+        for (uint32_t lane = 0; lane < use->lane_count; lane++)
+            keep_only_neighbours(joiner, lanes[lane], lane ? lanes[lane - 1] : UNDEFINED_NODE,
+                                 lane + 1 < use->lane_count ? lanes[lane + 1] : UNDEFINED_NODE);
+    }
+}
+
+static NodeId argument_of(const Joiner *joiner, NodeId merge, uint32_t nth)
+{
+    if (!merge)
+        return UNDEFINED_NODE;
+    return joiner->graph->arguments.items[joiner->nodes[merge].first_argument + nth];
+}
+
+static void cut_at_merge(Joiner *joiner, NodeId id)
+{
+    Node *nodes = joiner->nodes;
+    const Node *merge = &nodes[id];
+    if (nodes[merge->next].width != merge->width)
+        cut_after(joiner, id);
+    if (nodes[merge->previous].width != merge->width)
+        cut_after(joiner, merge->previous);
+    for (uint32_t nth = 0; nth < merge_argument_count(joiner->graph, merge); nth++) {
+        NodeId argument = argument_of(joiner, id, nth);
+        NodeId next = argument_of(joiner, merge->next, nth);
+        bool both_undefined = !argument && !next;
+        if (!both_undefined &&
+            (!next || nodes[argument].next != next || nodes[argument].width != merge->width))
+            cut_after(joiner, id);
+        keep_only_neighbours(joiner, argument, argument_of(joiner, merge->previous, nth),
+                             argument_of(joiner, merge->next, nth));
+    }
+}
+
+/* The class of lanes [first, first + count) of an operand, if they are consecutive wherever it is.
+ */
+static ClassId class_of_part(const Target *target, const Operand *operand, uint32_t first,
+                             uint32_t count)
+{
+    ClassId whole = operand->flags & OPERAND_PHYSICAL ? target->registers[operand->reg].widest_class
+                                                      : operand->cls;
+    if (whole == NO_CLASS)
+        return NO_CLASS;
+    const RegisterClass *cls = &target->classes[whole];
+    if (cls->shape_count != 1 || !cls->shapes[0].consecutive)
+        return NO_CLASS;
+    if (count == cls->lane_count)
+        return whole;
+    for (uint32_t s = 0; s < cls->subregister_count; s++) {
+        const RegisterClass *part = &target->classes[cls->subregisters[s].cls];
+        if (cls->subregisters[s].first_lane == first && part->lane_count == count &&
+            part->width == cls->width && part->shapes[0].consecutive)
+            return cls->subregisters[s].cls;
+    }
+    return NO_CLASS;
+}
+
+/* A run without a register falls into native registers, and one of those into lanes. */
+static void break_run(Joiner *joiner, const NodeId *lanes, uint32_t first, uint32_t count,
+                      uint32_t lanes_per_native)
+{
+    bool within_native = first / lanes_per_native == (first + count - 1) / lanes_per_native;
+    for (uint32_t lane = first; lane + 1 < first + count; lane++)
+        if (within_native || (lane + 1) % lanes_per_native == 0)
+            cut_after(joiner, lanes[lane]);
+}
+
+static void cut_runs_without_register(Joiner *joiner, uint32_t index)
+{
+    const Target *target = joiner->target;
+    const Operand *operand = &joiner->graph->function->operands.items[index];
+    const NodeId *lanes =
+        joiner->graph->operand_nodes.items + joiner->graph->liveness->operand_lanes[index];
+    for (uint32_t first = 0, count = 0; first < operand->lane_count; first += count) {
+        Node *head = &joiner->nodes[lanes[first]];
+        count = 1;
+        while (joiner->nodes[lanes[first + count - 1]].next)
+            count++;
+        if (count == 1)
+            continue;
+        ClassId cls = class_of_part(target, operand, first, count);
+        bool one_width = !head->width || head->width == operand_width(target, operand);
+        if (cls != NO_CLASS && one_width)
+            head->cls = cls;
+        else
+            break_run(joiner, lanes, first, count,
+                      target->files[operand_file(target, operand)].lanes_per_native);
+    }
+}
+
+void lane_graph_join_runs(LaneGraph *graph)
+{
+    Joiner joiner = {graph, graph->nodes.items, graph->function->target, false};
+    cut_at_uses(&joiner);
+    do {
+        do {
+            joiner.changed = false;
+            for (uint32_t m = 0; m < graph->merges.count; m++)
+                cut_at_merge(&joiner, graph->merges.items[m]);
+        } while (joiner.changed);
+        for (uint32_t m = 0; m < graph->merges.count; m++)
+            joiner.nodes[graph->merges.items[m]].cls = NO_CLASS;
+        for (uint32_t t = 0; t < graph->tuple_operands.count; t++)
+            cut_runs_without_register(&joiner, graph->tuple_operands.items[t]);
+    } while (joiner.changed);
+}

@@ -1,0 +1,155 @@
+#include "analysis/liveness.h"
+
+#include "analysis/intervals.h"
+#include "analysis/lane_graph.h"
+
+static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head, ValueId id,
+                              ValueId *value_of_node)
+{
+    const Node *node = &nodes[head];
+    Value *value = &liveness->values[id];
+    *value =
+        (Value){node->step, node->operand, node->first_argument, NO_CLASS,    node->operand_lane,
+                0,          node->width,   node->file,           node->primed};
+    for (NodeId lane = head; lane; lane = nodes[lane].next) {
+        value_of_node[lane] = id;
+        value->lane_count++;
+    }
+    if (value->lane_count > 1)
+        value->cls = node->cls;
+    if (!value->width) {
+        const Operand *dead = &liveness->function->operands.items[node->operand];
+        value->width = operand_width(liveness->function->target, dead);
+        value->file = operand_file(liveness->function->target, dead);
+    }
+}
+
+static void make_merges(Liveness *liveness, const LaneGraph *graph, ValueId *value_of_node,
+                        Arena *arena)
+{
+    const Node *nodes = graph->nodes.items;
+    uint32_t block_count = liveness->function->blocks.count;
+    uint32_t *first = liveness->first_merge = arena_zeros(arena, uint32_t, block_count + 1);
+    for (uint32_t m = 0; m < graph->merges.count; m++) {
+        const Node *merge = &nodes[graph->merges.items[m]];
+        if (merge->previous)
+            continue;
+        first[liveness->steps[merge->step].block]++;
+        liveness->argument_count += merge_argument_count(graph, merge);
+    }
+    for (uint32_t b = 0; b <= block_count; b++)
+        first[b] = liveness->value_count += first[b];
+    for (uint32_t m = graph->merges.count; m-- > 0;) {
+        NodeId id = graph->merges.items[m];
+        if (!nodes[id].previous)
+            make_value(liveness, nodes, id, --first[liveness->steps[nodes[id].step].block],
+                       value_of_node);
+    }
+}
+
+static void translate_arguments(Liveness *liveness, const LaneGraph *graph,
+                                const ValueId *value_of_node, Arena *arena)
+{
+    liveness->arguments = arena_array(arena, ValueId, liveness->argument_count);
+    uint32_t next = 0;
+    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
+        Value *merge = &liveness->values[v];
+        const NodeId *nodes = graph->arguments.items + merge->first_argument;
+        uint32_t block = liveness->steps[merge->step].block;
+        merge->first_argument = next;
+        for (uint32_t nth = 0; nth < graph->function->blocks.items[block].predecessor_count; nth++)
+            liveness->arguments[next++] = value_of_node[nodes[nth]];
+    }
+}
+
+/* A run that only merges read takes its class from a merge that has one. */
+static void spread_classes(Liveness *liveness)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
+            Value *merge = &liveness->values[v];
+            if (merge->lane_count == 1)
+                continue;
+            const Block *block =
+                &liveness->function->blocks.items[liveness->steps[merge->step].block];
+            for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+                ValueId argument = liveness->arguments[merge->first_argument + nth];
+                if (argument == NONE)
+                    continue;
+                ClassId *cls = &liveness->values[argument].cls;
+                changed |= (*cls == NO_CLASS) != (merge->cls == NO_CLASS);
+                if (*cls == NO_CLASS)
+                    *cls = merge->cls;
+                else if (merge->cls == NO_CLASS)
+                    merge->cls = *cls;
+            }
+        }
+    }
+}
+
+static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId *value_of_node,
+                      Arena *arena)
+{
+    const Function *function = liveness->function;
+    liveness->lane_values = graph->operand_nodes.items;
+    for (uint32_t i = 0; i < graph->operand_nodes.count; i++)
+        liveness->lane_values[i] = value_of_node[liveness->lane_values[i]];
+
+    struct Read {
+        Use use;
+        ValueId value;
+    } *reads = arena_array(arena, struct Read, graph->operand_nodes.count);
+    uint32_t read_count = 0;
+    uint32_t *first = liveness->first_use = arena_zeros(arena, uint32_t, liveness->value_count + 1);
+    for (uint32_t step = 0; step < liveness->step_count; step++) {
+        if (liveness->steps[step].instruction == NONE)
+            continue;
+        const Instruction *instruction =
+            &function->instructions.items[liveness->steps[step].instruction];
+        for (uint32_t n = 0; n < instruction->operand_count; n++) {
+            uint32_t index = instruction->first_operand + n;
+            const Operand *operand = &function->operands.items[index];
+            if (liveness->operand_lanes[index] == NONE)
+                continue;
+            liveness->files |= (FileMask)(1 << operand_file(function->target, operand));
+            if (operand->flags & OPERAND_DEF)
+                continue;
+            const ValueId *values = operand_values(liveness, index);
+            for (uint32_t lane = 0; lane < operand->lane_count;
+                 lane += value_lanes(liveness, values[lane])) {
+                if (values[lane] == NONE)
+                    continue;
+                reads[read_count++] = (struct Read){{step, index, (uint8_t)lane}, values[lane]};
+                first[values[lane]]++;
+            }
+        }
+    }
+    for (ValueId v = 0; v < liveness->value_count; v++)
+        first[v + 1] += first[v];
+    liveness->uses = arena_array(arena, Use, read_count);
+    while (read_count--)
+        liveness->uses[--first[reads[read_count].value]] = reads[read_count].use;
+}
+
+Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena)
+{
+    Liveness liveness = {.function = function, .flow = flow_build(function, arena)};
+    LaneGraph graph = lane_graph_build(&liveness, grouping, arena);
+    lane_graph_join_runs(&graph);
+
+    const Node *nodes = graph.nodes.items;
+    ValueId *value_of_node = arena_array(arena, ValueId, graph.nodes.count);
+    value_of_node[UNDEFINED_NODE] = NONE;
+    liveness.values = arena_array(arena, Value, graph.nodes.count);
+    for (NodeId id = 1; id < graph.nodes.count; id++)
+        if (nodes[id].operand != NONE && !nodes[id].previous)
+            make_value(&liveness, nodes, id, liveness.value_count++, value_of_node);
+    make_merges(&liveness, &graph, value_of_node, arena);
+    translate_arguments(&liveness, &graph, value_of_node, arena);
+    if (graph.tuple_operands.count)
+        spread_classes(&liveness);
+    list_uses(&liveness, &graph, value_of_node, arena);
+    intervals_build(&liveness, arena);
+    return liveness;
+}
