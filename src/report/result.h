@@ -13,3 +13,24 @@ json_t *result_of_phase(const Function *function, const char *allocator, const O
 
 /* Adds a later phase of the same function to `total`. */
 void result_add_phase(json_t *total, const json_t *phase);
+
+/* A row for a phase that could not be scored or checked, with null for its figures. `status` is
+ * "unchecked" where an allocation exists but could not be followed, else "gave-up". */
+json_t *result_without_score(const Function *function, const char *allocator, const char *status,
+                             const char *message, double seconds);
+
+bool result_has_status(const json_t *row, const char *status);
+
+/* Whether the row is "invalid", "infeasible" or "gave-up". The other statuses are "ok", and
+ * "unchecked" for an allocation that the checker did not see. */
+bool result_failed(const json_t *row);
+
+/* A member of a row: 0 or "" if it is absent or null. */
+double result_number(const json_t *row, const char *key);
+const char *result_text(const json_t *row, const char *key);
+
+/* As json_string, but text that is not UTF-8, as a file's name may be, has its bytes escaped. */
+json_t *json_text(const char *text);
+
+/* In words: "block 3 (loop), instruction 12 (ADD)". */
+const char *place_describe(const Function *function, Place place, Arena *arena);

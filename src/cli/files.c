@@ -1,0 +1,186 @@
+#include "cli/files.h"
+
+#include "cli/interrupt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const size_t LONGEST_PIPED_INPUT = (size_t)1 << 32;
+
+static bool is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *path_for_messages(const char *path)
+{
+    return is_standard_stream(path) ? "<stdin>" : path;
+}
+
+bool path_has_suffix(const char *path, const char *suffix)
+{
+    size_t length = strlen(path), wanted = strlen(suffix);
+    return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
+}
+
+static bool cannot(const char *action, const char *path, Diagnostic *diagnostic)
+{
+    return diagnose(diagnostic, (SourcePlace){.file = path}, "cannot %s: %s", action,
+                    strerror(errno));
+}
+
+bool temporary_open(Temporary *temporary, Diagnostic *diagnostic)
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : P_tmpdir;
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s/ralab-XXXXXX", folder);
+    sigset_t held = interrupt_hold();
+    int descriptor = mkstemp(name);
+    if (descriptor >= 0)
+        unlink(name);
+    interrupt_release(&held);
+    temporary->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    snprintf(temporary->path, sizeof temporary->path, "/proc/self/fd/%d", descriptor);
+    return temporary->stream || cannot("make a temporary file", folder, diagnostic);
+}
+
+void temporary_close(Temporary *temporary)
+{
+    if (temporary->stream)
+        fclose(temporary->stream);
+    temporary->stream = NULL;
+}
+
+static bool map(int descriptor, size_t length, Contents *contents)
+{
+    *contents = (Contents){"", 0};
+    if (!length)
+        return true;
+    void *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes != MAP_FAILED)
+        *contents = (Contents){bytes, length};
+    return bytes != MAP_FAILED;
+}
+
+static bool map_copy(int descriptor, const char *path, Contents *contents, Diagnostic *diagnostic)
+{
+    Temporary copy;
+    if (!temporary_open(&copy, diagnostic))
+        return false;
+    char buffer[1 << 16];
+    size_t length = 0;
+    ssize_t got;
+    errno = EFBIG;
+    while ((got = read(descriptor, buffer, sizeof buffer)) > 0 && length < LONGEST_PIPED_INPUT &&
+           fwrite(buffer, (size_t)got, 1, copy.stream))
+        length += (size_t)got;
+    bool mapped =
+        (got == 0 && fflush(copy.stream) == 0 && map(fileno(copy.stream), length, contents)) ||
+        cannot("read", path, diagnostic);
+    temporary_close(&copy);
+    return mapped;
+}
+
+bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic)
+{
+    if (is_standard_stream(path))
+        return map_copy(STDIN_FILENO, path_for_messages(path), contents, diagnostic);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot("read", path, diagnostic);
+    struct stat status;
+    bool mapped;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        mapped =
+            map(descriptor, (size_t)status.st_size, contents) || cannot("read", path, diagnostic);
+    else
+        mapped = map_copy(descriptor, path, contents, diagnostic);
+    close(descriptor);
+    return mapped;
+}
+
+void contents_close(Contents *contents)
+{
+    if (contents->length)
+        munmap((void *)contents->bytes, contents->length);
+    *contents = (Contents){0};
+}
+
+static mode_t mode_of_new_files(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static FILE *open_beside(Output *output, mode_t mode, Arena *arena)
+{
+    /* Through a symbolic link, it is the file at the other end that is replaced. */
+    char *resolved = arena_alloc(arena, PATH_MAX);
+    output->destination = realpath(output->path, resolved) ? resolved : output->path;
+    const char *slash = strrchr(output->destination, '/');
+    int folder_length = slash ? (int)(slash + 1 - output->destination) : 0;
+    char *name = arena_printf(arena, "%.*s.ralab-XXXXXX", folder_length, output->destination);
+    sigset_t held = interrupt_hold();
+    int descriptor = mkostemp(name, O_CLOEXEC);
+    if (descriptor >= 0) {
+        output->unfinished = name;
+        interrupt_track_file(name);
+        fchmod(descriptor, mode);
+    }
+    interrupt_release(&held);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
+}
+
+bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *diagnostic)
+{
+    *output = (Output){.path = path};
+    struct stat status;
+    if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
+        output->stream = stdout;
+    else if (stat(path, &status) != 0)
+        output->stream =
+            errno == ENOENT && *path ? open_beside(output, mode_of_new_files(), arena) : NULL;
+    else if (!S_ISREG(status.st_mode))
+        output->stream = fopen(path, "we");
+    else if (access(path, W_OK) == 0)
+        output->stream = open_beside(output, status.st_mode & 0777, arena);
+    return output->stream || cannot("write", path, diagnostic);
+}
+
+static bool finish_writing(Output *output)
+{
+    FILE *stream = output->stream;
+    if (stream == stdout) /* main() reports its errors */
+        return true;
+    if (fflush(stream) != 0 || ferror(stream))
+        return false;
+    output->stream = NULL;
+    return fclose(stream) == 0 &&
+           (!output->unfinished || rename(output->unfinished, output->destination) == 0);
+}
+
+bool output_commit(Output *output, Diagnostic *diagnostic)
+{
+    bool written = finish_writing(output) || cannot("write", output->path, diagnostic);
+    output_discard(output);
+    return written;
+}
+
+void output_discard(Output *output)
+{
+    if (output->stream && output->stream != stdout)
+        fclose(output->stream);
+    if (output->unfinished) {
+        unlink(output->unfinished);
+        interrupt_untrack_file(output->unfinished);
+    }
+    output->stream = NULL;
+    output->unfinished = NULL;
+}

@@ -1,0 +1,54 @@
+/* Reading whole files, and writing them whole or not at all. "-" is standard input or output. */
+#pragma once
+
+#include "support/arena.h"
+#include "support/diagnostic.h"
+
+#include <stdio.h>
+
+/* A file's bytes, mapped into memory. No NUL follows them. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+} Contents;
+
+bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic);
+void contents_close(Contents *contents);
+
+/* How messages name an input. */
+const char *path_for_messages(const char *path);
+bool path_has_suffix(const char *path, const char *suffix);
+
+/* Where a file goes until it is complete.
+ *
+ *   Output output;
+ *   if (!output_open(&output, path, arena, &diagnostic)) ...
+ *   fputs(text, output.stream);
+ *   if (!output_commit(&output, &diagnostic)) ...
+ */
+typedef struct {
+    FILE *stream;
+    const char *path;
+    /* Private */
+    const char *destination;
+    char *unfinished; /* NULL for a device or a pipe, which is written directly */
+} Output;
+
+/* Open outputs before long work, so that an unwritable one is found at once. */
+bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *diagnostic);
+
+/* Reports any error of an earlier write, and then leaves what was at `path` as it was. */
+bool output_commit(Output *output, Diagnostic *diagnostic);
+
+/* Does nothing to an output that is all zeros, or already committed. */
+void output_discard(Output *output);
+
+/* A file in $TMPDIR that has no name there, so that nothing can leave it behind. This process and
+ * the programs that it starts reach it by `path`. */
+typedef struct {
+    FILE *stream;
+    char path[32];
+} Temporary;
+
+bool temporary_open(Temporary *temporary, Diagnostic *diagnostic);
+void temporary_close(Temporary *temporary);

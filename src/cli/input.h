@@ -1,0 +1,28 @@
+/* Any input as a module: .ll, .bc, .mir and .c files through llc, and all others as .ra text. */
+#pragma once
+
+#include "cli/setup.h"
+#include "ir/text.h"
+
+/* The functions that pass --filter, of which there must be at least one. Where LLVM allocates in
+ * phases, a later phase is the one that LLVM's greedy leads to. */
+bool input_load(const Setup *setup, const char *path, Arena *arena, Module *module,
+                Diagnostic *diagnostic);
+
+typedef struct {
+    const Function *function;
+    /* Not yet checked: result_of_phase does that. An allocation of LLVM's that could not be
+     * followed is OUTCOME_GAVE_UP, and LLVM's and stored allocations have no `seconds`. */
+    Outcome outcome;
+} AllocatedPhase;
+
+typedef VEC(AllocatedPhase) AllocatedModule;
+
+/* As input_load, with each phase allocated by any allocator, LLVM's too. With NULL, a phase keeps
+ * the allocation that the file gives it, and greedy allocates the others. */
+bool input_allocate(const Setup *setup, const char *path, const char *allocator, Arena *arena,
+                    AllocatedModule *allocated, Diagnostic *diagnostic);
+
+/* The same for a loaded module, and so not for LLVM's allocators. */
+bool module_allocate(const Setup *setup, Module module, const char *allocator, Arena *arena,
+                     AllocatedModule *allocated, Diagnostic *diagnostic);

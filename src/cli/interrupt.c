@@ -1,0 +1,141 @@
+#include "cli/interrupt.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MAX_UNFINISHED_FILES = 32
+};
+
+/* A signal handler takes no argument, so this is the program's one piece of global state. */
+typedef struct {
+    pid_t victims[MAX_CHILDREN];
+    const char *files[MAX_UNFINISHED_FILES];
+    const char *advice;
+    bool in_child;
+} Tracked;
+
+static volatile Tracked tracked;
+
+static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, 0};
+
+static void replace_victim(pid_t from, pid_t to)
+{
+    for (int v = 0; v < MAX_CHILDREN; v++)
+        if (tracked.victims[v] == from) {
+            tracked.victims[v] = to;
+            return;
+        }
+}
+
+static void replace_file(const char *from, const char *to)
+{
+    for (int f = 0; f < MAX_UNFINISHED_FILES; f++)
+        if (tracked.files[f] == from) {
+            tracked.files[f] = to;
+            return;
+        }
+}
+
+void interrupt_track_process(pid_t victim)
+{
+    replace_victim(0, victim);
+}
+
+void interrupt_untrack_process(pid_t victim)
+{
+    replace_victim(victim, 0);
+}
+
+void interrupt_track_file(const char *path)
+{
+    replace_file(NULL, path);
+}
+
+void interrupt_untrack_file(const char *path)
+{
+    replace_file(path, NULL);
+}
+
+void interrupt_set_advice(const char *advice)
+{
+    tracked.advice = advice;
+}
+
+void interrupt_enter_child(void)
+{
+    tracked = (Tracked){.in_child = true};
+}
+
+bool interrupt_in_child(void)
+{
+    return tracked.in_child;
+}
+
+void interrupt_clean_up(void)
+{
+    for (int v = 0; v < MAX_CHILDREN; v++)
+        if (tracked.victims[v]) {
+            kill(tracked.victims[v], SIGKILL);
+            waitpid(tracked.victims[v], NULL, 0);
+            tracked.victims[v] = 0;
+        }
+    for (int f = 0; f < MAX_UNFINISHED_FILES; f++)
+        if (tracked.files[f]) {
+            unlink(tracked.files[f]);
+            tracked.files[f] = NULL;
+        }
+}
+
+static bool say(const char *text)
+{
+    return write(STDERR_FILENO, text, strlen(text)) >= 0;
+}
+
+static void on_signal(int number)
+{
+    interrupt_clean_up();
+    if (!tracked.in_child && (number == SIGINT || number == SIGTERM)) {
+        say("\nralab: interrupted\n");
+        if (tracked.advice)
+            say(tracked.advice);
+    }
+    /* The handler is reset by now, so the caller sees which signal it was. */
+    raise(number);
+}
+
+static sigset_t ending_signals(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int *number = ENDING_SIGNALS; *number; number++)
+        sigaddset(&set, *number);
+    return set;
+}
+
+void interrupt_install(void)
+{
+    struct sigaction action = {
+        .sa_handler = on_signal, .sa_mask = ending_signals(), .sa_flags = (int)SA_RESETHAND};
+    for (const int *number = ENDING_SIGNALS; *number; number++) {
+        struct sigaction before;
+        sigaction(*number, NULL, &before);
+        if (before.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(*number, &action, NULL);
+    }
+    /* A file past its size limit then fails as on a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+sigset_t interrupt_hold(void)
+{
+    sigset_t set = ending_signals(), held;
+    sigprocmask(SIG_BLOCK, &set, &held);
+    return held;
+}
+
+void interrupt_release(const sigset_t *held)
+{
+    sigprocmask(SIG_SETMASK, held, NULL);
+}

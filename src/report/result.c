@@ -1,0 +1,231 @@
+#include "report/result.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* From best to worst: a function has the status of its worst phase. */
+static const char *const STATUSES[] = {"ok", "unchecked", "gave-up", "infeasible", "invalid"};
+enum {
+    STATUS_COUNT = sizeof STATUSES / sizeof *STATUSES
+};
+
+static const char *const SUMMED[] = {"copies",   "spills",       "reloads", "remats",
+                                     "primings", "callee_saved", "cost",    "base_cost",
+                                     "moves",    "base_moves",   NULL};
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string || !text)
+        return string;
+    char *escaped = malloc(4 * strlen(text) + 1);
+    if (!escaped)
+        return NULL;
+    char *end = escaped;
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
+        end += sprintf(end, *byte < 0x80 ? "%c" : "\\x%02x", *byte);
+    string = json_stringn(escaped, (size_t)(end - escaped));
+    free(escaped);
+    return string;
+}
+
+double result_number(const json_t *row, const char *key)
+{
+    return json_number_value(json_object_get(row, key));
+}
+
+const char *result_text(const json_t *row, const char *key)
+{
+    const char *text = json_string_value(json_object_get(row, key));
+    return text ? text : "";
+}
+
+bool result_has_status(const json_t *row, const char *status)
+{
+    return strcmp(result_text(row, "status"), status) == 0;
+}
+
+bool result_failed(const json_t *row)
+{
+    return !result_has_status(row, "ok") && !result_has_status(row, "unchecked");
+}
+
+static uint32_t block_of_instruction(const Function *function, uint32_t instruction)
+{
+    uint32_t low = 0, high = function->blocks.count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (function->blocks.items[middle].first_instruction <= instruction)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const char *describe_block(const Function *function, uint32_t block, Arena *arena)
+{
+    const char *name = function->blocks.items[block].name;
+    return name ? arena_printf(arena, "block %u (%s)", block, name)
+                : arena_printf(arena, "block %u", block);
+}
+
+const char *place_describe(const Function *function, Place place, Arena *arena)
+{
+    if (place >= place_count(function))
+        return "the whole function";
+    if (place >= place_on_edge(function, 0)) {
+        const Edge *edge = &function->edges.items[place - place_on_edge(function, 0)];
+        return arena_printf(arena, "the edge from %s to %s",
+                            describe_block(function, edge->from, arena),
+                            describe_block(function, edge->to, arena));
+    }
+    if (place >= place_at_end(function, 0))
+        return arena_printf(arena, "the end of %s",
+                            describe_block(function, place - place_at_end(function, 0), arena));
+    return arena_printf(arena, "%s, instruction %u (%s)",
+                        describe_block(function, block_of_instruction(function, place), arena),
+                        place, function->instructions.items[place].opcode);
+}
+
+static json_t *violation_to_json(const Function *function, const Violation *violation,
+                                 Arena *scratch)
+{
+    json_t *object =
+        json_pack("{ss so so* so*}", "kind", violation_kind_name(violation->kind), "place",
+                  json_text(place_describe(function, violation->place, scratch)), "message",
+                  json_text(violation->message), "phase", json_text(function->phase));
+    if (violation->place < function->instructions.count) {
+        json_object_set_new(object, "instruction", json_integer(violation->place));
+        uint32_t line = function->instructions.items[violation->place].line;
+        if (line)
+            json_object_set_new(object, "line", json_integer(line));
+    }
+    return object;
+}
+
+json_t *result_without_score(const Function *function, const char *allocator, const char *status,
+                             const char *message, double seconds)
+{
+    json_t *row =
+        json_pack("{so so so ss sI}", "function", json_text(function->name), "target",
+                  json_text(function->target->processor), "allocator", json_text(allocator),
+                  "status", status, "instructions", (json_int_t)function->instructions.count);
+    for (const char *const *key = SUMMED; *key; key++)
+        json_object_set_new(row, *key, json_null());
+    json_object_update_new(row, json_pack("{sn sf s[] so*}", "occupancy_registers", "seconds",
+                                          seconds, "violations", "message", json_text(message)));
+    return row;
+}
+
+static void set_score(json_t *row, Score score)
+{
+    json_object_update_new(
+        row,
+        json_pack("{sI sI sI sI sI sI sf sf sf sf sI}", "copies", (json_int_t)score.copies,
+                  "spills", (json_int_t)score.spills, "reloads", (json_int_t)score.reloads,
+                  "remats", (json_int_t)score.remats, "primings", (json_int_t)score.primings,
+                  "callee_saved", (json_int_t)score.callee_saved, "cost", score.cost, "base_cost",
+                  score.base_cost, "moves", score.moves, "base_moves", score.base_moves,
+                  "occupancy_registers", (json_int_t)score.occupancy_registers));
+}
+
+/* Returns whether the allocation is well formed enough to be scored. */
+static bool record_check(json_t *row, const Function *function, const Allocation *allocation,
+                         Arena *scratch)
+{
+    Arena found = {.on_exhausted = scratch->on_exhausted};
+    Violations violations = check_allocation(function, allocation, &found, scratch);
+    bool well_formed = true;
+    for (uint32_t v = 0; v < violations.count; v++) {
+        well_formed &= violations.items[v].kind != VIOLATION_MALFORMED;
+        json_array_append_new(json_object_get(row, "violations"),
+                              violation_to_json(function, &violations.items[v], &found));
+    }
+    json_object_set_new(row, "status", json_string(violations.count ? "invalid" : "ok"));
+    arena_free(&found);
+    return well_formed;
+}
+
+json_t *result_of_phase(const Function *function, const char *allocator, const Outcome *outcome,
+                        const Weights *weights, bool check, Arena *scratch)
+{
+    static const char *const UNCHECKED_STATUS[] = {
+        [OUTCOME_ALLOCATED] = "unchecked",
+        [OUTCOME_INFEASIBLE] = "infeasible",
+        [OUTCOME_GAVE_UP] = "gave-up",
+    };
+    json_t *row = result_without_score(function, allocator, UNCHECKED_STATUS[outcome->status],
+                                       outcome->message, outcome->seconds);
+    if (outcome->fallback)
+        json_object_set_new(row, "fallback", json_text(outcome->fallback));
+    if (outcome->has_bound)
+        json_object_update_new(row, json_pack("{sf sb}", "lower_bound", outcome->lower_bound,
+                                              "optimal", outcome->optimal));
+    if (outcome->status == OUTCOME_ALLOCATED &&
+        (!check || record_check(row, function, &outcome->allocation, scratch)))
+        set_score(row, cost_of_allocation(function, &outcome->allocation, weights));
+    return row;
+}
+
+static int severity(const json_t *row)
+{
+    int rank = 0;
+    while (rank < STATUS_COUNT && !result_has_status(row, STATUSES[rank]))
+        rank++;
+    return rank;
+}
+
+static double sum(double a, double b)
+{
+    return a + b;
+}
+
+/* A figure that one phase lacks is unknown for the whole function. */
+static void combine(json_t *total, const json_t *phase, const char *key,
+                    double (*operation)(double, double))
+{
+    const json_t *a = json_object_get(total, key), *b = json_object_get(phase, key);
+    double value = operation(json_number_value(a), json_number_value(b));
+    if (!json_is_number(a) || !json_is_number(b))
+        json_object_set_new(total, key, json_null());
+    else if (json_is_integer(a))
+        json_object_set_new(total, key, json_integer((json_int_t)value));
+    else
+        json_object_set_new(total, key, json_real(value));
+}
+
+static void add_bound(json_t *total, const json_t *phase)
+{
+    if (!json_object_get(total, "lower_bound") && !json_object_get(phase, "lower_bound"))
+        return;
+    /* No cost is negative, so a phase without a bound has the bound 0. */
+    double bound = result_number(total, "lower_bound") + result_number(phase, "lower_bound");
+    bool optimal = json_is_true(json_object_get(total, "optimal")) &&
+                   json_is_true(json_object_get(phase, "optimal"));
+    json_object_update_new(total, json_pack("{sf sb}", "lower_bound", bound, "optimal", optimal));
+}
+
+static void join_texts(json_t *total, const json_t *phase, const char *key)
+{
+    const char *first = result_text(total, key), *second = result_text(phase, key);
+    if (*second && strcmp(first, second) != 0)
+        json_object_set_new(total, key, json_sprintf("%s%s%s", first, *first ? "; " : "", second));
+}
+
+void result_add_phase(json_t *total, const json_t *phase)
+{
+    if (severity(phase) > severity(total))
+        json_object_set_new(total, "status", json_string(result_text(phase, "status")));
+    for (const char *const *key = SUMMED; *key; key++)
+        combine(total, phase, *key, sum);
+    combine(total, phase, "seconds", sum);
+    combine(total, phase, "instructions", fmax);
+    combine(total, phase, "occupancy_registers", fmax);
+    add_bound(total, phase);
+    join_texts(total, phase, "message");
+    join_texts(total, phase, "fallback");
+    json_array_extend(json_object_get(total, "violations"), json_object_get(phase, "violations"));
+    json_object_update_missing(total, (json_t *)phase);
+}
