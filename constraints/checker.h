@@ -33,6 +33,12 @@ typedef VEC(Violation) Violations;
 /* As reports spell it: "early-clobber". */
 const char *violation_kind_name(ViolationKind kind);
 
-/* Empty when the allocation is right. The result lives in `arena`; `scratch` is rewound. */
+enum {
+    MAX_VIOLATIONS = 100
+};
+
+/* Empty when the allocation is right, and cut off at MAX_VIOLATIONS. A lost value is reported at
+ * each operand that reads it, and the message says where it was lost. The result lives in `arena`;
+ * `scratch` is rewound. */
 Violations check_allocation(const Function *function, const Allocation *allocation, Arena *arena,
                             Arena *scratch);

@@ -60,5 +60,6 @@ typedef struct {
 /* One edit's share of the cost, frequency included. */
 double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit);
 
+/* The allocation may be wrong, but the checker must find no VIOLATION_MALFORMED in it. */
 Score cost_of_allocation(const Function *function, const Allocation *allocation,
                          const Weights *weights);

@@ -1,0 +1,46 @@
+/* Everything that can hold one lane of a value, under one numbering.
+ *
+ * The input keeps values in variables: the lanes of virtual registers, and of physical ones, which
+ * it treats alike. The output keeps them in locations: lanes, the lanes of stack slots, and the
+ * lanes of accumulators. An accumulator is a register that is primed somewhere. As in the hardware,
+ * it is storage of its own: priming moves a value into it, and it and the lanes beneath destroy
+ * each other's contents.
+ *
+ *   | lanes | accumulators | slots | physical variables | virtual variables |
+ */
+#pragma once
+
+#include "constraints/check/check.h"
+#include "constraints/check/table.h"
+
+typedef uint32_t Cell;
+
+typedef struct {
+    const Register *reg;
+    Cell first;
+} Accumulator;
+
+typedef struct {
+    VEC(Accumulator) accumulators;
+    LaneSet beneath_accumulators;
+    Cell first_slot, first_variable;
+    uint32_t count;
+    Cell *slot_of_edit; /* by spill or reload: the first cell of its slot */
+    Cell *of_virtual;   /* by virtual register, and one more: its first cell */
+} Cells;
+
+Cells cells_number(const Check *check);
+
+/* NULL unless the register is primed somewhere. */
+const Accumulator *cells_accumulator_on(const Cells *cells, const Register *reg);
+
+/* The widest value that survives a clobber in a cell before `first_slot`. */
+uint8_t cells_kept_width(const Cells *cells, const Clobber *clobber, Cell cell);
+
+static inline Cell cells_variable(const Cells *cells, const Target *target, const Operand *operand,
+                                  uint32_t lane)
+{
+    if (operand->flags & OPERAND_PHYSICAL)
+        return cells->first_variable + target->registers[operand->reg].lanes[lane];
+    return cells->of_virtual[operand->reg] + operand->first_lane + lane;
+}

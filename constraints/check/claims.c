@@ -1,0 +1,197 @@
+/* Carries each claim from block to predecessor until the writes that it speaks of settle it. A
+ * claim that comes round to a block again adds nothing, so each is examined once for each block
+ * that it reaches: the work is the size of the live ranges, whatever the loops. */
+#include "constraints/check/trace.h"
+
+/* A loop that feeds a rematerializable instruction its own result makes formulas grow without end.
+ * Past these limits a formula counts as unknown, which can reject but never accept. */
+enum {
+    LARGEST_FORMULA = 1024,
+    MOST_REWRITES = 4096 /* for one reading */
+};
+
+typedef struct {
+    Trace *trace;
+    VEC(Claim) open;
+    /* By claim and run of 64 blocks: those at which it is proven or open. */
+    Table seen;
+    Key last_key;
+    uint64_t *last_blocks;
+    uint32_t rewrites;
+    Claim refuted;
+} Prover;
+
+static Content content_at_end(const Trace *trace, const Effect *effect, Cell cell)
+{
+    Content content = content_at_start(cell);
+    if (effect->filter & effect_filter_bit(cell)) {
+        uint32_t at = effect_hash(cell, effect->bits);
+        while (effect->writes[at].cell != cell && effect->writes[at].cell != NONE)
+            at = (at + 1) & ((1U << effect->bits) - 1);
+        if (effect->writes[at].cell == cell)
+            content = effect->writes[at].content;
+    }
+    return content_after(trace, content, cell, effect->calls, effect->call_count);
+}
+
+static TermId restate_compound(Prover *prover, const Effect *effect, TermId id);
+
+/* A term about the end of a stretch, as one about its start. Without an effect the stretch is all
+ * that precedes the function. */
+static inline TermId restate(Prover *prover, const Effect *effect, TermId id, uint32_t width)
+{
+    Trace *trace = prover->trace;
+    if (id >= trace->cells.count)
+        return restate_compound(prover, effect, id);
+    if (effect)
+        return content_read(trace, content_at_end(trace, effect, id), width);
+    if (id >= trace->cells.first_variable)
+        return trace->undefined;
+    return terms_shared(&trace->terms, (Term){.kind = TERM_UNWRITTEN});
+}
+
+static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
+{
+    Terms *terms = &prover->trace->terms;
+    Term old = terms_get(terms, id);
+    bool has_parts = old.kind == TERM_INPUTS || (old.kind == TERM_FORMULA && old.b != NONE);
+    bool unwieldy = old.kind == TERM_FORMULA && has_parts &&
+                    (old.size > LARGEST_FORMULA || prover->rewrites > MOST_REWRITES);
+    /* If the stretch has the same instruction, it is another run of it. */
+    if (old.kind == TERM_RESULT || unwieldy)
+        return terms_shared(terms, (Term){.kind = TERM_OTHER_RESULT, .lane = old.lane, .a = old.a});
+    if (!has_parts)
+        return id;
+    Term new = old;
+    if (old.kind == TERM_INPUTS)
+        new.a = restate(prover, effect, old.a, old.width);
+    if (old.b != NONE)
+        new.b = restate_compound(prover, effect, old.b);
+    if (new.a == old.a && new.b == old.b)
+        return id;
+    prover->rewrites++;
+    return terms_shared(terms, new);
+}
+
+static bool is_new(Prover *prover, Claim claim)
+{
+    Key key = {claim.want, claim.have, claim.block / 64, claim.width};
+    if (!prover->last_blocks || !keys_equal(key, prover->last_key)) {
+        prover->last_key = key;
+        prover->last_blocks = table_at(&prover->seen, key, prover->trace->check->scratch);
+    }
+    bool seen = bits_has(prover->last_blocks, claim.block % 64);
+    bits_add(prover->last_blocks, claim.block % 64);
+    return !seen;
+}
+
+typedef enum {
+    VERDICT_TRUE,
+    VERDICT_FALSE,
+    VERDICT_DEPENDS, /* on earlier code */
+    VERDICT_IF_INPUTS_AGREE,
+} Verdict;
+
+static Verdict judge(const Trace *trace, Claim claim)
+{
+    if (claim.want == claim.have || claim.want == trace->undefined)
+        return VERDICT_TRUE;
+    /* Even a lost value will do for a variable that turns out undefined. */
+    if (claim.want < trace->cells.count || claim.have < trace->cells.count)
+        return VERDICT_DEPENDS;
+    Term want = terms_get(&trace->terms, claim.want);
+    Term have = terms_get(&trace->terms, claim.have);
+    bool alike = want.kind == TERM_FORMULA && have.kind == TERM_FORMULA && want.a == have.a &&
+                 want.lane == have.lane;
+    return alike ? VERDICT_IF_INPUTS_AGREE : VERDICT_FALSE;
+}
+
+/* Takes on a claim. Returns false if it is plainly wrong. */
+static bool assume(Prover *prover, Claim claim)
+{
+    Verdict verdict = judge(prover->trace, claim);
+    if (verdict == VERDICT_FALSE)
+        prover->refuted = claim;
+    else if (verdict != VERDICT_TRUE && is_new(prover, claim))
+        vec_push(prover->trace->check->scratch, &prover->open, claim);
+    return verdict != VERDICT_FALSE;
+}
+
+static bool assume_inputs_agree(Prover *prover, Claim claim)
+{
+    const Terms *terms = &prover->trace->terms;
+    Term want = terms_get(terms, claim.want);
+    Term have = terms_get(terms, claim.have);
+    while (want.b != NONE) {
+        want = terms_get(terms, want.b);
+        have = terms_get(terms, have.b);
+        if (!assume(prover, (Claim){want.a, have.a, claim.block, want.width}))
+            return false;
+    }
+    return true;
+}
+
+static bool assume_before(Prover *prover, const Effect *effect, uint32_t block, Claim claim)
+{
+    return assume(prover,
+                  (Claim){restate(prover, effect, claim.want, claim.width),
+                          restate(prover, effect, claim.have, claim.width), block, claim.width});
+}
+
+/* Past the real blocks, a claim's block stands for the start of an edge, or of the function. */
+static bool assume_premises(Prover *prover, Claim claim)
+{
+    const Trace *trace = prover->trace;
+    const Function *function = trace->check->function;
+    uint32_t first_edge = function->blocks.count;
+    if (judge(trace, claim) == VERDICT_IF_INPUTS_AGREE)
+        return assume_inputs_agree(prover, claim);
+    if (claim.block == 0)
+        return assume_before(prover, NULL, first_edge + function->edges.count, claim);
+    if (claim.block >= first_edge) {
+        uint32_t from = function->edges.items[claim.block - first_edge].from;
+        return assume_before(prover, &trace->block_effects[from], from, claim);
+    }
+    const Block *block = &function->blocks.items[claim.block];
+    for (uint32_t n = 0; n < block->predecessor_count; n++) {
+        uint32_t edge = block_incoming(function, block, n);
+        uint32_t from = function->edges.items[edge].from;
+        if (!trace->reachable[from])
+            continue;
+        bool holds =
+            trace->edge_effects[edge]
+                ? assume_before(prover, trace->edge_effects[edge], first_edge + edge, claim)
+                : assume_before(prover, &trace->block_effects[from], from, claim);
+        if (!holds)
+            return false;
+    }
+    return true;
+}
+
+static bool prove(Prover *prover, Claim claim)
+{
+    prover->rewrites = 0;
+    bool holds = assume(prover, claim);
+    while (holds && prover->open.count)
+        holds = assume_premises(prover, prover->open.items[--prover->open.count]);
+    if (!holds) {
+        /* What was assumed on the way is unproven, and other readings must not lean on it. */
+        prover->open.count = 0;
+        prover->last_blocks = NULL;
+        table_clear(&prover->seen);
+    }
+    return holds;
+}
+
+void claims_prove(Trace *trace)
+{
+    Prover prover = {.trace = trace};
+    uint32_t reported = NONE;
+    for (uint32_t r = 0; r < trace->readings.count && !check_is_full(trace->check); r++) {
+        const Reading *reading = &trace->readings.items[r];
+        if (reading->operand != reported && !prove(&prover, reading->claim)) {
+            claims_report(trace, reading, prover.refuted);
+            reported = reading->operand;
+        }
+    }
+}

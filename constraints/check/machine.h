@@ -1,0 +1,51 @@
+/* The cells while one stretch of code runs on symbols. */
+#pragma once
+
+#include "constraints/check/trace.h"
+
+typedef struct {
+    Trace *trace;
+    Content *contents; /* by cell; left over from another stretch unless written since `start` */
+    uint32_t start, now;
+    IndexVec written;
+    VEC(Call) calls;
+} Machine;
+
+/* Who writes: an instruction or an edit, and NONE for the other. */
+typedef struct {
+    uint32_t instruction, edit;
+} Writer;
+
+static inline Content machine_get(const Machine *machine, Cell cell)
+{
+    Content content = machine->contents[cell];
+    if (content.time <= machine->start)
+        content = content_at_start(cell);
+    return content_after(machine->trace, content, cell, machine->calls.items, machine->calls.count);
+}
+
+static inline void machine_set(Machine *machine, Cell cell, Content content)
+{
+    if (machine->contents[cell].time <= machine->start)
+        vec_push(machine->trace->check->scratch, &machine->written, cell);
+    content.time = ++machine->now;
+    machine->contents[cell] = content;
+}
+
+static inline Content content_whole(TermId term)
+{
+    return (Content){.term = term, .width = KEEPS_ALL};
+}
+
+/* Reads each lane of a register, or of the accumulator on it. */
+void machine_read(const Machine *machine, const Register *reg, bool primed, Content *contents);
+void machine_write(Machine *machine, const Register *reg, bool primed, const Content *contents,
+                   Writer writer);
+
+/* Destroys what the accumulators above the register's lanes hold. */
+void machine_touch(Machine *machine, const Register *reg, Writer writer);
+
+void machine_call(Machine *machine, const Clobber *clobber, uint32_t instruction);
+
+/* Ends the stretch and starts the next. `effect` may be NULL if nothing follows the stretch. */
+void machine_finish(Machine *machine, Effect *effect);

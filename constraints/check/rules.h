@@ -1,0 +1,12 @@
+/* The rules that one instruction or edit keeps or breaks by itself, whatever registers hold. */
+#pragma once
+
+#include "constraints/check/check.h"
+
+/* Whether every index is in range and every edit has the registers that its kind needs. Nothing
+ * else may look at an allocation that fails this. */
+bool rules_check_form(Check *check);
+
+/* Classes, ties, early-clobbers, fixed and reserved registers, and forbidden places. Returns false
+ * if an operand's register has the wrong number of lanes, so that values cannot be followed. */
+bool rules_check_constraints(Check *check);

@@ -1,0 +1,27 @@
+#include "constraints/check/terms.h"
+
+enum {
+    SATURATED_SIZE = 1 << 30
+};
+
+static uint32_t size_of(const Terms *terms, TermId id)
+{
+    return id == NONE ? 0 : terms_get(terms, id).size;
+}
+
+TermId terms_shared(Terms *terms, Term term)
+{
+    Key key = {term.a, term.b, term.kind, (uint32_t)term.lane << 8 | term.width};
+    uint64_t *id = table_at(&terms->shared, key, terms->arena);
+    if (*id)
+        return (TermId)*id;
+    term.size = 1;
+    if (term.kind == TERM_FORMULA || term.kind == TERM_INPUTS)
+        term.size += size_of(terms, term.b);
+    if (term.kind == TERM_INPUTS)
+        term.size += size_of(terms, term.a);
+    if (term.size > SATURATED_SIZE)
+        term.size = SATURATED_SIZE;
+    *id = terms_fresh(terms, term);
+    return (TermId)*id;
+}

@@ -1,0 +1,112 @@
+/* Follows values forward through the input and the output at once.
+ *
+ * Each stretch of code, a block or an edge, is run once on symbols. That gives its effect, which is
+ * what each cell holds at its end in terms of what cells held at its start, and for each use that
+ * the stretch cannot vouch for by itself, a claim about its start:
+ *
+ *   $r2 = move $r1
+ *   %b = COPY %a
+ *   STORE %b in $r2        claims that $r1 holds %a when the block begins
+ *
+ * A claim holds if it holds at the end of every predecessor, so the dataflow equations are solved
+ * only for the facts that some use needs. That is as exact as walking every path.
+ */
+#pragma once
+
+#include "constraints/check/terms.h"
+
+typedef struct {
+    TermId term;
+    uint32_t time; /* of the write; 0 if the stretch has not written the cell */
+    /* Only `width` bytes are left, because of this edit or, if `clobbered`, this instruction. */
+    uint32_t culprit;
+    uint8_t width;
+    bool clobbered;
+} Content;
+
+typedef struct {
+    Cell cell; /* NONE in a vacant entry */
+    Content content;
+} Write;
+
+/* Clobbers are applied when a lane is read, so a call costs the same on any number of lanes. */
+typedef struct {
+    const Clobber *clobber;
+    uint32_t instruction, time;
+} Call;
+
+/* All zeros changes nothing. */
+typedef struct {
+    uint64_t filter; /* has effect_filter_bit of each cell in `writes` */
+    Write *writes;   /* a hash table of 2^bits entries */
+    Call *calls;     /* the last one with each clobber, in order */
+    uint32_t bits, call_count;
+} Effect;
+
+/* When `block` begins, `have` is `want` in its first `width` bytes. */
+typedef struct {
+    TermId want, have;
+    uint32_t block, width;
+} Claim;
+
+typedef struct {
+    Claim claim;
+    uint32_t instruction, operand, lane;
+} Reading;
+
+typedef struct {
+    Check *check;
+    Cells cells;
+    Terms terms;
+    TermId undefined;
+    bool *reachable;       /* by block */
+    Effect *block_effects; /* by block */
+    Effect **edge_effects; /* by edge; NULL without edits and PHIs */
+    VEC(Reading) readings;
+} Trace;
+
+Trace trace_function(Check *check);
+
+/* Reports the readings whose claims do not hold. */
+void claims_prove(Trace *trace);
+
+/* Words the violation of a reading that rests on the plainly false claim `refuted`. */
+void claims_report(const Trace *trace, const Reading *reading, Claim refuted);
+
+static inline uint32_t effect_hash(Cell cell, uint32_t bits)
+{
+    return cell * 0x9e3779b1U >> (32 - bits);
+}
+
+static inline uint64_t effect_filter_bit(Cell cell)
+{
+    return (uint64_t)1 << effect_hash(cell, 6);
+}
+
+static inline Content content_at_start(Cell cell)
+{
+    return (Content){.term = cell, .width = KEEPS_ALL};
+}
+
+/* What the calls since the content was written have left of it. */
+static inline Content content_after(const Trace *trace, Content content, Cell cell,
+                                    const Call *calls, uint32_t call_count)
+{
+    if (cell >= trace->cells.first_slot)
+        return content;
+    for (uint32_t c = call_count; c-- > 0 && calls[c].time > content.time;) {
+        uint8_t kept = cells_kept_width(&trace->cells, calls[c].clobber, cell);
+        if (kept < content.width)
+            content = (Content){content.term, content.time, calls[c].instruction, kept, true};
+    }
+    return content;
+}
+
+/* What a reader of `width` bytes gets. */
+static inline TermId content_read(Trace *trace, Content content, uint32_t width)
+{
+    if (content.width >= width)
+        return content.term;
+    TermKind kind = content.clobbered ? TERM_CLOBBERED : TERM_NARROWED;
+    return terms_shared(&trace->terms, (Term){.kind = kind, .a = content.culprit});
+}

@@ -1,0 +1,252 @@
+#include "constraints/cost.h"
+
+#include "constraints/edit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double *weight_named(Weights *weights, const char *name, size_t length)
+{
+    const struct {
+        const char *name;
+        double *weight;
+    } table[] = {
+        {"move", &weights->move},
+        {"store", &weights->store},
+        {"load", &weights->load},
+        {"cheap_remat", &weights->cheap_remat},
+        {"dear_remat", &weights->dear_remat},
+        {"cheap-remat", &weights->cheap_remat},
+        {"dear-remat", &weights->dear_remat},
+    };
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        if (strlen(table[i].name) == length && memcmp(table[i].name, name, length) == 0)
+            return table[i].weight;
+    return NULL;
+}
+
+bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic)
+{
+    Weights parsed = *weights;
+    while (*(text += strspn(text, ", "))) {
+        int length = (int)strcspn(text, "=, ");
+        double *weight = weight_named(&parsed, text, (size_t)length);
+        if (!weight)
+            return diagnose(diagnostic, (SourcePlace){0},
+                            "'%.*s' is not a weight (there are move, store, load, cheap_remat and "
+                            "dear_remat)",
+                            length, text);
+        const char *equals = text + length + strspn(text + length, " ");
+        char *end = NULL;
+        if (*equals == '=')
+            *weight = strtod(equals + 1, &end);
+        if (!end || end == equals + 1 || !strchr(", ", *end) || !isfinite(*weight) || *weight < 0)
+            return diagnose(diagnostic, (SourcePlace){0},
+                            "the weight '%.*s' needs a number of at least 0, as in %.*s=1.5",
+                            length, text, length, text);
+        text = end;
+    }
+    *weights = parsed;
+    return true;
+}
+
+static double frequency_of(const Function *function, Place place)
+{
+    if (place >= place_on_edge(function, 0))
+        return function->edges.items[place - place_on_edge(function, 0)].frequency;
+    return function->blocks.items[place_block(function, place)].frequency;
+}
+
+static double price_of_moving(const Target *target, const Weights *weights, const Register *reg)
+{
+    const RegisterFile *file = &target->files[reg->file];
+    if (reg->lane_count < file->lanes_per_native)
+        return weights->move * file->partial_move_scale * reg->natives;
+    return price_of_move(weights, file) * reg->natives;
+}
+
+static double price_of_edit(const Function *function, const Weights *weights, const Edit *edit)
+{
+    const Target *target = function->target;
+    const Register *reg = &target->registers[edit_register(edit)];
+    switch ((EditKind)edit->kind) {
+    case EDIT_MOVE:
+        return edit_is_identity(target, edit) ? 0 : price_of_moving(target, weights, reg);
+    case EDIT_SPILL:
+        return price_of_spill(weights, &target->files[reg->file]) * reg->natives;
+    case EDIT_RELOAD:
+        return price_of_reload(weights, &target->files[reg->file]) * reg->natives;
+    case EDIT_REMAT:
+        return price_of_remat(weights, &function->instructions.items[edit->instruction]);
+    case EDIT_PRIME:
+    case EDIT_UNPRIME:
+        break;
+    }
+    return weights->move;
+}
+
+double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit)
+{
+    return frequency_of(function, edit->place) * price_of_edit(function, weights, edit);
+}
+
+typedef struct {
+    const Function *function;
+    const Allocation *allocation;
+    const Weights *weights;
+    Score score;
+    double remat_balance; /* rematerializations less the erased originals */
+    LaneSet used, written_by_input, written_by_allocation;
+} Tally;
+
+static void add_lanes(LaneSet *set, const Register *reg)
+{
+    for (uint32_t k = 0; k < reg->lane_count; k++)
+        lane_set_add(set, reg->lanes[k]);
+}
+
+static void tally_edit(Tally *tally, const Edit *edit)
+{
+    const Target *target = tally->function->target;
+    if (edit_is_identity(target, edit))
+        return;
+    Score *score = &tally->score;
+    const Register *reg = &target->registers[edit_register(edit)];
+    double frequency = frequency_of(tally->function, edit->place);
+    double cost = frequency * price_of_edit(tally->function, tally->weights, edit);
+    *(edit->kind == EDIT_REMAT ? &tally->remat_balance : &score->cost) += cost;
+    add_lanes(&tally->used, reg);
+    if (edit->kind != EDIT_SPILL)
+        add_lanes(&tally->written_by_allocation, reg);
+    switch ((EditKind)edit->kind) {
+    case EDIT_MOVE:
+        score->copies += reg->natives;
+        score->moves += frequency * reg->natives;
+        break;
+    case EDIT_SPILL:
+        score->spills += reg->natives;
+        break;
+    case EDIT_RELOAD:
+        score->reloads += reg->natives;
+        break;
+    case EDIT_REMAT:
+        score->remats++;
+        break;
+    case EDIT_PRIME:
+    case EDIT_UNPRIME:
+        score->primings++;
+        break;
+    }
+}
+
+/* Returns a register that the instruction names, a definition if it has one, or NULL. */
+static const Register *tally_operands(Tally *tally, const Instruction *instruction)
+{
+    const Operand *operands = instruction_operands(tally->function, instruction);
+    const RegId *chosen = tally->allocation->registers + instruction->first_operand;
+    const Register *named = NULL;
+    for (uint32_t o = instruction->operand_count; o-- > 0;) {
+        bool physical = operands[o].flags & OPERAND_PHYSICAL;
+        bool defines = operands[o].flags & OPERAND_DEF;
+        const Register *reg =
+            &tally->function->target->registers[operand_register(&operands[o], chosen[o])];
+        add_lanes(&tally->used, reg);
+        if (defines && !(instruction->flags & INSTRUCTION_LIVE_INS))
+            add_lanes(physical ? &tally->written_by_input : &tally->written_by_allocation, reg);
+        if (defines || !named)
+            named = reg;
+    }
+    return named;
+}
+
+static void tally_instruction(Tally *tally, uint32_t index, double frequency)
+{
+    const Function *function = tally->function;
+    const Instruction *instruction = &function->instructions.items[index];
+    if (instruction->kind != INSTRUCTION_ORDINARY)
+        return;
+    if (tally->allocation->erased[index]) {
+        tally->remat_balance -= frequency * price_of_remat(tally->weights, instruction);
+        return;
+    }
+    const Register *reg = tally_operands(tally, instruction);
+    if (instruction->flags & INSTRUCTION_CONVERSION)
+        tally->score.base_cost += frequency * tally->weights->move;
+    if (instruction->flags & INSTRUCTION_KEPT_COPY) {
+        /* A copy between registers of other phases has no operands here. */
+        tally->score.base_cost +=
+            frequency *
+            (reg ? price_of_moving(function->target, tally->weights, reg) : tally->weights->move);
+        tally->score.base_moves += frequency * (reg ? reg->natives : 1);
+    }
+}
+
+/* A callee with a laxer convention destroys registers that this function must preserve. */
+static bool is_destroyed_by_a_call(const Tally *tally, const uint64_t *applied, uint32_t lane)
+{
+    for (uint32_t c = 0; c < tally->function->clobbers.count; c++)
+        if (bits_has(applied, c) && tally->function->clobbers.items[c].keeps[lane] == 0)
+            return true;
+    return false;
+}
+
+static void tally_callee_saved(Tally *tally, const uint64_t *applied, const RegisterFile *file)
+{
+    const Function *function = tally->function;
+    double cost = function->blocks.items[0].frequency *
+                  (price_of_spill(tally->weights, file) + price_of_reload(tally->weights, file));
+    uint32_t end = file->first_lane + file->lane_count;
+    for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
+        bool by_input = false;
+        bool by_allocation = false;
+        for (uint32_t lane = native; lane < native + file->lanes_per_native && lane < end; lane++) {
+            if (!lane_set_has(&function->callee_saved, lane))
+                continue;
+            by_input |= lane_set_has(&tally->written_by_input, lane) ||
+                        is_destroyed_by_a_call(tally, applied, lane);
+            by_allocation |= lane_set_has(&tally->written_by_allocation, lane);
+        }
+        if (by_input) {
+            tally->score.base_cost += cost;
+        } else if (by_allocation) {
+            tally->score.cost += cost;
+            tally->score.callee_saved++;
+        }
+    }
+}
+
+static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
+{
+    for (uint32_t k = file->lane_count; k-- > 0;)
+        if (lane_set_has(&tally->used, file->first_lane + k) &&
+            !lane_set_has(&tally->function->reserved, file->first_lane + k))
+            return k / file->lanes_per_native + 1;
+    return 0;
+}
+
+Score cost_of_allocation(const Function *function, const Allocation *allocation,
+                         const Weights *weights)
+{
+    Tally tally = {.function = function, .allocation = allocation, .weights = weights};
+    uint64_t applied_clobbers[NO_CLOBBER / 64 + 1];
+    memset(applied_clobbers, 0, bits_words(function->clobbers.count) * sizeof *applied_clobbers);
+    for (uint32_t e = 0; e < allocation->edits.count; e++)
+        tally_edit(&tally, &allocation->edits.items[e]);
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const Block *block = &function->blocks.items[b];
+        for (uint32_t n = 0; n < block->instruction_count; n++) {
+            uint32_t index = block->first_instruction + n;
+            tally_instruction(&tally, index, block->frequency);
+            if (function->instructions.items[index].clobber != NO_CLOBBER)
+                bits_add(applied_clobbers, function->instructions.items[index].clobber);
+        }
+    }
+    for (uint32_t f = 0; f < function->target->file_count; f++) {
+        const RegisterFile *file = &function->target->files[f];
+        tally_callee_saved(&tally, applied_clobbers, file);
+        if (file->sets_occupancy)
+            tally.score.occupancy_registers += natives_spanned(&tally, file);
+    }
+    tally.score.cost += fmax(tally.remat_balance, 0);
+    return tally.score;
+}

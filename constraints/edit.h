@@ -1,0 +1,41 @@
+/* Small questions about an allocation that the checker and the cost function both ask. */
+#pragma once
+
+#include "ir/allocation.h"
+
+/* The register that an edit writes, or that a spill reads. */
+static inline RegId edit_register(const Edit *edit)
+{
+    return edit->kind == EDIT_SPILL ? edit->from : edit->to;
+}
+
+/* An allocation need not repeat a physical operand's register. */
+static inline RegId operand_register(const Operand *operand, RegId chosen)
+{
+    return chosen == NO_REG && (operand->flags & OPERAND_PHYSICAL) ? (RegId)operand->reg : chosen;
+}
+
+static inline bool registers_coincide(const Register *a, const Register *b)
+{
+    return a == b || (a->lane_count == b->lane_count && a->lanes[0] == b->lanes[0] &&
+                      memcmp(a->lanes, b->lanes, a->lane_count * sizeof *a->lanes) == 0);
+}
+
+/* A move onto itself emits no code. */
+static inline bool edit_is_identity(const Target *target, const Edit *edit)
+{
+    return edit->kind == EDIT_MOVE &&
+           registers_coincide(&target->registers[edit->to], &target->registers[edit->from]);
+}
+
+/* The block of a place that is not on an edge. */
+static inline uint32_t place_block(const Function *function, Place place)
+{
+    if (place >= place_at_end(function, 0))
+        return place - place_at_end(function, 0);
+    uint32_t low = 0;
+    for (uint32_t span = function->blocks.count; span > 1; span -= span / 2)
+        if (function->blocks.items[low + span / 2].first_instruction <= place)
+            low += span / 2;
+    return low;
+}
