@@ -32,6 +32,9 @@ static Cause find_cause(const Check *check, Term want, Term have)
                        arena_printf(scratch, "finds %s%s", stale ? "an earlier value of " : "",
                                     describe_value(check, have))};
     }
+    if (want.kind == TERM_HAS_RUN)
+        return (Cause){VIOLATION_WRONG_VALUE,
+                       "finds a rematerialization that ran before its original"};
     switch (have.kind) {
     case TERM_CLOBBERED:
         return (Cause){VIOLATION_CALL_CLOBBER, arena_printf(scratch, "finds what %s clobbered",

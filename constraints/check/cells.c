@@ -92,11 +92,22 @@ static void number_variables(Cells *cells, const Check *check)
     cells->of_virtual[function->virtuals.count] = cells->count;
 }
 
+static void number_repeated(Cells *cells, const Check *check)
+{
+    cells->has_run = arena_nones(check->scratch, Cell, check->function->instructions.count);
+    for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
+        const Edit *edit = &check->allocation->edits.items[e];
+        if (edit->kind == EDIT_REMAT && cells->has_run[edit->instruction] == NONE)
+            cells->has_run[edit->instruction] = cells->count++;
+    }
+}
+
 Cells cells_number(const Check *check)
 {
     Cells cells = {.count = check->target->lane_count};
     number_accumulators(&cells, check);
     number_slots(&cells, check);
     number_variables(&cells, check);
+    number_repeated(&cells, check);
     return cells;
 }

@@ -6,7 +6,7 @@
  * it is storage of its own: priming moves a value into it, and it and the lanes beneath destroy
  * each other's contents.
  *
- *   | lanes | accumulators | slots | physical variables | virtual variables |
+ *   | lanes | accumulators | slots | physical variables | virtual variables | has run |
  */
 #pragma once
 
@@ -27,6 +27,7 @@ typedef struct {
     uint32_t count;
     Cell *slot_of_edit; /* by spill or reload: the first cell of its slot */
     Cell *of_virtual;   /* by virtual register, and one more: its first cell */
+    Cell *has_run; /* by instruction: a variable that it sets if it is repeated anywhere, or NONE */
 } Cells;
 
 Cells cells_number(const Check *check);

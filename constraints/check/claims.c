@@ -37,17 +37,20 @@ static Content content_at_end(const Trace *trace, const Effect *effect, Cell cel
 static TermId restate_compound(Prover *prover, const Effect *effect, TermId id);
 
 /* A term about the end of a stretch, as one about its start. Without an effect the stretch is all
- * that precedes the function. */
-static inline TermId restate(Prover *prover, const Effect *effect, TermId id, uint32_t width)
+ * that precedes the function. `width`, the bytes that matter, shrinks with a narrower variable. */
+static inline TermId restate(Prover *prover, const Effect *effect, TermId id, uint8_t *width)
 {
     Trace *trace = prover->trace;
     if (id >= trace->cells.count)
         return restate_compound(prover, effect, id);
-    if (effect)
-        return content_read(trace, content_at_end(trace, effect, id), width);
-    if (id >= trace->cells.first_variable)
-        return trace->undefined;
-    return terms_shared(&trace->terms, (Term){.kind = TERM_UNWRITTEN});
+    bool is_variable = id >= trace->cells.first_variable;
+    if (!effect)
+        return is_variable ? trace->undefined
+                           : terms_shared(&trace->terms, (Term){.kind = TERM_UNWRITTEN});
+    Content content = content_at_end(trace, effect, id);
+    if (is_variable && content.width < *width)
+        *width = content.width;
+    return content_read(trace, content, *width);
 }
 
 static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
@@ -64,10 +67,10 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
         return id;
     Term new = old;
     if (old.kind == TERM_INPUTS)
-        new.a = restate(prover, effect, old.a, old.width);
+        new.a = restate(prover, effect, old.a, &new.width);
     if (old.b != NONE)
         new.b = restate_compound(prover, effect, old.b);
-    if (new.a == old.a && new.b == old.b)
+    if (new.a == old.a && new.b == old.b && new.width == old.width)
         return id;
     prover->rewrites++;
     return terms_shared(terms, new);
@@ -133,9 +136,11 @@ static bool assume_inputs_agree(Prover *prover, Claim claim)
 
 static bool assume_before(Prover *prover, const Effect *effect, uint32_t block, Claim claim)
 {
-    return assume(prover,
-                  (Claim){restate(prover, effect, claim.want, claim.width),
-                          restate(prover, effect, claim.have, claim.width), block, claim.width});
+    uint8_t width = (uint8_t)claim.width;
+    TermId want = restate(prover, effect, claim.want, &width);
+    uint8_t read_width = width;
+    TermId have = restate(prover, effect, claim.have, &read_width);
+    return assume(prover, (Claim){want, have, block, width});
 }
 
 /* Past the real blocks, a claim's block stands for the start of an edge, or of the function. */

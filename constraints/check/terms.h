@@ -12,8 +12,9 @@ typedef enum {
     TERM_RESULT,    /* `lane` of what operand `a` was given in this stretch */
     /* `lane` of rematerializable definition `a` on the inputs `b`, whenever it is computed. */
     TERM_FORMULA,
-    TERM_INPUTS, /* term `a`, read at `width`, and the inputs `b`; NONE ends the list */
-    /* The rest equal no value of the input, and remember why. */
+    TERM_INPUTS,       /* term `a`, read at `width`, and the inputs `b`; NONE ends the list */
+    TERM_HAS_RUN,      /* the fact that an instruction has been passed */
+                       /* The rest equal no value of the input, and remember why. */
     TERM_OTHER_RESULT, /* of operand `a`, at another time */
     TERM_UNWRITTEN,
     TERM_CLOBBERED,  /* by instruction `a` */

@@ -23,11 +23,11 @@ static bool matters(const Tracer *tracer, const Operand *use, uint32_t lane)
                          check_register(tracer->check, (RegId)use->reg)->lanes[lane]);
 }
 
-static TermId value_of(const Tracer *tracer, const Operand *use, uint32_t lane)
+static Content value_of(const Tracer *tracer, const Operand *use, uint32_t lane)
 {
     if (!matters(tracer, use, lane))
-        return tracer->trace->undefined;
-    return machine_get(&tracer->machine, variable_of(tracer, use, lane)).term;
+        return content_whole(tracer->trace->undefined);
+    return machine_get(&tracer->machine, variable_of(tracer, use, lane));
 }
 
 static uint8_t width_of(const Tracer *tracer, const Operand *operand)
@@ -35,6 +35,28 @@ static uint8_t width_of(const Tracer *tracer, const Operand *operand)
     const Target *target = tracer->check->target;
     return operand->flags & OPERAND_PHYSICAL ? target->registers[operand->reg].width
                                              : target->classes[operand->cls].width;
+}
+
+static uint8_t narrower(uint8_t a, uint8_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint8_t variable_width(const Tracer *tracer, const Operand *operand)
+{
+    if (operand->flags & OPERAND_PHYSICAL)
+        return width_of(tracer, operand);
+    ClassId cls = tracer->check->function->virtuals.items[operand->reg].cls;
+    return tracer->check->target->classes[cls].width;
+}
+
+/* A renaming passes on only the bytes that both its variables have. The rest become undefined. */
+static Content renamed(const Tracer *tracer, Content content, const Operand *from,
+                       const Operand *to)
+{
+    content.width =
+        narrower(content.width, narrower(variable_width(tracer, from), variable_width(tracer, to)));
+    return content;
 }
 
 static void forget_other_lanes(Tracer *tracer, const Operand *definition)
@@ -61,16 +83,31 @@ static void run_rename(Tracer *tracer, const Instruction *instruction)
         contents[k] = content_whole(tracer->trace->undefined);
     for (const Operand *use = operands + 1; use < operands + instruction->operand_count; use++)
         for (uint32_t k = 0; k < use->lane_count; k++)
-            contents[use->into_lane + k].term = value_of(tracer, use, k);
+            contents[use->into_lane + k] = renamed(tracer, value_of(tracer, use, k), use, operands);
     forget_other_lanes(tracer, &operands[0]);
     assign(tracer, &operands[0], contents);
 }
 
-/* The inputs of a rematerializable instruction: its variables or, for a repeat, its registers. */
-static TermId formula_inputs(Tracer *tracer, const Instruction *instruction, const RegId *repeat)
+/* A repeat yields the original's value only once the original has been passed, so that fact is an
+ * input like any other. */
+static TermId input_of_having_run(Tracer *tracer, uint32_t index, bool is_repeat)
 {
+    Trace *trace = tracer->trace;
+    Cell cell = trace->cells.has_run[index];
+    if (cell == NONE)
+        return NONE;
+    if (!is_repeat)
+        machine_set(&tracer->machine, cell, content_whole(trace->has_run));
+    TermId fact = machine_get(&tracer->machine, cell).term;
+    return terms_shared(&trace->terms, (Term){.kind = TERM_INPUTS, .a = fact, .b = NONE});
+}
+
+/* The inputs of a rematerializable instruction: its variables or, for a repeat, its registers. */
+static TermId formula_inputs(Tracer *tracer, uint32_t index, const RegId *repeat)
+{
+    const Instruction *instruction = &tracer->check->function->instructions.items[index];
     const Operand *operands = instruction_operands(tracer->check->function, instruction);
-    TermId inputs = NONE;
+    TermId inputs = input_of_having_run(tracer, index, repeat);
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         const Operand *use = &operands[o];
         if (use->flags & OPERAND_DEF)
@@ -84,8 +121,13 @@ static TermId formula_inputs(Tracer *tracer, const Instruction *instruction, con
             if (!matters(tracer, use, k))
                 continue;
             Term list = {.kind = TERM_INPUTS, .width = width_of(tracer, use), .b = inputs};
-            list.a = repeat ? content_read(tracer->trace, held[k], list.width)
-                            : value_of(tracer, use, k);
+            if (repeat) {
+                list.a = content_read(tracer->trace, held[k], list.width);
+            } else {
+                Content value = value_of(tracer, use, k);
+                list.a = value.term;
+                list.width = narrower(list.width, value.width);
+            }
             inputs = terms_shared(&tracer->trace->terms, list);
         }
     }
@@ -110,15 +152,16 @@ static void read_use(Tracer *tracer, uint32_t instruction, uint32_t index)
     const Check *check = tracer->check;
     const Operand *use = &check->function->operands.items[index];
     RegId reg = operand_register(use, check->allocation->registers[index]);
-    uint32_t width = width_of(tracer, use);
     Content held[MAX_REGISTER_LANES];
     machine_read(&tracer->machine, check_register(check, reg), use->flags & OPERAND_PRIMED, held);
     for (uint32_t k = 0; k < use->lane_count; k++) {
-        TermId want = value_of(tracer, use, k);
-        if (want == tracer->trace->undefined)
+        Content want = value_of(tracer, use, k);
+        if (want.term == tracer->trace->undefined)
             continue;
-        Claim claim = {want, content_read(tracer->trace, held[k], width), tracer->block, width};
-        if (claim.have != want)
+        uint32_t width = narrower(width_of(tracer, use), want.width);
+        Claim claim = {want.term, content_read(tracer->trace, held[k], width), tracer->block,
+                       width};
+        if (claim.have != claim.want)
             vec_push(check->scratch, &tracer->trace->readings,
                      (Reading){claim, instruction, index, k});
     }
@@ -135,7 +178,7 @@ static void run_ordinary(Tracer *tracer, uint32_t index)
         if (!(operands[o].flags & OPERAND_DEF))
             read_use(tracer, index, o);
     TermId inputs =
-        instruction->flags & INSTRUCTION_REMAT ? formula_inputs(tracer, instruction, NULL) : NONE;
+        instruction->flags & INSTRUCTION_REMAT ? formula_inputs(tracer, index, NULL) : NONE;
     if (instruction->clobber != NO_CLOBBER)
         machine_call(&tracer->machine, &check->function->clobbers.items[instruction->clobber],
                      index);
@@ -160,7 +203,7 @@ static void run_remat(Tracer *tracer, const Edit *edit, Writer writer)
     const Instruction *original = &check->function->instructions.items[edit->instruction];
     const Operand *operands = instruction_operands(check->function, original);
     const RegId *repeat = check->allocation->remat_registers.items + edit->first_register;
-    TermId inputs = formula_inputs(tracer, original, repeat);
+    TermId inputs = formula_inputs(tracer, edit->instruction, repeat);
     for (uint32_t o = 0; o < original->operand_count; o++) {
         if (!(operands[o].flags & OPERAND_DEF))
             continue;
@@ -244,9 +287,11 @@ static void run_edge(Tracer *tracer, uint32_t edge, const Instruction *phis, uin
         const Operand *use = &function->operands.items[arguments[p]];
         const Operand *definition = instruction_operands(function, &phis[p]);
         Content contents[MAX_REGISTER_LANES];
-        for (uint32_t k = 0; k < definition->lane_count; k++)
-            contents[k] = content_whole(matters(tracer, use, k) ? variable_of(tracer, use, k)
-                                                                : tracer->trace->undefined);
+        for (uint32_t k = 0; k < definition->lane_count; k++) {
+            TermId term =
+                matters(tracer, use, k) ? variable_of(tracer, use, k) : tracer->trace->undefined;
+            contents[k] = renamed(tracer, content_whole(term), use, definition);
+        }
         assign(tracer, definition, contents);
     }
     tracer->trace->edge_effects[edge] = arena_array(tracer->check->scratch, Effect, 1);
@@ -323,6 +368,7 @@ Trace trace_function(Check *check)
     trace.terms = (Terms){.cell_count = trace.cells.count, .arena = scratch};
     vec_reserve(scratch, &trace.terms.items, function->instructions.count);
     trace.undefined = terms_shared(&trace.terms, (Term){.kind = TERM_UNDEFINED});
+    trace.has_run = terms_shared(&trace.terms, (Term){.kind = TERM_HAS_RUN});
     Tracer tracer = {
         .trace = &trace,
         .check = check,

@@ -18,7 +18,8 @@
 typedef struct {
     TermId term;
     uint32_t time; /* of the write; 0 if the stretch has not written the cell */
-    /* Only `width` bytes are left, because of this edit or, if `clobbered`, this instruction. */
+    /* Only `width` bytes are left: in a location, because of this edit or, if `clobbered`, this
+     * instruction. */
     uint32_t culprit;
     uint8_t width;
     bool clobbered;
@@ -58,7 +59,7 @@ typedef struct {
     Check *check;
     Cells cells;
     Terms terms;
-    TermId undefined;
+    TermId undefined, has_run;
     bool *reachable;       /* by block */
     Effect *block_effects; /* by block */
     Effect **edge_effects; /* by edge; NULL without edits and PHIs */
