@@ -27,11 +27,12 @@ typedef struct {
     int code;
     char *output; /* what it has written, with a NUL after it */
     size_t length;
+    double patience; /* may be changed while it runs */
     /* Private */
     size_t capacity;
     pid_t pid;
     int pipe;
-    double patience, silence;
+    double silence;
 } Child;
 
 /* The child is killed, as hung, once it has written nothing for `patience` seconds; 0 is forever.

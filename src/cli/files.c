@@ -6,32 +6,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const size_t LONGEST_PIPED_INPUT = (size_t)1 << 32;
-
-static bool is_standard_stream(const char *path)
-{
-    return strcmp(path, "-") == 0;
-}
-
-const char *path_for_messages(const char *path)
-{
-    return is_standard_stream(path) ? "<stdin>" : path;
-}
 
 bool path_has_suffix(const char *path, const char *suffix)
 {
     size_t length = strlen(path), wanted = strlen(suffix);
     return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
-}
-
-static bool cannot(const char *action, const char *path, Diagnostic *diagnostic)
-{
-    return diagnose(diagnostic, (SourcePlace){.file = path}, "cannot %s: %s", action,
-                    strerror(errno));
 }
 
 bool temporary_open(Temporary *temporary, Diagnostic *diagnostic)
@@ -47,7 +28,7 @@ bool temporary_open(Temporary *temporary, Diagnostic *diagnostic)
     interrupt_release(&held);
     temporary->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
     snprintf(temporary->path, sizeof temporary->path, "/proc/self/fd/%d", descriptor);
-    return temporary->stream || cannot("make a temporary file", folder, diagnostic);
+    return temporary->stream || diagnose_cannot("make a temporary file", folder, diagnostic);
 }
 
 void temporary_close(Temporary *temporary)
@@ -55,61 +36,6 @@ void temporary_close(Temporary *temporary)
     if (temporary->stream)
         fclose(temporary->stream);
     temporary->stream = NULL;
-}
-
-static bool map(int descriptor, size_t length, Contents *contents)
-{
-    *contents = (Contents){"", 0};
-    if (!length)
-        return true;
-    void *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes != MAP_FAILED)
-        *contents = (Contents){bytes, length};
-    return bytes != MAP_FAILED;
-}
-
-static bool map_copy(int descriptor, const char *path, Contents *contents, Diagnostic *diagnostic)
-{
-    Temporary copy;
-    if (!temporary_open(&copy, diagnostic))
-        return false;
-    char buffer[1 << 16];
-    size_t length = 0;
-    ssize_t got;
-    errno = EFBIG;
-    while ((got = read(descriptor, buffer, sizeof buffer)) > 0 && length < LONGEST_PIPED_INPUT &&
-           fwrite(buffer, (size_t)got, 1, copy.stream))
-        length += (size_t)got;
-    bool mapped =
-        (got == 0 && fflush(copy.stream) == 0 && map(fileno(copy.stream), length, contents)) ||
-        cannot("read", path, diagnostic);
-    temporary_close(&copy);
-    return mapped;
-}
-
-bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic)
-{
-    if (is_standard_stream(path))
-        return map_copy(STDIN_FILENO, path_for_messages(path), contents, diagnostic);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return cannot("read", path, diagnostic);
-    struct stat status;
-    bool mapped;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        mapped =
-            map(descriptor, (size_t)status.st_size, contents) || cannot("read", path, diagnostic);
-    else
-        mapped = map_copy(descriptor, path, contents, diagnostic);
-    close(descriptor);
-    return mapped;
-}
-
-void contents_close(Contents *contents)
-{
-    if (contents->length)
-        munmap((void *)contents->bytes, contents->length);
-    *contents = (Contents){0};
 }
 
 static mode_t mode_of_new_files(void)
@@ -142,7 +68,7 @@ bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *dia
 {
     *output = (Output){.path = path};
     struct stat status;
-    if (is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
+    if (path_is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
         output->stream = stdout;
     else if (stat(path, &status) != 0)
         output->stream =
@@ -151,7 +77,7 @@ bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *dia
         output->stream = fopen(path, "we");
     else if (access(path, W_OK) == 0)
         output->stream = open_beside(output, status.st_mode & 0777, arena);
-    return output->stream || cannot("write", path, diagnostic);
+    return output->stream || diagnose_cannot("write", path, diagnostic);
 }
 
 static bool finish_writing(Output *output)
@@ -168,7 +94,7 @@ static bool finish_writing(Output *output)
 
 bool output_commit(Output *output, Diagnostic *diagnostic)
 {
-    bool written = finish_writing(output) || cannot("write", output->path, diagnostic);
+    bool written = finish_writing(output) || diagnose_cannot("write", output->path, diagnostic);
     output_discard(output);
     return written;
 }

@@ -1,22 +1,11 @@
-/* Reading whole files, and writing them whole or not at all. "-" is standard input or output. */
+/* Writes files whole or not at all. "-" is standard output. */
 #pragma once
 
 #include "support/arena.h"
-#include "support/diagnostic.h"
+#include "support/contents.h"
 
 #include <stdio.h>
 
-/* A file's bytes, mapped into memory. No NUL follows them. */
-typedef struct {
-    const char *bytes;
-    size_t length;
-} Contents;
-
-bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic);
-void contents_close(Contents *contents);
-
-/* How messages name an input. */
-const char *path_for_messages(const char *path);
 bool path_has_suffix(const char *path, const char *suffix);
 
 /* Where a file goes until it is complete.

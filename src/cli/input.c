@@ -3,6 +3,9 @@
 #include "cli/files.h"
 #include "cli/llvm.h"
 #include "cli/paths.h"
+#include "support/clock.h"
+
+#include <math.h>
 
 static bool keep_selected(const Setup *setup, const char *name, Module *module,
                           Diagnostic *diagnostic)
@@ -57,12 +60,34 @@ bool input_load(const Setup *setup, const char *path, Arena *arena, Module *modu
     return read_text(setup, path, path_for_messages(path), false, arena, module, diagnostic);
 }
 
-static Outcome stored_outcome(const ModuleEntry *entry)
+Outcome outcome_of_entry(const ModuleEntry *entry)
 {
     if (!entry->allocation)
         return (Outcome){.status = OUTCOME_GAVE_UP,
                          .message = "LLVM's allocation could not be followed"};
     return (Outcome){.status = OUTCOME_ALLOCATED, .allocation = *entry->allocation};
+}
+
+bool entry_continues(Module module, uint32_t entry)
+{
+    return entry > 0 && entry < module.count &&
+           strcmp(module.items[entry].function.name, module.items[entry - 1].function.name) == 0;
+}
+
+AllocatorOptions options_for_phase(const Setup *setup, Module module, uint32_t entry,
+                                   TimeBudget *budget)
+{
+    AllocatorOptions options = setup->allocator_options;
+    double now = clock_wall_seconds();
+    if (entry_continues(module, entry))
+        options.time_limit = fmax(0, budget->deadline - now);
+    else
+        budget->deadline = now + options.time_limit;
+    uint32_t phases_left = 1;
+    while (entry_continues(module, entry + phases_left))
+        phases_left++;
+    options.time_limit /= phases_left;
+    return options;
 }
 
 bool module_allocate(const Setup *setup, Module module, const char *allocator, Arena *arena,
@@ -73,11 +98,13 @@ bool module_allocate(const Setup *setup, Module module, const char *allocator, A
         return false;
     Arena scratch = {.on_exhausted = arena->on_exhausted};
     *allocated = (AllocatedModule){0};
-    for (const ModuleEntry *entry = module.items; entry < module.items + module.count; entry++) {
+    TimeBudget budget = {0};
+    for (uint32_t e = 0; e < module.count; e++) {
+        const ModuleEntry *entry = &module.items[e];
+        AllocatorOptions options = options_for_phase(setup, module, e, &budget);
         Outcome outcome = !allocator && entry->allocation
-                              ? stored_outcome(entry)
-                              : allocator_run(&found, &entry->function, &setup->allocator_options,
-                                              arena, &scratch);
+                              ? outcome_of_entry(entry)
+                              : allocator_run(&found, &entry->function, &options, arena, &scratch);
         vec_push(arena, allocated, (AllocatedPhase){&entry->function, outcome});
     }
     arena_free(&scratch);
@@ -98,6 +125,6 @@ bool input_allocate(const Setup *setup, const char *path, const char *allocator,
         return false;
     *allocated = (AllocatedModule){0};
     for (const ModuleEntry *entry = module.items; entry < module.items + module.count; entry++)
-        vec_push(arena, allocated, (AllocatedPhase){&entry->function, stored_outcome(entry)});
+        vec_push(arena, allocated, (AllocatedPhase){&entry->function, outcome_of_entry(entry)});
     return true;
 }

@@ -26,3 +26,18 @@ bool input_allocate(const Setup *setup, const char *path, const char *allocator,
 /* The same for a loaded module, and so not for LLVM's allocators. */
 bool module_allocate(const Setup *setup, Module module, const char *allocator, Arena *arena,
                      AllocatedModule *allocated, Diagnostic *diagnostic);
+
+/* The allocation that an entry holds. */
+Outcome outcome_of_entry(const ModuleEntry *entry);
+
+/* Whether the entry is a later phase of the function before it. */
+bool entry_continues(Module module, uint32_t entry);
+
+typedef struct {
+    double deadline;
+} TimeBudget;
+
+/* The time limit is a function's, so each phase has its share of what the earlier ones left. Call
+ * it for each entry in turn, just before allocating that. */
+AllocatorOptions options_for_phase(const Setup *setup, Module module, uint32_t entry,
+                                   TimeBudget *budget);

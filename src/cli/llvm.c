@@ -77,11 +77,12 @@ static const char *cause_in(const char *output, Arena *arena)
     return arena_string(arena, start, strcspn(start, "\n"));
 }
 
-static bool run_tool(Strings *command, const char *path, Arena *arena, Diagnostic *diagnostic)
+static bool run_tool(Strings *command, const char *path, double patience, Arena *arena,
+                     Diagnostic *diagnostic)
 {
     vec_push(arena, command, NULL);
     Child child;
-    if (!child_run_program(&child, command->items, 0, diagnostic))
+    if (!child_run_program(&child, command->items, patience, diagnostic))
         return false;
     bool succeeded = child_succeeded(&child);
     if (!succeeded) {
@@ -122,7 +123,7 @@ static bool compile_c(const Setup *setup, const char *path, const char *bitcode,
     append(&command, setup->clang_arguments, arena);
     const char *rest[] = {"-w", "-c", "-emit-llvm", "-o", bitcode, as_operand(path, arena)};
     append(&command, (Strings){rest, sizeof rest / sizeof *rest, 0}, arena);
-    return run_tool(&command, path, arena, diagnostic);
+    return run_tool(&command, path, 0, arena, diagnostic);
 }
 
 static bool add_plugin(const Setup *setup, const LlcJob *job, Strings *command, Arena *arena,
@@ -156,7 +157,7 @@ static bool run_llc(const Setup *setup, const char *path, const char *input, con
     append(&command, given, arena);
     add_value(&command, "-o", job->assembly ? job->assembly : "/dev/null", arena);
     vec_push(arena, &command, input);
-    if (run_tool(&command, path, arena, diagnostic))
+    if (run_tool(&command, path, job->patience, arena, diagnostic))
         return true;
     /* The wrong llc fails in obscure ways, so that is the better explanation where it holds. */
     if (job->allocator)

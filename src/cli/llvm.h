@@ -19,6 +19,7 @@ typedef struct {
     /* Files for the plugin and llc to write; NULL for none. A Temporary's path will do. */
     const char *report, *dump, *dump_allocated, *assembly;
     Strings arguments; /* after all others, so that they win */
+    double patience;   /* seconds until llc counts as hung; 0 is forever */
 } LlcJob;
 
 /* The processor and the first pass come from, in rising order of precedence: --target, an llc

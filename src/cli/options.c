@@ -40,11 +40,11 @@ static bool parse_count(const char *text, uint64_t *count)
     return *text >= '0' && *text <= '9' && !*end && !errno;
 }
 
-static bool parse_number(const char *text, double *number)
+static bool parse_number(const char *text, bool may_be_infinite, double *number)
 {
     char *end;
     *number = strtod(text, &end);
-    return end != text && !*end && isfinite(*number) && *number >= 0;
+    return end != text && !*end && *number >= 0 && (isfinite(*number) || may_be_infinite);
 }
 
 static void split_allocators(const char *text, Strings *names, Arena *arena)
@@ -69,7 +69,10 @@ static bool store(const Option *option, const char *value, void *settings, Arena
         wanted = parse_count(value, field) ? NULL : "a whole number";
         break;
     case OPTION_NUMBER:
-        wanted = parse_number(value, field) ? NULL : "a number that is not negative";
+    case OPTION_LIMIT:
+        wanted = parse_number(value, option->kind == OPTION_LIMIT, field)
+                     ? NULL
+                     : "a number that is not negative";
         break;
     case OPTION_TEXTS:
         vec_push(arena, (Strings *)field, value);

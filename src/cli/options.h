@@ -20,6 +20,7 @@ typedef enum {
     OPTION_FLAG,       /* bool */
     OPTION_COUNT,      /* uint64_t */
     OPTION_NUMBER,     /* double, finite and not negative */
+    OPTION_LIMIT,      /* double, not negative; "inf" is no limit */
     OPTION_TEXT,       /* const char *; a value name such as "a|b|c" lists the only choices */
     OPTION_PATH,       /* const char * */
     OPTION_TARGET,     /* const char * */

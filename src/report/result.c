@@ -51,6 +51,28 @@ bool result_failed(const json_t *row)
     return !result_has_status(row, "ok") && !result_has_status(row, "unchecked");
 }
 
+bool result_is_scored(const json_t *row)
+{
+    return !result_failed(row) && json_is_number(json_object_get(row, "cost"));
+}
+
+double result_total_cost(const json_t *row)
+{
+    return result_number(row, "cost") + result_number(row, "base_cost");
+}
+
+const char *result_trouble(const json_t *row, Arena *arena)
+{
+    const json_t *violations = json_object_get(row, "violations");
+    const json_t *first = json_array_get(violations, 0);
+    if (!first)
+        return result_text(row, "message");
+    size_t others = json_array_size(violations) - 1;
+    return arena_printf(arena, "%s at %s: %s%s", result_text(first, "kind"),
+                        result_text(first, "place"), result_text(first, "message"),
+                        others ? arena_printf(arena, " (and %zu more)", others) : "");
+}
+
 static uint32_t block_of_instruction(const Function *function, uint32_t instruction)
 {
     uint32_t low = 0, high = function->blocks.count;
@@ -105,18 +127,32 @@ static json_t *violation_to_json(const Function *function, const Violation *viol
     return object;
 }
 
+static json_t *unscored_row(const char *function, const char *target, double instructions,
+                            const char *allocator, const char *status, const char *message)
+{
+    json_t *row = json_pack("{so so so ss sI si}", "function", json_text(function), "target",
+                            json_text(target), "allocator", json_text(allocator), "status", status,
+                            "instructions", (json_int_t)instructions, "phases", 1);
+    for (const char *const *key = SUMMED; *key; key++)
+        json_object_set_new(row, *key, json_null());
+    json_object_update_new(row, json_pack("{sn sf s[] so*}", "occupancy_registers", "seconds", 0.0,
+                                          "violations", "message", json_text(message)));
+    return row;
+}
+
 json_t *result_without_score(const Function *function, const char *allocator, const char *status,
                              const char *message, double seconds)
 {
-    json_t *row =
-        json_pack("{so so so ss sI}", "function", json_text(function->name), "target",
-                  json_text(function->target->processor), "allocator", json_text(allocator),
-                  "status", status, "instructions", (json_int_t)function->instructions.count);
-    for (const char *const *key = SUMMED; *key; key++)
-        json_object_set_new(row, *key, json_null());
-    json_object_update_new(row, json_pack("{sn sf s[] so*}", "occupancy_registers", "seconds",
-                                          seconds, "violations", "message", json_text(message)));
+    json_t *row = unscored_row(function->name, function->target->processor,
+                               function->instructions.count, allocator, status, message);
+    json_object_set_new(row, "seconds", json_real(seconds));
     return row;
+}
+
+json_t *result_given_up(const json_t *like, const char *allocator, const char *message)
+{
+    return unscored_row(result_text(like, "function"), result_text(like, "target"),
+                        result_number(like, "instructions"), allocator, "gave-up", message);
 }
 
 static void set_score(json_t *row, Score score)
@@ -220,6 +256,7 @@ void result_add_phase(json_t *total, const json_t *phase)
         json_object_set_new(total, "status", json_string(result_text(phase, "status")));
     for (const char *const *key = SUMMED; *key; key++)
         combine(total, phase, *key, sum);
+    combine(total, phase, "phases", sum);
     combine(total, phase, "seconds", sum);
     combine(total, phase, "instructions", fmax);
     combine(total, phase, "occupancy_registers", fmax);

@@ -6,6 +6,12 @@
 
 #include <jansson.h>
 
+enum {
+    REPORT_SCHEMA = 1,
+    /* Fifteen digits print 0.2 as 0.2, and survive any number of readings and writings. */
+    REPORT_JSON_FLAGS = JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY
+};
+
 /* Checks (unless `check` is false) and scores an outcome for one phase, as a row of the report with
  * everything but "file". The caller owns the row, and may add to it. */
 json_t *result_of_phase(const Function *function, const char *allocator, const Outcome *outcome,
@@ -19,11 +25,23 @@ void result_add_phase(json_t *total, const json_t *phase);
 json_t *result_without_score(const Function *function, const char *allocator, const char *status,
                              const char *message, double seconds);
 
+/* A "gave-up" row for the function that `like` is a row of. */
+json_t *result_given_up(const json_t *like, const char *allocator, const char *message);
+
 bool result_has_status(const json_t *row, const char *status);
 
 /* Whether the row is "invalid", "infeasible" or "gave-up". The other statuses are "ok", and
  * "unchecked" for an allocation that the checker did not see. */
 bool result_failed(const json_t *row);
+
+/* Whether the row has figures, and they count. */
+bool result_is_scored(const json_t *row);
+
+/* With what every allocation pays. */
+double result_total_cost(const json_t *row);
+
+/* Why the row is not "ok", in one line. */
+const char *result_trouble(const json_t *row, Arena *arena);
 
 /* A member of a row: 0 or "" if it is absent or null. */
 double result_number(const json_t *row, const char *key);

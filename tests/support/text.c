@@ -1,6 +1,6 @@
 #include "support/text.h"
 
-#include "cli/files.h"
+#include "support/contents.h"
 
 /* Long enough that a loaded machine does not cut a small search short. */
 static const double TIME_LIMIT = 60;

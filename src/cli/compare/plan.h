@@ -1,0 +1,87 @@
+/* What `ralab compare` is to do.
+ *
+ *   sources.c     finds the input files
+ *   scheduler.c   keeps a worker process on each core, and replaces those that crash or hang
+ *   worker.c      runs every contender on one function after another
+ *   llc_runs.c    gets a file's functions, and LLVM's results, out of llc
+ *   journal.c     keeps finished work on disk, for the report and for a run that resumes
+ */
+#pragma once
+
+#include "cli/files.h"
+#include "cli/setup.h"
+
+enum {
+    MAX_CONTENDERS = 32
+};
+
+typedef enum {
+    CONTENDER_OURS,   /* `allocator`, in the worker */
+    CONTENDER_IN_LLC, /* for inputs that go through llc, and no others */
+    CONTENDER_STORED, /* the allocation that a .ra file holds */
+} ContenderKind;
+
+typedef struct Contender Contender;
+
+/* One line of the tables. */
+struct Contender {
+    const char *name;
+    ContenderKind kind;
+    Allocator allocator;
+    /* If set, changes each phase before it is allocated. `relaxed` then marks the results. */
+    bool (*relax)(const Contender *contender, const Function *function, Arena *arena,
+                  Function *changed, Diagnostic *diagnostic);
+    const char *relaxed;
+    const void *relaxation;
+};
+
+typedef struct {
+    const char *name; /* in the report */
+    const char *path;
+    bool through_llc;
+    uint64_t size;
+    uint64_t key;      /* changes when the file does */
+    const char *error; /* why none, or not all, of it was read */
+    /* For the journal */
+    VEC(uint64_t) records; /* by the function's index: an offset, or 0 if it is not done */
+    bool finished;
+} Source;
+
+typedef VEC(Source) Sources;
+
+typedef struct {
+    Setup setup;
+    VEC(Contender) contenders;
+    Sources sources; /* in the order of their names */
+    uint64_t jobs;
+    double timeout;
+    bool end_to_end;
+    uint64_t min_size, max_size, seed;
+    double sample;
+    uint32_t shard, shard_count; /* from 0; 0 of 1 is everything */
+} Plan;
+
+/* Folders give their .ra, .ll, .bc, .mir and .c files. What cannot be read has an `error`. */
+Sources sources_find(Strings paths, Arena *arena);
+
+/* Changes when the file does. */
+uint64_t hash_file_identity(uint64_t hash, const char *path);
+
+/* A shard takes whole files where llc must run, and every nth function of the others. */
+static inline bool plan_shard_has(const Plan *plan, const Source *source, uint32_t index)
+{
+    uint64_t position =
+        (uint64_t)(source - plan->sources.items) + (source->through_llc ? 0 : index);
+    return position % plan->shard_count == plan->shard;
+}
+
+static inline bool source_has_record(const Source *source, uint32_t index)
+{
+    return index < source->records.count && source->records.items[index];
+}
+
+static inline bool contender_runs_in_llc(const Plan *plan, const Contender *contender)
+{
+    return contender->kind == CONTENDER_IN_LLC ||
+           (plan->end_to_end && contender->kind == CONTENDER_OURS && !contender->relax);
+}

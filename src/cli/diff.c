@@ -1,0 +1,113 @@
+#include "cli/command.h"
+#include "cli/files.h"
+#include "cli/report_reader.h"
+#include "report/changes.h"
+
+typedef struct {
+    Gate gate;
+    Strings allocators;
+    uint64_t top;
+    const char *markdown;
+} Settings;
+
+static const Option OPTIONS[] = {
+    {"threshold", 0, OPTION_LIMIT, offsetof(Settings, gate.function_percent), "PERCENT", "1",
+     "fail if any one function grows by more than this"},
+    {"mean-threshold", 0, OPTION_LIMIT, offsetof(Settings, gate.mean_percent), "PERCENT", "inf",
+     "fail if an allocator's mean on a target grows by more than this"},
+    {"metric", 0, OPTION_TEXT, offsetof(Settings, gate.metric),
+     "cost|moves|copies|spills|reloads|remats", "cost", "what to compare"},
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
+     "look only at these allocators"},
+    {"top", 0, OPTION_COUNT, offsetof(Settings, top), "N", "20",
+     "list at most N gains and N regressions; 0 lists all"},
+    {"markdown", 0, OPTION_PATH, offsetof(Settings, markdown), "FILE", NULL,
+     "write the tables as Markdown too"},
+    {0},
+};
+
+static bool is_wanted(const Settings *settings, const json_t *row)
+{
+    for (uint32_t a = 0; a < settings->allocators.count; a++)
+        if (strcmp(settings->allocators.items[a], result_text(row, "allocator")) == 0)
+            return true;
+    return !settings->allocators.count;
+}
+
+/* Also gives the report's weights, which the caller owns. */
+static bool read_side(const Settings *settings, const char *path, Figures *figures,
+                      json_t **weights, Arena *arena, Diagnostic *diagnostic)
+{
+    ReportReader reader;
+    if (!report_open(&reader, path, diagnostic))
+        return false;
+    *weights = json_incref(json_object_get(reader.header, "weights"));
+    json_t *row;
+    bool read;
+    while ((read = report_next(&reader, &row, diagnostic)) && row) {
+        if (is_wanted(settings, row))
+            figures_add(figures, row, settings->gate.metric, arena);
+        json_decref(row);
+    }
+    report_close(&reader);
+    return read;
+}
+
+static bool read_sides(const Settings *settings, Strings paths, Figures *sides, Arena *arena,
+                       Diagnostic *diagnostic)
+{
+    json_t *weights[2] = {NULL, NULL};
+    bool read = read_side(settings, paths.items[0], &sides[0], &weights[0], arena, diagnostic) &&
+                read_side(settings, paths.items[1], &sides[1], &weights[1], arena, diagnostic);
+    if (read && strcmp(settings->gate.metric, "cost") == 0 && weights[0] && weights[1] &&
+        !json_equal(weights[0], weights[1]))
+        read = diagnose(diagnostic, (SourcePlace){0},
+                        "the reports have different weights, so their costs do not compare; "
+                        "choose another --metric");
+    json_decref(weights[0]);
+    json_decref(weights[1]);
+    return read;
+}
+
+static ExitStatus run(void *data, Strings operands, Arena *arena)
+{
+    Settings *settings = data;
+    Figures sides[2] = {0};
+    Diagnostic diagnostic;
+    if (!read_sides(settings, operands, sides, arena, &diagnostic))
+        return fail(&diagnostic);
+    Changes changes = changes_between(&sides[0], &sides[1], &settings->gate, arena);
+    if (!changes.matched && sides[1].rows.count)
+        return fail_because("the reports have no function and allocator in common");
+    if (!sides[0].rows.count)
+        return fail_because("%s has no result to compare with", operands.items[0]);
+    Output markdown = {0};
+    if (settings->markdown && !output_open(&markdown, settings->markdown, arena, &diagnostic))
+        return fail(&diagnostic);
+    if (markdown.stream != stdout)
+        changes_print(stdout, &changes, settings->top, TABLE_TEXT, arena);
+    if (markdown.stream) {
+        changes_print(markdown.stream, &changes, settings->top, TABLE_MARKDOWN, arena);
+        if (!output_commit(&markdown, &diagnostic))
+            return fail(&diagnostic);
+    }
+    return changes.past_gate ? EXIT_FAULT : EXIT_FINE;
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .summary = "list gains and regressions between two reports, and gate on them",
+    .operands = "OLD.json NEW.json",
+    .description =
+        "Pairs the results of two reports by file, function, target and allocator, and lists the "
+        "largest gains and regressions. A change is (new + 1) / (old + 1) - 1.\n"
+        "It exits with 1 if a change is past a threshold, or if a function that was allocated now "
+        "fails or is missing. Where ilp's time limit cut in, a change is listed but decides "
+        "nothing.",
+    .examples = "ralab diff before.json after.json --threshold 10 --mean-threshold 0.5",
+    .min_operands = 2,
+    .max_operands = 2,
+    .settings_size = sizeof(Settings),
+    .groups = {{OPTIONS, 0}},
+    .run = run,
+};

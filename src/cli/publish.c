@@ -1,0 +1,162 @@
+#include "cli/publish.h"
+
+#include "report/csv.h"
+#include "report/gap.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_COMPLAINTS = 20
+};
+
+const Option PUBLISH_OPTIONS[] = {
+    {"json", 0, OPTION_PATH, offsetof(Publisher, paths[AS_JSON]), "FILE", NULL,
+     "write the full report"},
+    {"csv", 0, OPTION_PATH, offsetof(Publisher, paths[AS_CSV]), "FILE", NULL,
+     "write a line for each function and allocator"},
+    {"markdown", 0, OPTION_PATH, offsetof(Publisher, paths[AS_MARKDOWN]), "FILE", NULL,
+     "write the tables as Markdown"},
+    {"top", 0, OPTION_COUNT, offsetof(Publisher, top), "N", "5",
+     "list the N functions where the baseline loses most to ilp"},
+    {0},
+};
+
+bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic)
+{
+    publisher->summary = (Summary){.arena = arena, .opportunities_wanted = publisher->top};
+    publisher->errors = json_array();
+    for (int format = 0; format < FORMAT_COUNT; format++) {
+        const char *path = publisher->paths[format];
+        for (int earlier = 0; path && earlier < format; earlier++)
+            if (publisher->paths[earlier] && strcmp(publisher->paths[earlier], path) == 0)
+                return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
+                                path);
+        if (path && !output_open(&publisher->outputs[format], path, arena, diagnostic))
+            return false;
+    }
+    return true;
+}
+
+/* One write for the whole value: jansson's own way to a stream is a call for each token. */
+static void print_json(FILE *out, const json_t *value, size_t flags)
+{
+    char *text = json_dumps(value, REPORT_JSON_FLAGS | flags);
+    fputs(text ? text : "null", out);
+    free(text);
+}
+
+void publish_header(Publisher *publisher, const json_t *header)
+{
+    const char *baseline = result_text(json_object_get(header, "options"), "baseline");
+    publisher->summary.baseline =
+        arena_string(publisher->summary.arena, baseline, strlen(baseline));
+    FILE *json = publisher->outputs[AS_JSON].stream, *csv = publisher->outputs[AS_CSV].stream;
+    if (json) {
+        fputc('{', json);
+        print_json(json, header, JSON_EMBED);
+        fputs(",\n\"results\": [", json);
+    }
+    if (csv)
+        csv_print_header(csv);
+}
+
+static void complain(Publisher *publisher, ExitStatus status, const char *text)
+{
+    publisher->status = exit_worst(publisher->status, status);
+    if (++publisher->complaints <= MOST_COMPLAINTS)
+        fprintf(stderr, "%s\n", text_escape(text, TABLE_TEXT, publisher->summary.arena));
+}
+
+static void complain_of_row(Publisher *publisher, const json_t *row)
+{
+    /* Only LLVM's allocators have freedoms outside the problem. */
+    bool contradicts = gap_is_negative(row) && !json_object_get(row, "freedoms");
+    if (!result_failed(row) && !contradicts)
+        return;
+    Arena *arena = publisher->summary.arena;
+    ArenaMark mark = arena_mark(arena);
+    complain(publisher, EXIT_FAULT,
+             arena_printf(arena, "%s: %s: %s: %s: %s", result_text(row, "file"),
+                          result_text(row, "function"), result_text(row, "allocator"),
+                          result_text(row, "status"),
+                          contradicts ? result_text(row, "note") : result_trouble(row, arena)));
+    arena_rewind(arena, mark);
+}
+
+void publish_function(Publisher *publisher, const json_t *rows)
+{
+    FILE *json = publisher->outputs[AS_JSON].stream, *csv = publisher->outputs[AS_CSV].stream;
+    const json_t *row;
+    size_t r;
+    json_array_foreach (rows, r, row) {
+        if (json) {
+            fputs(publisher->rows ? ",\n" : "\n", json);
+            print_json(json, row, 0);
+        }
+        if (csv)
+            csv_print_row(csv, row);
+        complain_of_row(publisher, row);
+        publisher->rows++;
+    }
+    if (json_array_size(rows))
+        summary_add(&publisher->summary, rows);
+}
+
+void publish_error(Publisher *publisher, json_t *error)
+{
+    complain(publisher, EXIT_BAD_INPUT, result_text(error, "message"));
+    json_array_append_new(publisher->errors, error);
+}
+
+static void print_list(FILE *out, const char *name, const json_t *list)
+{
+    fprintf(out, "\n],\n\"%s\": [", name);
+    const json_t *item;
+    size_t i;
+    json_array_foreach (list, i, item) {
+        fputs(i ? ",\n" : "\n", out);
+        print_json(out, item, 0);
+    }
+}
+
+static void print_tables(FILE *out, const Publisher *publisher, TableStyle style)
+{
+    summary_print(out, &publisher->summary, style);
+    size_t errors = json_array_size(publisher->errors);
+    if (errors)
+        fprintf(out, "%zu input%s could not be read.\n", errors, errors == 1 ? "" : "s");
+}
+
+bool publish_finish(Publisher *publisher, Diagnostic *diagnostic)
+{
+    if (publisher->complaints > MOST_COMPLAINTS)
+        fprintf(stderr, "... and %llu more, all of which the JSON report lists\n",
+                (unsigned long long)(publisher->complaints - MOST_COMPLAINTS));
+    FILE *json = publisher->outputs[AS_JSON].stream;
+    if (json) {
+        json_t *summary = summary_to_json(&publisher->summary);
+        print_list(json, "errors", publisher->errors);
+        print_list(json, "summary", summary);
+        fputs("\n]}\n", json);
+        json_decref(summary);
+    }
+    if (publisher->outputs[AS_MARKDOWN].stream)
+        print_tables(publisher->outputs[AS_MARKDOWN].stream, publisher, TABLE_MARKDOWN);
+    bool uses_stdout = false;
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        uses_stdout |= publisher->outputs[format].stream == stdout;
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        if (publisher->paths[format] && !output_commit(&publisher->outputs[format], diagnostic))
+            return false;
+    if (!uses_stdout)
+        print_tables(stdout, publisher, TABLE_TEXT);
+    return true;
+}
+
+void publish_close(Publisher *publisher)
+{
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        output_discard(&publisher->outputs[format]);
+    summary_release(&publisher->summary);
+    json_decref(publisher->errors);
+}

@@ -1,0 +1,176 @@
+#include "cli/report_reader.h"
+
+#include <limits.h>
+
+static bool complain(const ReportReader *reader, size_t offset, const char *cause,
+                     Diagnostic *diagnostic)
+{
+    SourcePlace place = {reader->path, 1, 1};
+    for (size_t at = 0; at < offset && at < reader->text.length; at++) {
+        bool ends_line = reader->text.bytes[at] == '\n';
+        place.line += ends_line;
+        place.column = ends_line ? 1 : place.column + 1;
+    }
+    return diagnose(diagnostic, place, "not a ralab report: %s", cause);
+}
+
+static bool expected(const ReportReader *reader, const char *what, Diagnostic *diagnostic)
+{
+    return complain(reader, reader->at,
+                    reader->at < reader->text.length ? what : "it ends too soon", diagnostic);
+}
+
+static bool accept(ReportReader *reader, char wanted)
+{
+    const Contents *text = &reader->text;
+    while (reader->at < text->length && text->bytes[reader->at] &&
+           strchr(" \t\r\n", text->bytes[reader->at]))
+        reader->at++;
+    bool found = reader->at < text->length && text->bytes[reader->at] == wanted;
+    reader->at += found;
+    return found;
+}
+
+static json_t *read_value(ReportReader *reader, Diagnostic *diagnostic)
+{
+    json_error_t error;
+    size_t rest = reader->text.length - reader->at;
+    json_t *value = json_loadb(reader->text.bytes + reader->at, rest < INT_MAX ? rest : INT_MAX,
+                               JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY, &error);
+    size_t end = reader->at + (size_t)error.position;
+    if (!value)
+        complain(reader, end, error.text, diagnostic);
+    contents_pass(reader->text, reader->at, end);
+    reader->at = end;
+    return value;
+}
+
+/* Finds the end of the results without parsing them, since any member may follow. */
+static bool skip_results(ReportReader *reader, Diagnostic *diagnostic)
+{
+    if (!accept(reader, '['))
+        return expected(reader, "\"results\" must be an array", diagnostic);
+    size_t depth = 1, passed = reader->first_result = reader->at;
+    for (bool quoted = false; depth && reader->at < reader->text.length; reader->at++) {
+        char letter = reader->text.bytes[reader->at];
+        if (letter == '"') {
+            quoted = !quoted;
+        } else if (quoted) {
+            reader->at += letter == '\\';
+        } else if (letter == '[') {
+            depth++;
+        } else if (letter == ']') {
+            depth--;
+            contents_pass(reader->text, passed, reader->at);
+            passed = reader->at;
+        }
+    }
+    return !depth || expected(reader, "expected ']'", diagnostic);
+}
+
+static bool read_member(ReportReader *reader, Diagnostic *diagnostic)
+{
+    json_t *key = read_value(reader, diagnostic);
+    if (!key)
+        return false;
+    bool read;
+    if (!json_is_string(key) || !accept(reader, ':'))
+        read = expected(reader, "expected a name and ':'", diagnostic);
+    else if (strcmp(json_string_value(key), "results") == 0)
+        read = skip_results(reader, diagnostic);
+    else
+        read = json_object_set_new(reader->header, json_string_value(key),
+                                   read_value(reader, diagnostic)) == 0;
+    json_decref(key);
+    return read;
+}
+
+static bool read_header(ReportReader *reader, Diagnostic *diagnostic)
+{
+    static const char BYTE_ORDER_MARK[] = {'\xef', '\xbb', '\xbf'};
+    if (reader->text.length >= 3 && memcmp(reader->text.bytes, BYTE_ORDER_MARK, 3) == 0)
+        reader->at = 3;
+    if (!accept(reader, '{'))
+        return expected(reader, "expected '{'", diagnostic);
+    do
+        if (!read_member(reader, diagnostic))
+            return false;
+    while (accept(reader, ','));
+    if (!accept(reader, '}'))
+        return expected(reader, "expected ',' or '}'", diagnostic);
+    if (accept(reader, '\0') || reader->at < reader->text.length)
+        return expected(reader, "more text follows its end", diagnostic);
+    json_int_t schema = json_integer_value(json_object_get(reader->header, "schema"));
+    if (!schema || !reader->first_result)
+        return complain(reader, 0, "it needs \"schema\" and \"results\"", diagnostic);
+    reader->at = reader->first_result;
+    return schema == REPORT_SCHEMA ||
+           diagnose(diagnostic, (SourcePlace){.file = reader->path},
+                    "the report has schema %lld, and this ralab reads schema %d", (long long)schema,
+                    REPORT_SCHEMA);
+}
+
+bool report_open(ReportReader *reader, const char *path, Diagnostic *diagnostic)
+{
+    *reader = (ReportReader){.path = path_for_messages(path)};
+    if (!contents_open(path, &reader->text, diagnostic))
+        return false;
+    reader->header = json_object();
+    if (read_header(reader, diagnostic))
+        return true;
+    report_close(reader);
+    return false;
+}
+
+static bool is_result(const json_t *row)
+{
+    static const char *const NAMES[] = {"file", "function", "target", "allocator", "status", NULL};
+    for (const char *const *name = NAMES; *name; name++)
+        if (!json_is_string(json_object_get(row, *name)))
+            return false;
+    return true;
+}
+
+bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic)
+{
+    *row = NULL;
+    bool is_first = reader->at == reader->first_result;
+    if (accept(reader, ']')) {
+        reader->at--;
+        return true;
+    }
+    if (!is_first && !accept(reader, ','))
+        return expected(reader, "expected ',' or ']'", diagnostic);
+    json_t *value = read_value(reader, diagnostic);
+    if (!value)
+        return false;
+    if (is_result(value)) {
+        *row = value;
+        return true;
+    }
+    json_decref(value);
+    return complain(reader, reader->at,
+                    "a result needs a file, function, target, allocator and status", diagnostic);
+}
+
+void report_close(ReportReader *reader)
+{
+    json_decref(reader->header);
+    contents_close(&reader->text);
+    reader->header = NULL;
+}
+
+json_t *report_load(const char *path, Diagnostic *diagnostic)
+{
+    ReportReader reader;
+    if (!report_open(&reader, path, diagnostic))
+        return NULL;
+    json_t *results = json_array(), *row;
+    json_object_set_new(reader.header, "results", results);
+    bool read;
+    while ((read = report_next(&reader, &row, diagnostic)) && row)
+        json_array_append_new(results, row);
+    json_t *report = read ? json_incref(reader.header) : NULL;
+    report_close(&reader);
+    return report;
+}

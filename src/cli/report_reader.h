@@ -1,0 +1,24 @@
+/* Reads a JSON report one result at a time, so that memory does not grow with its length. */
+#pragma once
+
+#include "cli/files.h"
+#include "report/result.h"
+
+typedef struct {
+    const char *path;
+    json_t *header; /* every member of the report but "results" */
+    /* Private */
+    Contents text;
+    size_t first_result, at;
+} ReportReader;
+
+/* On failure there is nothing to close. */
+bool report_open(ReportReader *reader, const char *path, Diagnostic *diagnostic);
+
+/* Sets `*row` to the next result, which the caller owns, or to NULL after the last. */
+bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic);
+
+void report_close(ReportReader *reader);
+
+/* The whole report at once, or NULL. */
+json_t *report_load(const char *path, Diagnostic *diagnostic);

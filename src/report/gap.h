@@ -1,0 +1,15 @@
+/* How far each allocator is from the least possible cost. */
+#pragma once
+
+#include "report/result.h"
+
+/* Of one function's rows, the one with the best lower bound for the problem as it was given; NULL
+ * if none has one. */
+const json_t *gap_bounding_row(const json_t *rows);
+
+/* Gives each of one function's rows its "gap" above the bound, and a "note" where that is negative.
+ * A row that is below the bound without naming the "freedoms" that it took is a contradiction. */
+void gap_annotate(json_t *rows);
+
+bool gap_is_closed(const json_t *row);
+bool gap_is_negative(const json_t *row);

@@ -1,0 +1,55 @@
+/* A report boiled down to a table for each target, in memory that does not grow with the report. */
+#pragma once
+
+#include "report/ratio.h"
+#include "report/result.h"
+#include "report/table.h"
+
+enum {
+    TALLY_SUMS = 6
+};
+
+/* One allocator on one group of functions. */
+typedef struct {
+    const char *allocator;
+    uint64_t functions, failed, unchecked, fallbacks;
+    double sums[TALLY_SUMS];
+    /* Over the functions that both it and the baseline allocated */
+    uint64_t paired, worse;
+    MeanRatio cost, moves;
+    double seconds, baseline_seconds;
+    /* Over the functions that have a bound */
+    uint64_t bounded, optimal, below_bound;
+    MeanRatio gap;
+} Tally;
+
+/* The functions of one target that have the same baseline, so that their sums compare. */
+typedef struct {
+    const char *target, *baseline;
+    uint64_t functions, instructions;
+    VEC(Tally) tallies;
+} Group;
+
+typedef struct {
+    json_t *baseline_row;
+    double best_cost, bound;
+} Opportunity;
+
+/* Set the first three, and leave the rest zero. */
+typedef struct {
+    Arena *arena;
+    const char *baseline; /* a function without its row takes its first allocator instead */
+    uint64_t opportunities_wanted;
+    VEC(Group) groups;
+    VEC(Opportunity) opportunities; /* the largest first */
+} Summary;
+
+/* `rows` are all those of one function. */
+void summary_add(Summary *summary, const json_t *rows);
+
+/* An array with an object for each target and allocator. */
+json_t *summary_to_json(const Summary *summary);
+
+void summary_print(FILE *out, const Summary *summary, TableStyle style);
+
+void summary_release(Summary *summary);

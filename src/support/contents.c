@@ -1,0 +1,89 @@
+#include "support/contents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const size_t LONGEST_PIPED_INPUT = (size_t)1 << 32;
+
+bool path_is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *path_for_messages(const char *path)
+{
+    return path_is_standard_stream(path) ? "<stdin>" : path;
+}
+
+bool diagnose_cannot(const char *action, const char *path, Diagnostic *diagnostic)
+{
+    return diagnose(diagnostic, (SourcePlace){.file = path}, "cannot %s: %s", action,
+                    strerror(errno));
+}
+
+static bool map(int descriptor, size_t length, Contents *contents)
+{
+    *contents = (Contents){"", 0};
+    if (!length)
+        return true;
+    void *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes != MAP_FAILED)
+        *contents = (Contents){bytes, length};
+    return bytes != MAP_FAILED;
+}
+
+static bool map_copy(int descriptor, const char *path, Contents *contents, Diagnostic *diagnostic)
+{
+    FILE *copy = tmpfile();
+    if (!copy)
+        return diagnose_cannot("make a temporary copy", path, diagnostic);
+    char buffer[1 << 16];
+    size_t length = 0;
+    ssize_t got;
+    errno = EFBIG;
+    while ((got = read(descriptor, buffer, sizeof buffer)) > 0 && length < LONGEST_PIPED_INPUT &&
+           fwrite(buffer, (size_t)got, 1, copy))
+        length += (size_t)got;
+    bool mapped = (got == 0 && fflush(copy) == 0 && map(fileno(copy), length, contents)) ||
+                  diagnose_cannot("read", path, diagnostic);
+    fclose(copy);
+    return mapped;
+}
+
+bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic)
+{
+    if (path_is_standard_stream(path))
+        return map_copy(STDIN_FILENO, path_for_messages(path), contents, diagnostic);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return diagnose_cannot("read", path, diagnostic);
+    struct stat status;
+    bool mapped;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        mapped = map(descriptor, (size_t)status.st_size, contents) ||
+                 diagnose_cannot("read", path, diagnostic);
+    else
+        mapped = map_copy(descriptor, path, contents, diagnostic);
+    close(descriptor);
+    return mapped;
+}
+
+void contents_close(Contents *contents)
+{
+    if (contents->length)
+        munmap((void *)contents->bytes, contents->length);
+    *contents = (Contents){0};
+}
+
+void contents_pass(Contents contents, size_t from, size_t to)
+{
+    const size_t stretch = 1 << 20;
+    size_t start = from / stretch * stretch, end = to / stretch * stretch;
+    if (end > start)
+        madvise((void *)(contents.bytes + start), end - start, MADV_DONTNEED);
+}
