@@ -27,8 +27,19 @@ typedef struct {
     /* By operand, as in Allocation, and in the problem's `arena`. Pieces hold each operand's values
      * in its register at its point. A physical operand may be left NO_REG. */
     RegId *registers;
+    const bool *frameless; /* by block, or NULL: blocks that should not touch the stack */
+    bool no_remat;
 } Placement;
 
 /* Derives the edits: moves, reloads, rematerializations and primings where pieces start, spills by
  * minimum cut, and shared stack slots. */
 Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement);
+
+typedef enum {
+    REMAT_NEVER,
+    REMAT_WITH_INPUTS, /* only where its inputs happen to be in registers */
+    REMAT_ANYWHERE,
+} Rematerializable;
+
+/* Whether repeating its definition gives the value and nothing else. */
+Rematerializable value_rematerializable(const Liveness *liveness, ValueId value);

@@ -1,0 +1,68 @@
+#include "alloc/realize/realizer.h"
+
+static void fill_in_physical_operands(Realizer *realizer)
+{
+    const Liveness *liveness = realizer->liveness;
+    const Function *function = realizer->function;
+    for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count;
+         step++) {
+        if (step->instruction == NONE)
+            continue;
+        const Instruction *instruction = &function->instructions.items[step->instruction];
+        const Operand *operands = instruction_operands(function, instruction);
+        for (uint32_t n = 0; n < instruction->operand_count; n++)
+            if (operands[n].flags & OPERAND_PHYSICAL)
+                realizer->allocation.registers[instruction->first_operand + n] =
+                    (RegId)operands[n].reg;
+    }
+}
+
+static bool original_is_read(const Realizer *realizer, ValueId v)
+{
+    Point born = write_point(realizer->liveness->values[v].step);
+    uint32_t piece = realizer_piece_at(realizer, v, born, NO_LANE);
+    return piece != NONE && realizer->required[piece];
+}
+
+static void erase_unread_originals(Realizer *realizer)
+{
+    const Liveness *liveness = realizer->liveness;
+    for (ValueId v = 0; v < liveness->first_merge[0]; v++) {
+        if (realizer->only_lane[v] != NO_LANE && realizer->required[realizer->first_piece[v]])
+            continue;
+        if (value_rematerializable(liveness, v) == REMAT_NEVER || original_is_read(realizer, v))
+            continue;
+        uint32_t index = liveness->steps[liveness->values[v].step].instruction;
+        const Instruction *instruction = &realizer->function->instructions.items[index];
+        realizer->allocation.erased[index] = true;
+        for (uint32_t n = 0; n < instruction->operand_count; n++)
+            realizer->allocation.registers[instruction->first_operand + n] = NO_REG;
+    }
+}
+
+Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement)
+{
+    const Function *function = problem->function;
+    Realizer realizer = {
+        .liveness = liveness,
+        .function = function,
+        .placement = placement,
+        .weights = &problem->options->weights,
+        .arena = problem->arena,
+        .scratch = problem->scratch,
+        .allocation = {.registers = placement->registers,
+                       .erased = arena_zeros(problem->arena, bool, function->instructions.count)},
+    };
+    fill_in_physical_operands(&realizer);
+    realizer_index_pieces(&realizer);
+    realizer_fill_used_pieces(&realizer);
+    for (FileId file = 0; realizer.transfers.count && file < function->target->file_count; file++)
+        if (liveness->files >> file & 1)
+            realizer.gaps[file] = gaps_build(liveness, file, problem->scratch);
+    if (realizer.slot_needs.count)
+        realizer_place_stores(&realizer);
+    if (realizer.transfers.count)
+        realizer_emit(&realizer);
+    erase_unread_originals(&realizer);
+    return realizer.allocation;
+}

@@ -1,0 +1,68 @@
+/* Orders transfers that happen at once, so that none overwrites what another has still to read.
+ *
+ *   {a <- b, b <- a, c <- a}   becomes   c <- a; a <- b; b <- c
+ *
+ * A cycle is broken through a copy that exists already, else a free register, else a stack slot.
+ * Primed registers are de-primed first and primed again last.
+ */
+#pragma once
+
+#include "alloc/shared/points.h"
+#include "ir/allocation.h"
+
+typedef enum {
+    AT_LANE,  /* the index is a lane of the target */
+    AT_SLOT,  /* a stack slot */
+    AT_REMAT, /* an instruction to repeat; only a source */
+} LocationKind;
+
+typedef struct {
+    uint32_t index;
+    uint8_t kind;
+} Location;
+
+typedef struct {
+    Location to, from;
+    uint32_t first_register; /* of a repeat with inputs: as in Edit, complete but for `to` */
+    ClassId cls;             /* with several lanes: registers that can hold them */
+    uint8_t lane_count, width;
+    bool primed;
+} Transfer;
+
+/* Says which lanes of a file are taken, or hold primed values, at each point. It is only asked when
+ * a temporary is needed, so the answer can be built late. */
+typedef struct {
+    const Occupancy *(*get)(void *context, FileId file, bool only_primed);
+    void *context;
+} OccupancySource;
+
+typedef struct {
+    const Function *function;
+    Allocation *allocation;
+    Arena *arena, *scratch;
+    OccupancySource occupancy;
+    LaneSet paid_for; /* callee-saved lanes that are in use anyway */
+    /* Private */
+    uint8_t *pending_writes;
+    uint16_t *pending_reads;
+    VEC(Transfer) pending, done;
+    VEC(RegId) unprimed;
+} MoveOrderer;
+
+typedef struct {
+    Place place;
+    FileId file;
+    Point after; /* the lanes taken here hold their final values when the edits end */
+    double frequency;
+} MoveSite;
+
+/* Appends the edits to the allocation. No two transfers may share a destination. */
+void parallel_moves_order(MoveOrderer *orderer, const MoveSite *site, const Transfer *transfers,
+                          uint32_t count);
+
+/* The register of the instruction's definition at `lane`, or NO_REG if it cannot be repeated there.
+ */
+RegId remat_register_at(const Function *function, uint32_t instruction, LaneId lane);
+
+/* Some register for an undefined use that shares no lane with `avoid`, or NO_REG. */
+RegId register_for_undefined(const Function *function, ClassId cls, const LaneSet *avoid);

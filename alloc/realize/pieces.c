@@ -1,0 +1,126 @@
+#include "alloc/realize/realizer.h"
+#include "support/sort.h"
+
+static void sort_by_start(Piece *pieces, uint32_t count, Arena *scratch)
+{
+    uint32_t sorted = 1;
+    while (sorted < count && pieces[sorted - 1].from <= pieces[sorted].from)
+        sorted++;
+    if (sorted >= count)
+        return;
+    ArenaMark mark = arena_mark(scratch);
+    Piece *unsorted = memcpy(arena_array(scratch, Piece, count), pieces, count * sizeof *pieces);
+    uint64_t *order = arena_array(scratch, uint64_t, count);
+    for (uint32_t p = 0; p < count; p++)
+        order[p] = sort_entry(pieces[p].from, p);
+    sort_entries(order, count, scratch);
+    for (uint32_t p = 0; p < count; p++)
+        pieces[p] = unsorted[(uint32_t)order[p]];
+    arena_rewind(scratch, mark);
+}
+
+/* Appends a piece at `end`, or lengthens the one in the same lane that it continues. */
+static uint32_t append_piece(Realizer *realizer, uint32_t first, uint32_t end, Piece piece)
+{
+    const Liveness *liveness = realizer->liveness;
+    Point *reach = realizer->reach;
+    for (uint32_t p = end; p > first && reach[p - 1] >= piece.from; p--) {
+        Piece *earlier = &realizer->pieces[p - 1];
+        if (earlier->lane != piece.lane || earlier->to < piece.from ||
+            block_of_point(liveness, earlier->from) != block_of_point(liveness, piece.from))
+            continue;
+        earlier->to = piece.to > earlier->to ? piece.to : earlier->to;
+        for (uint32_t later = p - 1; later < end; later++)
+            reach[later] = piece.to > reach[later] ? piece.to : reach[later];
+        return end;
+    }
+    realizer->pieces[end] = piece;
+    reach[end] = end > first && reach[end - 1] > piece.to ? reach[end - 1] : piece.to;
+    return end + 1;
+}
+
+static LaneId lane_throughout(const Liveness *liveness, ValueId v, const Piece *pieces,
+                              uint32_t count)
+{
+    const Interval *intervals = liveness->intervals + liveness->first_interval[v];
+    if (count != liveness->first_interval[v + 1] - liveness->first_interval[v])
+        return NO_LANE;
+    for (uint32_t p = 0; p < count; p++)
+        if (pieces[p].lane != pieces[0].lane || pieces[p].from != intervals[p].from ||
+            pieces[p].to < intervals[p].to)
+            return NO_LANE;
+    return pieces[0].lane;
+}
+
+void realizer_index_pieces(Realizer *realizer)
+{
+    const Liveness *liveness = realizer->liveness;
+    const Piece *given = realizer->placement->pieces.items;
+    uint32_t count = realizer->placement->pieces.count;
+    Arena *scratch = realizer->scratch;
+    uint32_t *first = realizer->first_piece =
+        arena_zeros(scratch, uint32_t, liveness->value_count + 1);
+    Piece *pieces = realizer->pieces = arena_array(scratch, Piece, count);
+    realizer->reach = arena_array(scratch, Point, count);
+    realizer->only_lane = arena_array(scratch, LaneId, liveness->value_count);
+    realizer->required = arena_zeros(scratch, bool, count);
+    for (uint32_t p = 0; p < count; p++)
+        first[given[p].value]++;
+    for (ValueId v = 0; v < liveness->value_count; v++)
+        first[v + 1] += first[v];
+    for (uint32_t p = count; p-- > 0;)
+        pieces[--first[given[p].value]] = given[p];
+    uint32_t end = 0;
+    for (ValueId v = 0; v < liveness->value_count; v++) {
+        uint32_t unmerged = first[v];
+        first[v] = end;
+        sort_by_start(pieces + unmerged, first[v + 1] - unmerged, scratch);
+        for (; unmerged < first[v + 1]; unmerged++)
+            end = append_piece(realizer, first[v], end, pieces[unmerged]);
+        realizer->only_lane[v] = lane_throughout(liveness, v, pieces + first[v], end - first[v]);
+    }
+    first[liveness->value_count] = end;
+}
+
+uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point, LaneId lane)
+{
+    const Piece *pieces = realizer->pieces;
+    uint32_t first = realizer->first_piece[value];
+    uint32_t low = first;
+    uint32_t high = realizer->first_piece[value + 1];
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (pieces[middle].from <= point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint32_t found = NONE;
+    while (low-- > first && realizer->reach[low] > point) {
+        if (pieces[low].to <= point)
+            continue;
+        if (pieces[low].lane == lane)
+            return low;
+        found = low;
+    }
+    return found;
+}
+
+const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed)
+{
+    Realizer *realizer = context;
+    const Liveness *liveness = realizer->liveness;
+    Occupancy *occupancy = &realizer->occupancy[file][only_primed];
+    if (occupancy->taken)
+        return occupancy;
+    const RegisterFile *lanes = &realizer->function->target->files[file];
+    *occupancy = occupancy_empty(liveness, lanes->lane_count, realizer->scratch);
+    for (uint32_t p = 0; p < realizer->first_piece[liveness->value_count]; p++) {
+        const Piece *piece = &realizer->pieces[p];
+        const Value *value = &liveness->values[piece->value];
+        if (value->file == file && (value->primed || !only_primed))
+            occupancy_take(occupancy, piece->lane - lanes->first_lane, value->lane_count,
+                           piece->from, piece->to);
+    }
+    return occupancy;
+}

@@ -1,0 +1,24 @@
+/* Which values share a stack slot. A merge shares with its arguments where they are never live at
+ * once, which saves the stores between them; groups that are far apart then take turns in a slot.
+ */
+#pragma once
+
+#include "alloc/realize/realizer.h"
+
+typedef struct {
+    Realizer *realizer;
+    ValueId *leader;           /* by value; NONE until it needs a slot */
+    VEC(Footprint) footprints; /* by position of a leader */
+    uint32_t *position;        /* by value */
+} SlotGroups;
+
+SlotGroups slot_groups_empty(Realizer *realizer);
+
+bool slot_groups_share(SlotGroups *groups, ValueId a, ValueId b);
+bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b);
+
+/* Keeps the value's slot to itself over [from, to) as well. Fails if it is in use there. */
+bool slot_groups_claim(SlotGroups *groups, ValueId value, Point from, Point to);
+
+/* Replaces the values that name slots in the transfers by slot numbers. */
+void slot_groups_number(SlotGroups *groups);

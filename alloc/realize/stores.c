@@ -1,0 +1,309 @@
+/* A value never changes, so one store on each path from its definition to a reload is enough. The
+ * intervals between the two form a graph, in which a store can cut an interval or an edge wherever
+ * the value is in a register. The minimum cut, by frequency, is where the stores go. */
+#include "alloc/realize/slots.h"
+#include "alloc/shared/min_cut.h"
+
+#include <math.h>
+
+/* Breaks ties toward fewer stores and whole edges. */
+static const double PER_STORE = 1.001, PER_NEW_BLOCK = 1.5;
+/* Touching the stack before the frame is set up loses the whole gain of shrink-wrapping. */
+static const double FRAMELESS = 20;
+
+typedef struct {
+    uint32_t interval;
+    Point first_need; /* the store must be in a gap at or before it */
+    bool needed;      /* a reload in this interval depends on it */
+} Stage;
+
+/* A place for a store, between a node and the one that it leads to. */
+typedef struct {
+    uint32_t before, after; /* `before` is NONE at a definition */
+    uint32_t piece;
+    ValueId owner;
+    Site site;
+} Candidate;
+
+typedef struct {
+    Realizer *realizer;
+    const Liveness *liveness;
+    SlotGroups groups;
+    uint32_t *stage_of; /* by interval */
+    VEC(Stage) stages;  /* stage s has node 2s at its start and 2s + 1 at its first need */
+    uint32_t needs_seen, stages_seen;
+    bool *settled; /* by value: a merge that its own transfers put in the slot */
+    MinCut cut;
+    VEC(Candidate) candidates;
+} Stores;
+
+static uint32_t reach_stage(Stores *stores, ValueId value, Point point)
+{
+    uint32_t interval = liveness_interval_at(stores->liveness, value, point);
+    uint32_t *index = &stores->stage_of[interval];
+    if (*index == NONE) {
+        *index = stores->stages.count;
+        vec_push(stores->realizer->scratch, &stores->stages, {interval, point, false});
+    }
+    Stage *stage = &stores->stages.items[*index];
+    stage->first_need = point < stage->first_need ? point : stage->first_need;
+    return *index;
+}
+
+/* What comes in over one edge of an interval's block. */
+typedef struct {
+    uint32_t edge, from;
+    ValueId value; /* NONE if nothing does */
+} Inflow;
+
+static Inflow inflow_of(const Liveness *liveness, const Interval *interval, uint32_t nth)
+{
+    const Function *function = liveness->function;
+    const Value *value = &liveness->values[interval->value];
+    const Block *block = &function->blocks.items[block_of_point(liveness, interval->from)];
+    uint32_t edge = block_incoming(function, block, nth);
+    Inflow inflow = {edge, function->edges.items[edge].from, interval->value};
+    if (!flow_reaches(&liveness->flow, inflow.from))
+        inflow.value = NONE;
+    else if (interval->from / 2 == value->step)
+        inflow.value = liveness->arguments[value->first_argument + nth];
+    return inflow;
+}
+
+static uint32_t inflow_count(const Liveness *liveness, const Interval *interval)
+{
+    if (interval->from % 2)
+        return 0;
+    return liveness->function->blocks.items[block_of_point(liveness, interval->from)]
+        .predecessor_count;
+}
+
+static const Gaps *gaps_of(const Stores *stores, ValueId value)
+{
+    return &stores->realizer->gaps[stores->liveness->values[value].file];
+}
+
+static void join_arguments(Stores *stores, const Interval *interval)
+{
+    for (uint32_t nth = 0; nth < inflow_count(stores->liveness, interval); nth++) {
+        ValueId argument = inflow_of(stores->liveness, interval, nth).value;
+        if (argument != NONE &&
+            value_rematerializable(stores->liveness, argument) != REMAT_ANYWHERE)
+            slot_groups_try_to_join(&stores->groups, interval->value, argument);
+    }
+}
+
+static bool needs_own_store(Stores *stores, ValueId merge, Inflow inflow)
+{
+    return inflow.value != NONE && !slot_groups_share(&stores->groups, merge, inflow.value);
+}
+
+/* Over a frozen edge the store goes before the branch, where the slot may still be in use. */
+static bool can_store_before_branches(Stores *stores, const Interval *interval)
+{
+    const Gaps *gaps = gaps_of(stores, interval->value);
+    for (uint32_t nth = 0; nth < inflow_count(stores->liveness, interval); nth++) {
+        Inflow inflow = inflow_of(stores->liveness, interval, nth);
+        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN &&
+            needs_own_store(stores, interval->value, inflow) &&
+            !slot_groups_claim(&stores->groups, interval->value,
+                               read_point(gap_last_of_block(gaps, inflow.from)),
+                               block_end(stores->liveness, inflow.from)))
+            return false;
+    }
+    return true;
+}
+
+static void start_merge_in_memory(Stores *stores, const Interval *interval)
+{
+    const Liveness *liveness = stores->liveness;
+    ValueId merge = interval->value;
+    const Gaps *gaps = gaps_of(stores, merge);
+    bool staged = !can_store_before_branches(stores, interval);
+    Location slot = {staged ? merge + liveness->value_count : merge, AT_SLOT};
+    stores->settled[merge] = true;
+    for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
+        Inflow inflow = inflow_of(liveness, interval, nth);
+        Point before = block_end(liveness, inflow.from) - 1;
+        Site site = {inflow.edge, SITE_EDGE};
+        if (inflow.value == NONE)
+            continue;
+        if (!staged && !needs_own_store(stores, merge, inflow)) {
+            vec_push(stores->realizer->scratch, &stores->realizer->slot_needs,
+                     {inflow.value, before});
+            continue;
+        }
+        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN) {
+            site = (Site){gap_last_of_block(gaps, inflow.from), SITE_GAP};
+            before = read_point(site.index) - 1;
+        }
+        realizer_bring(stores->realizer, inflow.value, before, merge, slot, site);
+    }
+    if (staged) {
+        uint32_t gap = gap_first_of_block(gaps, block_of_point(liveness, interval->from));
+        realizer_add_transfer(stores->realizer, merge, (Location){merge, AT_SLOT}, slot,
+                              (Site){gap, SITE_BEFORE_GAP});
+    }
+}
+
+static void explore_stage(Stores *stores, const Interval *interval)
+{
+    const Liveness *liveness = stores->liveness;
+    ValueId v = interval->value;
+    if (interval->from == read_point(liveness->values[v].step)) {
+        join_arguments(stores, interval);
+        if (realizer_piece_at(stores->realizer, v, interval->from, NO_LANE) == NONE) {
+            start_merge_in_memory(stores, interval);
+            return;
+        }
+    }
+    for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
+        Inflow inflow = inflow_of(liveness, interval, nth);
+        if (inflow.value == v ||
+            (inflow.value != NONE && slot_groups_share(&stores->groups, v, inflow.value)))
+            reach_stage(stores, inflow.value, block_end(liveness, inflow.from) - 1);
+    }
+}
+
+static void explore(Stores *stores)
+{
+    Realizer *realizer = stores->realizer;
+    while (stores->needs_seen < realizer->slot_needs.count ||
+           stores->stages_seen < stores->stages.count) {
+        while (stores->needs_seen < realizer->slot_needs.count) {
+            SlotNeed need = realizer->slot_needs.items[stores->needs_seen++];
+            uint32_t stage = reach_stage(stores, need.value, need.point);
+            stores->stages.items[stage].needed = true;
+        }
+        while (stores->stages_seen < stores->stages.count)
+            explore_stage(
+                stores,
+                &stores->liveness->intervals[stores->stages.items[stores->stages_seen++].interval]);
+        realizer_fill_required(realizer);
+    }
+}
+
+static double price_in_block(const Stores *stores, uint32_t block, double frequency)
+{
+    const bool *frameless = stores->realizer->placement->frameless;
+    return (frequency + 1e-12) * PER_STORE * (frameless && frameless[block] ? FRAMELESS : 1);
+}
+
+static void offer(Stores *stores, Candidate candidate, double price)
+{
+    if (candidate.piece == NONE)
+        price = INFINITY;
+    else
+        vec_push(stores->realizer->scratch, &stores->candidates, candidate);
+    if (candidate.before == NONE)
+        min_cut_pull_to_source(&stores->cut, candidate.after, price);
+    else
+        min_cut_connect(&stores->cut, candidate.before, candidate.after, price, 0);
+}
+
+/* The first gap will do, but a primed register is best stored when it is about to be given up. */
+static void offer_within(Stores *stores, uint32_t s)
+{
+    const Realizer *realizer = stores->realizer;
+    const Stage *stage = &stores->stages.items[s];
+    const Interval *interval = &stores->liveness->intervals[stage->interval];
+    ValueId v = interval->value;
+    const Gaps *gaps = gaps_of(stores, v);
+    uint32_t gap = gap_after(gaps, interval->from / 2);
+    uint32_t piece = NONE;
+    if (gap != NONE && read_point(gap) <= stage->first_need)
+        piece = realizer_piece_at(realizer, v, read_point(gap) - 1, NO_LANE);
+    if (piece != NONE && stores->liveness->values[v].primed &&
+        realizer->pieces[piece].to <= stage->first_need)
+        gap = gap_at_or_before(gaps, realizer->pieces[piece].to / 2);
+    uint32_t block = block_of_point(stores->liveness, interval->from);
+    offer(stores, (Candidate){2 * s, 2 * s + 1, piece, v, {gap, SITE_GAP}},
+          price_in_block(stores, block, realizer->function->blocks.items[block].frequency));
+}
+
+static void offer_on_edges(Stores *stores, uint32_t s)
+{
+    const Liveness *liveness = stores->liveness;
+    const Interval *interval = &liveness->intervals[stores->stages.items[s].interval];
+    ValueId v = interval->value;
+    for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
+        Inflow inflow = inflow_of(liveness, interval, nth);
+        if (inflow.value == NONE)
+            continue;
+        Point end = block_end(liveness, inflow.from) - 1;
+        uint32_t stage = stores->stage_of[liveness_interval_at(liveness, inflow.value, end)];
+        bool shared = inflow.value == v || slot_groups_share(&stores->groups, v, inflow.value);
+        if (shared && stage != NONE && stores->stages.items[stage].needed)
+            continue;
+        EdgeAccess access = gaps_of(stores, v)->edge_access[inflow.edge];
+        const Edge *edge = &liveness->function->edges.items[inflow.edge];
+        Candidate candidate = {shared && stage != NONE ? 2 * stage + 1 : NONE,
+                               2 * s,
+                               NONE,
+                               v,
+                               {inflow.edge, SITE_EDGE}};
+        if (access != EDGE_FROZEN)
+            candidate.piece = realizer_piece_at(stores->realizer, inflow.value, end, NO_LANE);
+        offer(stores, candidate,
+              price_in_block(stores, access == EDGE_AT_HEAD ? edge->to : edge->from,
+                             edge->frequency) *
+                  (access == EDGE_SPLIT ? PER_NEW_BLOCK : 1));
+    }
+}
+
+static void cut_graph(Stores *stores)
+{
+    const Liveness *liveness = stores->liveness;
+    min_cut_reset(&stores->cut, 2 * stores->stages.count);
+    stores->candidates.count = 0;
+    for (uint32_t s = 0; s < stores->stages.count; s++) {
+        const Interval *interval = &liveness->intervals[stores->stages.items[s].interval];
+        if (stores->settled[interval->value] &&
+            interval->from / 2 == liveness->values[interval->value].step)
+            continue;
+        if (interval->from % 2)
+            min_cut_pull_to_source(&stores->cut, 2 * s, INFINITY);
+        offer_on_edges(stores, s);
+        offer_within(stores, s);
+        if (stores->stages.items[s].needed)
+            min_cut_pull_to_sink(&stores->cut, 2 * s + 1, INFINITY);
+    }
+    min_cut_solve(&stores->cut, INFINITY);
+}
+
+static bool is_chosen(const Stores *stores, const Candidate *candidate)
+{
+    return (candidate->before == NONE || min_cut_on_source_side(&stores->cut, candidate->before)) &&
+           !min_cut_on_source_side(&stores->cut, candidate->after);
+}
+
+void realizer_place_stores(Realizer *realizer)
+{
+    const Liveness *liveness = realizer->liveness;
+    Arena *scratch = realizer->scratch;
+    Stores stores = {
+        .realizer = realizer,
+        .liveness = liveness,
+        .groups = slot_groups_empty(realizer),
+        .stage_of = arena_nones(scratch, uint32_t, liveness->first_interval[liveness->value_count]),
+        .settled = arena_zeros(scratch, bool, liveness->value_count),
+        .cut = {.arena = scratch},
+    };
+    /* A store may read a piece that nothing else does, and filling that may need a slot in turn. */
+    while (stores.needs_seen < realizer->slot_needs.count) {
+        explore(&stores);
+        cut_graph(&stores);
+        for (uint32_t c = 0; c < stores.candidates.count; c++)
+            if (is_chosen(&stores, &stores.candidates.items[c]))
+                realizer_require(realizer, stores.candidates.items[c].piece);
+        realizer_fill_required(realizer);
+    }
+    for (uint32_t c = 0; c < stores.candidates.count; c++) {
+        const Candidate *store = &stores.candidates.items[c];
+        if (is_chosen(&stores, store))
+            realizer_add_transfer(realizer, store->owner, (Location){store->owner, AT_SLOT},
+                                  (Location){realizer->pieces[store->piece].lane, AT_LANE},
+                                  store->site);
+    }
+    slot_groups_number(&stores.groups);
+}

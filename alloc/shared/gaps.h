@@ -1,0 +1,60 @@
+/* Where one register file may be edited. */
+#pragma once
+
+#include "analysis/liveness.h"
+#include "ir/allocation.h"
+
+typedef enum {
+    EDGE_AT_HEAD, /* its edits go at the start of its target, which has no other predecessor */
+    EDGE_AT_TAIL, /* at the end of its source, which has no other successor */
+    EDGE_SPLIT,   /* into a new block */
+    EDGE_FROZEN,  /* nowhere: what is in a register at one end is in that register at the other */
+} EdgeAccess;
+
+typedef struct {
+    const Liveness *liveness;
+    FileMask file;
+    uint8_t *edge_access; /* by edge */
+} Gaps;
+
+Gaps gaps_build(const Liveness *liveness, FileId file, Arena *arena);
+
+static inline bool gap_is_editable(const Gaps *gaps, uint32_t step)
+{
+    return gaps->liveness->steps[step].editable & gaps->file;
+}
+
+/* The nearest step of the same block with an editable gap, `step` itself included, or NONE. */
+static inline uint32_t gap_at_or_before(const Gaps *gaps, uint32_t step)
+{
+    uint32_t entry = gaps->liveness->entry_step[gaps->liveness->steps[step].block];
+    while (step > entry && !gap_is_editable(gaps, step))
+        step--;
+    return step > entry ? step : NONE;
+}
+
+/* The nearest later step of the same block with an editable gap, or NONE. */
+static inline uint32_t gap_after(const Gaps *gaps, uint32_t step)
+{
+    uint32_t end = gaps->liveness->entry_step[gaps->liveness->steps[step].block + 1];
+    while (++step < end)
+        if (gap_is_editable(gaps, step))
+            return step;
+    return NONE;
+}
+
+static inline uint32_t gap_first_of_block(const Gaps *gaps, uint32_t block)
+{
+    return gap_after(gaps, gaps->liveness->entry_step[block]);
+}
+
+static inline uint32_t gap_last_of_block(const Gaps *gaps, uint32_t block)
+{
+    return gap_at_or_before(gaps, gaps->liveness->entry_step[block + 1] - 1);
+}
+
+/* The place of an editable gap. */
+Place gap_place(const Gaps *gaps, uint32_t step);
+
+/* Whether a merge can start in its stack slot: its frozen edges leave room for the stores. */
+bool merge_can_start_in_memory(const Gaps *gaps, ValueId merge);

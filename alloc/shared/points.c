@@ -1,0 +1,77 @@
+#include "alloc/shared/points.h"
+
+static inline bool comes_before(const Patch *patch, uint32_t word, int32_t offset)
+{
+    return patch->word < word || (patch->word == word && patch->offset < offset);
+}
+
+uint32_t footprint_seek(const Footprint *footprint, uint32_t start, uint32_t word, int32_t offset)
+{
+    uint32_t end = footprint->count;
+    if (start == end || !comes_before(&footprint->items[start], word, offset))
+        return start;
+    if (comes_before(&footprint->items[end - 1], word, offset))
+        return end;
+    while (start < end) {
+        uint32_t middle = (start + end) / 2;
+        if (comes_before(&footprint->items[middle], word, offset))
+            start = middle + 1;
+        else
+            end = middle;
+    }
+    return start;
+}
+
+static inline uint32_t add_patch(Footprint *footprint, uint32_t start, Patch patch, Arena *arena)
+{
+    uint32_t at = footprint_seek(footprint, start, patch.word, patch.offset);
+    if (at < footprint->count && footprint->items[at].word == patch.word &&
+        footprint->items[at].offset == patch.offset) {
+        footprint->items[at].points |= patch.points;
+        return at;
+    }
+    vec_reserve(arena, footprint, footprint->count + 1);
+    Patch *place = footprint->items + at;
+    if (at < footprint->count)
+        memmove(place + 1, place, (footprint->count - at) * sizeof *place);
+    footprint->count++;
+    *place = patch;
+    return at;
+}
+
+void footprint_add(Footprint *footprint, int32_t offset, uint32_t lanes, Point from, Point to,
+                   Arena *arena)
+{
+    uint32_t at = footprint->count;
+    /* Ranges mostly arrive in order, and then start in the last word. */
+    at = at >= lanes &&
+                 !comes_before(&(Patch){from / 64, offset, 0}, footprint->items[at - lanes].word,
+                               footprint->items[at - lanes].offset)
+             ? at - lanes
+             : 0;
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
+        for (int32_t lane = 0; lane < (int32_t)lanes; lane++)
+            at = add_patch(footprint, at,
+                           (Patch){word, offset + lane, points_in_word(word, from, to)}, arena);
+}
+
+void footprint_merge(Footprint *footprint, const Footprint *other, int32_t shift, Arena *arena)
+{
+    uint32_t at = 0;
+    for (uint32_t p = 0; p < other->count; p++) {
+        Patch patch = other->items[p];
+        patch.offset += shift;
+        at = add_patch(footprint, at, patch, arena);
+    }
+}
+
+bool footprints_overlap(const Footprint *a, const Footprint *b)
+{
+    const Footprint *small = a->count < b->count ? a : b;
+    const Footprint *large = small == a ? b : a;
+    uint32_t cursor = 0;
+    for (uint32_t p = 0; p < small->count; p++)
+        if (footprint_overlap(large, &small->items[p], 0, &cursor))
+            return true;
+    return false;
+}

@@ -1,0 +1,108 @@
+/* Sets of program points, 64 to a word: which lanes are taken when, and what a group of values
+ * would take. Lanes here count from the first lane of one file. */
+#pragma once
+
+#include "analysis/liveness.h"
+
+/* The part of [from, to) that lies in `word`, which must hold some of it. */
+static inline uint64_t points_in_word(uint32_t word, Point from, Point to)
+{
+    uint64_t mask = ~(uint64_t)0;
+    if (from / 64 == word)
+        mask <<= from % 64;
+    if ((to - 1) / 64 == word)
+        mask &= ~(uint64_t)0 >> (63 - (to - 1) % 64);
+    return mask;
+}
+
+typedef struct {
+    uint64_t *taken; /* by word, then by lane, so that all lanes can be compared at once */
+    uint32_t lane_count;
+} Occupancy;
+
+static inline Occupancy occupancy_empty(const Liveness *liveness, uint32_t lane_count, Arena *arena)
+{
+    size_t words = (size_t)bits_words(2 * liveness->step_count) * lane_count;
+    return (Occupancy){arena_zeros(arena, uint64_t, words), lane_count};
+}
+
+static inline uint64_t *occupancy_row(const Occupancy *occupancy, uint32_t word)
+{
+    return occupancy->taken + (size_t)word * occupancy->lane_count;
+}
+
+static inline void occupancy_take(Occupancy *occupancy, uint32_t lane, uint32_t lanes, Point from,
+                                  Point to)
+{
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
+        for (uint32_t l = lane; l < lane + lanes; l++)
+            occupancy_row(occupancy, word)[l] |= points_in_word(word, from, to);
+}
+
+static inline void occupancy_release(Occupancy *occupancy, uint32_t lane, uint32_t lanes,
+                                     Point from, Point to)
+{
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
+        for (uint32_t l = lane; l < lane + lanes; l++)
+            occupancy_row(occupancy, word)[l] &= ~points_in_word(word, from, to);
+}
+
+/* The first point of [from, to) at which one of the lanes is taken, or `to`. */
+static inline Point occupancy_free_until(const Occupancy *occupancy, uint32_t lane, uint32_t lanes,
+                                         Point from, Point to)
+{
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
+        uint64_t taken = 0;
+        for (uint32_t l = lane; l < lane + lanes; l++)
+            taken |= occupancy_row(occupancy, word)[l];
+        taken &= points_in_word(word, from, to);
+        if (taken)
+            return 64 * word + (uint32_t)__builtin_ctzll(taken);
+    }
+    return to;
+}
+
+static inline bool occupancy_is_free(const Occupancy *occupancy, uint32_t lane, uint32_t lanes,
+                                     Point from, Point to)
+{
+    return occupancy_free_until(occupancy, lane, lanes, from, to) == to;
+}
+
+static inline bool occupancy_has(const Occupancy *occupancy, uint32_t lane, Point point)
+{
+    return occupancy_row(occupancy, point / 64)[lane] >> (point % 64) & 1;
+}
+
+/* The points of one word at which a group needs the lane `offset` lanes from its base. */
+typedef struct {
+    uint32_t word;
+    int32_t offset;
+    uint64_t points;
+} Patch;
+
+/* Sorted by word, then by offset. */
+typedef VEC(Patch) Footprint;
+
+void footprint_add(Footprint *footprint, int32_t offset, uint32_t lanes, Point from, Point to,
+                   Arena *arena);
+
+/* Adds `other`, moved up by `shift` lanes. */
+void footprint_merge(Footprint *footprint, const Footprint *other, int32_t shift, Arena *arena);
+
+/* The position of the first patch at or after (word, offset), looking from `start` on. */
+uint32_t footprint_seek(const Footprint *footprint, uint32_t start, uint32_t word, int32_t offset);
+
+/* The points that `patch`, moved up by `shift` lanes, shares with the footprint. `cursor` starts at
+ * zero, and speeds up a series of ascending patches. */
+static inline uint64_t footprint_overlap(const Footprint *footprint, const Patch *patch,
+                                         int32_t shift, uint32_t *cursor)
+{
+    *cursor = footprint_seek(footprint, *cursor, patch->word, patch->offset + shift);
+    if (*cursor == footprint->count)
+        return 0;
+    const Patch *found = &footprint->items[*cursor];
+    bool same = found->word == patch->word && found->offset == patch->offset + shift;
+    return same ? found->points & patch->points : 0;
+}
+
+bool footprints_overlap(const Footprint *a, const Footprint *b);
