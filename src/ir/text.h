@@ -37,6 +37,7 @@ bool module_next_span(const char *text, size_t length, ModuleSpan *span);
 typedef struct {
     const char *spelling; /* a built-in name, a path or embedded JSON */
     size_t length;
+    bool embedded;
     const Target *target;
 } CachedTarget;
 

@@ -7,7 +7,9 @@ typedef struct {
     Target *target;
     TargetIndex *index;
     Arena *arena;
-    SourcePlace place;
+    PartLocator locator;
+    TargetPart part; /* what is being checked */
+    uint32_t part_index;
     Diagnostic *diagnostic;
     /* A pattern is a list of distances from a first lane, shared by the shapes of all classes. */
     NameTable pattern_numbers;
@@ -16,7 +18,19 @@ typedef struct {
     uint32_t shape_count;
 } Finisher;
 
-#define refuse(finisher, ...) diagnose((finisher)->diagnostic, (finisher)->place, __VA_ARGS__)
+static void visit(Finisher *finisher, TargetPart part, uint32_t index)
+{
+    finisher->part = part;
+    finisher->part_index = index;
+}
+
+static SourcePlace visited_place(const Finisher *finisher)
+{
+    const PartLocator *locator = &finisher->locator;
+    return locator->locate(locator->context, finisher->part, finisher->part_index);
+}
+
+#define refuse(finisher, ...) diagnose((finisher)->diagnostic, visited_place(finisher), __VA_ARGS__)
 
 static bool is_scale(double scale)
 {
@@ -72,6 +86,7 @@ static bool finish_files(Finisher *finisher)
     uint32_t lane_count = 0;
     for (FileId f = 0; f < target->file_count; f++) {
         RegisterFile *file = &target->files[f];
+        visit(finisher, PART_FILE, f);
         if (!check_file(finisher, file, lane_count) || !finish_order(finisher, file))
             return false;
         memset(lane_file + lane_count, f, file->lane_count);
@@ -84,14 +99,12 @@ static bool finish_files(Finisher *finisher)
     return true;
 }
 
-bool register_finish(const Target *target, Register *reg, SourcePlace place, Diagnostic *diagnostic)
+const char *register_finish(const Target *target, Register *reg)
 {
     if (!reg->lane_count || reg->lane_count > MAX_REGISTER_LANES)
-        return diagnose(diagnostic, place, "register '%s' has %u lanes; a register has 1 to %d",
-                        reg->name, reg->lane_count, MAX_REGISTER_LANES);
+        return "must have 1 to 64 lanes";
     if (!reg->width || reg->width == KEEPS_ALL)
-        return diagnose(diagnostic, place, "the width of register '%s' must be 1 to %d", reg->name,
-                        KEEPS_ALL - 1);
+        return "must have a width from 1 to 254";
     reg->file = reg->lanes[0] < target->lane_count ? target->lane_file[reg->lanes[0]] : 0;
     reg->natives = 0;
     reg->widest_class = NO_CLASS;
@@ -101,16 +114,15 @@ bool register_finish(const Target *target, Register *reg, SourcePlace place, Dia
     for (uint32_t i = 0; i < reg->lane_count; i++) {
         uint32_t lane = (uint32_t)reg->lanes[i] - file->first_lane;
         if (lane >= file->lane_count)
-            return diagnose(diagnostic, place, "the lanes of register '%s' must lie in one file",
-                            reg->name);
+            return "must have all its lanes in one file";
         if (lane_set_has(&lanes, lane))
-            return diagnose(diagnostic, place, "register '%s' has a lane twice", reg->name);
+            return "has a lane twice";
         lane_set_add(&lanes, lane);
         uint32_t native = lane / file->lanes_per_native;
         reg->natives += !lane_set_has(&natives, native);
         lane_set_add(&natives, native);
     }
-    return true;
+    return NULL;
 }
 
 static uint32_t find_pattern(Finisher *finisher, const Register *reg)
@@ -139,8 +151,10 @@ static bool finish_registers(Finisher *finisher)
     finisher->pattern_of = arena_array(finisher->arena, uint32_t, target->register_count);
     for (uint32_t r = 0; r < target->register_count; r++) {
         Register *reg = &target->registers[r];
-        if (!register_finish(target, reg, finisher->place, finisher->diagnostic))
-            return false;
+        visit(finisher, PART_REGISTER, r);
+        const char *fault = register_finish(target, reg);
+        if (fault)
+            return refuse(finisher, "register '%s' %s", reg->name, fault);
         if (name_table_intern(names, reg->name, strlen(reg->name), r, finisher->arena) != r)
             return refuse(finisher, "two registers are named '%s'", reg->name);
         finisher->pattern_of[r] = find_pattern(finisher, reg);
@@ -188,6 +202,7 @@ static bool check_lanes(Finisher *finisher)
     const Target *target = finisher->target;
     for (LaneId lane = 0; lane < target->lane_count; lane++) {
         const RegisterFile *file = &target->files[target->lane_file[lane]];
+        visit(finisher, PART_FILE, target->lane_file[lane]);
         RegId reg = target_register_at(target, lane, 1, 0);
         if (reg == NO_REG)
             return refuse(finisher, "lane %u of file '%s' needs a register of that lane alone",
@@ -322,26 +337,31 @@ static bool finish_classes(Finisher *finisher)
     name_table_reserve(names, target->class_count, finisher->arena);
     for (ClassId c = 0; c < target->class_count; c++) {
         RegisterClass *cls = &target->classes[c];
+        visit(finisher, PART_CLASS, c);
         if (name_table_intern(names, cls->name, strlen(cls->name), c, finisher->arena) != c)
             return refuse(finisher, "two classes are named '%s'", cls->name);
         if (!check_members(finisher, cls) || !index_members(finisher, c, &members[c]) ||
             !derive_shapes(finisher, cls))
             return false;
     }
-    for (ClassId c = 0; c < target->class_count; c++)
+    for (ClassId c = 0; c < target->class_count; c++) {
+        visit(finisher, PART_CLASS, c);
         if (!check_subregisters(finisher, &target->classes[c]))
             return false;
+    }
     return true;
 }
 
-bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *diagnostic)
+bool target_finish_located(Target *target, Arena *arena, PartLocator locator,
+                           Diagnostic *diagnostic)
 {
     Finisher finisher = {.target = target,
                          .index = arena_zeros(arena, TargetIndex, 1),
                          .arena = arena,
-                         .place = place,
+                         .locator = locator,
                          .diagnostic = diagnostic};
     target->index = finisher.index;
+    target->builtin = NULL;
     target->listed_count = target->register_count;
     if (!target->processor)
         target->processor = target->name;
@@ -349,4 +369,17 @@ bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *
         return false;
     chain_consecutive_registers(&finisher);
     return check_lanes(&finisher) && finish_classes(&finisher);
+}
+
+static SourcePlace locate_at_one_place(const void *place, TargetPart part, uint32_t index)
+{
+    (void)part;
+    (void)index;
+    return *(const SourcePlace *)place;
+}
+
+bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *diagnostic)
+{
+    return target_finish_located(target, arena, (PartLocator){locate_at_one_place, &place},
+                                 diagnostic);
 }

@@ -20,3 +20,23 @@ struct TargetIndex {
     RegId *narrowest;
     RegId *wider; /* by register */
 };
+
+typedef enum {
+    PART_WHOLE,
+    PART_FILE,
+    PART_REGISTER,
+    PART_CLASS,
+} TargetPart;
+
+/* Says where a part of the target was described. It is asked only for an error. */
+typedef struct {
+    SourcePlace (*locate)(const void *context, TargetPart part, uint32_t index);
+    const void *context;
+} PartLocator;
+
+bool target_finish_located(Target *target, Arena *arena, PartLocator locator,
+                           Diagnostic *diagnostic);
+
+/* Derives the fields of a register that is in no class yet. Returns what is wrong with it, or NULL.
+ */
+const char *register_finish(const Target *target, Register *reg);

@@ -4,12 +4,24 @@ enum {
     SMALLEST_CAPACITY = 16
 };
 
+static uint64_t mix(uint64_t hash)
+{
+    hash *= 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+/* A word at a time: the names of long tuples have hundreds of bytes. */
 static uint32_t hash_name(const char *name, size_t length)
 {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (uint8_t)name[i]) * 0x100000001b3U;
-    return (uint32_t)(hash ^ hash >> 32);
+    uint64_t hash = length;
+    uint64_t word = 0;
+    for (; length >= sizeof word; name += sizeof word, length -= sizeof word) {
+        memcpy(&word, name, sizeof word);
+        hash = mix(hash ^ word);
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | (uint8_t)name[length - 1];
+    return (uint32_t)mix(mix(hash ^ word));
 }
 
 /* The entry that has the name, or the free one where it belongs. */

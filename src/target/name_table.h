@@ -3,6 +3,14 @@
 
 #include "support/vec.h"
 
+#include <stdbool.h>
+
+/* Whether the string `name` is these bytes. */
+static inline bool name_is(const char *name, const char *text, size_t length)
+{
+    return strlen(name) == length && memcmp(name, text, length) == 0;
+}
+
 typedef struct {
     const char *name; /* NULL in a free entry */
     uint32_t length, value;

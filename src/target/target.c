@@ -1,5 +1,13 @@
 #include "target/index.h"
 
+FileId target_find_file(const Target *target, const char *name, size_t length)
+{
+    for (FileId f = 0; f < target->file_count; f++)
+        if (name_is(target->files[f].name, name, length))
+            return f;
+    return NO_FILE;
+}
+
 RegId target_find_register(const Target *target, const char *name, size_t length)
 {
     return (RegId)name_table_find(&target->index->register_names, name, length);
@@ -21,12 +29,17 @@ RegId target_register_at(const Target *target, LaneId base, uint32_t lane_count,
     return reg;
 }
 
+RegId target_widest_register_at(const Target *target, LaneId base, uint32_t lane_count)
+{
+    RegId reg = target_register_at(target, base, lane_count, 0);
+    while (reg != NO_REG && target->index->wider[reg] != NO_REG)
+        reg = target->index->wider[reg];
+    return reg;
+}
+
 const char *target_lane_name(const Target *target, LaneId lane)
 {
-    RegId reg = target_register_at(target, lane, 1, 0);
-    while (target->index->wider[reg] != NO_REG)
-        reg = target->index->wider[reg];
-    return target->registers[reg].name;
+    return target->registers[target_widest_register_at(target, lane, 1)].name;
 }
 
 bool class_has_register(const Target *target, ClassId cls, RegId reg)

@@ -21,6 +21,7 @@ typedef uint8_t FileMask; /* bit f stands for file f */
 enum {
     NO_REG = UINT16_MAX,
     NO_CLASS = UINT16_MAX,
+    NO_FILE = UINT8_MAX,
     MAX_FILES = 8,
     ALL_FILES = 0xff,
     MAX_FILE_LANES = 1024,
@@ -96,7 +97,7 @@ typedef struct {
 
 typedef struct TargetIndex TargetIndex;
 
-typedef struct {
+typedef struct Target {
     const char *name;      /* as a .ra file names it: "gfx1100-halves" */
     const char *processor; /* as reports group it: "gfx1100" */
     RegisterFile files[MAX_FILES];
@@ -114,6 +115,7 @@ typedef struct {
     LaneSet reserved, callee_saved; /* the defaults for functions */
     /* Derived */
     uint16_t listed_count; /* the registers after these are lane lists; see target_add_lane_list */
+    const struct Target *builtin; /* the built-in target that this is or is a copy of, or NULL */
     const FileId *lane_file;
     const TargetIndex *index;
 } Target;
@@ -121,16 +123,20 @@ typedef struct {
 /* Checks the invariants above and computes the derived fields. */
 bool target_finish(Target *target, Arena *arena, SourcePlace place, Diagnostic *diagnostic);
 
-/* The same for one register, of a target whose files are finished. It is then in no class. */
-bool register_finish(const Target *target, Register *reg, SourcePlace place,
-                     Diagnostic *diagnostic);
+static inline FileMask target_file_mask(const Target *target)
+{
+    return (FileMask)((1U << target->file_count) - 1);
+}
 
+FileId target_find_file(const Target *target, const char *name, size_t length);
 RegId target_find_register(const Target *target, const char *name, size_t length);
 ClassId target_find_class(const Target *target, const char *name, size_t length);
 
 /* The narrowest register of at least `width` on the consecutive lanes [base, base + lane_count), or
  * NO_REG. Allocators call it for each edit, so it takes a few steps and no hashing of names. */
 RegId target_register_at(const Target *target, LaneId base, uint32_t lane_count, uint32_t width);
+
+RegId target_widest_register_at(const Target *target, LaneId base, uint32_t lane_count);
 
 /* The name of the lane's widest register of one lane. */
 const char *target_lane_name(const Target *target, LaneId lane);
