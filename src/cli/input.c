@@ -7,6 +7,11 @@
 
 #include <math.h>
 
+bool input_has_known_suffix(const char *path)
+{
+    return path_has_suffix(path, ".ra") || llvm_reads(path);
+}
+
 static bool keep_selected(const Setup *setup, const char *name, Module *module,
                           Diagnostic *diagnostic)
 {

@@ -4,6 +4,8 @@
 #include "cli/setup.h"
 #include "ir/text.h"
 
+bool input_has_known_suffix(const char *path);
+
 /* The functions that pass --filter, of which there must be at least one. Where LLVM allocates in
  * phases, a later phase is the one that LLVM's greedy leads to. */
 bool input_load(const Setup *setup, const char *path, Arena *arena, Module *module,

@@ -1,5 +1,6 @@
 #include "cli/publish.h"
 
+#include "cli/input.h"
 #include "report/csv.h"
 #include "report/gap.h"
 
@@ -31,6 +32,10 @@ bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic)
             if (publisher->paths[earlier] && strcmp(publisher->paths[earlier], path) == 0)
                 return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
                                 path);
+        /* As after `--json *.ra`, where the report's own name was forgotten. */
+        if (path && input_has_known_suffix(path))
+            return diagnose(diagnostic, (SourcePlace){.file = path},
+                            "this is the name of an input; give the report another");
         if (path && !output_open(&publisher->outputs[format], path, arena, diagnostic))
             return false;
     }

@@ -8,6 +8,11 @@ import tempfile
 import unittest
 from pathlib import Path
 
+try:
+    import jsonschema
+except ImportError:
+    jsonschema = None
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build"))
 RALAB = BUILD / "ralab"
@@ -53,4 +58,31 @@ class CommandTest(unittest.TestCase):
 
     def compare(self, *arguments, **options):
         """The report of `ralab compare`."""
-        return json.loads(self.ralab("compare", *arguments, "--json", "-", **options).stdout)
+        return self.parse_report(self.ralab("compare", *arguments, "--json", "-", **options).stdout)
+
+    def parse_report(self, text):
+        """Holds every report that a test reads to the schema."""
+        report = json.loads(text)
+        if jsonschema:
+            schema = json.loads((ROOT / "docs/report.schema.json").read_text())
+            jsonschema.validate(report, schema)
+        return report
+
+    def read_report(self, name):
+        return self.parse_report((self.folder / name).read_text())
+
+    def write_script(self, name, text):
+        path = self.write(name, f"#!/bin/bash\n{text}\n")
+        path.chmod(0o755)
+        return path
+
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
+
+
+def untimed(report):
+    """All of a report that must be the same on every run."""
+    for row in report["results"] + report["summary"]:
+        row.pop("seconds")
+        row.pop("time_ratio", None)
+    return report

@@ -1,4 +1,5 @@
 #include "cli/compare/plan.h"
+#include "cli/input.h"
 #include "cli/llvm.h"
 #include "cli/paths.h"
 #include "support/clock.h"
@@ -43,14 +44,9 @@ static void add_failure(Sources *sources, const char *name, const char *cause, A
     source->through_llc = false;
 }
 
-static bool is_input(const char *path)
-{
-    return path_has_suffix(path, ".ra") || llvm_reads(path);
-}
-
 static void add_entry(Sources *sources, const FTSENT *entry, const char *name, Arena *arena)
 {
-    bool wanted = entry->fts_level == FTS_ROOTLEVEL || is_input(entry->fts_path);
+    bool wanted = entry->fts_level == FTS_ROOTLEVEL || input_has_known_suffix(entry->fts_path);
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
         (entry->fts_info == FTS_NS && wanted))
         add_failure(sources, name,
