@@ -1,0 +1,28 @@
+# Precedes each plot. `ralab plot` defines these before it, and `--format gp` shows them:
+#
+#   Allocator[a]             names
+#   Target[g], Baseline[g]   for each group of functions
+#   $summary                 g, a, and the columns named below
+#   $profile                 block a - 1: a, cost ratio to the best, % of functions within it
+#   $scaling                 block a - 1: a, instructions, and seconds: median, 10th and 90th percentile
+FAILED = 3; COST = 4; MOVES = 5; TIME = 6; COPIES = 7; GAP = 8; OPTIMAL = 9
+
+allocators = |Allocator|
+groups = |Target|
+least(x, y) = x < y ? x : y
+most(x, y) = x > y ? x : y
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+array Colour[8] = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
+colour(a) = Allocator[a] eq Baseline[1] ? "#9AA0A6" : \
+    Colour[int(sum [b = 1:a] (Allocator[b] ne Baseline[1]) - 1) % 8 + 1]
+name(a) = strlen(Allocator[a]) > 36 ? "…".Allocator[a][strlen(Allocator[a]) - 34:] : Allocator[a]
+
+one_baseline = (sum [g = 1:groups] (Baseline[g] ne Baseline[1])) == 0
+baseline = one_baseline ? Baseline[1] : "the baseline"
+target(g) = one_baseline ? Target[g] : Target[g]."\n(".Baseline[g].")"
+
+set border 3 linecolor "#555555"
+set tics nomirror out scale 0.5 textcolor "#222222"
+set grid ytics linetype 1 linecolor "#E4E6EA"
+set key outside bottom center horizontal Left reverse samplen 1.5 width 2

@@ -1,0 +1,46 @@
+/* What stands behind the public handles, for the API itself and for those who host allocators. */
+#pragma once
+
+#include "alloc/placement.h"
+
+#include <ralab/ralab.h>
+
+struct RalabFunction {
+    Problem problem;
+    AllocatorOptions options;
+    const Liveness *liveness;
+    const RalabGraph *graph;
+    Arena arena; /* for the analyses */
+};
+
+typedef enum {
+    BUILT_NOT_YET,
+    BUILT_BY_PIECES,
+    BUILT_BY_EDITS,
+    BUILT_AND_FINISHED,
+} BuildState;
+
+struct RalabAllocation {
+    RalabFunction *function;
+    BuildState state;
+    VEC(Piece) homes; /* clipped to where their values are live */
+    Allocation allocation;
+    const char *error; /* NULL, or the text of `failure` */
+    RalabError failure;
+    Arena arena, scratch;
+};
+
+/* NULL if memory runs out. */
+RalabFunction *api_function_new(const Function *function, const AllocatorOptions *options);
+
+/* Records the allocation's first failure, and returns false. */
+__attribute__((format(printf, 2, 3))) bool api_fail(RalabAllocation *allocation, const char *format,
+                                                    ...);
+
+/* Completes `allocation->allocation`. */
+bool api_finish(RalabAllocation *allocation);
+
+static inline uint32_t api_widen(uint16_t index)
+{
+    return index == UINT16_MAX ? RALAB_NONE : index;
+}

@@ -1,0 +1,91 @@
+"use strict";
+// Turns the sides' rows into lines that they share, and their stays into blocks on those lines.
+
+const STACK = "stack slots";
+
+// Gives each row a key that orders it the same way on every side: [block, position, edit].
+function keyRows(rows) {
+  const EDGES = 2 ** 32;
+  let [block, position, edits] = [-1, 0, 0];
+  for (const row of rows) {
+    if (row.kind === "block") [block, position] = [block + 1, 0];
+    else if (row.kind === "edge") position = EDGES + row.successor;
+    else if (row.kind !== "edit") position += 1;
+    edits = row.kind === "edit" ? edits + 1 : 0;
+    row.key = [block, position, edits];
+  }
+}
+
+const compareKeys = (a, b) => a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+
+// Each line has a row or nothing for each side. Sets `line` on the rows that are shown.
+function alignRows(sides, shows) {
+  const rows = sides.flatMap((side, s) => side.rows.filter(shows).map(row => [row, s]));
+  rows.sort(([a], [b]) => compareKeys(a.key, b.key));
+  sides.forEach(side => side.rows.forEach(row => { row.line = undefined; }));
+  const lines = [];
+  rows.forEach(([row, s], i) => {
+    if (i === 0 || compareKeys(rows[i - 1][0].key, row.key)) lines.push([]);
+    row.line = lines.length - 1;
+    lines[row.line][s] = row;
+  });
+  return lines;
+}
+
+// From a stay's time, in half rows, to its height in lines.
+function heights(rows, lineCount) {
+  const height = new Float64Array(2 * rows.length + 1).fill(lineCount);
+  for (let r = rows.length - 1; r >= 0; r--) {
+    const line = rows[r].line;
+    height[2 * r] = line ?? height[2 * r + 2];
+    height[2 * r + 1] = line === undefined ? height[2 * r + 2] : line + 0.5;
+  }
+  return height;
+}
+
+const fileOf = location => location.file ?? STACK;
+
+// The lanes that any side uses, so that a lane is in the same column on all of them.
+function listColumns(sides, hiddenFiles) {
+  const used = new Map(sides.flatMap(side => side.locations.map(at => [at.id, at])));
+  const columns = [...used.values()].filter(at => !hiddenFiles.has(fileOf(at)));
+  return columns.sort((a, b) => a.id - b.id);
+}
+
+const tupleName = name => name.replace(/\[[\d:]+\]$/, "");
+
+// Neighbouring lanes of one tuple that come and go together are one block.
+function listBlocks(side, columnOf, lineCount) {
+  const height = heights(side.rows, lineCount);
+  const stays = side.stays.filter(([location]) => columnOf.has(location));
+  stays.sort((a, b) => a[1] - b[1] || a[2] - b[2] || a[0] - b[0]);
+  const blocks = [];
+  for (const [location, from, to, value, primed] of stays) {
+    const [top, bottom, name] = [height[from], height[to], tupleName(side.values[value])];
+    const last = blocks.at(-1);
+    if (last?.top === top && last.bottom === bottom && last.name === name &&
+        last.location + last.values.length === location && last.primed === primed)
+      last.values.push(value);
+    else
+      blocks.push({location, column: columnOf.get(location), top, bottom, name, primed,
+                   values: [value]});
+  }
+  return blocks;
+}
+
+// Sides number their values alike unless an earlier phase left them different code.
+function sameValues(values, from, to) {
+  return new Set(values.filter(value => from.values[value] === to.values[value]));
+}
+
+// [cause, count, cost], the dearest first.
+function sumCauses(rows) {
+  const sums = new Map();
+  for (const {cause, cost} of rows.filter(row => row.cause)) {
+    const [, count, total] = sums.get(cause) ?? [cause, 0, 0];
+    sums.set(cause, [cause, count + 1, total + cost]);
+  }
+  return [...sums.values()].sort((a, b) => b[2] - a[2]);
+}
+
+const figure = number => number.toLocaleString("en", {maximumSignificantDigits: 4});

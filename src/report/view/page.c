@@ -1,0 +1,49 @@
+#include "report/view/page.h"
+
+#include "report/result.h"
+#include "support/embedded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void page_begin(FILE *out)
+{
+    fprintf(out, "%s<style>\n%s</style>\n", embedded_text(report_assets, "page.html"),
+            embedded_text(report_assets, "page.css"));
+}
+
+/* Only '<' can end a script, and JSON has it nowhere but in strings. */
+static bool write_data(FILE *out, const char *role, json_t *data)
+{
+    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_decref(data);
+    if (!text)
+        return false;
+    fprintf(out, "<script type=\"application/json\" class=\"%s\">", role);
+    const char *rest = text;
+    for (const char *bracket = NULL; (bracket = strchr(rest, '<')); rest = bracket + 1)
+        fprintf(out, "%.*s\\u003c", (int)(bracket - rest), rest);
+    fprintf(out, "%s</script>\n", rest);
+    free(text);
+    return true;
+}
+
+/* The summary stands apart, so that the page parses only the function that it shows. */
+bool page_add_function(FILE *out, const char *phase, json_t *sides)
+{
+    json_t *results = json_array();
+    for (size_t s = 0; s < json_array_size(sides); s++) {
+        json_array_append(results, json_object_get(json_array_get(sides, s), "result"));
+        json_object_del(json_array_get(sides, s), "result");
+    }
+    bool summed_up = write_data(
+        out, "summary", json_pack("{so* so}", "phase", json_text(phase), "results", results));
+    return write_data(out, "sides", sides) && summed_up;
+}
+
+void page_end(FILE *out)
+{
+    fprintf(out, "<script>\n%s%s%s%s</script>\n", embedded_text(report_assets, "model.js"),
+            embedded_text(report_assets, "chart.js"), embedded_text(report_assets, "code.js"),
+            embedded_text(report_assets, "page.js"));
+}
