@@ -17,7 +17,7 @@ find_path(GLPK_INCLUDE_DIR glpk.h REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/support/*.c src/target/*.c src/ir/*.c src/analysis/*.c constraints/*.c alloc/*.c
-  src/explain/*.c src/report/*.c)
+  src/gen/*.c src/explain/*.c src/report/*.c)
 add_library(ralab_core STATIC ${core_sources})
 target_include_directories(ralab_core PUBLIC . src src/include)
 target_include_directories(ralab_core SYSTEM PUBLIC ${GLPK_INCLUDE_DIR})
