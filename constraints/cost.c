@@ -96,7 +96,7 @@ typedef struct {
     const Weights *weights;
     Score score;
     double remat_balance; /* rematerializations less the erased originals */
-    LaneSet used, written_by_input, written_by_allocation;
+    LaneSet used, written;
 } Tally;
 
 static void add_lanes(LaneSet *set, const Register *reg)
@@ -117,7 +117,7 @@ static void tally_edit(Tally *tally, const Edit *edit)
     *(edit->kind == EDIT_REMAT ? &tally->remat_balance : &score->cost) += cost;
     add_lanes(&tally->used, reg);
     if (edit->kind != EDIT_SPILL)
-        add_lanes(&tally->written_by_allocation, reg);
+        add_lanes(&tally->written, reg);
     switch ((EditKind)edit->kind) {
     case EDIT_MOVE:
         score->copies += reg->natives;
@@ -146,13 +146,13 @@ static const Register *tally_operands(Tally *tally, const Instruction *instructi
     const RegId *chosen = tally->allocation->registers + instruction->first_operand;
     const Register *named = NULL;
     for (uint32_t o = instruction->operand_count; o-- > 0;) {
-        bool physical = operands[o].flags & OPERAND_PHYSICAL;
+
         bool defines = operands[o].flags & OPERAND_DEF;
         const Register *reg =
             &tally->function->target->registers[operand_register(&operands[o], chosen[o])];
         add_lanes(&tally->used, reg);
         if (defines && !(instruction->flags & INSTRUCTION_LIVE_INS))
-            add_lanes(physical ? &tally->written_by_input : &tally->written_by_allocation, reg);
+            add_lanes(&tally->written, reg);
         if (defines || !named)
             named = reg;
     }
@@ -182,35 +182,75 @@ static void tally_instruction(Tally *tally, uint32_t index, double frequency)
 }
 
 /* A callee with a laxer convention destroys registers that this function must preserve. */
-static bool is_destroyed_by_a_call(const Tally *tally, const uint64_t *applied, uint32_t lane)
+static void add_destroyed_lanes(LaneSet *set, const Target *target, const Clobber *clobber)
 {
-    for (uint32_t c = 0; c < tally->function->clobbers.count; c++)
-        if (bits_has(applied, c) && tally->function->clobbers.items[c].keeps[lane] == 0)
+    for (uint32_t lane = 0; lane < target->lane_count; lane++)
+        if (clobber->keeps[lane] == 0)
+            lane_set_add(set, lane);
+}
+
+static LaneSet lanes_written_by_input(const Function *function)
+{
+    LaneSet written = {0};
+    uint64_t applied[NO_CLOBBER / 64 + 1];
+    memset(applied, 0, bits_words(function->clobbers.count) * sizeof *applied);
+    for (uint32_t i = 0; i < function->instructions.count; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        if (instruction->kind != INSTRUCTION_ORDINARY ||
+            (instruction->flags & INSTRUCTION_LIVE_INS))
+            continue;
+        const Operand *operands = instruction_operands(function, instruction);
+        for (uint32_t o = 0; o < instruction->operand_count; o++)
+            if ((operands[o].flags & OPERAND_DEF) && (operands[o].flags & OPERAND_PHYSICAL))
+                add_lanes(&written, &function->target->registers[operands[o].reg]);
+        if (instruction->clobber != NO_CLOBBER && !bits_has(applied, instruction->clobber)) {
+            bits_add(applied, instruction->clobber);
+            add_destroyed_lanes(&written, function->target,
+                                &function->clobbers.items[instruction->clobber]);
+        }
+    }
+    return written;
+}
+
+/* Whether the native register that starts at `native` has a lane in both sets. */
+static bool native_is_in(const RegisterFile *file, uint32_t native, const LaneSet *a,
+                         const LaneSet *b)
+{
+    uint32_t end = file->first_lane + file->lane_count;
+    for (uint32_t lane = native; lane < native + file->lanes_per_native && lane < end; lane++)
+        if (lane_set_has(a, lane) && lane_set_has(b, lane))
             return true;
     return false;
 }
 
-static void tally_callee_saved(Tally *tally, const uint64_t *applied, const RegisterFile *file)
+LaneSet cost_unpaid_callee_saved(const Function *function)
 {
-    const Function *function = tally->function;
-    double cost = function->blocks.items[0].frequency *
-                  (price_of_spill(tally->weights, file) + price_of_reload(tally->weights, file));
+    LaneSet written = lanes_written_by_input(function);
+    LaneSet unpaid = function->callee_saved;
+    for (uint32_t lane = 0; lane < function->target->lane_count; lane++) {
+        if (!lane_set_has(&unpaid, lane))
+            continue;
+        const RegisterFile *file = &function->target->files[function->target->lane_file[lane]];
+        uint32_t native = lane - (lane - file->first_lane) % file->lanes_per_native;
+        if (native_is_in(file, native, &function->callee_saved, &written))
+            lane_set_remove(&unpaid, lane);
+    }
+    return unpaid;
+}
+
+static void tally_callee_saved(Tally *tally, const LaneSet *unpaid, const RegisterFile *file)
+{
+    const LaneSet *saved = &tally->function->callee_saved;
+    double cost =
+        tally->function->blocks.items[0].frequency * price_of_callee_saved(tally->weights, file);
     uint32_t end = file->first_lane + file->lane_count;
     for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
-        bool by_input = false;
-        bool by_allocation = false;
-        for (uint32_t lane = native; lane < native + file->lanes_per_native && lane < end; lane++) {
-            if (!lane_set_has(&function->callee_saved, lane))
-                continue;
-            by_input |= lane_set_has(&tally->written_by_input, lane) ||
-                        is_destroyed_by_a_call(tally, applied, lane);
-            by_allocation |= lane_set_has(&tally->written_by_allocation, lane);
-        }
-        if (by_input) {
-            tally->score.base_cost += cost;
-        } else if (by_allocation) {
+        if (native_is_in(file, native, unpaid, &tally->written)) {
             tally->score.cost += cost;
             tally->score.callee_saved++;
+        } else if (native_is_in(file, native, saved, saved) &&
+                   !native_is_in(file, native, unpaid, unpaid)) {
+            tally->score.base_cost += cost;
         }
     }
 }
@@ -228,22 +268,17 @@ Score cost_of_allocation(const Function *function, const Allocation *allocation,
                          const Weights *weights)
 {
     Tally tally = {.function = function, .allocation = allocation, .weights = weights};
-    uint64_t applied_clobbers[NO_CLOBBER / 64 + 1];
-    memset(applied_clobbers, 0, bits_words(function->clobbers.count) * sizeof *applied_clobbers);
+    LaneSet unpaid = cost_unpaid_callee_saved(function);
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         tally_edit(&tally, &allocation->edits.items[e]);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const Block *block = &function->blocks.items[b];
-        for (uint32_t n = 0; n < block->instruction_count; n++) {
-            uint32_t index = block->first_instruction + n;
-            tally_instruction(&tally, index, block->frequency);
-            if (function->instructions.items[index].clobber != NO_CLOBBER)
-                bits_add(applied_clobbers, function->instructions.items[index].clobber);
-        }
+        for (uint32_t n = 0; n < block->instruction_count; n++)
+            tally_instruction(&tally, block->first_instruction + n, block->frequency);
     }
     for (uint32_t f = 0; f < function->target->file_count; f++) {
         const RegisterFile *file = &function->target->files[f];
-        tally_callee_saved(&tally, applied_clobbers, file);
+        tally_callee_saved(&tally, &unpaid, file);
         if (file->sets_occupancy)
             tally.score.occupancy_registers += natives_spanned(&tally, file);
     }

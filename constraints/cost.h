@@ -34,6 +34,15 @@ static inline double price_of_reload(const Weights *weights, const RegisterFile 
     return (file->spills_are_moves ? weights->move : weights->load) * file->reload_scale;
 }
 
+static inline double price_of_callee_saved(const Weights *weights, const RegisterFile *file)
+{
+    return price_of_spill(weights, file) + price_of_reload(weights, file);
+}
+
+/* The callee-saved lanes that cost that price to write: all but those of native registers that the
+ * input writes itself, or that one of its calls destroys. */
+LaneSet cost_unpaid_callee_saved(const Function *function);
+
 /* For the whole instruction, however many registers it writes. */
 static inline double price_of_remat(const Weights *weights, const Instruction *instruction)
 {

@@ -52,6 +52,8 @@ static Cause find_cause(const Check *check, Term want, Term have)
                        arena_printf(scratch,
                                     "needs a primed register whose lanes were touched by %s",
                                     describe_writer(check, have))};
+    case TERM_NEVER_PRIMED:
+        return (Cause){VIOLATION_PRIMING, "needs a primed register where one was not primed"};
     default:
         return (Cause){VIOLATION_UNDEFINED_READ, "finds what nothing has written"};
     }

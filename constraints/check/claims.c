@@ -1,6 +1,7 @@
 /* Carries each claim from block to predecessor until the writes that it speaks of settle it. A
  * claim that comes round to a block again adds nothing, so each is examined once for each block
  * that it reaches: the work is the size of the live ranges, whatever the loops. */
+#include "constraints/check/owners.h"
 #include "constraints/check/trace.h"
 
 /* A loop that feeds a rematerializable instruction its own result makes formulas grow without end.
@@ -18,12 +19,14 @@ typedef struct {
     Key last_key;
     uint64_t *last_blocks;
     uint32_t rewrites;
+    const Reading *reading;
     Claim refuted;
+    Owners owners;
 } Prover;
 
 static Content content_at_end(const Trace *trace, const Effect *effect, Cell cell)
 {
-    Content content = content_at_start(cell);
+    Content content = content_whole(cell);
     if (effect->filter & effect_filter_bit(cell)) {
         uint32_t at = effect_hash(cell, effect->bits);
         while (effect->writes[at].cell != cell && effect->writes[at].cell != NONE)
@@ -32,6 +35,16 @@ static Content content_at_end(const Trace *trace, const Effect *effect, Cell cel
             content = effect->writes[at].content;
     }
     return content_after(trace, content, cell, effect->calls, effect->call_count);
+}
+
+static TermId content_at_entry(Trace *trace, Cell cell)
+{
+    if (cell >= trace->cells.first_variable)
+        return trace->undefined;
+    bool is_accumulator =
+        cell >= trace->check->target->lane_count && cell < trace->cells.first_slot;
+    return terms_shared(&trace->terms,
+                        (Term){.kind = is_accumulator ? TERM_NEVER_PRIMED : TERM_UNWRITTEN});
 }
 
 static TermId restate_compound(Prover *prover, const Effect *effect, TermId id);
@@ -43,10 +56,9 @@ static inline TermId restate(Prover *prover, const Effect *effect, TermId id, ui
     Trace *trace = prover->trace;
     if (id >= trace->cells.count)
         return restate_compound(prover, effect, id);
-    bool is_variable = id >= trace->cells.first_variable;
     if (!effect)
-        return is_variable ? trace->undefined
-                           : terms_shared(&trace->terms, (Term){.kind = TERM_UNWRITTEN});
+        return content_at_entry(trace, id);
+    bool is_variable = id >= trace->cells.first_variable;
     Content content = content_at_end(trace, effect, id);
     if (is_variable && content.width < *width)
         *width = content.width;
@@ -78,7 +90,7 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
 
 static bool is_new(Prover *prover, Claim claim)
 {
-    Key key = {claim.want, claim.have, claim.block / 64, claim.width};
+    Key key = {claim.want, claim.have, claim.block / 64, claim.slot << 8 | claim.width};
     if (!prover->last_blocks || !keys_equal(key, prover->last_key)) {
         prover->last_key = key;
         prover->last_blocks = table_at(&prover->seen, key, prover->trace->check->scratch);
@@ -113,6 +125,9 @@ static Verdict judge(const Trace *trace, Claim claim)
 static bool assume(Prover *prover, Claim claim)
 {
     Verdict verdict = judge(prover->trace, claim);
+    if (claim.slot && claim.want == claim.have && claim.want != prover->trace->undefined)
+        owners_note(&prover->owners, claim.slot, prover->reading->instruction,
+                    prover->reading->operand);
     if (verdict == VERDICT_FALSE)
         prover->refuted = claim;
     else if (verdict != VERDICT_TRUE && is_new(prover, claim))
@@ -128,7 +143,7 @@ static bool assume_inputs_agree(Prover *prover, Claim claim)
     while (want.b != NONE) {
         want = terms_get(terms, want.b);
         have = terms_get(terms, have.b);
-        if (!assume(prover, (Claim){want.a, have.a, claim.block, want.width}))
+        if (!assume(prover, (Claim){want.a, have.a, claim.block, want.width, 0}))
             return false;
     }
     return true;
@@ -140,7 +155,10 @@ static bool assume_before(Prover *prover, const Effect *effect, uint32_t block, 
     TermId want = restate(prover, effect, claim.want, &width);
     uint8_t read_width = width;
     TermId have = restate(prover, effect, claim.have, &read_width);
-    return assume(prover, (Claim){want, have, block, width});
+    Cell slot = claim.slot;
+    if (prover->owners.check && !slot && effect && claim.have < prover->trace->cells.count)
+        slot = content_at_end(prover->trace, effect, claim.have).slot;
+    return assume(prover, (Claim){want, have, block, width, slot});
 }
 
 /* Past the real blocks, a claim's block stands for the start of an edge, or of the function. */
@@ -173,10 +191,11 @@ static bool assume_premises(Prover *prover, Claim claim)
     return true;
 }
 
-static bool prove(Prover *prover, Claim claim)
+static bool prove(Prover *prover, const Reading *reading)
 {
     prover->rewrites = 0;
-    bool holds = assume(prover, claim);
+    prover->reading = reading;
+    bool holds = assume(prover, reading->claim);
     while (holds && prover->open.count)
         holds = assume_premises(prover, prover->open.items[--prover->open.count]);
     if (!holds) {
@@ -191,10 +210,12 @@ static bool prove(Prover *prover, Claim claim)
 void claims_prove(Trace *trace)
 {
     Prover prover = {.trace = trace};
+    if (trace->check->function->private_slots)
+        prover.owners = owners_start(trace->check, &trace->cells);
     uint32_t reported = NONE;
     for (uint32_t r = 0; r < trace->readings.count && !check_is_full(trace->check); r++) {
         const Reading *reading = &trace->readings.items[r];
-        if (reading->operand != reported && !prove(&prover, reading->claim)) {
+        if (reading->operand != reported && !prove(&prover, reading)) {
             claims_report(trace, reading, prover.refuted);
             reported = reading->operand;
         }

@@ -20,7 +20,7 @@ static inline Content machine_get(const Machine *machine, Cell cell)
 {
     Content content = machine->contents[cell];
     if (content.time <= machine->start)
-        content = content_at_start(cell);
+        content = content_whole(cell);
     return content_after(machine->trace, content, cell, machine->calls.items, machine->calls.count);
 }
 
@@ -30,11 +30,6 @@ static inline void machine_set(Machine *machine, Cell cell, Content content)
         vec_push(machine->trace->check->scratch, &machine->written, cell);
     content.time = ++machine->now;
     machine->contents[cell] = content;
-}
-
-static inline Content content_whole(TermId term)
-{
-    return (Content){.term = term, .width = KEEPS_ALL};
 }
 
 /* Reads each lane of a register, or of the accumulator on it. */

@@ -17,6 +17,7 @@ typedef enum {
                        /* The rest equal no value of the input, and remember why. */
     TERM_OTHER_RESULT, /* of operand `a`, at another time */
     TERM_UNWRITTEN,
+    TERM_NEVER_PRIMED,
     TERM_CLOBBERED,  /* by instruction `a` */
     TERM_NARROWED,   /* by edit `a` */
     TERM_PRIMED,     /* a lane beneath an accumulator that instruction `a` or edit `b` primed */

@@ -159,9 +159,9 @@ static void read_use(Tracer *tracer, uint32_t instruction, uint32_t index)
         if (want.term == tracer->trace->undefined)
             continue;
         uint32_t width = narrower(width_of(tracer, use), want.width);
-        Claim claim = {want.term, content_read(tracer->trace, held[k], width), tracer->block,
-                       width};
-        if (claim.have != claim.want)
+        Claim claim = {want.term, content_read(tracer->trace, held[k], width), tracer->block, width,
+                       held[k].slot};
+        if (claim.have != claim.want || claim.slot)
             vec_push(check->scratch, &tracer->trace->readings,
                      (Reading){claim, instruction, index, k});
     }
@@ -223,8 +223,10 @@ static void run_transfer(Tracer *tracer, const Edit *edit, Writer writer)
     const Cell *slot = &tracer->trace->cells.slot_of_edit[writer.edit];
     Content contents[MAX_REGISTER_LANES];
     if (edit->kind == EDIT_RELOAD) {
-        for (uint32_t k = 0; k < reg->lane_count; k++)
+        for (uint32_t k = 0; k < reg->lane_count; k++) {
             contents[k] = machine_get(machine, *slot + k);
+            contents[k].slot = tracer->check->function->private_slots ? *slot + k : 0;
+        }
     } else {
         const Register *from =
             edit->kind == EDIT_MOVE ? check_register(tracer->check, edit->from) : reg;
@@ -232,8 +234,7 @@ static void run_transfer(Tracer *tracer, const Edit *edit, Writer writer)
         machine_touch(machine, from, writer);
     }
     for (uint32_t k = 0; k < reg->lane_count; k++)
-        if (reg->width < contents[k].width)
-            contents[k] = (Content){contents[k].term, 0, writer.edit, reg->width, false};
+        contents[k] = content_narrowed(contents[k], reg->width, writer.edit, false);
     if (edit->kind != EDIT_SPILL) {
         machine_write(machine, reg, edit->kind == EDIT_PRIME, contents, writer);
         return;

@@ -21,6 +21,7 @@ typedef struct {
     /* Only `width` bytes are left: in a location, because of this edit or, if `clobbered`, this
      * instruction. */
     uint32_t culprit;
+    Cell slot; /* that it was last reloaded from, if slots are private; else 0 */
     uint8_t width;
     bool clobbered;
 } Content;
@@ -48,6 +49,7 @@ typedef struct {
 typedef struct {
     TermId want, have;
     uint32_t block, width;
+    Cell slot; /* as in Content */
 } Claim;
 
 typedef struct {
@@ -84,9 +86,17 @@ static inline uint64_t effect_filter_bit(Cell cell)
     return (uint64_t)1 << effect_hash(cell, 6);
 }
 
-static inline Content content_at_start(Cell cell)
+static inline Content content_whole(TermId term)
 {
-    return (Content){.term = cell, .width = KEEPS_ALL};
+    return (Content){.term = term, .width = KEEPS_ALL};
+}
+
+static inline Content content_narrowed(Content content, uint8_t width, uint32_t culprit,
+                                       bool clobbered)
+{
+    if (width < content.width)
+        return (Content){content.term, content.time, culprit, content.slot, width, clobbered};
+    return content;
 }
 
 /* What the calls since the content was written have left of it. */
@@ -97,8 +107,7 @@ static inline Content content_after(const Trace *trace, Content content, Cell ce
         return content;
     for (uint32_t c = call_count; c-- > 0 && calls[c].time > content.time;) {
         uint8_t kept = cells_kept_width(&trace->cells, calls[c].clobber, cell);
-        if (kept < content.width)
-            content = (Content){content.term, content.time, calls[c].instruction, kept, true};
+        content = content_narrowed(content, kept, calls[c].instruction, true);
     }
     return content;
 }

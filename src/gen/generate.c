@@ -35,6 +35,12 @@ static void draw_knobs(Generator *generator, const Recipe *recipe)
     /* Wholly coalesced code, which has no PHIs, is as common as SSA. */
     if (recipe->knobs[KNOB_COALESCED].high == 100 && pick(generator, 3) == 0)
         generator->knobs[KNOB_COALESCED] = 100;
+    /* Each variable takes two instructions, and something should happen between them. */
+    uint32_t affordable = generator->knobs[KNOB_SIZE] / 4;
+    if (generator->knobs[KNOB_PRESSURE] > affordable)
+        generator->knobs[KNOB_PRESSURE] = affordable > recipe->knobs[KNOB_PRESSURE].low
+                                              ? affordable
+                                              : recipe->knobs[KNOB_PRESSURE].low;
     if (generator->knobs[KNOB_PRESSURE] == 0)
         generator->knobs[KNOB_PRESSURE] = 1 + generator->knobs[KNOB_SIZE] / SIZE_FOR_A_LIVE_VALUE;
 }

@@ -1,0 +1,433 @@
+#include "support/interpreter.h"
+
+#include "gen/random.h"
+
+enum {
+    LONGEST_PATH = 60, /* in blocks */
+    LONGEST_TUPLE = MAX_REGISTER_LANES
+};
+
+typedef struct Datum Datum;
+
+/* What a variable, a lane or a lane of a slot holds. */
+typedef struct {
+    const Datum *datum; /* NULL: undefined in a variable, junk elsewhere */
+    uint8_t bytes;
+    ViolationKind why; /* it is junk, or has so few bytes */
+    const Register *primed_in;
+} Held;
+
+/* One lane of one result. It is only ever equal to itself, unless it can be recomputed. */
+struct Datum {
+    const Operand *repeatable_definition;
+    uint32_t lane, input_count;
+    const Held *inputs;
+};
+
+typedef struct {
+    const Function *function;
+    const Target *target;
+    const Allocation *allocation;
+    Arena *arena;
+    Faults faults;
+    uint32_t *first_edit, *first_lane; /* by place; by virtual register */
+    Held *virtuals, *physicals, *lanes, **slots;
+    bool *passed;
+} Machine;
+
+static const Held UNWRITTEN = {.bytes = KEEPS_ALL, .why = VIOLATION_UNDEFINED_READ};
+static const Held SPOILED = {.bytes = KEEPS_ALL, .why = VIOLATION_PRIMING};
+
+static void fault(Machine *machine, uint32_t *kinds, ViolationKind kind)
+{
+    *kinds |= 1U << kind;
+    machine->faults.any = true;
+}
+
+static const Register *register_of(const Machine *machine, uint32_t reg)
+{
+    return &machine->target->registers[reg];
+}
+
+static bool same_lanes(const Register *a, const Register *b)
+{
+    return a->lane_count == b->lane_count &&
+           memcmp(a->lanes, b->lanes, a->lane_count * sizeof *a->lanes) == 0;
+}
+
+static bool overlap(const Register *a, const Register *b)
+{
+    for (uint32_t i = 0; i < a->lane_count * b->lane_count; i++)
+        if (a->lanes[i / b->lane_count] == b->lanes[i % b->lane_count])
+            return true;
+    return false;
+}
+
+static bool is_reserved(const Machine *machine, const Register *reg)
+{
+    for (uint32_t k = 0; k < reg->lane_count; k++)
+        if (lane_set_has(&machine->function->reserved, reg->lanes[k]))
+            return true;
+    return false;
+}
+
+static Held cut_to(Held held, uint8_t bytes, ViolationKind why)
+{
+    if (bytes < held.bytes && held.datum)
+        return (Held){held.datum, bytes, why, held.primed_in};
+    return held;
+}
+
+static Held *variable(const Machine *machine, const Operand *operand, uint32_t k)
+{
+    if (operand->flags & OPERAND_PHYSICAL)
+        return &machine->physicals[register_of(machine, operand->reg)->lanes[k]];
+    return &machine->virtuals[machine->first_lane[operand->reg] + operand->first_lane + k];
+}
+
+static Held read_variable(const Machine *machine, const Operand *use, uint32_t k)
+{
+    return use->flags & OPERAND_UNDEF ? (Held){0} : *variable(machine, use, k);
+}
+
+static void write_variable(Machine *machine, const Operand *definition, const Held *values)
+{
+    if ((definition->flags & OPERAND_UNDEF) && !(definition->flags & OPERAND_PHYSICAL))
+        for (uint32_t k = machine->first_lane[definition->reg];
+             k < machine->first_lane[definition->reg + 1]; k++)
+            machine->virtuals[k] = (Held){0};
+    for (uint32_t k = 0; k < definition->lane_count; k++)
+        *variable(machine, definition, k) = values[k];
+}
+
+/* Any access to a lane of a primed register ruins all of the register. */
+static void disturb(Machine *machine, LaneId lane)
+{
+    const Register *primed = machine->lanes[lane].primed_in;
+    for (uint32_t k = 0; primed && k < primed->lane_count; k++)
+        machine->lanes[primed->lanes[k]] = SPOILED;
+}
+
+static Held read_lane(const Machine *machine, const Register *reg, uint32_t k, bool primed)
+{
+    Held held = machine->lanes[reg->lanes[k]];
+    if (primed ? !held.primed_in || !same_lanes(held.primed_in, reg) : held.primed_in != NULL)
+        return SPOILED;
+    held.primed_in = NULL;
+    return held;
+}
+
+static void write_register(Machine *machine, const Register *reg, const Held *values, bool primed)
+{
+    for (uint32_t k = 0; k < reg->lane_count; k++)
+        disturb(machine, reg->lanes[k]);
+    for (uint32_t k = 0; k < reg->lane_count; k++) {
+        machine->lanes[reg->lanes[k]] = values[k];
+        machine->lanes[reg->lanes[k]].primed_in = primed ? reg : NULL;
+    }
+}
+
+/* Whether `have` will do where the input reads `want`. */
+static bool serves(Held have, Held want)
+{
+    if (!want.datum)
+        return true;
+    if (!have.datum || have.bytes < want.bytes)
+        return false;
+    if (have.datum == want.datum)
+        return true;
+    if (!want.datum->repeatable_definition || have.datum->lane != want.datum->lane ||
+        have.datum->repeatable_definition != want.datum->repeatable_definition)
+        return false;
+    for (uint32_t i = 0; i < want.datum->input_count; i++)
+        if (!serves(have.datum->inputs[i], want.datum->inputs[i]))
+            return false;
+    return true;
+}
+
+static uint8_t operand_width(const Machine *machine, const Operand *operand)
+{
+    return operand->flags & OPERAND_PHYSICAL ? register_of(machine, operand->reg)->width
+                                             : machine->target->classes[operand->cls].width;
+}
+
+/* Faults of the encoding, which show whatever the registers hold. */
+static void decode(Machine *machine, const Instruction *instruction, const RegId *chosen,
+                   uint32_t position, uint32_t *kinds)
+{
+    const Operand *operands = instruction_operands(machine->function, instruction);
+    const Operand *operand = &operands[position];
+    const Register *reg = register_of(machine, chosen[position]);
+    if (operand->flags & OPERAND_PHYSICAL) {
+        const Register *fixed = register_of(machine, operand->reg);
+        if (!same_lanes(reg, fixed) || reg->width != fixed->width)
+            fault(machine, kinds, VIOLATION_FIXED_REGISTER);
+    } else if (is_reserved(machine, reg)) {
+        fault(machine, kinds, VIOLATION_RESERVED_REGISTER);
+    } else {
+        const RegisterClass *cls = &machine->target->classes[operand->cls];
+        uint32_t m = 0;
+        while (m < cls->member_count && cls->members[m] != chosen[position])
+            m++;
+        if (m == cls->member_count)
+            fault(machine, kinds, VIOLATION_CLASS);
+    }
+    for (uint32_t o = 0; (operand->flags & OPERAND_DEF) && o < instruction->operand_count; o++) {
+        const Register *other = register_of(machine, chosen[o]);
+        bool defines = operands[o].flags & OPERAND_DEF;
+        if (o == operand->tied && !same_lanes(reg, other))
+            fault(machine, kinds, VIOLATION_TIE);
+        if (o == operand->tied || (defines && o >= position) || !overlap(reg, other) ||
+            (operand->flags & operands[o].flags & OPERAND_PHYSICAL))
+            continue;
+        if ((operand->flags | operands[o].flags * defines) & OPERAND_EARLY_CLOBBER)
+            fault(machine, kinds, VIOLATION_EARLY_CLOBBER);
+        else if (defines)
+            fault(machine, kinds, VIOLATION_WRONG_VALUE);
+    }
+}
+
+/* What the instruction reads: from its variables, or if `chosen` is given from those registers. */
+static Datum gather_inputs(Machine *machine, const Instruction *instruction, const RegId *chosen)
+{
+    const Operand *operands = instruction_operands(machine->function, instruction);
+    VEC(Held) inputs = {0};
+    for (uint32_t o = 0; o < instruction->operand_count; o++) {
+        for (uint32_t k = 0; !(operands[o].flags & OPERAND_DEF) && k < operands[o].lane_count; k++)
+            vec_push(machine->arena, &inputs,
+                     chosen ? read_lane(machine, register_of(machine, chosen[o]), k,
+                                        operands[o].flags & OPERAND_PRIMED)
+                            : cut_to(read_variable(machine, &operands[o], k),
+                                     operand_width(machine, &operands[o]), VIOLATION_WRONG_VALUE));
+    }
+    return (Datum){.input_count = inputs.count, .inputs = inputs.items};
+}
+
+static void compute(Machine *machine, const Instruction *instruction, const Operand *definition,
+                    Datum inputs, Held *results)
+{
+    for (uint32_t k = 0; k < definition->lane_count; k++) {
+        Datum *datum = arena_array(machine->arena, Datum, 1);
+        *datum = inputs;
+        datum->repeatable_definition = instruction->flags & INSTRUCTION_REMAT ? definition : NULL;
+        datum->lane = k;
+        results[k] = (Held){.datum = datum, .bytes = KEEPS_ALL};
+    }
+}
+
+static void compare_inputs(Machine *machine, const Instruction *instruction, Datum expected)
+{
+    const Operand *operands = instruction_operands(machine->function, instruction);
+    const RegId *chosen = machine->allocation->registers + instruction->first_operand;
+    const Held *have = gather_inputs(machine, instruction, chosen).inputs;
+    const Held *want = expected.inputs;
+    for (uint32_t o = 0; o < instruction->operand_count; o++) {
+        uint32_t *kinds = &machine->faults.at_operand[instruction->first_operand + o];
+        decode(machine, instruction, chosen, o, kinds);
+        for (uint32_t k = 0; !(operands[o].flags & OPERAND_DEF) && k < operands[o].lane_count;
+             k++, have++, want++)
+            if (!serves(*have, *want))
+                fault(machine, kinds,
+                      !have->datum || have->bytes < want->bytes ? have->why
+                                                                : VIOLATION_WRONG_VALUE);
+    }
+}
+
+static void apply_clobber(Machine *machine, const Clobber *clobber)
+{
+    for (LaneId lane = 0; lane < machine->target->lane_count; lane++) {
+        const Register *primed = machine->lanes[lane].primed_in;
+        for (uint32_t k = 0; k < (primed ? primed->lane_count : 1U); k++) {
+            Held *held = &machine->lanes[primed ? primed->lanes[k] : lane];
+            *held = cut_to(*held, clobber->keeps[lane], VIOLATION_CALL_CLOBBER);
+        }
+    }
+}
+
+static void run_ordinary(Machine *machine, uint32_t index)
+{
+    const Instruction *instruction = &machine->function->instructions.items[index];
+    const Operand *operands = instruction_operands(machine->function, instruction);
+    const RegId *chosen = machine->allocation->registers + instruction->first_operand;
+    bool runs = !machine->allocation->erased[index];
+    Datum inputs = gather_inputs(machine, instruction, NULL);
+    machine->passed[index] = true;
+    if (runs)
+        compare_inputs(machine, instruction, inputs);
+    if (instruction->clobber != NO_CLOBBER)
+        apply_clobber(machine, &machine->function->clobbers.items[instruction->clobber]);
+    for (uint32_t o = 0; o < instruction->operand_count; o++) {
+        if (!(operands[o].flags & OPERAND_DEF))
+            continue;
+        /* Results are right even after a wrong input, so that each fault shows by itself. */
+        Held results[LONGEST_TUPLE];
+        compute(machine, instruction, &operands[o], inputs, results);
+        write_variable(machine, &operands[o], results);
+        if (runs)
+            write_register(machine, register_of(machine, chosen[o]), results,
+                           operands[o].flags & OPERAND_PRIMED);
+    }
+}
+
+static void run_remat(Machine *machine, const Edit *edit, uint32_t *kinds)
+{
+    const Instruction *original = &machine->function->instructions.items[edit->instruction];
+    const Operand *operands = instruction_operands(machine->function, original);
+    const RegId *chosen = machine->allocation->remat_registers.items + edit->first_register;
+    Datum inputs = gather_inputs(machine, original, chosen);
+    for (uint32_t o = 0; o < original->operand_count; o++) {
+        decode(machine, original, chosen, o, kinds);
+        if (!(operands[o].flags & OPERAND_DEF))
+            continue;
+        Held results[LONGEST_TUPLE];
+        compute(machine, original, &operands[o], inputs, results);
+        for (uint32_t k = 0; !machine->passed[edit->instruction] && k < operands[o].lane_count; k++)
+            results[k] = (Held){.bytes = KEEPS_ALL, .why = VIOLATION_WRONG_VALUE};
+        write_register(machine, register_of(machine, edit->to), results,
+                       operands[o].flags & OPERAND_PRIMED);
+    }
+}
+
+static Held *slot_of(Machine *machine, const Edit *edit, uint32_t lane_count)
+{
+    Held **slot = &machine->slots[edit->slot];
+    if (!*slot) {
+        *slot = arena_array(machine->arena, Held, lane_count);
+        for (uint32_t k = 0; k < lane_count; k++)
+            (*slot)[k] = UNWRITTEN;
+    }
+    return *slot;
+}
+
+static void run_transfer(Machine *machine, const Edit *edit, uint32_t *kinds)
+{
+    const Register *to = register_of(machine, edit->kind == EDIT_SPILL ? edit->from : edit->to);
+    const Register *from = edit->kind == EDIT_MOVE ? register_of(machine, edit->from) : to;
+    if (is_reserved(machine, to) || is_reserved(machine, from))
+        fault(machine, kinds, VIOLATION_RESERVED_REGISTER);
+    if (edit->kind == EDIT_MOVE && same_lanes(to, from))
+        return;
+    Held values[LONGEST_TUPLE];
+    for (uint32_t k = 0; k < to->lane_count; k++)
+        values[k] = cut_to(edit->kind == EDIT_RELOAD
+                               ? slot_of(machine, edit, to->lane_count)[k]
+                               : read_lane(machine, from, k, edit->kind == EDIT_UNPRIME),
+                           to->width, VIOLATION_WRONG_VALUE);
+    for (uint32_t k = 0; k < from->lane_count; k++)
+        disturb(machine, from->lanes[k]);
+    if (edit->kind == EDIT_SPILL)
+        memcpy(slot_of(machine, edit, to->lane_count), values, to->lane_count * sizeof *values);
+    else
+        write_register(machine, to, values, edit->kind == EDIT_PRIME);
+}
+
+static void run_edits(Machine *machine, Place place, FileMask forbidden)
+{
+    for (uint32_t e = machine->first_edit[place]; e < machine->first_edit[place + 1]; e++) {
+        const Edit *edit = &machine->allocation->edits.items[e];
+        uint32_t *kinds = &machine->faults.at_edit[e];
+        if (forbidden >>
+                register_of(machine, edit->kind == EDIT_SPILL ? edit->from : edit->to)->file &
+            1)
+            fault(machine, kinds, VIOLATION_FORBIDDEN_EDIT);
+        if (edit->kind == EDIT_REMAT)
+            run_remat(machine, edit, kinds);
+        else
+            run_transfer(machine, edit, kinds);
+    }
+}
+
+static uint8_t variable_width(const Machine *machine, const Operand *operand)
+{
+    if (operand->flags & OPERAND_PHYSICAL)
+        return operand_width(machine, operand);
+    return machine->target->classes[machine->function->virtuals.items[operand->reg].cls].width;
+}
+
+/* What a renaming, or a PHI entered from `previous`, gives its definition. */
+static Held *renamed(Machine *machine, const Instruction *instruction, uint32_t previous)
+{
+    const Operand *operands = instruction_operands(machine->function, instruction);
+    Held *values = arena_zeros(machine->arena, Held, operands[0].lane_count);
+    for (const Operand *use = operands + 1; use < operands + instruction->operand_count; use++) {
+        if (instruction->kind == INSTRUCTION_PHI && use->from_block != previous)
+            continue;
+        for (uint32_t k = 0; k < use->lane_count; k++)
+            values[use->into_lane + k] =
+                cut_to(cut_to(read_variable(machine, use, k), variable_width(machine, use), 0),
+                       variable_width(machine, operands), 0);
+    }
+    return values;
+}
+
+static void run_block(Machine *machine, uint32_t index, uint32_t previous)
+{
+    const Function *function = machine->function;
+    const Block *block = &function->blocks.items[index];
+    const Instruction *code = function->instructions.items + block->first_instruction;
+    Held **merged = arena_array(machine->arena, Held *, block->instruction_count);
+    for (uint32_t n = 0; n < block->instruction_count && code[n].kind == INSTRUCTION_PHI; n++)
+        merged[n] = renamed(machine, &code[n], previous);
+    for (uint32_t n = 0; n < block->instruction_count; n++) {
+        run_edits(machine, block->first_instruction + n, code[n].no_edit_before);
+        if (code[n].kind == INSTRUCTION_ORDINARY)
+            run_ordinary(machine, block->first_instruction + n);
+        else
+            write_variable(machine, instruction_operands(function, &code[n]),
+                           code[n].kind == INSTRUCTION_PHI ? merged[n]
+                                                           : renamed(machine, &code[n], NONE));
+    }
+    run_edits(machine, place_at_end(function, index), block->no_edit_at_end);
+}
+
+static void run_path(Machine *machine, Random *random)
+{
+    const Function *function = machine->function;
+    Arena *arena = machine->arena;
+    ArenaMark mark = arena_mark(arena);
+    machine->virtuals = arena_zeros(arena, Held, machine->first_lane[function->virtuals.count]);
+    machine->physicals = arena_zeros(arena, Held, machine->target->lane_count);
+    machine->lanes = arena_array(arena, Held, machine->target->lane_count);
+    machine->slots = arena_zeros(arena, Held *, machine->allocation->slot_count);
+    machine->passed = arena_zeros(arena, bool, function->instructions.count);
+    for (uint32_t lane = 0; lane < machine->target->lane_count; lane++)
+        machine->lanes[lane] = UNWRITTEN;
+    Edge edge = {.from = NONE, .to = 0};
+    for (uint32_t length = 0; length < LONGEST_PATH; length++) {
+        const Block *block = &function->blocks.items[edge.to];
+        run_block(machine, edge.to, edge.from);
+        if (block->successor_count == 0)
+            break;
+        uint32_t taken = block->first_successor + random_below(random, block->successor_count);
+        edge = function->edges.items[taken];
+        run_edits(machine, place_on_edge(function, taken), edge.no_edit);
+    }
+    arena_rewind(arena, mark);
+}
+
+Faults interpret(const Function *function, const Allocation *allocation, uint32_t path_count,
+                 Arena *arena)
+{
+    Machine machine = {
+        .function = function,
+        .target = function->target,
+        .allocation = allocation,
+        .arena = arena,
+        .faults = {arena_zeros(arena, uint32_t, function->operands.count),
+                   arena_zeros(arena, uint32_t, allocation->edits.count), false},
+        .first_edit = arena_zeros(arena, uint32_t, place_count(function) + 1),
+        .first_lane = arena_zeros(arena, uint32_t, function->virtuals.count + 1),
+    };
+    for (uint32_t e = 0; e < allocation->edits.count; e++)
+        machine.first_edit[allocation->edits.items[e].place + 1]++;
+    for (Place place = 0; place < place_count(function); place++)
+        machine.first_edit[place + 1] += machine.first_edit[place];
+    for (uint32_t v = 0; v < function->virtuals.count; v++)
+        machine.first_lane[v + 1] =
+            machine.first_lane[v] +
+            function->target->classes[function->virtuals.items[v].cls].lane_count;
+    Random random = {0};
+    for (uint32_t p = 0; p < (function->edges.count ? path_count : 1); p++)
+        run_path(&machine, &random);
+    return machine.faults;
+}
