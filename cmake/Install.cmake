@@ -17,7 +17,7 @@ add_custom_target(programs ALL DEPENDS ralab.1.gz ralab.bash)
 add_dependencies(programs ralab libralab)
 
 install(TARGETS ralab)
-install(TARGETS libralab EXPORT ralab INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS libralab EXPORT ralab)
 install(DIRECTORY src/include/ralab TYPE INCLUDE)
 install(DIRECTORY ${RALAB_DATA_FOLDERS} examples plots DESTINATION ${data_folder}
   USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
@@ -36,7 +36,6 @@ if(TARGET ralab-llvm)
 endif()
 
 include(CMakePackageConfigHelpers)
-set_target_properties(libralab PROPERTIES EXPORT_NAME ralab)
 install(EXPORT ralab NAMESPACE ralab:: FILE ralab-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(ralab-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ralab-config-version.cmake DESTINATION ${package_folder})

@@ -1,4 +1,4 @@
-"""What the command-level tests share. Run one with `/usr/bin/python3 -m unittest` in this folder."""
+"""What the command-level tests share."""
 
 import json
 import os

@@ -140,8 +140,8 @@ class AllocAndCheck(CommandTest):
 
 class Help(CommandTest):
     def complete(self, *words):
-        self.write("completion", self.ralab("help", "--format", "bash").stdout)
-        script = '. ./completion; COMP_WORDS=(ralab "$@") COMP_CWORD=$#; _ralab; echo ${COMPREPLY[*]}'
+        self.write("script", self.ralab("help", "--format", "bash").stdout)
+        script = '. ./script; COMP_WORDS=(ralab "$@") COMP_CWORD=$#; _ralab; echo ${COMPREPLY[*]}'
         return self.run_program("bash", "-c", script, "bash", *words).stdout.split()
 
     def test_completion(self):

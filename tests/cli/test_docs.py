@@ -29,7 +29,7 @@ class Docs(CommandTest):
         (folder / "build").mkdir(parents=True)
         for name in ("corpus", "studies", "examples", "tests", "src", "plots", "docs"):
             (folder / name).symlink_to(ROOT / name)
-        for built in (RALAB, PLUGIN, *BUILD.glob("libralab.so*")):
+        for built in (RALAB, PLUGIN, BUILD / "examples", *BUILD.glob("libralab.so*")):
             (folder / "build" / built.name).symlink_to(built)
         (folder / "dev").symlink_to(RALAB)
 

@@ -51,7 +51,7 @@ class Installed(CommandTest):
         self.run_program("cmake", "--build", "out")
         self.run_program("out/consumer")
         folder = next(prefix.rglob("pkgconfig"))
-        self.run_program("bash", "-c", "cc consumer.c $(pkg-config --cflags --libs ralab) && ./a.out",
+        self.run_program("bash", "-ec", "cc consumer.c $(pkg-config --cflags --libs ralab);./a.out",
                          env={**os.environ, "PKG_CONFIG_PATH": folder,
                               "LD_LIBRARY_PATH": folder.parent})
 
