@@ -79,10 +79,9 @@ bool entry_continues(Module module, uint32_t entry)
            strcmp(module.items[entry].function.name, module.items[entry - 1].function.name) == 0;
 }
 
-AllocatorOptions options_for_phase(const Setup *setup, Module module, uint32_t entry,
+AllocatorOptions options_for_phase(AllocatorOptions options, Module module, uint32_t entry,
                                    TimeBudget *budget)
 {
-    AllocatorOptions options = setup->allocator_options;
     double now = clock_wall_seconds();
     if (entry_continues(module, entry))
         options.time_limit = fmax(0, budget->deadline - now);
@@ -106,7 +105,7 @@ bool module_allocate(const Setup *setup, Module module, const char *allocator, A
     TimeBudget budget = {0};
     for (uint32_t e = 0; e < module.count; e++) {
         const ModuleEntry *entry = &module.items[e];
-        AllocatorOptions options = options_for_phase(setup, module, e, &budget);
+        AllocatorOptions options = options_for_phase(setup->allocator_options, module, e, &budget);
         Outcome outcome = !allocator && entry->allocation
                               ? outcome_of_entry(entry)
                               : allocator_run(&found, &entry->function, &options, arena, &scratch);

@@ -41,5 +41,5 @@ typedef struct {
 
 /* The time limit is a function's, so each phase has its share of what the earlier ones left. Call
  * it for each entry in turn, just before allocating that. */
-AllocatorOptions options_for_phase(const Setup *setup, Module module, uint32_t entry,
+AllocatorOptions options_for_phase(AllocatorOptions options, Module module, uint32_t entry,
                                    TimeBudget *budget);

@@ -56,7 +56,7 @@ static void split_allocators(const char *text, Strings *names, Arena *arena)
     }
 }
 
-static bool store(const Option *option, const char *value, void *settings, Arena *arena,
+bool option_store(const Option *option, const char *value, void *settings, Arena *arena,
                   Diagnostic *diagnostic)
 {
     void *field = (char *)settings + option->offset;
@@ -152,7 +152,7 @@ OptionsStatus options_parse(Options options, int argc, char **argv, void *settin
         } else if (index == NONE) {
             diagnose_misuse(options, code, argv[optind - 1], diagnostic);
             return OPTIONS_WRONG;
-        } else if (store(&options.items[index], optarg, settings, arena, diagnostic)) {
+        } else if (option_store(&options.items[index], optarg, settings, arena, diagnostic)) {
             given[index] = true;
         } else {
             return OPTIONS_WRONG;
@@ -163,7 +163,7 @@ OptionsStatus options_parse(Options options, int argc, char **argv, void *settin
     for (uint32_t o = 0; o < options.count; o++) {
         const Option *option = &options.items[o];
         if (!given[o] && option->initial &&
-            !store(option, option->initial, settings, arena, diagnostic))
+            !option_store(option, option->initial, settings, arena, diagnostic))
             return OPTIONS_WRONG;
     }
     return OPTIONS_PARSED;

@@ -60,4 +60,8 @@ typedef enum {
 OptionsStatus options_parse(Options options, int argc, char **argv, void *settings,
                             Strings *operands, Arena *arena, Diagnostic *diagnostic);
 
+/* Parses a value as options_parse would, for an option whose default depends on others. */
+bool option_store(const Option *option, const char *value, void *settings, Arena *arena,
+                  Diagnostic *diagnostic);
+
 bool option_has_choices(const Option *option);

@@ -1,3 +1,4 @@
+#include "alloc/external/external.h"
 #include "cli/compare/scheduler.h"
 #include "cli/interrupt.h"
 #include "cli/llvm.h"
@@ -8,11 +9,15 @@
 #include <glpk.h>
 #include <stdlib.h>
 
+/* ilp uses all the time that it gets; a user's allocator is stopped when it runs out. */
+#define SEARCH_SECONDS "0.25"
+#define VISITOR_SECONDS "10"
+
 typedef struct {
     Plan plan;
     Publisher publisher;
     Strings allocators;
-    const char *baseline, *shard;
+    const char *baseline, *shard, *time_limit;
     bool restart;
 } Settings;
 
@@ -23,8 +28,9 @@ static const Option OPTIONS[] = {
      "first three, and llvm-greedy for inputs that go through llc)"},
     {"baseline", 'b', OPTION_ALLOCATOR, offsetof(Settings, baseline), "NAME", NULL,
      "what ratios are to (default: llvm-greedy where it runs, else the first allocator)"},
-    {"time-limit", 0, OPTION_NUMBER, offsetof(Settings, plan.setup.allocator_options.time_limit),
-     "SECONDS", "0.25", "how long ilp may search in each function"},
+    {"time-limit", 0, OPTION_TEXT, offsetof(Settings, time_limit), "SECONDS", NULL,
+     "how long an allocator may search in each function (default: " SEARCH_SECONDS
+     " for ilp, and " VISITOR_SECONDS " for your own)"},
     {"jobs", 'j', OPTION_COUNT, offsetof(Settings, plan.jobs), "N", NULL,
      "how many processes to run at once (default: one for each core)"},
     {0},
@@ -81,11 +87,23 @@ static bool has_contender(const Plan *plan, const char *name)
     return false;
 }
 
-static bool enter(Plan *plan, const char *name, Arena *arena, Diagnostic *diagnostic)
+static bool set_time_limit(const Settings *settings, const char *otherwise, Setup *setup,
+                           Arena *arena, Diagnostic *diagnostic)
 {
+    const char *limit = settings->time_limit ? settings->time_limit : otherwise;
+    return option_store(TIME_LIMIT_OPTIONS, limit, setup, arena, diagnostic);
+}
+
+static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic *diagnostic)
+{
+    Plan *plan = &settings->plan;
     if (has_contender(plan, name))
         return true;
-    Contender contender = {.name = name};
+    Setup setup = plan->setup;
+    if (external_allocator_named(name) &&
+        !set_time_limit(settings, VISITOR_SECONDS, &setup, arena, diagnostic))
+        return false;
+    Contender contender = {.name = name, .options = setup.allocator_options};
     if (llvm_has_allocator(name))
         contender.kind = CONTENDER_IN_LLC;
     else if (strcmp(name, "stored") == 0)
@@ -107,11 +125,11 @@ static bool enter_contenders(Settings *settings, Arena *arena, Diagnostic *diagn
     if (!names.count)
         names = (Strings){defaults, any_through_llc(plan) ? 4 : 3, 0};
     for (uint32_t n = 0; n < names.count; n++)
-        if (!enter(plan, names.items[n], arena, diagnostic))
+        if (!enter(settings, names.items[n], arena, diagnostic))
             return false;
     if (!settings->baseline)
         settings->baseline = has_contender(plan, "llvm-greedy") ? "llvm-greedy" : names.items[0];
-    if (!enter(plan, settings->baseline, arena, diagnostic))
+    if (!enter(settings, settings->baseline, arena, diagnostic))
         return false;
     return plan->contenders.count <= MAX_CONTENDERS ||
            diagnose(diagnostic, (SourcePlace){0}, "one run compares at most %d allocators",
@@ -278,6 +296,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Diagnostic diagnostic;
     plan->sources = sources_find(operands, arena);
     bool prepared = setup_finish(&plan->setup, arena, &diagnostic) &&
+                    set_time_limit(settings, SEARCH_SECONDS, &plan->setup, arena, &diagnostic) &&
                     parse_shard(settings, &diagnostic) &&
                     enter_contenders(settings, arena, &diagnostic) &&
                     publish_open(&settings->publisher, arena, &diagnostic);

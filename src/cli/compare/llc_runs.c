@@ -52,7 +52,9 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const Source *source, Are
         LlcJob own = {.allocator = contender->name,
                       .report = runs->reports[c].path,
                       .patience = contender->kind == CONTENDER_IN_LLC ? job.patience : 0};
-        llvm_run(&plan->setup, source->path, &own, arena, &runs->failures[c]);
+        Setup setup = plan->setup;
+        setup.allocator_options = contender->options;
+        llvm_run(&setup, source->path, &own, arena, &runs->failures[c]);
     }
     return true;
 }

@@ -28,6 +28,7 @@ struct Contender {
     const char *name;
     ContenderKind kind;
     Allocator allocator;
+    AllocatorOptions options;
     /* If set, changes each phase before it is allocated. `relaxed` then marks the results. */
     bool (*relax)(const Contender *contender, const Function *function, Arena *arena,
                   Function *changed, Diagnostic *diagnostic);

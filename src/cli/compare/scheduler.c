@@ -30,9 +30,10 @@ typedef struct {
 
 static double patience_per_function(const Plan *plan)
 {
-    return plan->timeout > 0 ? plan->timeout + 1.5 * plan->contenders.count *
-                                                   plan->setup.allocator_options.time_limit
-                             : 0;
+    double patience = plan->timeout;
+    for (uint32_t c = 0; plan->timeout > 0 && c < plan->contenders.count; c++)
+        patience += 2 * plan->contenders.items[c].options.time_limit;
+    return patience;
 }
 
 static bool start_worker(Scheduler *scheduler, uint32_t slot)
