@@ -38,11 +38,11 @@ static Cause find_cause(const Check *check, Term want, Term have)
     switch (have.kind) {
     case TERM_CLOBBERED:
         return (Cause){VIOLATION_CALL_CLOBBER, arena_printf(scratch, "finds what %s clobbered",
-                                                            describe_instruction(check, have.a))};
+                                                            describe_instruction(check, have.b))};
     case TERM_NARROWED:
         return (Cause){VIOLATION_WRONG_VALUE,
                        arena_printf(scratch, "needs more bytes than were carried by %s",
-                                    describe_edit(check, have.a))};
+                                    describe_edit(check, have.b))};
     case TERM_PRIMED:
         return (Cause){VIOLATION_PRIMING,
                        arena_printf(scratch, "finds what was read from a register primed by %s",

@@ -69,18 +69,17 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
 {
     Terms *terms = &prover->trace->terms;
     Term old = terms_get(terms, id);
-    bool has_parts = old.kind == TERM_INPUTS || (old.kind == TERM_FORMULA && old.b != NONE);
-    bool unwieldy = old.kind == TERM_FORMULA && has_parts &&
+    bool has_head = old.kind == TERM_INPUTS || (term_is_cut(old) && old.a != NONE);
+    bool has_tail = (old.kind == TERM_INPUTS || old.kind == TERM_FORMULA) && old.b != NONE;
+    bool unwieldy = old.kind == TERM_FORMULA && has_tail &&
                     (old.size > LARGEST_FORMULA || prover->rewrites > MOST_REWRITES);
     /* If the stretch has the same instruction, it is another run of it. */
     if (old.kind == TERM_RESULT || unwieldy)
         return terms_shared(terms, (Term){.kind = TERM_OTHER_RESULT, .lane = old.lane, .a = old.a});
-    if (!has_parts)
-        return id;
     Term new = old;
-    if (old.kind == TERM_INPUTS)
+    if (has_head)
         new.a = restate(prover, effect, old.a, &new.width);
-    if (old.b != NONE)
+    if (has_tail)
         new.b = restate_compound(prover, effect, old.b);
     if (new.a == old.a && new.b == old.b && new.width == old.width)
         return id;
@@ -121,9 +120,18 @@ static Verdict judge(const Trace *trace, Claim claim)
     return alike ? VERDICT_IF_INPUTS_AGREE : VERDICT_FALSE;
 }
 
+static TermId without_harmless_cuts(const Terms *terms, TermId id, uint32_t width)
+{
+    for (Term term = terms_get(terms, id); term_is_cut(term) && term.width >= width;
+         term = terms_get(terms, id))
+        id = term.a;
+    return id;
+}
+
 /* Takes on a claim. Returns false if it is plainly wrong. */
 static bool assume(Prover *prover, Claim claim)
 {
+    claim.have = without_harmless_cuts(&prover->trace->terms, claim.have, claim.width);
     Verdict verdict = judge(prover->trace, claim);
     if (claim.slot && claim.want == claim.have && claim.want != prover->trace->undefined)
         owners_note(&prover->owners, claim.slot, prover->reading->instruction,

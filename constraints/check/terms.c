@@ -18,7 +18,7 @@ TermId terms_shared(Terms *terms, Term term)
     term.size = 1;
     if (term.kind == TERM_FORMULA || term.kind == TERM_INPUTS)
         term.size += size_of(terms, term.b);
-    if (term.kind == TERM_INPUTS)
+    if (term.kind == TERM_INPUTS || term_is_cut(term))
         term.size += size_of(terms, term.a);
     if (term.size > SATURATED_SIZE)
         term.size = SATURATED_SIZE;

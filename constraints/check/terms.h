@@ -12,14 +12,17 @@ typedef enum {
     TERM_RESULT,    /* `lane` of what operand `a` was given in this stretch */
     /* `lane` of rematerializable definition `a` on the inputs `b`, whenever it is computed. */
     TERM_FORMULA,
-    TERM_INPUTS,       /* term `a`, read at `width`, and the inputs `b`; NONE ends the list */
-    TERM_HAS_RUN,      /* the fact that an instruction has been passed */
+    TERM_INPUTS,  /* term `a`, read at `width`, and the inputs `b`; NONE ends the list */
+    TERM_HAS_RUN, /* the fact that an instruction has been passed */
+    /* `width` bytes of term `a`, which is NONE if there are none. That may yet prove to be enough.
+     */
+    TERM_CLOBBERED,    /* by instruction `b` */
+    TERM_NARROWED,     /* by edit `b` */
                        /* The rest equal no value of the input, and remember why. */
     TERM_OTHER_RESULT, /* of operand `a`, at another time */
     TERM_UNWRITTEN,
     TERM_NEVER_PRIMED,
-    TERM_CLOBBERED,  /* by instruction `a` */
-    TERM_NARROWED,   /* by edit `a` */
+
     TERM_PRIMED,     /* a lane beneath an accumulator that instruction `a` or edit `b` primed */
     TERM_NOT_PRIMED, /* an accumulator whose lanes instruction `a` or edit `b` touched */
 } TermKind;
@@ -41,6 +44,11 @@ static inline Term terms_get(const Terms *terms, TermId id)
 {
     return id < terms->cell_count ? (Term){.kind = TERM_CELL, .size = 1}
                                   : terms->items.items[id - terms->cell_count];
+}
+
+static inline bool term_is_cut(Term term)
+{
+    return term.kind == TERM_CLOBBERED || term.kind == TERM_NARROWED;
 }
 
 /* A number that no other term has. */

@@ -105,9 +105,9 @@ static inline Content content_after(const Trace *trace, Content content, Cell ce
 {
     if (cell >= trace->cells.first_slot)
         return content;
-    for (uint32_t c = call_count; c-- > 0 && calls[c].time > content.time;) {
-        uint8_t kept = cells_kept_width(&trace->cells, calls[c].clobber, cell);
-        content = content_narrowed(content, kept, calls[c].instruction, true);
+    for (uint32_t c = call_count; c > 0 && calls[c - 1].time > content.time; c--) {
+        uint8_t kept = cells_kept_width(&trace->cells, calls[c - 1].clobber, cell);
+        content = content_narrowed(content, kept, calls[c - 1].instruction, true);
     }
     return content;
 }
@@ -117,6 +117,9 @@ static inline TermId content_read(Trace *trace, Content content, uint32_t width)
 {
     if (content.width >= width)
         return content.term;
-    TermKind kind = content.clobbered ? TERM_CLOBBERED : TERM_NARROWED;
-    return terms_shared(&trace->terms, (Term){.kind = kind, .a = content.culprit});
+    return terms_shared(&trace->terms,
+                        (Term){.kind = content.clobbered ? TERM_CLOBBERED : TERM_NARROWED,
+                               .width = content.width,
+                               .a = content.width ? content.term : NONE,
+                               .b = content.culprit});
 }

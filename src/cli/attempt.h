@@ -19,5 +19,11 @@ typedef struct {
 Attempt attempt_allocation(const Allocator *allocator, const Function *function,
                            const AllocatorOptions *options, Arena *arena, Arena *scratch);
 
+/* How long to wait for an attempt. A user's allocator stops itself after twice the time limit. */
+static inline double attempt_patience(double timeout, const AllocatorOptions *options)
+{
+    return timeout + 2 * options->time_limit;
+}
+
 /* Writes a file with this one function, under a comment. */
 void print_case(FILE *out, const char *comment, const Function *function, Arena *arena);

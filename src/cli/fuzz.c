@@ -1,6 +1,7 @@
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/folder.h"
 #include "cli/fuzz_worker.h"
 #include "cli/setup.h"
 
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -32,7 +32,7 @@ static const Option OPTIONS[] = {
     {"max-failures", 0, OPTION_COUNT, offsetof(Settings, max_failures), "N", "20",
      "stop after this many failures; 0 never stops"},
     {"timeout", 0, OPTION_NUMBER, offsetof(Settings, timeout), "SECONDS", "30",
-     "how long past --time-limit an allocator may take before it counts as hung"},
+     "how long past twice the time limit an allocator may take before it counts as hung"},
     {0},
 };
 
@@ -61,9 +61,8 @@ static bool save_failure(Fuzzer *fuzzer, uint64_t index, uint32_t allocator, con
         return true;
     fuzzer->failure_count++;
     fuzzer->failures[allocator]++;
-    if (mkdir(settings->folder, 0777) != 0 && errno != EEXIST)
-        return diagnose(&fuzzer->diagnostic, (SourcePlace){.file = settings->folder},
-                        "cannot make this folder: %s", strerror(errno));
+    if (!folder_make(settings->folder, &fuzzer->diagnostic))
+        return false;
     Arena *arena = fuzzer->arena;
     ArenaMark mark = arena_mark(arena);
     uint64_t seed = settings->source.seed + index;
@@ -120,7 +119,7 @@ static bool tend(Fuzzer *fuzzer, uint32_t job)
     child_release(child);
     return progress->index >= settings->count ||
            child_start(child, fuzz_work, &fuzzer->workers[job],
-                       settings->timeout + settings->setup.allocator_options.time_limit,
+                       attempt_patience(settings->timeout, &settings->setup.allocator_options),
                        &fuzzer->diagnostic);
 }
 

@@ -25,7 +25,8 @@ static const Option OPTIONS[] = {
     {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-",
      "where to write the result"},
     {"timeout", 0, OPTION_NUMBER, offsetof(Settings, timeout), "SECONDS", "10",
-     "how long past --time-limit an allocator or the command may take before it counts as hung"},
+     "how long past twice the time limit an allocator or the command may take before it counts as "
+     "hung"},
     {0},
 };
 
@@ -55,7 +56,7 @@ typedef struct {
 
 static double patience(const Settings *settings)
 {
-    return settings->timeout + settings->setup.allocator_options.time_limit;
+    return attempt_patience(settings->timeout, &settings->setup.allocator_options);
 }
 
 static int allocate_in_child(void *context, FILE *out)
@@ -91,16 +92,26 @@ static Verdict try_allocator(Reduction *reduction, uint32_t allocator, const Fun
     return verdict;
 }
 
+/* Giving up has many causes, a crash of a user's allocator among them. The first words of the
+ * message tell them apart, and do not change with the function. */
+static void name_symptom(const Verdict *verdict, char *symptom, size_t size)
+{
+    const char *words = strcmp(verdict->failure, "gave-up") == 0 ? verdict->message : "";
+    int length = (int)strspn(words, ": abcdefghijklmnopqrstuvwxyz");
+    snprintf(symptom, size, "%.96s%.*s", verdict->failure, length < 24 ? length : 24, words);
+}
+
 static bool still_fails(Reduction *reduction, const Function *function)
 {
     Verdict verdict = try_allocator(reduction, 0, function);
-    if (!*verdict.failure ||
-        (*reduction->symptom && strcmp(verdict.failure, reduction->symptom) != 0))
+    char symptom[sizeof reduction->symptom];
+    name_symptom(&verdict, symptom, sizeof symptom);
+    if (!*symptom || (*reduction->symptom && strcmp(symptom, reduction->symptom) != 0))
         return false;
     for (uint32_t a = 1; a < reduction->allocators.count; a++)
         if (*try_allocator(reduction, a, function).failure)
             return false;
-    memcpy(reduction->symptom, verdict.failure, sizeof verdict.failure);
+    memcpy(reduction->symptom, symptom, sizeof symptom);
     snprintf(reduction->detail, sizeof reduction->detail, "%.80s: %s%s",
              reduction->allocators.items[0].name, verdict.failure, verdict.message);
     return true;

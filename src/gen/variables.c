@@ -71,7 +71,7 @@ static ClassId choose_next_class(Generator *generator, ClassId previous)
 
 void generate_variables(Generator *generator)
 {
-    ClassId classes[MOST_CLASSES];
+    ClassId classes[MOST_CLASSES] = {0};
     uint32_t class_count =
         generator->shape >= SHAPE_ONE_BLOCK ? MOST_CLASSES : 1 + pick(generator, MOST_CLASSES);
     for (uint32_t c = 0; c < class_count; c++)

@@ -38,13 +38,13 @@ void witness_advance(Witness *witness, FileMask editable);
 
 /* Each returns a member of the operand's class, or NO_REG. Uses come before definitions. */
 RegId witness_use(Witness *witness, const Operand *use);
-RegId witness_define(Witness *witness, ClassId cls, bool early_clobber);
+RegId witness_define(Witness *witness, ClassId id, bool early_clobber);
 
 /* Lets a definition take the register of a use, if nothing else needs what that holds. */
 bool witness_define_in(Witness *witness, RegId reg);
 
-/* Notes that the operand's variable is now in `reg`. */
-void witness_pin(Witness *witness, const Operand *definition, RegId reg);
+/* Notes that the operand's variable is now in this register. */
+void witness_pin(Witness *witness, const Operand *definition, RegId id);
 
 void witness_rename(Witness *witness, const Operand *operands, uint32_t count);
 

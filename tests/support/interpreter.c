@@ -11,9 +11,9 @@ typedef struct Datum Datum;
 
 /* What a variable, a lane or a lane of a slot holds. */
 typedef struct {
-    const Datum *datum; /* NULL: undefined in a variable, junk elsewhere */
-    uint8_t bytes;
-    ViolationKind why; /* it is junk, or has so few bytes */
+    const Datum *datum;    /* NULL: undefined in a variable, junk elsewhere */
+    ViolationKind junk;    /* what it is to read it, if it is junk */
+    uint8_t carried, kept; /* the bytes that edits or renamings, and that calls, have left */
     const Register *primed_in;
 } Held;
 
@@ -22,6 +22,7 @@ struct Datum {
     const Operand *repeatable_definition;
     uint32_t lane, input_count;
     const Held *inputs;
+    bool premature; /* repeated before the original ran */
 };
 
 typedef struct {
@@ -35,13 +36,11 @@ typedef struct {
     bool *passed;
 } Machine;
 
-static const Held UNWRITTEN = {.bytes = KEEPS_ALL, .why = VIOLATION_UNDEFINED_READ};
-static const Held SPOILED = {.bytes = KEEPS_ALL, .why = VIOLATION_PRIMING};
+static const Held UNWRITTEN = {NULL, VIOLATION_UNDEFINED_READ, KEEPS_ALL, KEEPS_ALL, NULL};
 
-static void fault(Machine *machine, uint32_t *kinds, ViolationKind kind)
+static void fault(uint32_t *kinds, ViolationKind kind)
 {
     *kinds |= 1U << kind;
-    machine->faults.any = true;
 }
 
 static const Register *register_of(const Machine *machine, uint32_t reg)
@@ -71,11 +70,15 @@ static bool is_reserved(const Machine *machine, const Register *reg)
     return false;
 }
 
-static Held cut_to(Held held, uint8_t bytes, ViolationKind why)
+static Held cut_to(Held held, uint8_t bytes)
 {
-    if (bytes < held.bytes && held.datum)
-        return (Held){held.datum, bytes, why, held.primed_in};
+    held.carried = bytes < held.carried ? bytes : held.carried;
     return held;
+}
+
+static Held spoiled(Held held)
+{
+    return (Held){NULL, VIOLATION_PRIMING, held.carried, held.kept, NULL};
 }
 
 static Held *variable(const Machine *machine, const Operand *operand, uint32_t k)
@@ -105,14 +108,14 @@ static void disturb(Machine *machine, LaneId lane)
 {
     const Register *primed = machine->lanes[lane].primed_in;
     for (uint32_t k = 0; primed && k < primed->lane_count; k++)
-        machine->lanes[primed->lanes[k]] = SPOILED;
+        machine->lanes[primed->lanes[k]] = spoiled(machine->lanes[primed->lanes[k]]);
 }
 
 static Held read_lane(const Machine *machine, const Register *reg, uint32_t k, bool primed)
 {
     Held held = machine->lanes[reg->lanes[k]];
     if (primed ? !held.primed_in || !same_lanes(held.primed_in, reg) : held.primed_in != NULL)
-        return SPOILED;
+        return spoiled(held);
     held.primed_in = NULL;
     return held;
 }
@@ -127,22 +130,23 @@ static void write_register(Machine *machine, const Register *reg, const Held *va
     }
 }
 
-/* Whether `have` will do where the input reads `want`. */
-static bool serves(Held have, Held want)
+/* All that is wrong with `have` where the input reads `want`, as a set of kinds. */
+static uint32_t defects(Held have, Held want)
 {
     if (!want.datum)
-        return true;
-    if (!have.datum || have.bytes < want.bytes)
-        return false;
+        return 0;
+    uint32_t kinds = (have.carried < want.carried) << VIOLATION_WRONG_VALUE |
+                     (have.kept < want.carried) << VIOLATION_CALL_CLOBBER;
     if (have.datum == want.datum)
-        return true;
+        return kinds;
+    if (!have.datum)
+        return kinds | 1U << have.junk;
     if (!want.datum->repeatable_definition || have.datum->lane != want.datum->lane ||
         have.datum->repeatable_definition != want.datum->repeatable_definition)
-        return false;
+        return kinds | 1U << VIOLATION_WRONG_VALUE;
     for (uint32_t i = 0; i < want.datum->input_count; i++)
-        if (!serves(have.datum->inputs[i], want.datum->inputs[i]))
-            return false;
-    return true;
+        kinds |= defects(have.datum->inputs[i], want.datum->inputs[i]);
+    return kinds | have.datum->premature << VIOLATION_WRONG_VALUE;
 }
 
 static uint8_t operand_width(const Machine *machine, const Operand *operand)
@@ -161,29 +165,29 @@ static void decode(Machine *machine, const Instruction *instruction, const RegId
     if (operand->flags & OPERAND_PHYSICAL) {
         const Register *fixed = register_of(machine, operand->reg);
         if (!same_lanes(reg, fixed) || reg->width != fixed->width)
-            fault(machine, kinds, VIOLATION_FIXED_REGISTER);
+            fault(kinds, VIOLATION_FIXED_REGISTER);
     } else if (is_reserved(machine, reg)) {
-        fault(machine, kinds, VIOLATION_RESERVED_REGISTER);
+        fault(kinds, VIOLATION_RESERVED_REGISTER);
     } else {
         const RegisterClass *cls = &machine->target->classes[operand->cls];
         uint32_t m = 0;
         while (m < cls->member_count && cls->members[m] != chosen[position])
             m++;
         if (m == cls->member_count)
-            fault(machine, kinds, VIOLATION_CLASS);
+            fault(kinds, VIOLATION_CLASS);
     }
     for (uint32_t o = 0; (operand->flags & OPERAND_DEF) && o < instruction->operand_count; o++) {
         const Register *other = register_of(machine, chosen[o]);
         bool defines = operands[o].flags & OPERAND_DEF;
         if (o == operand->tied && !same_lanes(reg, other))
-            fault(machine, kinds, VIOLATION_TIE);
+            fault(kinds, VIOLATION_TIE);
         if (o == operand->tied || (defines && o >= position) || !overlap(reg, other) ||
             (operand->flags & operands[o].flags & OPERAND_PHYSICAL))
             continue;
         if ((operand->flags | operands[o].flags * defines) & OPERAND_EARLY_CLOBBER)
-            fault(machine, kinds, VIOLATION_EARLY_CLOBBER);
+            fault(kinds, VIOLATION_EARLY_CLOBBER);
         else if (defines)
-            fault(machine, kinds, VIOLATION_WRONG_VALUE);
+            fault(kinds, VIOLATION_WRONG_VALUE);
     }
 }
 
@@ -198,7 +202,7 @@ static Datum gather_inputs(Machine *machine, const Instruction *instruction, con
                      chosen ? read_lane(machine, register_of(machine, chosen[o]), k,
                                         operands[o].flags & OPERAND_PRIMED)
                             : cut_to(read_variable(machine, &operands[o], k),
-                                     operand_width(machine, &operands[o]), VIOLATION_WRONG_VALUE));
+                                     operand_width(machine, &operands[o])));
     }
     return (Datum){.input_count = inputs.count, .inputs = inputs.items};
 }
@@ -211,7 +215,7 @@ static void compute(Machine *machine, const Instruction *instruction, const Oper
         *datum = inputs;
         datum->repeatable_definition = instruction->flags & INSTRUCTION_REMAT ? definition : NULL;
         datum->lane = k;
-        results[k] = (Held){.datum = datum, .bytes = KEEPS_ALL};
+        results[k] = (Held){.datum = datum, .carried = KEEPS_ALL, .kept = KEEPS_ALL};
     }
 }
 
@@ -226,10 +230,7 @@ static void compare_inputs(Machine *machine, const Instruction *instruction, Dat
         decode(machine, instruction, chosen, o, kinds);
         for (uint32_t k = 0; !(operands[o].flags & OPERAND_DEF) && k < operands[o].lane_count;
              k++, have++, want++)
-            if (!serves(*have, *want))
-                fault(machine, kinds,
-                      !have->datum || have->bytes < want->bytes ? have->why
-                                                                : VIOLATION_WRONG_VALUE);
+            *kinds |= defects(*have, *want);
     }
 }
 
@@ -239,7 +240,8 @@ static void apply_clobber(Machine *machine, const Clobber *clobber)
         const Register *primed = machine->lanes[lane].primed_in;
         for (uint32_t k = 0; k < (primed ? primed->lane_count : 1U); k++) {
             Held *held = &machine->lanes[primed ? primed->lanes[k] : lane];
-            *held = cut_to(*held, clobber->keeps[lane], VIOLATION_CALL_CLOBBER);
+            if (clobber->keeps[lane] < held->kept)
+                held->kept = clobber->keeps[lane];
         }
     }
 }
@@ -275,14 +277,14 @@ static void run_remat(Machine *machine, const Edit *edit, uint32_t *kinds)
     const Operand *operands = instruction_operands(machine->function, original);
     const RegId *chosen = machine->allocation->remat_registers.items + edit->first_register;
     Datum inputs = gather_inputs(machine, original, chosen);
+    inputs.premature = !machine->passed[edit->instruction];
     for (uint32_t o = 0; o < original->operand_count; o++) {
         decode(machine, original, chosen, o, kinds);
         if (!(operands[o].flags & OPERAND_DEF))
             continue;
         Held results[LONGEST_TUPLE];
         compute(machine, original, &operands[o], inputs, results);
-        for (uint32_t k = 0; !machine->passed[edit->instruction] && k < operands[o].lane_count; k++)
-            results[k] = (Held){.bytes = KEEPS_ALL, .why = VIOLATION_WRONG_VALUE};
+
         write_register(machine, register_of(machine, edit->to), results,
                        operands[o].flags & OPERAND_PRIMED);
     }
@@ -304,7 +306,7 @@ static void run_transfer(Machine *machine, const Edit *edit, uint32_t *kinds)
     const Register *to = register_of(machine, edit->kind == EDIT_SPILL ? edit->from : edit->to);
     const Register *from = edit->kind == EDIT_MOVE ? register_of(machine, edit->from) : to;
     if (is_reserved(machine, to) || is_reserved(machine, from))
-        fault(machine, kinds, VIOLATION_RESERVED_REGISTER);
+        fault(kinds, VIOLATION_RESERVED_REGISTER);
     if (edit->kind == EDIT_MOVE && same_lanes(to, from))
         return;
     Held values[LONGEST_TUPLE];
@@ -312,7 +314,7 @@ static void run_transfer(Machine *machine, const Edit *edit, uint32_t *kinds)
         values[k] = cut_to(edit->kind == EDIT_RELOAD
                                ? slot_of(machine, edit, to->lane_count)[k]
                                : read_lane(machine, from, k, edit->kind == EDIT_UNPRIME),
-                           to->width, VIOLATION_WRONG_VALUE);
+                           to->width);
     for (uint32_t k = 0; k < from->lane_count; k++)
         disturb(machine, from->lanes[k]);
     if (edit->kind == EDIT_SPILL)
@@ -329,7 +331,7 @@ static void run_edits(Machine *machine, Place place, FileMask forbidden)
         if (forbidden >>
                 register_of(machine, edit->kind == EDIT_SPILL ? edit->from : edit->to)->file &
             1)
-            fault(machine, kinds, VIOLATION_FORBIDDEN_EDIT);
+            fault(kinds, VIOLATION_FORBIDDEN_EDIT);
         if (edit->kind == EDIT_REMAT)
             run_remat(machine, edit, kinds);
         else
@@ -354,8 +356,8 @@ static Held *renamed(Machine *machine, const Instruction *instruction, uint32_t 
             continue;
         for (uint32_t k = 0; k < use->lane_count; k++)
             values[use->into_lane + k] =
-                cut_to(cut_to(read_variable(machine, use, k), variable_width(machine, use), 0),
-                       variable_width(machine, operands), 0);
+                cut_to(cut_to(read_variable(machine, use, k), variable_width(machine, use)),
+                       variable_width(machine, operands));
     }
     return values;
 }
@@ -414,7 +416,7 @@ Faults interpret(const Function *function, const Allocation *allocation, uint32_
         .allocation = allocation,
         .arena = arena,
         .faults = {arena_zeros(arena, uint32_t, function->operands.count),
-                   arena_zeros(arena, uint32_t, allocation->edits.count), false},
+                   arena_zeros(arena, uint32_t, allocation->edits.count)},
         .first_edit = arena_zeros(arena, uint32_t, place_count(function) + 1),
         .first_lane = arena_zeros(arena, uint32_t, function->virtuals.count + 1),
     };

@@ -10,7 +10,6 @@
 typedef struct {
     uint32_t *at_operand; /* of an original instruction */
     uint32_t *at_edit;    /* a repeat's operands included */
-    bool any;
 } Faults;
 
 /* The allocation's indices must be in range, and its registers have their operands' lane counts. */

@@ -99,6 +99,12 @@ Test(widths, a_call_may_keep_part_of_a_register)
             "%a:gpr@$r6 = LOAD\nCALL clobber(call)\nSTORE %a@$r6\n");
 }
 
+Test(widths, a_renaming_in_an_earlier_block_may_excuse_a_later_loss)
+{
+    accepts("entry:\n successors: next\n %w:word@$w6 = LOAD\n %a:gpr = COPY %w\n"
+            "next:\n CALL clobber(call)\n STORE %a@$r6\n");
+}
+
 Test(joins, a_lane_may_hold_anything_where_its_variable_is_undefined)
 {
     accepts("entry:\n successors: left, right\n BRANCH\n"
