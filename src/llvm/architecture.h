@@ -1,0 +1,86 @@
+/* What LLVM's target-independent interfaces do not tell about an architecture. Its back ends have
+ * no public headers, so classes, registers and opcodes go by name. */
+#pragma once
+
+#include "llvm/bridge.h"
+
+namespace ralab
+{
+
+/* The members of a class whose names start with `prefix`, in the order of their encodings. */
+struct LaneRun {
+    const char *cls;
+    const char *prefix = "";
+};
+
+struct FileRules {
+    const char *name;
+    std::vector<LaneRun> runs;
+    const char *orderClass = nullptr; /* whose allocation order it takes; ascending if null */
+    /* Whether LLVM moves and spills its tuples better than lane by lane. */
+    bool wholeTuples = false;
+    uint8_t lanesPerNative = 1;
+    uint8_t width = 0; /* of all its registers; 0 to take each one's spill size */
+    bool spillsAreMoves = false;
+    bool followsExecMask = false;
+};
+
+/* One run of LLVM's allocator that ralab replaces. */
+struct Phase {
+    const char *name; /* null if it is the only one */
+    FileMask files;
+    const char *option; /* LLVM's, that picks the allocator */
+    unsigned position;  /* among the allocators in LLVM's pipeline */
+    bool isLast = true;
+};
+
+enum class Role : uint8_t {
+    Plain,
+    Copy,       /* operand 0 <- operand 1 */
+    CopyIfSame, /* a copy if its two sources are one register */
+    Undefine,   /* operand 0 <- nothing */
+    FormTuple,  /* operand 0 <- one lane from each other operand */
+    Prime,      /* XXMTACC */
+    Unprime,    /* XXMFACC */
+    SkipIfNoThreads,
+    LoopIfThreads,
+    RestoreThreads, /* these three, if the instruction writes the exec mask */
+    SaveAndRestoreThreads,
+    NarrowThreads,
+    ChangeVectorLength,
+};
+
+struct NamedRole {
+    const char *name; /* a trailing '*' stands for any text */
+    Role role;
+};
+
+struct Architecture {
+    std::string name;      /* of the derived target */
+    std::string processor; /* the name without its variant */
+    std::vector<FileRules> files;
+    std::vector<const char *> unusableClasses; /* patterns, as in NamedRole */
+    std::vector<const char *> secondChoices;   /* registers that edits use only if they must */
+    std::vector<const char *> reserved;
+    std::vector<NamedRole> roles;
+    const char *callMask = nullptr;
+    const char *trapOpcode = nullptr;
+    const char *scalableRegisters = nullptr; /* a pattern; they are wider than their spill size */
+    const char *accumulatorClass = nullptr;  /* whose members can be primed */
+    const char *secondBank = nullptr;        /* the first register of a bank within a file */
+    bool keepsInferredTuples = false;        /* classes that TableGen infers for narrowed tuples */
+    bool alignsVectorTuples = false;
+    bool canHaveHalves = false;
+    /* An instruction may read only so many different registers, so one value takes one of them. */
+    bool repeatsShareRegister = false;
+};
+
+bool matchesPattern(StringRef name, StringRef pattern);
+
+/* Empty for an architecture that ralab does not know. */
+std::vector<Phase> phasesOf(const llvm::Triple &triple);
+
+/* With `halves`, the halves of vector registers are lanes. */
+Architecture describeArchitecture(const TargetSubtargetInfo &subtarget, bool halves);
+
+} // namespace ralab

@@ -1,0 +1,60 @@
+/* Both worlds' names. LLVM has a Function, a Register and a Target too, so those are spelled with
+ * llvm::, and the bare names are ralab's. */
+#pragma once
+
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+
+extern "C" {
+#include "ir/allocation.h"
+}
+
+namespace ralab
+{
+
+using llvm::ArrayRef;
+using llvm::MachineBasicBlock;
+using llvm::MachineFunction;
+using llvm::MachineInstr;
+using llvm::MachineOperand;
+using llvm::MachineRegisterInfo;
+using llvm::MCRegister;
+using llvm::SmallVector;
+using llvm::StringRef;
+using llvm::TargetInstrInfo;
+using llvm::TargetRegisterClass;
+using llvm::TargetRegisterInfo;
+using llvm::TargetSubtargetInfo;
+
+/* Stops the compiler with a message, and without asking for a bug report to LLVM. */
+[[noreturn]] inline void fail(const llvm::Twine &message)
+{
+    llvm::reportFatalUsageError("ralab: " + message);
+}
+
+/* An arena that frees itself. Whoever enters ralab's code sets `on_exhausted`. */
+struct OwnedArena : Arena {
+    OwnedArena() : Arena()
+    {
+    }
+    OwnedArena(const OwnedArena &) = delete;
+    OwnedArena &operator=(const OwnedArena &) = delete;
+    ~OwnedArena()
+    {
+        arena_free(this);
+    }
+};
+
+inline ArrayRef<LaneId> lanesOf(const Target *target, RegId reg)
+{
+    return {target->registers[reg].lanes, target->registers[reg].lane_count};
+}
+
+inline ArrayRef<RegId> membersOf(const RegisterClass &cls)
+{
+    return {cls.members, cls.member_count};
+}
+
+} // namespace ralab

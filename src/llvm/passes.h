@@ -1,0 +1,20 @@
+/* The passes that pipeline.cpp puts among LLVM's. */
+#pragma once
+
+#include "llvm/session.h"
+
+namespace llvm
+{
+class Pass;
+}
+
+namespace ralab
+{
+
+/* Derives the targets that a function may need, so that the allocator's time is its own. */
+llvm::Pass *createPreparingPass(Session &session);
+
+/* Dumps the input of these phases, and changes nothing. */
+llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases);
+
+} // namespace ralab

@@ -1,0 +1,182 @@
+/* The plugin's way in: its options, and its changes to the pipeline of passes.
+ *
+ * LLVM lets a plugin insert passes but not replace an allocator, and RISC-V and AMDGPU keep theirs
+ * in private registries. So the plugin stands between the target, which lists its passes, and the
+ * pass manager, and edits the list on its way through. */
+#include "llvm/passes.h"
+
+#include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/PassInfo.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Target/RegisterTargetPassConfigCallback.h>
+
+namespace ralab
+{
+namespace
+{
+
+namespace cl = llvm::cl;
+
+enum class Stage {
+    Coalesced,
+    Ssa
+};
+
+cl::OptionCategory category("ralab");
+
+template <typename T> struct Option : cl::opt<T> {
+    template <typename... Modifiers>
+    Option(const char *name, const char *value, const char *help, const Modifiers &...modifiers)
+        : cl::opt<T>(StringRef(name), cl::value_desc(value), cl::desc(help), cl::cat(category),
+                     modifiers...)
+    {
+    }
+};
+
+Option<std::string> allocatorOption("ralab", "allocator",
+                                    "Allocate with one of ralab's allocators, or watch LLVM's: "
+                                    "llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned");
+Option<bool> checkOption("ralab-check", "", "Check each allocation", cl::init(true));
+Option<std::string> reportOption("ralab-report", "file", "Append a line of JSON for each function");
+Option<std::string> dumpOption("ralab-dump", "file", "Write the input of each phase as .ra text");
+Option<std::string> dumpAllocatedOption("ralab-dump-allocated", "file",
+                                        "Write each allocated phase as .ra text");
+Option<std::string> dumpTargetOption("ralab-dump-target", "file",
+                                     "Write the target, as derived from LLVM, as JSON");
+Option<Stage> stageOption("ralab-stage", "stage", "Where -ralab-dump reads the function",
+                          cl::values(clEnumValN(Stage::Coalesced, "coalesced", "at the allocator"),
+                                     clEnumValN(Stage::Ssa, "ssa", "before PHI elimination")));
+Option<double> timeLimitOption("ralab-time-limit", "seconds",
+                               "For each function, for allocators that search", cl::init(5.0));
+Option<std::string> weightsOption("ralab-weights", "text", "Cost weights, as in load=3,move=0.5");
+Option<unsigned> registersOption("ralab-registers", "count",
+                                 "Cut each register file to about this many registers");
+Option<std::string> filterOption("ralab-filter", "regex",
+                                 "Report, dump and search only these functions");
+
+Settings readSettings()
+{
+    return {allocatorOption,           reportOption,    dumpOption,     dumpAllocatedOption,
+            dumpTargetOption,          filterOption,    weightsOption,  checkOption,
+            stageOption == Stage::Ssa, timeLimitOption, registersOption};
+}
+
+/* Sets one of LLVM's own options, unless the user has. */
+void setLlvmOption(StringRef name, StringRef value)
+{
+    cl::Option *option = cl::getRegisteredOptions().lookup(name);
+    if (!option || (!option->getNumOccurrences() && option->addOccurrence(0, name, value)))
+        fail("this LLVM does not take -" + name + "=" + value);
+}
+
+void chooseLlvmAllocator(StringRef name, const llvm::Triple &triple)
+{
+    name.consume_front("llvm-");
+    if (name == "pbqp" && triple.isAMDGCN())
+        fail("LLVM has no PBQP allocator for AMDGPU");
+    if (name == "tuned")
+        setLlvmOption("regalloc-csr-first-time-cost", "80000");
+    else if (name != "greedy")
+        for (const Phase &phase : phasesOf(triple))
+            /* PBQP cannot be kept to some classes, so RISC-V's vectors stay with greedy. */
+            if (name != "pbqp" || phase.isLast)
+                setLlvmOption(phase.option, name);
+}
+
+StringRef argumentOf(const llvm::Pass &pass)
+{
+    const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass.getPassID());
+    return info ? info->getPassArgument() : "";
+}
+
+/* It is a pass only so that the pass manager owns it, and the session with it. */
+class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBase
+{
+  public:
+    Pipeline(PassManagerBase &real, Settings settings, std::vector<Phase> all)
+        : ImmutablePass(ID), manager(real), session(std::move(settings)), phases(std::move(all))
+    {
+    }
+
+    StringRef getPassName() const override
+    {
+        return "ralab: session";
+    }
+
+    void add(llvm::Pass *pass) override
+    {
+        StringRef argument = argumentOf(*pass);
+        if (argument == "phi-node-elimination")
+            addBeforePhiElimination();
+        if (pass->getPassName().ends_with("Register Allocator"))
+            addAllocator(pass);
+        else
+            manager.add(pass);
+    }
+
+  private:
+    void addBeforePhiElimination()
+    {
+        manager.add(createPreparingPass(session));
+        if (session.settings.dumpSsa)
+            manager.add(createDumpingPass(session, phases));
+    }
+
+    void addAllocator(llvm::Pass *allocator)
+    {
+        auto found =
+            llvm::find_if(phases, [&](const Phase &p) { return p.position == allocators; });
+        allocators++;
+        phase = found == phases.end() ? nullptr : &*found;
+        if (phase && !session.settings.dump.empty() && !session.settings.dumpSsa)
+            manager.add(createDumpingPass(session, {*phase}));
+        manager.add(allocator);
+    }
+
+    static inline char ID;
+    PassManagerBase &manager;
+    Session session;
+    const std::vector<Phase> phases;
+    unsigned allocators = 0;      /* how many LLVM has listed so far */
+    const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
+};
+
+/* TargetPassConfig keeps its pass manager private. An explicit instantiation may name it. */
+using ManagerMember = llvm::PassManagerBase *llvm::TargetPassConfig::*;
+ManagerMember managerMember();
+
+template <ManagerMember Member> struct Expose {
+    friend ManagerMember managerMember()
+    {
+        return Member;
+    }
+};
+template struct Expose<&llvm::TargetPassConfig::PM>;
+
+void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
+             llvm::TargetPassConfig *config)
+{
+    Settings settings = readSettings();
+    if (settings.allocator.empty()) {
+        if (!(settings.report + settings.dump + settings.dumpAllocated + settings.dumpTarget)
+                 .empty())
+            fail("choose an allocator with -ralab=NAME, or -ralab=llvm-greedy to keep LLVM's");
+        return;
+    }
+    const llvm::Triple &triple = machine.getTargetTriple();
+    std::vector<Phase> phases = phasesOf(triple);
+    if (phases.empty())
+        fail("the plugin knows 64-bit PowerPC, RISC-V, AArch64 and AMDGPU, but not " +
+             triple.str());
+    if (settings.observes())
+        chooseLlvmAllocator(settings.allocator, triple);
+    auto *pipeline = new Pipeline(manager, std::move(settings), std::move(phases));
+    manager.add(pipeline);
+    config->*managerMember() = pipeline;
+}
+
+llvm::RegisterTargetPassConfigCallback callback(install);
+
+} // namespace
+} // namespace ralab

@@ -1,0 +1,303 @@
+/* Reads the blocks and edges of a function, and says where no edit may go. */
+#include "llvm/reader.h"
+
+#include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
+#include <llvm/CodeGen/TargetFrameLowering.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace ralab
+{
+namespace
+{
+
+/* The call that may unwind, or the assembly that may jump, in the middle of the block. */
+const MachineInstr *findEarlyExit(const MachineBasicBlock &block)
+{
+    bool unwinds = false;
+    bool jumps = false;
+    for (const MachineBasicBlock *successor : block.successors()) {
+        unwinds |= successor->isEHPad();
+        jumps |= successor->isInlineAsmBrIndirectTarget();
+    }
+    if (unwinds || jumps)
+        for (const MachineInstr &instruction : llvm::reverse(block))
+            if ((unwinds && instruction.isCall()) ||
+                instruction.getOpcode() == llvm::TargetOpcode::INLINEASM_BR)
+                return &instruction;
+    return nullptr;
+}
+
+bool leavesEarly(const MachineInstr &exit, const MachineBasicBlock &to)
+{
+    if (exit.isCall())
+        return to.isEHPad();
+    return llvm::any_of(exit.operands(), [&](const MachineOperand &operand) {
+        return operand.isMBB() && operand.getMBB() == &to;
+    });
+}
+
+bool canShrinkWrap(const MachineFunction &function)
+{
+    return function.getTarget().getOptLevel() != llvm::CodeGenOptLevel::None &&
+           function.getSubtarget().getFrameLowering()->enableShrinkWrapping(function);
+}
+
+} // namespace
+
+std::string nameOf(const MachineFunction &function)
+{
+    if (function.getName().empty())
+        return "unnamed." + std::to_string(function.getFunctionNumber());
+    return function.getName().str();
+}
+
+bool endsInPlainJump(const MachineBasicBlock &block)
+{
+    auto terminator = block.getFirstTerminator();
+    return block.succ_size() == 1 &&
+           (terminator == block.end() || terminator->isUnconditionalBranch());
+}
+
+Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOptions &chosen,
+               Arena *owner, Reading &result)
+    : source(machineFunction), registers(source.getRegInfo()),
+      instructionInfo(*source.getSubtarget().getInstrInfo()),
+      registerInfo(*source.getSubtarget().getRegisterInfo()), machine(derived),
+      target(derived.target), options(chosen), arena(owner), reading(result),
+      function(result.function)
+{
+    reading = {};
+    reading.machine = &machine;
+    reading.files = options.files;
+    reading.virtualNumbers = arena_nones(arena, uint32_t, registers.getNumVirtRegs());
+    function.name = arena_printf(arena, "%s", nameOf(source).c_str());
+    function.phase = options.phase;
+    function.target = &target;
+    function.private_slots = source.exposesReturnsTwice();
+
+    /* Nearly always enough, as instruction selection makes a register for each instruction. */
+    uint32_t expected = registers.getNumVirtRegs() + 2 * source.size() + 16;
+    vec_reserve(arena, &function.instructions, expected);
+    vec_reserve(arena, &reading.instructions, expected);
+    vec_reserve(arena, &function.operands, 2 * expected);
+    vec_reserve(arena, &reading.operands, 2 * expected);
+    vec_reserve(arena, &function.virtuals, expected);
+    vec_reserve(arena, &reading.virtuals, expected);
+    vec_reserve(arena, &function.blocks, source.size());
+    vec_reserve(arena, &reading.blocks, source.size());
+}
+
+void Reader::readRegisterSets()
+{
+    for (LaneId lane = 0; lane < target.lane_count; lane++)
+        if (registers.isReserved(machine.llvmRegister(machine.laneRegister(lane))))
+            lane_set_add(&function.reserved, lane);
+    for (const llvm::MCPhysReg *saved = registers.getCalleeSavedRegs(); saved && *saved; saved++)
+        if (RegId reg = machine.registerOf(*saved); reg != NO_REG)
+            for (LaneId lane : lanesOf(&target, reg))
+                lane_set_add(&function.callee_saved, lane);
+}
+
+void Reader::startBlock(MachineBasicBlock &block, double frequency)
+{
+    Block started{};
+    started.first_instruction = function.instructions.count;
+    started.frequency = frequency;
+    vec_push(arena, &function.blocks, started);
+    vec_push(arena, &reading.blocks, &block);
+}
+
+void Reader::readLiveIns(const MachineBasicBlock &block)
+{
+    pending.clear();
+    physicalDefinitions = 0;
+    for (const auto &liveIn : block.getLiveIns()) {
+        MachineOperand definition = MachineOperand::CreateReg(liveIn.PhysReg, true);
+        uint32_t shadowed = reading.shadowed.count;
+        gatherPhysical(definition);
+        reading.shadowed.count = shadowed;
+    }
+    for (Pending &operand : pending)
+        operand.machineOperand = nullptr;
+    Instruction &added = addInstruction(nullptr, "LIVE_INS", INSTRUCTION_ORDINARY);
+    added.flags = INSTRUCTION_LIVE_INS;
+    added.no_edit_before = ALL_FILES;
+    if (!block.isEHPad() && !canShrinkWrap(source))
+        added.flags |= INSTRUCTION_NEEDS_FRAME;
+    if (block.isEHPad())
+        if (const uint32_t *mask = registerInfo.getCustomEHPadPreservedMask(source))
+            added.clobber = clobberIndex(mask);
+    dropOverlappingDefinitions();
+    addPendingOperands();
+}
+
+void Reader::readBlock(MachineBasicBlock &block, double frequency)
+{
+    firstBlocks[block.getNumber()] = function.blocks.count;
+    startBlock(block, frequency);
+    auto next = block.begin();
+    for (; next != block.end() && next->isPHI(); ++next)
+        readInstruction(*next, false);
+    if (block.isEntryBlock() || block.isEHPad())
+        readLiveIns(block);
+
+    const MachineInstr *earlyExit = findEarlyExit(block);
+    bool sealed = block.isEHPad(); /* up to its label, and after the first terminator */
+    for (MachineInstr &instruction : llvm::make_range(next, block.end())) {
+        if (instruction.isDebugOrPseudoInstr()) {
+            if (instruction.isDebugValue())
+                vec_push(arena, &reading.debugValues,
+                         {&instruction, function.blocks.count - 1, function.instructions.count});
+            continue;
+        }
+        uint32_t index = function.instructions.count;
+        bool isTerminator = instruction.isTerminator();
+        readInstruction(instruction, isTerminator || sealed || &instruction == earlyExit);
+        if (sealed && index < function.instructions.count)
+            function.instructions.items[index].no_edit_before = ALL_FILES;
+        sealed = isTerminator;
+        if (&instruction == earlyExit) {
+            function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
+            startBlock(block, frequency);
+        }
+    }
+    if (sealed)
+        function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
+}
+
+/* The successor that a wave goes to when none of its threads does, if there is one. */
+const MachineBasicBlock *Reader::threadlessSuccessor(const MachineBasicBlock &block)
+{
+    for (const MachineInstr &terminator : block.terminators()) {
+        Role role = machine.opcode(terminator.getOpcode()).role;
+        if (role != Role::SkipIfNoThreads && role != Role::LoopIfThreads)
+            continue;
+        const MachineBasicBlock *taken =
+            llvm::find_if(terminator.operands(), std::mem_fn(&MachineOperand::isMBB))->getMBB();
+        for (const MachineBasicBlock *successor : block.successors())
+            if (role == Role::LoopIfThreads && successor != taken)
+                return successor;
+        return taken;
+    }
+    return nullptr;
+}
+
+FileMask Reader::uneditableFiles(const MachineBasicBlock &from, const MachineBasicBlock &to)
+{
+    if (to.isEHPad())
+        return ALL_FILES;
+    bool hasRoom = to.pred_size() == 1 || endsInPlainJump(from) || from.canSplitCriticalEdge(&to);
+    return hasRoom ? 0 : ALL_FILES;
+}
+
+void Reader::addEdge(uint32_t from, const MachineBasicBlock &to, double frequency, FileMask noEdit)
+{
+    vec_push(arena, &function.edges, {from, firstBlocks[to.getNumber()], frequency, noEdit});
+}
+
+void Reader::readEdges(uint32_t block)
+{
+    const MachineBasicBlock &from = *reading.blocks.items[block];
+    double frequency = function.blocks.items[block].frequency;
+    bool continues = block + 1 < function.blocks.count && reading.blocks.items[block + 1] == &from;
+    bool isRest = block && reading.blocks.items[block - 1] == &from;
+    const MachineInstr *exit = continues || isRest ? findEarlyExit(from) : nullptr;
+    const MachineBasicBlock *threadless = machine.threadFiles ? threadlessSuccessor(from) : nullptr;
+    if (continues)
+        vec_push(arena, &function.edges, {block, block + 1, frequency, 0});
+    /* Assembly may also jump to where the block goes anyway. */
+    bool allLeaveEarly =
+        isRest && !exit->isCall() &&
+        llvm::all_of(from.successors(), [&](auto *to) { return leavesEarly(*exit, *to); });
+
+    for (auto next = from.succ_begin(); next != from.succ_end(); ++next) {
+        const MachineBasicBlock &to = **next;
+        if (std::find(from.succ_begin(), next, &to) != next)
+            continue;
+        bool early = exit && leavesEarly(*exit, to);
+        double share = frequency * from.getSuccProbability(next).getNumerator() /
+                       llvm::BranchProbability::getDenominator();
+        if (continues && early)
+            addEdge(block, to, share, ALL_FILES);
+        else if (!continues && (!early || allLeaveEarly))
+            addEdge(block, to, share,
+                    early || &to == threadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
+        if (&to == threadless)
+            vec_push(arena, &threadlessEdges, function.edges.count - 1);
+    }
+}
+
+/* A PHI's uses hold LLVM's block numbers until the edges are known. */
+void Reader::resolvePhis()
+{
+    for (uint32_t b = 0; b < function.blocks.count; b++) {
+        const Block &block = function.blocks.items[b];
+        for (const Instruction &phi : ArrayRef(
+                 function.instructions.items + block.first_instruction, block.instruction_count)) {
+            for (uint32_t o = 1; phi.kind == INSTRUCTION_PHI && o < phi.operand_count; o++) {
+                uint32_t &from = function.operands.items[phi.first_operand + o].from_block;
+                from = firstBlocks[from];
+                const Block &first = function.blocks.items[from];
+                from += llvm::none_of(
+                    ArrayRef(function.edges.items + first.first_successor, first.successor_count),
+                    [&](const Edge &edge) { return edge.to == b; });
+            }
+        }
+    }
+}
+
+void Reader::nameEverything()
+{
+    for (uint32_t b = 0; b < function.blocks.count; b++) {
+        bool isRest = b && reading.blocks.items[b - 1] == reading.blocks.items[b];
+        function.blocks.items[b].name =
+            arena_printf(arena, isRest ? "rest.%d" : "bb.%d", reading.blocks.items[b]->getNumber());
+    }
+    for (uint32_t v = 0; v < function.virtuals.count; v++)
+        function.virtuals.items[v].name =
+            arena_printf(arena, "%u", reading.virtuals.items[v].virtRegIndex());
+}
+
+bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
+{
+    if (!source.front().pred_empty())
+        reading.refusal = "a branch leads to the entry block; put an empty block before it";
+    readRegisterSets();
+    changesVectorLength = machine.architecture.scalableRegisters && mayChangeVectorLength();
+    firstBlocks = arena_array(arena, uint32_t, source.getNumBlockIDs());
+    double entry = frequencies.getEntryFreq().getFrequency();
+    for (MachineBasicBlock &block : source) {
+        readBlock(block, frequencies.getBlockFreq(&block).getFrequency() / entry);
+        if (reading.needsHalves || reading.refusal)
+            return false;
+    }
+    for (uint32_t b = function.blocks.count, end = function.instructions.count; b--;) {
+        Block &block = function.blocks.items[b];
+        block.instruction_count = end - block.first_instruction;
+        end = block.first_instruction;
+    }
+    for (uint32_t b = 0; b < function.blocks.count; b++)
+        readEdges(b);
+    function_link_blocks(&function, arena);
+
+    if (!source.getProperties().hasNoPHIs())
+        resolvePhis();
+    if (hasAccumulators)
+        markPriming(reading);
+    if (FileMask files = machine.threadFiles & options.files) {
+        ExecMask mask{execWrites.items, execWrites.count, threadlessEdges.items,
+                      threadlessEdges.count};
+        exec_mask_forbid_edits(&function, &mask, files, arena);
+    }
+    if (options.named)
+        nameEverything();
+    return true;
+}
+
+bool readFunction(MachineFunction &source, const llvm::MachineBlockFrequencyInfo &frequencies,
+                  Machine &machine, const ReadOptions &options, Arena *arena, Reading &reading)
+{
+    return Reader(source, machine, options, arena, reading).read(frequencies);
+}
+
+} // namespace ralab

@@ -1,0 +1,229 @@
+/* Reads instructions: copies and their disguises as renamings, and the rest with their flags. */
+#include "llvm/reader.h"
+
+namespace ralab
+{
+
+using namespace llvm::TargetOpcode;
+
+Instruction &Reader::addInstruction(MachineInstr *instruction, const char *opcode,
+                                    InstructionKind kind)
+{
+    vec_push(arena, &reading.instructions, instruction);
+    Instruction &added = *vec_add(arena, &function.instructions);
+    added = {opcode, function.operands.count, 0, NO_CLOBBER, 0, 0, static_cast<uint8_t>(kind), 0};
+    return added;
+}
+
+void Reader::addOperand(const Operand &operand, MachineOperand *machineOperand)
+{
+    vec_push(arena, &function.operands, operand);
+    vec_push(arena, &reading.operands, machineOperand);
+    function.instructions.items[function.instructions.count - 1].operand_count++;
+}
+
+bool Reader::mayChangeVectorLength()
+{
+    if (!source.getSubtarget().getFeatureString().contains("+sme") &&
+        !source.getFunction().hasFnAttribute("aarch64_pstate_sm_compatible"))
+        return false;
+    for (const MachineBasicBlock &block : source)
+        for (const MachineInstr &instruction : block)
+            if (machine.opcode(instruction.getOpcode()).role == Role::ChangeVectorLength)
+                return true;
+    return false;
+}
+
+/* By its form alone; its registers must also lie in one file. */
+bool Reader::isRenaming(const MachineInstr &instruction, Role role) const
+{
+    switch (role) {
+    case Role::Copy:
+        /* A copy that reads the exec mask moves each thread's value like any other. */
+        return instruction.getNumOperands() >= 2 && instruction.getOperand(0).isDef() &&
+               llvm::all_of(
+                   llvm::drop_begin(instruction.operands(), 2), [&](const MachineOperand &extra) {
+                       return extra.isReg() && extra.isUse() && extra.getReg().isPhysical() &&
+                              machine.isExecMask(extra.getReg());
+                   });
+    case Role::CopyIfSame:
+        return instruction.getOperand(1).isIdenticalTo(instruction.getOperand(2)) &&
+               !instruction.getOperand(1).isUndef() && instruction.getNumOperands() == 3;
+    case Role::Undefine:
+        return instruction.getNumOperands() == 1;
+    case Role::FormTuple:
+        return true;
+    default:
+        return instruction.isPHI() || instruction.isSubregToReg() || instruction.isRegSequence() ||
+               instruction.isInsertSubreg() || instruction.isExtractSubreg();
+    }
+}
+
+namespace
+{
+
+/* Where a renaming has its sources, and the subregister indices that go with them. */
+struct RenamingForm {
+    unsigned first, end, step;
+};
+
+RenamingForm formOf(const MachineInstr &instruction, Role role)
+{
+    unsigned count = instruction.getNumExplicitOperands();
+    switch (instruction.getOpcode()) {
+    case PHI:
+    case REG_SEQUENCE:
+        return {1, count, 2};
+    case INSERT_SUBREG:
+        return {1, 3, 1};
+    case SUBREG_TO_REG:
+        return {2, 3, 1};
+    default:
+        return {1, role == Role::Undefine || role == Role::FormTuple ? count : 2, 1};
+    }
+}
+
+} // namespace
+
+bool Reader::readRenaming(MachineInstr &instruction, const Opcode &opcode)
+{
+    MachineOperand &result = instruction.getOperand(0);
+    Operand definition;
+    if (!view(result, definition))
+        return false;
+    auto sampleOf = [&](const Operand &operand) -> const Register & {
+        return target
+            .registers[operand.flags & OPERAND_PHYSICAL ? operand.reg
+                                                        : target.classes[operand.cls].members[0]];
+    };
+    auto firstLaneOf = [&](const Operand &operand, unsigned subIndex) {
+        RegId sample = &sampleOf(operand) - target.registers;
+        return machine.part(machine.spillClass(sample), subIndex).firstLane;
+    };
+    /* What is spilled at one vector length cannot be reloaded at another. */
+    if (changesVectorLength && result.getSubReg() && instruction.getNumOperands() > 1)
+        return false;
+
+    SmallVector<std::pair<Operand, MachineOperand *>, 4> uses;
+    RenamingForm form = formOf(instruction, opcode.role);
+    for (unsigned o = form.first; o < form.end; o += form.step) {
+        MachineOperand &input = instruction.getOperand(o);
+        const MachineOperand *next = o + 1 < instruction.getNumOperands() ? &input + 1 : nullptr;
+        Operand use;
+        if (!view(input, use) || sampleOf(use).file != sampleOf(definition).file)
+            return false;
+        if (instruction.isPHI()) {
+            use.from_block = next->getMBB()->getNumber();
+        } else if (instruction.isExtractSubreg()) {
+            use.first_lane += firstLaneOf(use, next->getImm());
+            use.lane_count = definition.lane_count;
+            use.cls = definition.cls;
+        } else if (next && next->isImm()) {
+            use.into_lane = firstLaneOf(definition, next->getImm());
+        } else if (opcode.role == Role::FormTuple) {
+            use.into_lane = o - 1;
+        } else if (use.lane_count != definition.lane_count) {
+            return false;
+        }
+        uses.emplace_back(use, &input);
+    }
+    addInstruction(&instruction, opcode.name,
+                   instruction.isPHI() ? INSTRUCTION_PHI : INSTRUCTION_RENAME);
+    addOperand(definition, &result);
+    for (const auto &[use, input] : uses)
+        addOperand(use, input);
+    return true;
+}
+
+uint16_t Reader::clobberIndex(const uint32_t *mask)
+{
+    size_t index = llvm::find(masks, mask) - masks.begin();
+    if (index == masks.size()) {
+        Clobber clobber = machine.clobberOf(mask, arena);
+        if (!clobber.name)
+            clobber.name = arena_printf(arena, "mask%zu", index);
+        masks.push_back(mask);
+        vec_push(arena, &function.clobbers, clobber);
+    }
+    return index;
+}
+
+/* A copy counts in one phase only: that of its destination, or failing that, of its source. */
+bool Reader::isKeptCopy(const MachineInstr &instruction)
+{
+    if (!instruction.isCopy() || pending.empty())
+        return false;
+    llvm::Register to = instruction.getOperand(0).getReg();
+    if (to.isVirtual())
+        return machine.part(registers.getRegClass(to), 0).file & options.files;
+    RegId reg = machine.registerOf(to);
+    return reg == NO_REG || options.files >> target.registers[reg].file & 1;
+}
+
+void Reader::noteExecWrite(const MachineInstr &instruction, Role role)
+{
+    ExecEffect effect = EXEC_BRANCH;
+    if (instruction.isCopy()) {
+        /* A copy that saves the mask claims to write it, only to stay where it is. */
+        if (instruction.getOperand(0).getReg().isVirtual() ||
+            !machine.isExecMask(instruction.getOperand(0).getReg()))
+            return;
+        effect = EXEC_RESTORE;
+    } else if (role == Role::SaveAndRestoreThreads) {
+        effect = instruction.getOperand(1).isImm() ? EXEC_CHANGE : EXEC_RESTORE;
+    } else if (role == Role::RestoreThreads || role == Role::SkipIfNoThreads) {
+        effect = EXEC_RESTORE;
+    } else if (!instruction.isTerminator()) {
+        if (role != Role::NarrowThreads)
+            return;
+        effect = EXEC_CHANGE;
+    }
+    vec_push(arena, &execWrites, {function.instructions.count - 1, effect});
+}
+
+void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool needed)
+{
+    pending.clear();
+    pendingMask = nullptr;
+    physicalDefinitions = 0;
+    hasImplicitVirtual = hasTie = usesFrame = writesExec = false;
+    gatherOperands(instruction, opcode);
+    for (MachineInstr *inner = &instruction; inner->isBundledWithSucc();) {
+        inner = inner->getNextNode();
+        gatherOperands(*inner, machine.opcode(inner->getOpcode()));
+    }
+    if (pending.empty() && !pendingMask && !needed && !options.allInstructions)
+        return;
+
+    Instruction &added = addInstruction(&instruction, opcode.name, INSTRUCTION_ORDINARY);
+    bool isTailCall = instruction.isCall() && instruction.isReturn();
+    if (pendingMask && !isTailCall)
+        added.clobber = clobberIndex(pendingMask);
+    if (usesFrame || (instruction.isCall() && !isTailCall) ||
+        instructionInfo.isFrameInstr(instruction))
+        added.flags |= INSTRUCTION_NEEDS_FRAME;
+    if (isKeptCopy(instruction))
+        added.flags |= INSTRUCTION_KEPT_COPY;
+    if (opcode.role == Role::Prime || opcode.role == Role::Unprime)
+        added.flags |= INSTRUCTION_CONVERSION;
+    if (writesExec)
+        noteExecWrite(instruction, opcode.role);
+    if (physicalDefinitions > 1)
+        dropOverlappingDefinitions();
+    addPendingOperands();
+    if (added.operand_count && !pendingMask)
+        added.flags |= rematFlags(instruction);
+}
+
+/* A `needed` instruction is listed even if it has no operand in this phase. */
+void Reader::readInstruction(MachineInstr &instruction, bool needed)
+{
+    const Opcode &opcode = machine.opcode(instruction.getOpcode());
+    if (isRenaming(instruction, opcode.role) && readRenaming(instruction, opcode))
+        return;
+    /* A PHI that is not one here belongs to another phase. */
+    if (!instruction.isPHI())
+        readOrdinary(instruction, opcode, needed);
+}
+
+} // namespace ralab

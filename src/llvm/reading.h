@@ -1,0 +1,70 @@
+/* One phase of a machine function as ralab's Function, with the way back to LLVM's objects. */
+#pragma once
+
+#include "llvm/machine.h"
+
+namespace llvm
+{
+class MachineBlockFrequencyInfo;
+}
+
+namespace ralab
+{
+
+/* An operand of LLVM's whose register follows from that of an operand of the model: a tied use that
+ * is undefined, a part of an implicit operand, or a repeat. */
+struct Follower {
+    uint32_t operand;
+    unsigned subIndex; /* within that operand's register; 0 for all of it */
+    MachineOperand *machineOperand;
+};
+
+/* A DBG_VALUE, which the model leaves out. */
+struct DebugValue {
+    MachineInstr *machineInstruction;
+    uint32_t block, before; /* the next instruction, which may lie past the block */
+};
+
+struct Reading {
+    Function function;
+    Machine *machine;
+    FileMask files;
+    /* By instruction; null for the live-ins. A bundle is one instruction. */
+    VEC(MachineInstr *) instructions;
+    /* By operand; null for a live-in, and for a lane of a register that is modelled only in part.
+     */
+    VEC(MachineOperand *) operands;
+    /* By block. A machine block is two where an edge leaves from a call or from assembly in it. */
+    VEC(MachineBasicBlock *) blocks;
+    VEC(llvm::Register) virtuals;
+    uint32_t *virtualNumbers; /* by LLVM's index; NONE for those that do not appear */
+    VEC(Follower) followers;  /* in the order of the instructions */
+    /* Physical operands on this phase's lanes that have no operand of their own in the model. */
+    VEC(MachineOperand *) shadowed;
+    VEC(DebugValue) debugValues;
+    /* Why it could not be read, if so. Only the function's name, phase and target are then valid.
+     */
+    const char *refusal;
+    bool needsHalves; /* it must be read again, for the variant of the target that has them */
+};
+
+struct ReadOptions {
+    FileMask files;
+    const char *phase;
+    /* Whether to list instructions that have nothing to do with these files. */
+    bool allInstructions;
+    bool named; /* blocks and virtual registers get LLVM's numbers as names */
+};
+
+/* Reads a function without changing it. Its reserved registers must be frozen. The result lives in
+ * `arena`. False with a `refusal`, or with `needsHalves`. */
+bool readFunction(MachineFunction &source, const llvm::MachineBlockFrequencyInfo &frequencies,
+                  Machine &machine, const ReadOptions &options, Arena *arena, Reading &reading);
+
+/* LLVM's name, or one made from its number if it has none. */
+std::string nameOf(const MachineFunction &function);
+
+/* Whether edits for the only edge out of `block` can go before its terminators. */
+bool endsInPlainJump(const MachineBasicBlock &block);
+
+} // namespace ralab

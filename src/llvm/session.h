@@ -1,0 +1,88 @@
+/* What the plugin's passes share while one module is compiled: the options, the derived targets,
+ * and the files that they write. */
+#pragma once
+
+#include "llvm/reading.h"
+
+#include <llvm/Support/Regex.h>
+
+#include <jansson.h>
+
+extern "C" {
+#include "alloc/allocator.h"
+#include "ir/text.h"
+}
+
+namespace ralab
+{
+
+struct Settings {
+    std::string allocator; /* empty if the plugin is only loaded */
+    std::string report, dump, dumpAllocated, dumpTarget, filter, weights;
+    bool check, dumpSsa;
+    double timeLimit;
+    unsigned registers;
+
+    /* LLVM allocates, and the plugin only watches. */
+    bool observes() const;
+};
+
+class Session
+{
+  public:
+    explicit Session(Settings chosen);
+    ~Session();
+
+    const Settings settings;
+    AllocatorOptions allocatorOptions{};
+    Allocator allocator{}; /* unless LLVM allocates */
+    OwnedArena arena;      /* for one phase of one function */
+    OwnedArena scratch;
+
+    /* Runs one step with `arena` and `scratch` able to report that memory ran out. */
+    void guarded(llvm::function_ref<void()> step);
+
+    Machine &machineFor(const MachineFunction &function, bool halves);
+
+    /* Whether the filter lets the function into the report and the dumps. */
+    bool isWanted(const MachineFunction &function) const;
+
+    /* A phase before the last is left out for a function with no virtual register in its files. */
+    bool hasWork(const MachineFunction &function, const Phase &phase);
+
+    /* Empties `arena` and reads a phase into it, with halves as lanes if the function has any. A
+     * null phase stands for all files at once. False with the reading's `refusal`. */
+    bool read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
+              const Phase *phase, Reading &reading);
+
+    void dumpInput(const Function &function);
+    void dumpAllocated(const Function &function, const Allocation &allocation);
+
+    /* Takes a row from result_of_phase, and adds it to those of the function's earlier phases. */
+    void addToReport(json_t *row);
+    /* Writes the function's row, if it has one. */
+    void finishFunction();
+
+  private:
+    struct Output {
+        std::string path;
+        FILE *file = nullptr;
+        ModulePrinter printer{};
+
+        void open(const std::string &chosen, const char *mode);
+        void flush() const;
+    };
+
+    void dumpTo(Output &output, const Function &function, const Allocation *allocation);
+    void dumpTarget(const Target &target);
+
+    OwnedArena lasting;
+    llvm::Regex filter;
+    Output report, inputs, allocated;
+    json_t *row = nullptr;
+    const Target *dumpedTarget = nullptr;
+    std::vector<std::unique_ptr<Machine>> machines;
+    llvm::DenseMap<std::pair<const TargetSubtargetInfo *, unsigned>, Machine *> machinesBySubtarget;
+};
+
+} // namespace ralab
