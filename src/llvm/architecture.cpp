@@ -15,7 +15,7 @@ Architecture describePower(const TargetSubtargetInfo &subtarget)
     gpr.width = 8;
     FileRules cr{"cr", {{"CRBITRC"}}, "CRRC", true, 4, 1};
     power.files = {gpr, {"vsx", {{"VSLRC"}, {"VRRC"}}, "VSRC", true}, cr};
-    power.unusableClasses = {"SPE*", "Fp*", "SPILLTOVSR*"};
+    power.unusableClasses = {"SPE*", "Fp*", "*SPILLTOVSR*"};
     power.secondChoices = {"ACC*", "R*"};
     power.reserved = {"x1", "x2", "x13"};
     power.roles = {{"BUILD_UACC", Role::Copy},  {"KILL_PAIR", Role::Copy},
@@ -36,7 +36,7 @@ Architecture describeRiscv(const TargetSubtargetInfo &subtarget)
         {"gpr", {{"GPR"}}, "GPR"}, {"fpr", {{"FPR64"}}, "FPR64"}, {"vr", {{"VR"}}, "VR", true}};
     riscv.unusableClasses = {"ZZZ_*", "GPRAll"};
     if (!subtarget.checkFeatures("+q"))
-        riscv.unusableClasses.push_back("FPR128");
+        riscv.unusableClasses.push_back("FPR128*");
     if (!subtarget.checkFeatures("+zfinx"))
         riscv.unusableClasses.push_back("GPRF*");
     riscv.reserved = {"x0", "x2", "x3", "x4"};
@@ -58,6 +58,7 @@ Architecture describeAArch64()
     arm.callMask = "CSR_AArch64_AAPCS";
     arm.trapOpcode = "BRK";
     arm.scalableRegisters = "Z*";
+    arm.zeroesUpperBits = true;
     return arm;
 }
 
@@ -66,6 +67,7 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
     Architecture gpu;
     FileRules scalar{"sgpr", {{"SGPR_32"}, {"SReg_32", "VCC_"}}, nullptr, true};
     scalar.spillsAreMoves = true;
+    scalar.listsPairs = subtarget.checkFeatures("+wavefrontsize64");
     FileRules vector{"vgpr", {{halves ? "VGPR_16" : "VGPR_32"}}, nullptr, true};
     vector.lanesPerNative = halves ? 2 : 1;
     vector.followsExecMask = true;
@@ -125,7 +127,9 @@ StringRef processorName(const TargetSubtargetInfo &subtarget)
 
 bool matchesPattern(StringRef name, StringRef pattern)
 {
-    return pattern.consume_back("*") ? name.starts_with(pattern) : name == pattern;
+    if (!pattern.consume_back("*"))
+        return name == pattern;
+    return pattern.consume_front("*") ? name.contains(pattern) : name.starts_with(pattern);
 }
 
 std::vector<Phase> phasesOf(const llvm::Triple &triple)

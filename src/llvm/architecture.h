@@ -23,6 +23,7 @@ struct FileRules {
     uint8_t width = 0; /* of all its registers; 0 to take each one's spill size */
     bool spillsAreMoves = false;
     bool followsExecMask = false;
+    bool listsPairs = false; /* later passes look for a pair by name among the live-ins */
 };
 
 /* One run of LLVM's allocator that ralab replaces. */
@@ -51,7 +52,7 @@ enum class Role : uint8_t {
 };
 
 struct NamedRole {
-    const char *name; /* a trailing '*' stands for any text */
+    const char *name; /* a pattern: "name", "prefix*" or "*part*" */
     Role role;
 };
 
@@ -70,6 +71,7 @@ struct Architecture {
     const char *secondBank = nullptr;        /* the first register of a bank within a file */
     bool keepsInferredTuples = false;        /* classes that TableGen infers for narrowed tuples */
     bool alignsVectorTuples = false;
+    bool zeroesUpperBits = false; /* later passes must be told when that matters */
     bool canHaveHalves = false;
     /* An instruction may read only so many different registers, so one value takes one of them. */
     bool repeatsShareRegister = false;

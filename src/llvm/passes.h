@@ -17,4 +17,6 @@ llvm::Pass *createPreparingPass(Session &session);
 /* Dumps the input of these phases, and changes nothing. */
 llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases);
 
+llvm::Pass *createAllocatingPass(Session &session, const Phase &phase);
+
 } // namespace ralab

@@ -111,6 +111,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             addBeforePhiElimination();
         if (pass->getPassName().ends_with("Register Allocator"))
             addAllocator(pass);
+        else if (isReplaced(argument))
+            delete pass;
         else
             manager.add(pass);
     }
@@ -123,12 +125,26 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             manager.add(createDumpingPass(session, phases));
     }
 
+    /* These work on what LLVM's allocator leaves. ralab rewrites and shares slots by itself. */
+    bool isReplaced(StringRef argument) const
+    {
+        return phase && !session.settings.observes() &&
+               llvm::is_contained({"virtregrewriter", "regallocscoringpass", "stack-slot-coloring",
+                                   "amdgpu-nsa-reassign", "amdgpu-rewrite-agpr-copy-mfma",
+                                   "amdgpu-mark-last-scratch-load"},
+                                  argument);
+    }
+
     void addAllocator(llvm::Pass *allocator)
     {
         auto found =
             llvm::find_if(phases, [&](const Phase &p) { return p.position == allocators; });
         allocators++;
         phase = found == phases.end() ? nullptr : &*found;
+        if (phase && !session.settings.observes()) {
+            delete allocator;
+            return manager.add(createAllocatingPass(session, *phase));
+        }
         if (phase && !session.settings.dump.empty() && !session.settings.dumpSsa)
             manager.add(createDumpingPass(session, {*phase}));
         manager.add(allocator);
@@ -171,6 +187,8 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
              triple.str());
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
+    else /* The allocator for AMDGPU's whole-wave registers would take the DBG_VALUEs away. */
+        setLlvmOption("live-debug-variables", "false");
     auto *pipeline = new Pipeline(manager, std::move(settings), std::move(phases));
     manager.add(pipeline);
     config->*managerMember() = pipeline;

@@ -137,12 +137,13 @@ bool Reader::readRenaming(MachineInstr &instruction, const Opcode &opcode)
 
 uint16_t Reader::clobberIndex(const uint32_t *mask)
 {
+    ArrayRef masks(reading.masks.items, reading.masks.count);
     size_t index = llvm::find(masks, mask) - masks.begin();
     if (index == masks.size()) {
         Clobber clobber = machine.clobberOf(mask, arena);
         if (!clobber.name)
             clobber.name = arena_printf(arena, "mask%zu", index);
-        masks.push_back(mask);
+        vec_push(arena, &reading.masks, mask);
         vec_push(arena, &function.clobbers, clobber);
     }
     return index;
@@ -197,7 +198,7 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
 
     Instruction &added = addInstruction(&instruction, opcode.name, INSTRUCTION_ORDINARY);
     bool isTailCall = instruction.isCall() && instruction.isReturn();
-    if (pendingMask && !isTailCall)
+    if (pendingMask)
         added.clobber = clobberIndex(pendingMask);
     if (usesFrame || (instruction.isCall() && !isTailCall) ||
         instructionInfo.isFrameInstr(instruction))

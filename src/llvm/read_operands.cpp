@@ -5,11 +5,6 @@
 namespace ralab
 {
 
-bool Reader::isAllocatable(LaneId lane) const
-{
-    return options.files >> target.lane_file[lane] & 1 && !lane_set_has(&function.reserved, lane);
-}
-
 uint32_t Reader::virtualNumber(llvm::Register reg)
 {
     uint32_t &number = reading.virtualNumbers[reg.virtRegIndex()];
@@ -39,8 +34,7 @@ bool Reader::view(const MachineOperand &from, Operand &operand, uint16_t *within
             return false;
         operand.flags |= OPERAND_PHYSICAL;
         operand.lane_count = target.registers[operand.reg].lane_count;
-        return llvm::all_of(lanesOf(&target, operand.reg),
-                            [&](LaneId lane) { return isAllocatable(lane); });
+        return isAllocatable(reading, operand.reg);
     }
 
     const TargetRegisterClass *cls = registers.getRegClass(reg);
@@ -77,7 +71,7 @@ void Reader::gatherPhysical(MachineOperand &from)
         return;
     size_t before = pending.size();
     for (LaneId lane : machine.overlappedLanes(reg)) {
-        if (!isAllocatable(lane))
+        if (!isAllocatable(reading, machine.laneRegister(lane)))
             continue;
         operand.reg = machine.laneRegister(lane);
         operand.lane_count = 1;

@@ -56,7 +56,6 @@ class Reader
     /* read_operands.cpp */
     bool view(const MachineOperand &source, Operand &operand, uint16_t *withinLane = nullptr);
     uint32_t virtualNumber(llvm::Register reg);
-    bool isAllocatable(LaneId lane) const;
     void gatherOperands(MachineInstr &instruction, const Opcode &opcode);
     void gatherPhysical(MachineOperand &source);
     ClassId acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
@@ -87,7 +86,6 @@ class Reader
     bool hasAccumulators = false;
     IndexVec threadlessEdges{};
     VEC(ExecWrite) execWrites {};
-    SmallVector<const uint32_t *, 4> masks; /* by the function's clobber */
 
     /* Of the instruction being read. */
     SmallVector<Pending, 16> pending;

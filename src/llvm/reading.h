@@ -42,11 +42,22 @@ struct Reading {
     /* Physical operands on this phase's lanes that have no operand of their own in the model. */
     VEC(MachineOperand *) shadowed;
     VEC(DebugValue) debugValues;
+    VEC(const uint32_t *) masks; /* LLVM's, by the function's clobber */
     /* Why it could not be read, if so. Only the function's name, phase and target are then valid.
      */
     const char *refusal;
     bool needsHalves; /* it must be read again, for the variant of the target that has them */
 };
+
+/* Whether this phase may hand out all of the register. */
+inline bool isAllocatable(const Reading &reading, RegId reg)
+{
+    const Target *target = reading.function.target;
+    return reading.files >> target->registers[reg].file & 1 &&
+           llvm::none_of(lanesOf(target, reg), [&](LaneId lane) {
+               return lane_set_has(&reading.function.reserved, lane);
+           });
+}
 
 struct ReadOptions {
     FileMask files;

@@ -38,6 +38,7 @@ class Session
     Allocator allocator{}; /* unless LLVM allocates */
     OwnedArena arena;      /* for one phase of one function */
     OwnedArena scratch;
+    double secondsSpent = 0; /* on the earlier phases of this function */
 
     /* Runs one step with `arena` and `scratch` able to report that memory ran out. */
     void guarded(llvm::function_ref<void()> step);

@@ -1,0 +1,90 @@
+/* Lists the live lanes at the start of each block, as LLVM's later passes require. */
+#include "llvm/applier.h"
+
+namespace ralab
+{
+namespace
+{
+
+template <typename Visit> void forEachLane(const uint64_t *lanes, uint32_t words, Visit visit)
+{
+    for (uint32_t w = 0; w < words; w++)
+        for (uint64_t rest = lanes[w]; rest; rest &= rest - 1)
+            visit(static_cast<LaneId>(64 * w + llvm::countr_zero(rest)));
+}
+
+} // namespace
+
+/* As wide as any operand of its file in this function: too wide is safe, and too narrow is not. */
+MCRegister Applier::liveInRegister(LaneId lane) const
+{
+    RegId widest = machine.laneRegister(lane);
+    uint8_t width = fileWidths[target.lane_file[lane]];
+    return machine.llvmRegister(width == target.registers[widest].width
+                                    ? widest
+                                    : target_register_at(&target, lane, 1, width));
+}
+
+void Applier::listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const
+{
+    std::vector<MachineBasicBlock::RegisterMaskPair> listed;
+    block.clearLiveIns(listed);
+    for (const auto &liveIn : listed) {
+        RegId reg = machine.registerOf(liveIn.PhysReg);
+        if (block.isEHPad() || reg == NO_REG || !isAllocatable(reading, reg))
+            block.addLiveIn(liveIn);
+    }
+    forEachLane(lanes, flow.words, [&](LaneId lane) {
+        block.addLiveIn(liveInRegister(lane));
+        if (!machine.architecture.files[target.lane_file[lane]].listsPairs || lane % 2 ||
+            !bits_has(lanes, lane + 1))
+            return;
+        if (RegId pair = target_register_at(&target, lane, 2, 0); pair != NO_REG)
+            block.addLiveIn(machine.llvmRegister(pair));
+    });
+    if (block.isEHPad())
+        block.sortUniqueLiveIns();
+}
+
+/* LLVM takes every edge to leave from the end of a block. Where one leaves from a call, the rest of
+ * the block may reuse a register that the landing pad needs, and what filled it would seem dead. */
+void Applier::keepLiveUntilExit(uint32_t index) const
+{
+    const Block &block = function.blocks.items[index];
+    LaneSet needed{};
+    for (const Edge &edge :
+         ArrayRef(function.edges.items + block.first_successor, block.successor_count))
+        for (uint32_t w = 0; edge.to != index + 1 && w < flow.words; w++)
+            needed.words[w] |= lane_flow_at_block(&flow, edge.to)[w];
+    uint32_t last = block.first_instruction + block.instruction_count - 1;
+    const Instruction &exit = function.instructions.items[last];
+    for (uint32_t o = exit.first_operand; o < exit.first_operand + exit.operand_count; o++)
+        if (const Operand &operand = function.operands.items[o]; operand.flags & OPERAND_DEF)
+            for (LaneId lane :
+                 lanesOf(&target,
+                         operand.flags & OPERAND_PHYSICAL ? operand.reg : allocation.registers[o]))
+                lane_set_remove(&needed, lane);
+    for (const UndefinedLane &undefined : ArrayRef(flow.undefined.items, flow.undefined.count))
+        if (undefined.after == last)
+            lane_set_remove(&needed, undefined.lane);
+    forEachLane(needed.words, flow.words, [&](LaneId lane) {
+        reading.instructions.items[last]->addOperand(
+            source, MachineOperand::CreateReg(liveInRegister(lane), false, true));
+    });
+}
+
+void Applier::listAllLiveIns()
+{
+    for (uint32_t b = 1; b < function.blocks.count; b++) {
+        const Block &block = function.blocks.items[b];
+        const uint64_t *onEdge = block.predecessor_count == 1
+                                     ? flow.edge_sets[block_incoming(&function, &block, 0)]
+                                     : nullptr;
+        if (reading.blocks.items[b] == reading.blocks.items[b - 1])
+            keepLiveUntilExit(b - 1);
+        else
+            listLiveIns(*reading.blocks.items[b], onEdge ? onEdge : lane_flow_at_block(&flow, b));
+    }
+}
+
+} // namespace ralab
