@@ -44,8 +44,10 @@ class Compare(CommandTest):
         self.assertEqual(reports[0], reports[1])
 
     def test_folders_are_searched_in_order_and_each_file_counts_once(self):
-        for name in ("d/b.ra", "d/a/deep.ra", "d/.hidden/x.ra", "d/notes.txt"):
+        for name in ("d/b.ra", "d/a/deep.ra", "d/.hidden/x.ra", "d/notes.txt", "d/src/x.ra",
+                     "d/a/old1.ra"):
             self.write(name, HEADER + ADD.format(name="f"))
+        self.write("d/.ralabignore", "src/\r\n\r\n*/old?.ra")
         (self.folder / "d/loop").symlink_to(self.folder / "d")
         rows = self.compare("d/", "d/b.ra", "-a", "greedy")["results"]
         self.assertEqual([row["file"] for row in rows], ["d/a/deep.ra", "d/b.ra"])

@@ -6,6 +6,7 @@
 #include "support/hash.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -56,6 +57,34 @@ static void add_entry(Sources *sources, const FTSENT *entry, const char *name, A
             (uint64_t)entry->fts_statp->st_size;
 }
 
+static Strings ignored_in(const char *folder, Arena *arena)
+{
+    Strings patterns = {0};
+    Contents list;
+    Diagnostic absent;
+    if (!contents_open(arena_printf(arena, "%s/.ralabignore", folder), &list, &absent))
+        return patterns;
+    char *text = arena_string(arena, list.bytes, list.length), *rest;
+    contents_close(&list);
+    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+        size_t length = strlen(line);
+        while (length && strchr(" \t/", line[length - 1]))
+            line[--length] = '\0';
+        vec_push(arena, &patterns, line);
+    }
+    return patterns;
+}
+
+static bool is_skipped(const FTSENT *entry, const char *relative, Strings ignored)
+{
+    if (entry->fts_level == FTS_ROOTLEVEL)
+        return false;
+    for (uint32_t p = 0; p < ignored.count; p++)
+        if (fnmatch(ignored.items[p], relative + strspn(relative, "/"), FNM_PATHNAME) == 0)
+            return true;
+    return entry->fts_name[0] == '.';
+}
+
 /* Results name a shipped file as the user did, not by where it is installed. */
 static void add_tree(Sources *sources, const char *given, Arena *arena)
 {
@@ -64,14 +93,15 @@ static void add_tree(Sources *sources, const char *given, Arena *arena)
         length--;
     given = arena_string(arena, given, length);
     const char *root = paths_resolve(given, arena);
+    Strings ignored = ignored_in(root, arena);
     uint32_t before = sources->count;
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_level != FTS_ROOTLEVEL && entry->fts_name[0] == '.')
+        const char *relative = entry->fts_path + strlen(root);
+        if (is_skipped(entry, relative, ignored))
             fts_set(tree, entry, FTS_SKIP);
         else if (entry->fts_info != FTS_DP)
-            add_entry(sources, entry,
-                      arena_printf(arena, "%s%s", given, entry->fts_path + strlen(root)), arena);
+            add_entry(sources, entry, arena_printf(arena, "%s%s", given, relative), arena);
     }
     if (tree)
         fts_close(tree);
