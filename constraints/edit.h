@@ -21,6 +21,15 @@ static inline bool registers_coincide(const Register *a, const Register *b)
                       memcmp(a->lanes, b->lanes, a->lane_count * sizeof *a->lanes) == 0);
 }
 
+static inline bool registers_overlap(const Register *a, const Register *b)
+{
+    for (uint32_t i = 0; i < a->lane_count; i++)
+        for (uint32_t j = 0; j < b->lane_count; j++)
+            if (a->lanes[i] == b->lanes[j])
+                return true;
+    return false;
+}
+
 /* A move onto itself emits no code. */
 static inline bool edit_is_identity(const Target *target, const Edit *edit)
 {
@@ -38,4 +47,14 @@ static inline uint32_t place_block(const Function *function, Place place)
         if (function->blocks.items[low + span / 2].first_instruction <= place)
             low += span / 2;
     return low;
+}
+
+static inline FileMask files_forbidden_at(const Function *function, Place place)
+{
+    if (place >= place_on_edge(function, 0))
+        return function->edges.items[place - place_on_edge(function, 0)].no_edit;
+    if (place >= place_at_end(function, 0))
+        return function->blocks.items[place_block(function, place)].no_edit_at_end;
+    const Instruction *instruction = &function->instructions.items[place];
+    return instruction->flags & INSTRUCTION_LIVE_INS ? ALL_FILES : instruction->no_edit_before;
 }

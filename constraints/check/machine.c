@@ -14,15 +14,6 @@ static Content destroyed(Machine *machine, TermKind how, Writer writer)
     return content_whole(terms_fresh(&machine->trace->terms, term));
 }
 
-static bool registers_overlap(const Register *a, const Register *b)
-{
-    for (uint32_t i = 0; i < a->lane_count; i++)
-        for (uint32_t j = 0; j < b->lane_count; j++)
-            if (a->lanes[i] == b->lanes[j])
-                return true;
-    return false;
-}
-
 void machine_touch(Machine *machine, const Register *reg, Writer writer)
 {
     const Cells *cells = &machine->trace->cells;

@@ -186,16 +186,6 @@ static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, 
             check_use_is_apart(rules, &at, o);
 }
 
-static FileMask files_forbidden_at(const Function *function, Place place)
-{
-    if (place >= place_on_edge(function, 0))
-        return function->edges.items[place - place_on_edge(function, 0)].no_edit;
-    if (place >= place_at_end(function, 0))
-        return function->blocks.items[place_block(function, place)].no_edit_at_end;
-    const Instruction *instruction = &function->instructions.items[place];
-    return instruction->flags & INSTRUCTION_LIVE_INS ? ALL_FILES : instruction->no_edit_before;
-}
-
 static void check_edit(Rules *rules, uint32_t index)
 {
     Check *check = rules->check;

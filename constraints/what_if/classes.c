@@ -43,10 +43,9 @@ static RegId find_or_make_up(Grower *grower, const RegisterClass *cls, const Sha
     RegId real = target_register_at(target, lanes[0], cls->lane_count, cls->width);
     if (shape->consecutive && real != NO_REG && target->registers[real].width == cls->width)
         return real;
-    const char *name =
-        arena_printf(grower->arena, "%s_to_%s_%ux%u", target_lane_name(target, lanes[0]),
-                     target_lane_name(target, lanes[cls->lane_count - 1]), cls->lane_count,
-                     cls->width);
+    const char *name = arena_printf(
+        grower->arena, "%s_to_%s_%ux%u", target_lane_name(target, lanes[0]),
+        target_lane_name(target, lanes[cls->lane_count - 1]), cls->lane_count, cls->width);
     uint32_t reg = name_table_intern(&grower->made_up, name, strlen(name), grower->registers.count,
                                      grower->arena);
     if (reg == grower->registers.count) {

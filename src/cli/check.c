@@ -1,3 +1,4 @@
+#include "cli/allocated_mir.h"
 #include "cli/files.h"
 #include "cli/input.h"
 #include "cli/verdict.h"
@@ -78,6 +79,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Diagnostic diagnostic;
     if (!setup_finish(setup, arena, &diagnostic))
         return fail(&diagnostic);
+    if (!input && path_has_suffix(allocated, ".mir"))
+        return allocated_mir_check(setup, allocated, arena);
     if ((input && !input_load(setup, input, arena, &check.input, &diagnostic)) ||
         !input_load(setup, allocated, arena, &check.allocated, &diagnostic))
         return fail(&diagnostic);
@@ -93,7 +96,9 @@ const Command check_command = {
     .description =
         "Checks that allocated .ra code obeys every constraint and computes what its input does, "
         "and prints each violation, or the cost. Allocated code repeats its input; with INPUT, it "
-        "must also repeat it faithfully.",
+        "must also repeat it faithfully.\n"
+        "Allocated MIR (a .mir file alone) is checked for what needs no input: priming, ties, "
+        "early-clobbers and reads of undefined registers.",
     .examples = "ralab check kernel.ra allocated.ra",
     .min_operands = 1,
     .max_operands = 2,

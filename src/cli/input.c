@@ -41,9 +41,8 @@ static bool read_text(const Setup *setup, const char *path, const char *name, bo
     return read && keep_selected(setup, name, module, diagnostic);
 }
 
-/* Allocated by `allocator`, or not at all if that is NULL. */
-static bool read_through_llc(const Setup *setup, const char *path, const char *allocator,
-                             Arena *arena, Module *module, Diagnostic *diagnostic)
+bool input_through_llc(const Setup *setup, const char *path, const char *allocator, Arena *arena,
+                       Module *module, Diagnostic *diagnostic)
 {
     Temporary dump;
     /* With a report, a function that fails does not stop llc. */
@@ -61,7 +60,7 @@ bool input_load(const Setup *setup, const char *path, Arena *arena, Module *modu
 {
     path = paths_resolve(path, arena);
     if (llvm_reads(path))
-        return read_through_llc(setup, path, NULL, arena, module, diagnostic);
+        return input_through_llc(setup, path, NULL, arena, module, diagnostic);
     return read_text(setup, path, path_for_messages(path), false, arena, module, diagnostic);
 }
 
@@ -125,7 +124,8 @@ bool input_allocate(const Setup *setup, const char *path, const char *allocator,
     if (!llvm_reads(path))
         return diagnose(diagnostic, (SourcePlace){.file = path_for_messages(path)},
                         "%s runs inside llc, so it needs a .ll, .bc, .mir or .c file", allocator);
-    if (!read_through_llc(setup, paths_resolve(path, arena), allocator, arena, &module, diagnostic))
+    if (!input_through_llc(setup, paths_resolve(path, arena), allocator, arena, &module,
+                           diagnostic))
         return false;
     *allocated = (AllocatedModule){0};
     for (const ModuleEntry *entry = module.items; entry < module.items + module.count; entry++)

@@ -11,6 +11,10 @@ bool input_has_known_suffix(const char *path);
 bool input_load(const Setup *setup, const char *path, Arena *arena, Module *module,
                 Diagnostic *diagnostic);
 
+/* Through llc, whatever the file's name: with `allocator`'s allocations, or with none for NULL. */
+bool input_through_llc(const Setup *setup, const char *path, const char *allocator, Arena *arena,
+                       Module *module, Diagnostic *diagnostic);
+
 typedef struct {
     const Function *function;
     /* Not yet checked: result_of_phase does that. An allocation of LLVM's that could not be

@@ -65,7 +65,8 @@ static Cause explain_transfer(Explainer *explainer, uint32_t index)
 {
     const Facts *facts = &explainer->facts;
     const Register *reg =
-        edit_register(facts->function->target, &explainer->allocation->edits.items[index]);
+        &facts->function->target
+             ->registers[edit_register(&explainer->allocation->edits.items[index])];
     Cause cause = {.kind = CAUSE_UNUSED,
                    .text = "what it carries is undefined, or never read",
                    .instruction = NONE,
@@ -91,11 +92,7 @@ static bool is_conversion(const Edit *edit)
 
 static bool overlap(const Target *target, RegId a, RegId b)
 {
-    for (uint32_t i = 0; a != NO_REG && i < target->registers[a].lane_count; i++)
-        for (uint32_t j = 0; j < target->registers[b].lane_count; j++)
-            if (target->registers[a].lanes[i] == target->registers[b].lanes[j])
-                return true;
-    return false;
+    return a != NO_REG && registers_overlap(&target->registers[a], &target->registers[b]);
 }
 
 /* A conversion serves the next edit of its place on its lanes, or, if it primes, the last one. */
@@ -112,8 +109,8 @@ static Cause explain_conversion(const Explainer *explainer, uint32_t index)
             continue;
         Cause cause = explainer->causes[e];
         cause.idle_lanes = 0;
-        cause.text = arena_printf(explainer->arena, "a primed register cannot be moved, and %s",
-                                  cause.text);
+        cause.text =
+            arena_printf(explainer->arena, "a primed register cannot be moved, and %s", cause.text);
         return cause;
     }
     return (Cause){.kind = CAUSE_PRIMING,

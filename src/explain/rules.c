@@ -78,11 +78,12 @@ static bool is_filled_later(const Journey *journey, LaneId lane)
 {
     const Allocation *allocation = journey->allocation;
     const Register *registers = journey->facts->function->target->registers;
-    for (const Edit *edit = journey->edit; edit < allocation->edits.items + allocation->edits.count &&
-                                           edit->place <= journey->reader.instruction;
+    for (const Edit *edit = journey->edit;
+         edit < allocation->edits.items + allocation->edits.count &&
+         edit->place <= journey->reader.instruction;
          edit++)
-        for (uint32_t i = 0; edit->to != NO_REG && edit->kind < EDIT_PRIME &&
-                             i < registers[edit->to].lane_count;
+        for (uint32_t i = 0;
+             edit->to != NO_REG && edit->kind < EDIT_PRIME && i < registers[edit->to].lane_count;
              i++)
             if (registers[edit->to].lanes[i] == lane)
                 return true;
@@ -140,7 +141,8 @@ static bool rule_early_clobber(const Journey *journey, Cause *cause)
 static bool is_interface(const Function *function, const Facts *facts, uint32_t index)
 {
     const Instruction *instruction = &function->instructions.items[index];
-    const Block *block = &function->blocks.items[facts->liveness.steps[facts->step_of[index]].block];
+    const Block *block =
+        &function->blocks.items[facts->liveness.steps[facts->step_of[index]].block];
     bool returns =
         !block->successor_count && index + 1 == block->first_instruction + block->instruction_count;
     return returns || instruction->clobber != NO_CLOBBER ||
@@ -199,9 +201,9 @@ static uint32_t crossed_call(const Journey *journey)
 static bool rule_call(const Journey *journey, Cause *cause)
 {
     uint32_t call = crossed_call(journey);
-    if (call == NONE || (journey->edit->kind == EDIT_MOVE &&
-                         survives(journey, call, journey->from) ==
-                             survives(journey, call, journey->to)))
+    if (call == NONE ||
+        (journey->edit->kind == EDIT_MOVE &&
+         survives(journey, call, journey->from) == survives(journey, call, journey->to)))
         return false;
     return blame(journey, cause, CAUSE_CALL, call, "%s is live across the call %s", journey->name,
                  opcode_at(journey, call));
@@ -278,13 +280,21 @@ static bool rule_displaced(const Journey *journey, Cause *cause)
 
 void rules_apply(const Journey *journey, Cause *cause)
 {
-    static Rule *const FOR_MOVES[] = {
-        rule_tie,          rule_repeated_lane,   rule_early_clobber,   rule_disjoint_classes,
-        rule_fixed_reader, rule_call,            rule_fixed_successor, rule_tuple_reader,
-        rule_merge,        rule_tuple_elsewhere, rule_fixed_writer,    rule_displaced,
-        NULL};
-    static Rule *const FOR_REMATS[] = {rule_repeated_lane, rule_tie,      rule_fixed_reader,
-                                       rule_overflow,      rule_call,     rule_tuple_reader,
+    static Rule *const FOR_MOVES[] = {rule_tie,
+                                      rule_repeated_lane,
+                                      rule_early_clobber,
+                                      rule_disjoint_classes,
+                                      rule_fixed_reader,
+                                      rule_call,
+                                      rule_fixed_successor,
+                                      rule_tuple_reader,
+                                      rule_merge,
+                                      rule_tuple_elsewhere,
+                                      rule_fixed_writer,
+                                      rule_displaced,
+                                      NULL};
+    static Rule *const FOR_REMATS[] = {rule_repeated_lane, rule_tie,  rule_fixed_reader,
+                                       rule_overflow,      rule_call, rule_tuple_reader,
                                        rule_merge,         NULL};
     static Rule *const FOR_MEMORY[] = {rule_overflow,      rule_call,      rule_tie,
                                        rule_repeated_lane, rule_displaced, NULL};

@@ -47,6 +47,11 @@ static uint32_t location_of(const Trails *trails, const Edit *edit, RegId reg, u
     return trails->function->target->registers[reg].lanes[lane];
 }
 
+static uint32_t lane_count_of(const Trails *trails, const Edit *edit)
+{
+    return trails->function->target->registers[edit_register(edit)].lane_count;
+}
+
 static void record(Trails *trails, uint32_t location, bool writes, Touch touch)
 {
     vec_push(trails->arena, &trails->accesses[location], {trails->now, writes, touch});
@@ -88,7 +93,7 @@ static void record_instruction(Trails *trails, uint32_t index, const RegId *regi
 static void record_transfer(Trails *trails, uint32_t index, RegId reg, bool writes)
 {
     const Edit *edit = &trails->allocation->edits.items[index];
-    for (uint8_t lane = 0; lane < edit_register(trails->function->target, edit)->lane_count; lane++)
+    for (uint8_t lane = 0; lane < lane_count_of(trails, edit); lane++)
         record(trails, location_of(trails, edit, reg, lane), writes,
                (Touch){NONE, NONE, index, lane, true});
     trails->now++;
@@ -146,7 +151,7 @@ static uint32_t index_edits(Trails *trails)
         if ((edit->kind == EDIT_SPILL || edit->kind == EDIT_RELOAD) &&
             trails->slot_location[edit->slot] == NONE) {
             trails->slot_location[edit->slot] = locations;
-            locations += edit_register(function->target, edit)->lane_count;
+            locations += lane_count_of(trails, edit);
         }
     }
     for (Place place = 0; place < place_count(function); place++)

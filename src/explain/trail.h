@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/liveness.h"
-#include "ir/allocation.h"
+#include "constraints/edit.h"
 
 typedef struct Trails Trails;
 
@@ -26,9 +26,3 @@ Touch trail_writer(Trails *trails, uint32_t edit, uint32_t lane);
 
 /* The nearest definition, clobber or edit that overwrites the lane that the edit has read. */
 Touch trail_successor(Trails *trails, uint32_t edit, uint32_t lane);
-
-/* The register that tells how many lanes an edit has. */
-static inline const Register *edit_register(const Target *target, const Edit *edit)
-{
-    return &target->registers[edit->to != NO_REG ? edit->to : edit->from];
-}

@@ -1,5 +1,6 @@
 #include "explain/verdicts.h"
-#include "explain/trail.h"
+
+#include "constraints/edit.h"
 
 #include <math.h>
 
@@ -45,7 +46,7 @@ static void match(Account *own, Account *best, uint32_t (*key)(const Cause *), u
     enum {
         KINDS = EDIT_UNPRIME + 1
     };
-    uint32_t *first = arena_nones(scratch, uint32_t, (size_t)key_count * KINDS);
+    uint32_t *first = arena_nones(scratch, uint32_t, (size_t)key_count *KINDS);
     uint32_t *next = arena_array(scratch, uint32_t, best->allocation->edits.count);
     for (uint32_t e = best->allocation->edits.count; e-- > 0;) {
         uint32_t pool = key(&best->causes[e]) * KINDS + best->allocation->edits.items[e].kind;
@@ -53,7 +54,8 @@ static void match(Account *own, Account *best, uint32_t (*key)(const Cause *), u
         first[pool] = e;
     }
     for (uint32_t e = 0; e < own->allocation->edits.count; e++) {
-        uint32_t *head = &first[key(&own->causes[e]) * KINDS + own->allocation->edits.items[e].kind];
+        uint32_t *head =
+            &first[key(&own->causes[e]) * KINDS + own->allocation->edits.items[e].kind];
         while (*head != NONE && own->rest[e] > ROUNDING) {
             draw(&own->rest[e], &best->rest[*head]);
             if (best->rest[*head] <= ROUNDING)
@@ -81,7 +83,8 @@ Verdict *verdicts_find(const Function *function, const Allocation *allocation, c
         open_account(function, &best->allocation,
                      causes_find(function, &best->allocation, arena, scratch), weights, arena);
     for (uint32_t e = 0; e < allocation->edits.count; e++) {
-        const Register *reg = edit_register(function->target, &allocation->edits.items[e]);
+        const Register *reg =
+            &function->target->registers[edit_register(&allocation->edits.items[e])];
         if (allocation->edits.items[e].kind != EDIT_REMAT && reg->natives > 1)
             verdicts[e].avoidable_cost = own.rest[e] * causes[e].idle_lanes / reg->lane_count;
         own.rest[e] -= verdicts[e].avoidable_cost;

@@ -4,6 +4,7 @@
 #include "cli/llvm.h"
 #include "cli/paths.h"
 #include "cli/publish.h"
+#include "cli/what_if_options.h"
 #include "support/hash.h"
 
 #include <glpk.h>
@@ -16,6 +17,7 @@
 typedef struct {
     Plan plan;
     Publisher publisher;
+    WhatIfOptions what_ifs;
     Strings allocators;
     const char *baseline, *shard, *time_limit;
     bool restart;
@@ -117,6 +119,33 @@ static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic
     return true;
 }
 
+static bool apply_what_if(const Contender *contender, const Function *function, Arena *arena,
+                          Function *changed, Diagnostic *diagnostic)
+{
+    return what_if_apply(contender->relaxation, function, arena, changed, diagnostic);
+}
+
+/* Each allocator that takes any constraints runs a second time, under the changed ones. */
+static bool enter_what_ifs(Settings *settings, Arena *arena, Diagnostic *diagnostic)
+{
+    const WhatIf *what_if = &settings->what_ifs.what_if;
+    Plan *plan = &settings->plan;
+    uint32_t count = plan->contenders.count;
+    for (uint32_t c = 0; c < count; c++) {
+        Contender twin = plan->contenders.items[c];
+        twin.name = arena_printf(arena, "%s if %s", twin.name, what_if->text);
+        twin.relax = apply_what_if;
+        twin.relaxed = what_if->text;
+        twin.relaxation = what_if;
+        if (twin.kind == CONTENDER_OURS)
+            vec_push(arena, &plan->contenders, twin);
+    }
+    return plan->contenders.count > count ||
+           diagnose(diagnostic, (SourcePlace){0},
+                    "LLVM's allocators know only the real constraints; for a what-if, add one of "
+                    "ralab's");
+}
+
 static bool enter_contenders(Settings *settings, Arena *arena, Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
@@ -130,6 +159,9 @@ static bool enter_contenders(Settings *settings, Arena *arena, Diagnostic *diagn
     if (!settings->baseline)
         settings->baseline = has_contender(plan, "llvm-greedy") ? "llvm-greedy" : names.items[0];
     if (!enter(settings, settings->baseline, arena, diagnostic))
+        return false;
+    if (!what_if_options_finish(&settings->what_ifs, arena, diagnostic) ||
+        (settings->what_ifs.what_if.text && !enter_what_ifs(settings, arena, diagnostic)))
         return false;
     return plan->contenders.count <= MAX_CONTENDERS ||
            diagnose(diagnostic, (SourcePlace){0}, "one run compares at most %d allocators",
@@ -326,6 +358,7 @@ const Command compare_command = {
     .settings_size = sizeof(Settings),
     .groups = {{OPTIONS, 0},
                {PUBLISH_OPTIONS, offsetof(Settings, publisher)},
+               {WHAT_IF_OPTIONS, offsetof(Settings, what_ifs)},
                {INPUT_OPTIONS, offsetof(Settings, plan.setup)},
                {WEIGHT_OPTIONS, offsetof(Settings, plan.setup)},
                {SCALE_OPTIONS, 0}},

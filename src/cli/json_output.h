@@ -1,0 +1,20 @@
+/* The --json of commands that otherwise print text, and write one document at their end. */
+#pragma once
+
+#include "cli/files.h"
+#include "report/result.h"
+
+/* Whether the text still has standard output to itself. `json_path` may be NULL. */
+static inline bool json_leaves_stdout(const char *json_path)
+{
+    return !json_path || strcmp(json_path, "-") != 0;
+}
+
+static inline bool output_commit_json(Output *output, const json_t *document,
+                                      Diagnostic *diagnostic)
+{
+    /* A failed write leaves its mark on the stream, which the commit reports. */
+    (void)json_dumpf(document, output->stream, REPORT_JSON_FLAGS | JSON_INDENT(1));
+    fputc('\n', output->stream);
+    return output_commit(output, diagnostic);
+}
