@@ -6,6 +6,7 @@ typedef struct {
 } EmbeddedFile;
 
 /* A table ends with a NULL name. */
+extern const EmbeddedFile builtin_targets[];
 extern const EmbeddedFile report_assets[];
 
 /* NULL if the table has no such file. */

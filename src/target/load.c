@@ -1,6 +1,6 @@
 #include "target/load.h"
 
-#include "target/builtin.h"
+#include "support/embedded.h"
 
 #include <errno.h>
 
@@ -19,7 +19,7 @@ const Target *target_read(const char *text, size_t length, const char *path, Are
 
 const char *target_builtin_name(uint32_t index)
 {
-    const BuiltinTarget *builtin = builtin_targets;
+    const EmbeddedFile *builtin = builtin_targets;
     for (; builtin->name && index; index--)
         builtin++;
     return builtin->name;
@@ -27,18 +27,31 @@ const char *target_builtin_name(uint32_t index)
 
 const char *target_builtin_text(const char *name)
 {
-    for (const BuiltinTarget *builtin = builtin_targets; builtin->name; builtin++)
-        if (strcmp(builtin->name, name) == 0)
-            return builtin->text;
-    return NULL;
+    return embedded_text(builtin_targets, name);
 }
 
 static const char *builtin_names(Arena *arena)
 {
     const char *names = builtin_targets[0].name;
-    for (const BuiltinTarget *builtin = builtin_targets + 1; builtin->name; builtin++)
+    for (const EmbeddedFile *builtin = builtin_targets + 1; builtin->name; builtin++)
         names = arena_printf(arena, "%s, %s", names, builtin->name);
     return names;
+}
+
+/* As much as a description may have, and a little more to show that it is too long. NULL with errno
+ * set on failure. */
+static const char *read_file(const char *path, Arena *arena, size_t *length)
+{
+    FILE *in = fopen(path, "rb");
+    if (!in)
+        return NULL;
+    size_t room = MAX_TARGET_TEXT + 4;
+    char *text = arena_alloc(arena, room);
+    *length = fread(text, 1, room, in);
+    int failure = ferror(in) ? errno : 0;
+    fclose(in);
+    errno = failure;
+    return failure ? NULL : text;
 }
 
 const Target *target_load_at(const char *name, SourcePlace place, Arena *arena,
@@ -51,19 +64,14 @@ const Target *target_load_at(const char *name, SourcePlace place, Arena *arena,
             ((Target *)target)->builtin = target;
         return target;
     }
-    /* Pages that are not read into are never touched. */
-    size_t room = MAX_TARGET_TEXT + 4;
-    char *text = arena_alloc(arena, room);
-    FILE *in = fopen(name, "rb");
-    size_t length = in ? fread(text, 1, room, in) : 0;
-    int failure = !in || ferror(in) ? errno : 0;
-    if (in)
-        fclose(in);
-    if (!failure)
+    size_t length = 0;
+    const char *text = read_file(name, arena, &length);
+    if (text)
         return target_read(text, length, name, arena, diagnostic);
+    const char *failure = strerror(errno);
     diagnose(diagnostic, place,
              "unknown target '%.200s' (as a file: %s); give a JSON description's path or one of %s",
-             name, strerror(failure), builtin_names(arena));
+             name, failure, builtin_names(arena));
     return NULL;
 }
 
