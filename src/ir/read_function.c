@@ -121,6 +121,8 @@ static void validate(Reader *reader)
 static ModuleEntry resolve_function(Reader *reader)
 {
     Function *function = &reader->draft.function;
+    if (!function->blocks.count)
+        refuse_at(reader, 0, "a function needs a block or an instruction");
     resolve_blocks(reader);
     resolve_operands(reader);
     validate(reader);
