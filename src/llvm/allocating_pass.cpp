@@ -141,7 +141,7 @@ class AllocatingPass : public MachineFunctionPass
             session.dumpInput(problem);
         Outcome outcome = search(problem, isWanted);
         if (isWanted && outcome.status == OUTCOME_ALLOCATED)
-            session.dumpAllocated(problem, outcome.allocation);
+            session.dumpAllocated(problem, &outcome.allocation);
 
         bool reports = isWanted && !session.settings.report.empty();
         bool mayBeFaulty = true;

@@ -3,6 +3,7 @@
  * LLVM lets a plugin insert passes but not replace an allocator, and RISC-V and AMDGPU keep theirs
  * in private registries. So the plugin stands between the target, which lists its passes, and the
  * pass manager, and edits the list on its way through. */
+#include "llvm/observer.h"
 #include "llvm/passes.h"
 
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -54,13 +55,6 @@ Option<unsigned> registersOption("ralab-registers", "count",
                                  "Cut each register file to about this many registers");
 Option<std::string> filterOption("ralab-filter", "regex",
                                  "Report, dump and search only these functions");
-
-Settings readSettings()
-{
-    return {allocatorOption,           reportOption,    dumpOption,     dumpAllocatedOption,
-            dumpTargetOption,          filterOption,    weightsOption,  checkOption,
-            stageOption == Stage::Ssa, timeLimitOption, registersOption};
-}
 
 /* Sets one of LLVM's own options, unless the user has. */
 void setLlvmOption(StringRef name, StringRef value)
@@ -115,6 +109,9 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             delete pass;
         else
             manager.add(pass);
+        if (argument == "virtregrewriter" || argument == "regallocfast")
+            if (llvm::Pass *concluding = std::exchange(afterRewriter, nullptr))
+                manager.add(concluding);
     }
 
   private:
@@ -145,8 +142,11 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             delete allocator;
             return manager.add(createAllocatingPass(session, *phase));
         }
-        if (phase && !session.settings.dump.empty() && !session.settings.dumpSsa)
-            manager.add(createDumpingPass(session, {*phase}));
+        if (phase) {
+            ObservingPasses observing = createObservingPasses(session, watch, *phase, *allocator);
+            manager.add(observing.before);
+            afterRewriter = observing.after;
+        }
         manager.add(allocator);
     }
 
@@ -154,6 +154,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     PassManagerBase &manager;
     Session session;
     const std::vector<Phase> phases;
+    Watch watch;
+    llvm::Pass *afterRewriter = nullptr;
     unsigned allocators = 0;      /* how many LLVM has listed so far */
     const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
 };
@@ -197,4 +199,12 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
 llvm::RegisterTargetPassConfigCallback callback(install);
 
 } // namespace
+
+Settings readSettings()
+{
+    return {allocatorOption,           reportOption,    dumpOption,     dumpAllocatedOption,
+            dumpTargetOption,          filterOption,    weightsOption,  checkOption,
+            stageOption == Stage::Ssa, timeLimitOption, registersOption};
+}
+
 } // namespace ralab

@@ -157,9 +157,9 @@ void Session::dumpInput(const Function &function)
     dumpTo(inputs, function, nullptr);
 }
 
-void Session::dumpAllocated(const Function &function, const Allocation &allocation)
+void Session::dumpAllocated(const Function &function, const Allocation *allocation)
 {
-    dumpTo(allocated, function, &allocation);
+    dumpTo(allocated, function, allocation);
 }
 
 void Session::addToReport(json_t *phase)

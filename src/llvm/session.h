@@ -27,6 +27,9 @@ struct Settings {
     bool observes() const;
 };
 
+/* From the command line. */
+Settings readSettings();
+
 class Session
 {
   public:
@@ -57,7 +60,7 @@ class Session
               const Phase *phase, Reading &reading);
 
     void dumpInput(const Function &function);
-    void dumpAllocated(const Function &function, const Allocation &allocation);
+    void dumpAllocated(const Function &function, const Allocation *allocation); /* null: unknown */
 
     /* Takes a row from result_of_phase, and adds it to those of the function's earlier phases. */
     void addToReport(json_t *row);

@@ -1,0 +1,179 @@
+/* Keeps track of LLVM's instructions while it allocates, and then walks the result. */
+#include "llvm/observation.h"
+
+extern "C" {
+#include "constraints/edit.h"
+}
+
+namespace ralab
+{
+
+Observation::Observation(MachineFunction &machineFunction, Reading &read, Arena *owner)
+    : source(machineFunction), reading(read), function(read.function), target(*function.target),
+      machine(*read.machine), arena(owner), positions(function.operands.count),
+      opcodes(function.instructions.count), survivors(function.instructions.count),
+      accounted(function.instructions.count)
+{
+    followed.allocation = allocation_empty(&function, arena);
+    for (uint32_t i = 0; i < function.instructions.count; i++) {
+        MachineInstr *instruction = reading.instructions.items[i];
+        if (!instruction)
+            continue;
+        survivors[instruction] = i;
+        opcodes[i] = instruction->getOpcode();
+        const Instruction &modelled = function.instructions.items[i];
+        for (uint32_t o = modelled.first_operand;
+             o < modelled.first_operand + modelled.operand_count; o++)
+            if (const MachineOperand *operand = reading.operands.items[o])
+                positions[o] = {
+                    static_cast<uint16_t>(std::distance(std::as_const(*instruction).getIterator(),
+                                                        operand->getParent()->getIterator())),
+                    static_cast<uint16_t>(operand->getOperandNo())};
+        /* Only calls have a real marker, and no allocator looks at one. */
+        if (instruction->getDesc().isRematerializable() && modelled.kind == INSTRUCTION_ORDINARY) {
+            tags.push_back(llvm::MDTuple::getTemporary(source.getFunction().getContext(), {}));
+            tagged[tags.back().get()] = i;
+            instruction->setHeapAllocMarker(source, tags.back().get());
+        }
+    }
+    source.setDelegate(this);
+}
+
+void Observation::MF_HandleInsertion(MachineInstr &instruction)
+{
+    added.insert(lastAdded = &instruction);
+}
+
+/* An instruction goes because it is dead, because it is a copy onto itself, or because the access
+ * to a slot that was just put before it does its work. */
+void Observation::MF_HandleRemoval(MachineInstr &instruction)
+{
+    auto survivor = survivors.find(&instruction);
+    if (survivor == survivors.end()) {
+        added.erase(&instruction);
+        folds.erase(&instruction);
+        return;
+    }
+    uint32_t index = survivor->second;
+    survivors.erase(survivor);
+    const Instruction &modelled = function.instructions.items[index];
+    if (modelled.kind != INSTRUCTION_ORDINARY)
+        return;
+    if (instruction.isIdentityCopy() && instruction.getOperand(0).getReg().isPhysical())
+        accounted[index] = readRegisters(instruction, index,
+                                         followed.allocation.registers + modelled.first_operand);
+    else if (!instruction.allDefsAreDead() && instruction.getPrevNode() == lastAdded)
+        folds[lastAdded] = index;
+}
+
+/* The instruction that this one is, or is a clone of; NONE if it has no tag. */
+uint32_t Observation::takeTag(MachineInstr &instruction)
+{
+    auto found = tagged.find(instruction.getHeapAllocMarker());
+    if (found == tagged.end())
+        return NONE;
+    instruction.setHeapAllocMarker(source, nullptr);
+    return found->second;
+}
+
+void Observation::giveUp(const char *what, const char *opcode)
+{
+    if (!followed.obstacle)
+        followed.obstacle = arena_printf(arena, "cannot follow LLVM, which %s %s", what, opcode);
+}
+
+/* The planned edits go at `place`, or before a renaming that has vanished just before it. */
+void Observation::placePlanned(Place place, uint32_t passed)
+{
+    FileMask files = 0;
+    for (const Planned &one : planned)
+        files |= 1U << target.registers[edit_register(&one.edit)].file;
+    Place chosen = place;
+    for (uint32_t i = passed; files_forbidden_at(&function, chosen) & files &&
+                              i > nextInstruction &&
+                              function.instructions.items[i - 1].kind == INSTRUCTION_RENAME;)
+        chosen = --i;
+    for (Planned &one : planned) {
+        one.edit.place = files_forbidden_at(&function, chosen) & files ? place : chosen;
+        vec_push(arena, &followed.allocation.edits, one.edit);
+        if (!one.standsIn)
+            vec_push(arena, &followed.scored.edits, one.edit);
+    }
+    planned.clear();
+    nextInstruction = passed + 1;
+}
+
+void Observation::followInstruction(MachineInstr &instruction)
+{
+    uint32_t original = takeTag(instruction);
+    if (auto survivor = survivors.find(&instruction); survivor != survivors.end())
+        return followSurvivor(instruction, survivor->second);
+    if (!added.contains(&instruction) || instruction.isMetaInstruction())
+        return;
+    if (auto fold = folds.find(&instruction); fold != folds.end())
+        return followFold(instruction, fold->second);
+    if (original != NONE)
+        return followRemat(instruction, original);
+    if (source.getSubtarget().getInstrInfo()->isCopyInstr(instruction))
+        return planCopy(instruction.getOperand(0), instruction.getOperand(1),
+                        isAccumulator(carrier(instruction.getOperand(0).getReg())));
+    if (uint32_t slot = slotOf(instruction); slot != NONE)
+        return followSlotAccess(instruction, slot);
+    giveUp("added", machine.opcode(instruction.getOpcode()).name);
+}
+
+void Observation::followBlock(MachineBasicBlock &block, uint32_t lastBlock)
+{
+    for (MachineInstr &instruction : block.instrs())
+        followInstruction(instruction);
+    const Block &last = function.blocks.items[lastBlock];
+    uint32_t end = last.first_instruction + last.instruction_count;
+    placePlanned(place_at_end(&function, lastBlock), end);
+    nextInstruction = end;
+}
+
+void Observation::followVanished(uint32_t index)
+{
+    const Instruction &modelled = function.instructions.items[index];
+    const llvm::MCInstrDesc &descriptor = source.getSubtarget().getInstrInfo()->get(opcodes[index]);
+    if (!modelled.operand_count || modelled.flags & INSTRUCTION_LIVE_INS)
+        return;
+    if (admitRemat(index, descriptor.mayLoad(), descriptor.isAsCheapAsAMove()))
+        followed.allocation.erased[index] = true;
+    else
+        giveUp("deleted", modelled.opcode);
+}
+
+Followed Observation::finish()
+{
+    source.resetDelegate(this);
+    for (uint32_t b = 0; b < function.blocks.count; b++)
+        if (b + 1 == function.blocks.count ||
+            reading.blocks.items[b + 1] != reading.blocks.items[b])
+            followBlock(*reading.blocks.items[b], b);
+    Allocation &allocation = followed.allocation;
+    for (uint32_t i = 0; i < function.instructions.count; i++) {
+        const Instruction &modelled = function.instructions.items[i];
+        if (modelled.kind != INSTRUCTION_ORDINARY)
+            continue;
+        if (!accounted[i])
+            followVanished(i);
+        for (uint32_t o = modelled.first_operand;
+             o < modelled.first_operand + modelled.operand_count; o++) {
+            const Operand &operand = function.operands.items[o];
+            if (allocation.erased[i])
+                allocation.registers[o] = NO_REG;
+            else if (allocation.registers[o] == NO_REG)
+                allocation.registers[o] = operand.flags & OPERAND_PHYSICAL
+                                              ? operand.reg
+                                              : borrowable(operand.cls, NO_REG);
+        }
+    }
+    auto emitted = followed.scored.edits;
+    followed.scored = allocation;
+    followed.scored.edits = emitted;
+    allocation_sort_edits(&allocation, &function, arena);
+    return followed;
+}
+
+} // namespace ralab

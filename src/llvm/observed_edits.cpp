@@ -1,0 +1,129 @@
+/* Turns LLVM's copies, spills and reloads into edits, as it will expand them. */
+#include "llvm/observation.h"
+
+#include <llvm/CodeGen/MachineFrameInfo.h>
+
+extern "C" {
+#include "constraints/edit.h"
+}
+
+namespace ralab
+{
+
+/* The model's register for one of LLVM's, or for a part of a lane, that lane's. NO_REG if this
+ * phase does not allocate it. */
+RegId Observation::carrier(MCRegister reg) const
+{
+    if (!reg.isPhysical())
+        return NO_REG;
+    RegId own = machine.registerOf(reg);
+    if (own == NO_REG) {
+        SmallVector<LaneId, 8> lanes = machine.overlappedLanes(reg);
+        if (!lanes.empty() && lanes.back() + 1U - lanes.front() == lanes.size())
+            own = target_register_at(&target, lanes.front(), lanes.size(), 0);
+    }
+    return own != NO_REG && reading.files >> target.registers[own].file & 1 ? own : RegId{NO_REG};
+}
+
+bool Observation::isAccumulator(RegId reg) const
+{
+    return reg != NO_REG && machine.accumulators != NO_CLASS &&
+           class_has_register(&target, machine.accumulators, reg);
+}
+
+void Observation::plan(EditKind kind, RegId to, RegId from, uint32_t slot, bool standsIn)
+{
+    planned.push_back({{0, static_cast<uint8_t>(kind), to, from, slot, 0, 0}, standsIn});
+}
+
+/* Between registers of two widths, it carries the narrower. */
+void Observation::planMove(RegId to, RegId from)
+{
+    if (to == NO_REG || from == NO_REG)
+        return giveUp("copied", "a register that the model does not have");
+    if (registers_coincide(&target.registers[to], &target.registers[from]))
+        return;
+    RegId &wider = target.registers[to].width > target.registers[from].width ? to : from;
+    unsigned width = std::min(target.registers[to].width, target.registers[from].width);
+    if (const Register &reg = target.registers[wider]; reg.width != width)
+        wider = target_register_at(&target, reg.lanes[0], reg.lane_count, width);
+    plan(EDIT_MOVE, to, from);
+}
+
+/* LLVM takes a register of the accumulators' class to be primed. */
+void Observation::planCopy(const MachineOperand &to, const MachineOperand &from, bool arrivesPrimed)
+{
+    RegId destination = carrier(to.getReg());
+    RegId origin = carrier(from.getReg());
+    if (from.isUndef() || to.isDead() || to.getReg() == from.getReg())
+        return;
+    if (isAccumulator(origin))
+        plan(EDIT_UNPRIME, origin, NO_REG);
+    planMove(destination, origin);
+    if (arrivesPrimed)
+        plan(EDIT_PRIME, destination, NO_REG);
+    if (isAccumulator(origin) && !from.isKill())
+        plan(EDIT_PRIME, origin, NO_REG);
+}
+
+void Observation::followRenaming(const MachineInstr &instruction, uint32_t index)
+{
+    const MachineOperand &result = instruction.getOperand(0);
+    size_t earlier = planned.size();
+    RegId to = carrier(result.getReg());
+    if (instruction.isMetaInstruction() || to == NO_REG || instruction.getNumOperands() < 2)
+        return;
+    if (machine.opcode(instruction.getOpcode()).role == Role::FormTuple)
+        for (auto [n, lane] : llvm::enumerate(lanesOf(&target, to)))
+            planMove(machine.laneRegister(lane), carrier(instruction.getOperand(n + 1).getReg()));
+    else if (instruction.isCopy())
+        planCopy(result, instruction.getOperand(1), isAccumulator(to));
+    else
+        planMove(to, carrier(instruction.getOperand(1).getReg()));
+    if (planned.size() == earlier)
+        return;
+    /* A copy of the input is right where it stands, even where the model allows no other. */
+    FileMask &forbidden = function.instructions.items[index].no_edit_before;
+    if (FileMask file = 1U << target.registers[to].file; forbidden & file && !earlier) {
+        forbidden &= ~file;
+        followed.freedoms.insert("copy-in-place");
+    }
+    placePlanned(index, index);
+}
+
+/* NONE unless the instruction names a spill slot. */
+uint32_t Observation::slotOf(const MachineInstr &instruction)
+{
+    for (const MachineOperand &operand : instruction.operands())
+        if (operand.isFI() && source.getFrameInfo().isSpillSlotObjectIndex(operand.getIndex())) {
+            auto [slot, isNew] =
+                slots.try_emplace(operand.getIndex(), followed.allocation.slot_count);
+            followed.allocation.slot_count += isNew;
+            return slot->second;
+        }
+    return NONE;
+}
+
+void Observation::followSlotAccess(const MachineInstr &access, uint32_t slot)
+{
+    const MachineOperand &data = access.getOperand(0);
+    RegId reg = data.isReg() ? carrier(data.getReg()) : RegId{NO_REG};
+    if (reg == NO_REG)
+        return giveUp("spilled with", machine.opcode(access.getOpcode()).name);
+    /* AArch64 stores a pair of general registers as two operands. */
+    if (const MachineOperand &next = access.getOperand(1);
+        next.isReg() && !next.isImplicit() && carrier(next.getReg()) != NO_REG) {
+        const Register &first = target.registers[reg];
+        reg = target_register_at(&target, first.lanes[0], 2, first.width);
+    }
+    if (isAccumulator(reg) && data.isUse())
+        plan(EDIT_UNPRIME, reg, NO_REG);
+    if (data.isUse())
+        plan(EDIT_SPILL, NO_REG, reg, slot);
+    else
+        plan(EDIT_RELOAD, reg, NO_REG, slot);
+    if (isAccumulator(reg) && (data.isDef() || !data.isKill()))
+        plan(EDIT_PRIME, reg, NO_REG);
+}
+
+} // namespace ralab

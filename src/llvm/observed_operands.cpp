@@ -1,0 +1,174 @@
+/* Follows the instructions of the model: where they survive, are repeated, or are folded. */
+#include "llvm/observation.h"
+
+extern "C" {
+#include "constraints/edit.h"
+}
+
+namespace ralab
+{
+
+/* The model's register for an operand that LLVM has rewritten. */
+RegId Observation::operandRegister(const MachineOperand &operand, Operand &modelled)
+{
+    RegId reg = carrier(operand.getReg());
+    if (reg == NO_REG || target.registers[reg].lane_count != modelled.lane_count)
+        return NO_REG;
+    RegId member = class_register_on(&target, modelled.cls, target.registers[reg].lanes);
+    if (member != NO_REG)
+        return member;
+    /* The model is stricter than the descriptor where it keeps operands in one bank. */
+    const TargetRegisterClass *allowed = source.getSubtarget().getInstrInfo()->getRegClass(
+        operand.getParent()->getDesc(), operand.getOperandNo());
+    bool isAllowed = allowed ? allowed->contains(operand.getReg()) : operand.getParent()->isCopy();
+    if (isAllowed && target.registers[reg].widest_class != NO_CLASS) {
+        modelled.cls = target.registers[reg].widest_class;
+        followed.freedoms.insert("wider-class");
+    }
+    return reg;
+}
+
+/* Reads the registers of the model's instruction `index` from it, or from a clone of it. */
+bool Observation::readRegisters(const MachineInstr &instruction, uint32_t index, RegId *registers)
+{
+    const Instruction &modelled = function.instructions.items[index];
+    for (uint32_t n = 0; n < modelled.operand_count; n++) {
+        Operand &operand = function.operands.items[modelled.first_operand + n];
+        Position position = positions[modelled.first_operand + n];
+        const MachineInstr &holder = *std::next(instruction.getIterator(), position.inBundle);
+        if (operand.flags & OPERAND_PHYSICAL)
+            registers[n] = operand.reg;
+        else if (position.number < holder.getNumOperands() &&
+                 holder.getOperand(position.number).isReg())
+            registers[n] = operandRegister(holder.getOperand(position.number), operand);
+        else
+            registers[n] = NO_REG;
+    }
+    return !llvm::is_contained(ArrayRef(registers, modelled.operand_count), NO_REG);
+}
+
+/* Makes the instruction one that may be repeated and erased, if the model can have it so. */
+bool Observation::admitRemat(uint32_t index, bool loads, bool isCheap)
+{
+    Instruction &modelled = function.instructions.items[index];
+    if (modelled.flags & INSTRUCTION_REMAT)
+        return true;
+    unsigned definitions = 0;
+    for (const Operand &operand :
+         ArrayRef(instruction_operands(&function, &modelled), modelled.operand_count))
+        if (operand.flags & OPERAND_DEF)
+            definitions += operand.flags & OPERAND_PHYSICAL ? 2 : 1;
+    if (definitions != 1 || modelled.clobber != NO_CLOBBER)
+        return false;
+    InstructionFlag price = isCheap ? INSTRUCTION_REMAT_CHEAP : INSTRUCTION_REMAT_DEAR;
+    modelled.flags |= loads ? INSTRUCTION_REMAT_LOAD : price;
+    followed.freedoms.insert("rematerialization");
+    return true;
+}
+
+void Observation::followSurvivor(const MachineInstr &instruction, uint32_t index)
+{
+    const Instruction &modelled = function.instructions.items[index];
+    RegId *registers = followed.allocation.registers + modelled.first_operand;
+    if (modelled.kind != INSTRUCTION_ORDINARY)
+        return followRenaming(instruction, index);
+    /* A dead instruction that reads a physical register stays as a KILL of that. */
+    bool isDead = instruction.isKill() && !instruction.getOperand(0).isDef() &&
+                  opcodes[index] != instruction.getOpcode();
+    if (isDead)
+        return;
+    accounted[index] = true;
+    if (!readRegisters(instruction, index, registers))
+        giveUp("changed the operands of", modelled.opcode);
+    if (instruction.isCopy() && modelled.flags & INSTRUCTION_CONVERSION) {
+        /* The model converts in place, so the value moves first, in the state that it has. */
+        planCopy(instruction.getOperand(0), instruction.getOperand(1),
+                 isAccumulator(carrier(instruction.getOperand(1).getReg())));
+        registers[1] = registers[0];
+    }
+    placePlanned(index, index);
+}
+
+void Observation::followRemat(const MachineInstr &clone, uint32_t index)
+{
+    const Instruction &modelled = function.instructions.items[index];
+    SmallVector<RegId, 4> registers(modelled.operand_count);
+    if (clone.getOpcode() != opcodes[index] || !readRegisters(clone, index, registers.data()) ||
+        !admitRemat(index, clone.mayLoad(), clone.isAsCheapAsAMove()))
+        return giveUp("repeated a changed form of", modelled.opcode);
+    const Operand *operands = instruction_operands(&function, &modelled);
+    const Operand *definition =
+        std::find_if(operands, operands + modelled.operand_count,
+                     [](const Operand &operand) { return operand.flags & OPERAND_DEF; });
+    plan(EDIT_REMAT, registers[definition - operands], NO_REG);
+    planned.back().edit.instruction = index;
+    planned.back().edit.first_register = followed.allocation.remat_registers.count;
+    for (RegId reg : registers)
+        vec_push(arena, &followed.allocation.remat_registers, reg);
+}
+
+/* A member of the class that is free of charge to use, and apart from `besides`. */
+RegId Observation::borrowable(ClassId cls, RegId besides) const
+{
+    auto isUnfit = [&](LaneId lane) {
+        return lane_set_has(&function.reserved, lane) ||
+               lane_set_has(&function.callee_saved, lane) ||
+               (besides != NO_REG && llvm::is_contained(lanesOf(&target, besides), lane));
+    };
+    for (RegId member : membersOf(target.classes[cls]))
+        if (llvm::none_of(lanesOf(&target, member), isUnfit))
+            return member;
+    return target.classes[cls].members[0];
+}
+
+/* Saves whatever the register holds around `use`, in edits that only stand in. */
+void Observation::borrowRegister(RegId reg, llvm::function_ref<void()> use)
+{
+    uint32_t slot = followed.allocation.slot_count;
+    for (LaneId lane : lanesOf(&target, reg))
+        plan(EDIT_SPILL, NO_REG, machine.laneRegister(lane), followed.allocation.slot_count++,
+             true);
+    use();
+    for (LaneId lane : lanesOf(&target, reg))
+        plan(EDIT_RELOAD, machine.laneRegister(lane), NO_REG, slot++, true);
+}
+
+/* LLVM has merged a copy or an extension with the spill of its result or the reload of its source.
+ * The model has no operand in memory, so that one passes through a borrowed register. */
+void Observation::followFold(const MachineInstr &access, uint32_t index)
+{
+    const Instruction &modelled = function.instructions.items[index];
+    Operand *operands = function.operands.items + modelled.first_operand;
+    RegId *registers = followed.allocation.registers + modelled.first_operand;
+    bool stores = access.mayStore();
+    uint32_t slot = slotOf(access);
+    uint32_t inMemory = NONE;
+    RegId inRegister = NO_REG;
+    for (uint32_t n = 0; n < modelled.operand_count; n++) {
+        if (operands[n].flags & OPERAND_PHYSICAL)
+            inRegister = registers[n] = operands[n].reg;
+        else if (static_cast<bool>(operands[n].flags & OPERAND_DEF) == stores)
+            inMemory = n;
+        else if (access.getOperand(0).isReg())
+            inRegister = registers[n] = operandRegister(access.getOperand(0), operands[n]);
+    }
+    followed.freedoms.insert("folding");
+    accounted[index] = true;
+    if (slot == NONE || inMemory == NONE || modelled.operand_count > 2 ||
+        operands[inMemory].tied != NOT_TIED)
+        return giveUp("folded a spill slot into", modelled.opcode);
+
+    const Operand &folded = operands[inMemory];
+    RegId whole = borrowable(function.virtuals.items[folded.reg].cls, inRegister);
+    registers[inMemory] =
+        class_register_on(&target, folded.cls, target.registers[whole].lanes + folded.first_lane);
+    borrowRegister(whole, [&] {
+        if (!stores)
+            plan(EDIT_RELOAD, whole, NO_REG, slot);
+        placePlanned(index, index);
+        if (stores)
+            plan(EDIT_SPILL, NO_REG, whole, slot);
+    });
+}
+
+} // namespace ralab
