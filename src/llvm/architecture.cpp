@@ -39,6 +39,7 @@ Architecture describeRiscv(const TargetSubtargetInfo &subtarget)
         riscv.unusableClasses.push_back("FPR128*");
     if (!subtarget.checkFeatures("+zfinx"))
         riscv.unusableClasses.push_back("GPRF*");
+    riscv.secondChoices = {"*_V*"};
     riscv.reserved = {"x0", "x2", "x3", "x4"};
     riscv.callMask = "CSR_ILP32D_LP64D";
     riscv.trapOpcode = "UNIMP";
@@ -52,6 +53,7 @@ Architecture describeAArch64()
                  {"fpr", {{"ZPR"}}, "ZPR"},
                  {"ppr", {{"PPR"}}, "PPR"}};
     arm.unusableClasses = {"PPRorPNR*", "FIXED_REGS*"};
+    arm.secondChoices = {"PN*"};
     arm.roles = {{"FORM_TRANSPOSED_REG_TUPLE_*", Role::FormTuple},
                  {"MSRpstatesvcrImm1", Role::ChangeVectorLength},
                  {"MSRpstatePseudo", Role::ChangeVectorLength}};

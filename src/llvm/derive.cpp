@@ -195,8 +195,12 @@ class Deriver
                 seen.set(reg.id());
             }
         auto key = [&](const Candidate &c) {
-            return std::tuple(laneFiles[c.lanes[0]], c.lanes.size(), c.width, c.rank == UINT_MAX,
-                              c.lanes[0], c.rank, c.llvm.id());
+            FileId file = laneFiles[c.lanes[0]];
+            unsigned count = target.files[file].lane_count;
+            unsigned stride = c.lanes.size() > 1 ? (c.lanes[1] + count - c.lanes[0]) % count : 0;
+            return std::tuple(file, c.lanes.size(), c.width, c.rank == UINT_MAX, stride,
+                              c.lanes[0] % target.files[file].lanes_per_native, c.lanes[0], c.rank,
+                              c.llvm.id());
         };
         llvm::sort(candidates,
                    [&](const Candidate &a, const Candidate &b) { return key(a) < key(b); });

@@ -91,7 +91,8 @@ const Part &Machine::learnPart(const TargetRegisterClass *cls, unsigned subIndex
     return found;
 }
 
-/* Bit 0 for the first bank and bit 1 for the second. Members are sorted by their lanes. */
+/* Bit 0 for the first bank and bit 1 for the second. Where there are two, members are sorted by
+ * lane. */
 unsigned Machine::banksOf(ClassId cls) const
 {
     ArrayRef<RegId> members = membersOf(target.classes[cls]);

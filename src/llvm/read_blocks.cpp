@@ -250,8 +250,8 @@ void Reader::nameEverything()
 {
     for (uint32_t b = 0; b < function.blocks.count; b++) {
         bool isRest = b && reading.blocks.items[b - 1] == reading.blocks.items[b];
-        function.blocks.items[b].name =
-            arena_printf(arena, isRest ? "llvm%d_rest" : "llvm%d", reading.blocks.items[b]->getNumber());
+        function.blocks.items[b].name = arena_printf(arena, isRest ? "llvm%d_rest" : "llvm%d",
+                                                     reading.blocks.items[b]->getNumber());
     }
     for (uint32_t v = 0; v < function.virtuals.count; v++)
         function.virtuals.items[v].name =

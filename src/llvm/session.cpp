@@ -35,8 +35,8 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
     std::string error;
     if (!settings.filter.empty() && !filter.isValid(error))
         fail("-ralab-filter: " + error);
-    if (!(settings.timeLimit > 0))
-        fail("-ralab-time-limit must be more than 0");
+    if (!(settings.timeLimit >= 0))
+        fail("-ralab-time-limit must be 0 or more");
     if (settings.registers && settings.observes())
         fail("-ralab-registers cannot limit LLVM's own allocators");
 
