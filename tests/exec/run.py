@@ -99,7 +99,8 @@ def execute(*command):
     except subprocess.TimeoutExpired as expired:
         raise Failure(f"{' '.join(words)}\ndid not finish") from expired
     if done.returncode:
-        raise Failure(f"{' '.join(words)}\nexit status {done.returncode}\n{done.stderr[-2000:]}")
+        cause = re.split(r"\n *#0 0x|PLEASE submit", done.stderr)[0][-2000:]
+        raise Failure(f"{' '.join(words)}\nexit status {done.returncode}\n{cause}")
     return done.stdout
 
 
