@@ -56,5 +56,6 @@ static inline FileMask files_forbidden_at(const Function *function, Place place)
     if (place >= place_at_end(function, 0))
         return function->blocks.items[place_block(function, place)].no_edit_at_end;
     const Instruction *instruction = &function->instructions.items[place];
-    return instruction->flags & INSTRUCTION_LIVE_INS ? (FileMask)ALL_FILES : instruction->no_edit_before;
+    return instruction->flags & INSTRUCTION_LIVE_INS ? (FileMask)ALL_FILES
+                                                     : instruction->no_edit_before;
 }

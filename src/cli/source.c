@@ -1,6 +1,6 @@
 #include "cli/source.h"
 
-#include "gen/random.h"
+#include "support/random.h"
 #include "target/load.h"
 
 const Option SOURCE_OPTIONS[] = {

@@ -1,5 +1,5 @@
 #include "gen/generate.h"
-#include "gen/random.h"
+#include "support/random.h"
 
 #include <assert.h>
 #include <stdio.h>

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "gen/random.h"
 #include "ir/function.h"
+#include "support/random.h"
 
 typedef struct {
     LaneId lane;

@@ -1,6 +1,6 @@
 #include "support/interpreter.h"
 
-#include "gen/random.h"
+#include "support/random.h"
 
 enum {
     LONGEST_PATH = 60, /* in blocks */

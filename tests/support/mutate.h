@@ -2,7 +2,7 @@
 #pragma once
 
 #include "constraints/checker.h"
-#include "gen/random.h"
+#include "support/random.h"
 
 typedef enum {
     MUTATE_OPERAND, /* another register of the class, or any of its size */

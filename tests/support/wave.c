@@ -1,6 +1,6 @@
 #include "support/wave.h"
 
-#include "gen/random.h"
+#include "support/random.h"
 
 enum {
     THREADS = 8,

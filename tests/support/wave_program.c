@@ -1,4 +1,4 @@
-#include "gen/random.h"
+#include "support/random.h"
 #include "support/wave.h"
 
 #include <stdio.h>
