@@ -1,6 +1,7 @@
 /* Finds allocators by name. */
 #include "alloc/allocator.h"
 #include "alloc/external/external.h"
+#include "alloc/ilp/ilp.h"
 
 typedef struct {
     const char *name;
@@ -9,6 +10,8 @@ typedef struct {
 } BuiltIn;
 
 static const BuiltIn BUILT_IN[] = {
+    {"ilp", ilp_run, 0},
+    {"ilp-cpu", ilp_run_on_cpu_time, 0},
     {NULL, NULL, 0},
 };
 

@@ -1,0 +1,158 @@
+/* Along a link, nothing grows but by the edits there. Anything may be dropped. */
+#include "alloc/ilp/model.h"
+
+#include <math.h>
+
+static void add_made(Program *program, double factor, const LinkColumns *link)
+{
+    row_add(program, factor, link->moves);
+    row_add(program, factor, link->reload);
+    row_add(program, factor, link->remats);
+}
+
+static void limit_edits(Model *model, uint32_t index)
+{
+    Program *program = &model->program;
+    const Link *link = &model->routes->links.items[index];
+    const LinkColumns *edits = &model->links[index];
+    const StationColumns *from = &model->stations[link->from];
+    const char *at = name_of_link(model, index);
+
+    row_add(program, 1, edits->reload);
+    row_add(program, -1, from->stored);
+    row_at_most(program, program_name(program, "reload_needs_slot(%s)", at), 0);
+
+    double most = column_upper(program, edits->moves);
+    row_add(program, 1, edits->moves);
+    row_add(program, -most, from->present);
+    row_add(program, -most, edits->reload);
+    row_add(program, -most, edits->repeated);
+    row_at_most(program, program_name(program, "move_needs_source(%s)", at), 0);
+
+    most = column_upper(program, edits->stores);
+    row_add(program, 1, edits->stores);
+    row_add(program, -most, from->present);
+    row_add(program, -most, from->stored);
+    row_add(program, -most, edits->repeated);
+    row_at_most(program, program_name(program, "store_needs_source(%s)", at), 0);
+
+    if (!edits->arrivals)
+        return;
+    for (uint32_t l = 0; l < station_web(model, link->to)->atlas.locations.count; l++)
+        row_add(program, 1, edits->arrivals[l]);
+    add_made(program, -1, edits);
+    row_at_most(program, program_name(program, "arrivals_are_paid(%s)", at), 0);
+}
+
+static void require_inputs(Model *model, uint32_t index)
+{
+    Program *program = &model->program;
+    const Routes *routes = model->routes;
+    const Liveness *liveness = model->survey->liveness;
+    const Link *link = &routes->links.items[index];
+    const LinkColumns *edits = &model->links[index];
+    const char *name = program_name(program, "remat_needs_inputs(%s)", name_of_link(model, index));
+    row_add(program, 1, edits->repeated);
+    row_add(program, -1, edits->remats);
+    row_at_most(program, name, 0);
+    row_add(program, 1, edits->remats);
+    row_add(program, -column_upper(program, edits->remats), edits->repeated);
+    row_at_most(program, name, 0);
+    if (edits->remats == ALWAYS_0 || !model->survey->reaches_inputs)
+        return;
+    for_each_input(input, liveness, liveness->values[routes->stations.items[link->from].value].step)
+    {
+        uint32_t around = routes_link_at(routes, input.value, link->gap);
+        if (around == NONE || !station_is_modelled(model, routes->links.items[around].from) ||
+            !station_is_modelled(model, routes->links.items[around].to))
+            continue;
+        row_add(program, 1, edits->repeated);
+        row_add(program, -1, model->stations[routes->links.items[around].from].present);
+        row_add(program, -1, model->links[around].reload);
+        row_add(program, -1, model->links[around].repeated);
+        row_at_most(program, name, 0);
+    }
+}
+
+static void carry_presence(Model *model, uint32_t index)
+{
+    Program *program = &model->program;
+    const Link *link = &model->routes->links.items[index];
+    row_add(program, 1, model->stations[link->to].present);
+    row_add(program, -1, model->stations[link->from].present);
+    row_add(program, -1, model->links[index].reload);
+    row_add(program, -1, model->links[index].repeated);
+    row_at_most(program, program_name(program, "presence(%s)", name_of_link(model, index)), 0);
+}
+
+/* The links `first` to `end` leave one station, and share out what it has. */
+static void carry_copies(Model *model, const uint32_t *first, const uint32_t *end)
+{
+    Program *program = &model->program;
+    const Link *links = model->routes->links.items;
+    const StationColumns *from = &model->stations[links[*first].from];
+    const WebPlan *web = station_web(model, links[*first].from);
+    const LinkColumns *edits = &model->links[*first];
+    const char *at = name_of_link(model, *first);
+    for (uint32_t l = 0; l < web->atlas.locations.count && web->counted; l++) {
+        for (const uint32_t *link = first; link < end; link++)
+            if (station_is_modelled(model, links[*link].to))
+                row_add(program, 1, model->stations[links[*link].to].copies[l]);
+        row_add(program, -1, from->copies[l]);
+        if (edits->arrivals)
+            row_add(program, -1, edits->arrivals[l]);
+        else
+            add_made(program, -1, edits);
+        row_at_most(program,
+                    program_name(program, "flow(%s,%s)", at,
+                                 name_of_location(model, &web->atlas.locations.items[l])),
+                    0);
+    }
+    for (const uint32_t *link = first; link < end; link++)
+        row_add(program, 1, model->stations[links[*link].to].stored);
+    row_add(program, -1, from->stored);
+    row_add(program, -1, edits->stores);
+    row_at_most(program, program_name(program, "slots(%s)", at), 0);
+}
+
+static void hold_at(Model *model, uint32_t index)
+{
+    Program *program = &model->program;
+    const StationColumns *columns = &model->stations[index];
+    const WebPlan *web = station_web(model, index);
+    uint32_t flags = model->routes->stations.items[index].flags;
+    const char *at = name_of_station(model, index);
+    row_add(program, 1, columns->present);
+    for (uint32_t l = 0; l < web->atlas.locations.count; l++)
+        row_add(program, -1, columns->copies[l]);
+    row_at_most(program, program_name(program, "present_somewhere(%s)", at), 0);
+    if (!(flags & STATION_REQUIRED))
+        return;
+    row_add(program, -1, columns->present);
+    row_add(program, -1, columns->stored);
+    row_at_most(program, program_name(program, "not_lost(%s)", at), -1);
+}
+
+void model_add_flows(Model *model)
+{
+    const Routes *routes = model->routes;
+    for (uint32_t s = 0; s < routes->stations.count; s++) {
+        if (!station_is_modelled(model, s))
+            continue;
+        hold_at(model, s);
+        bool fans_out = routes->stations.items[s].flags & STATION_FANS_OUT;
+        if (fans_out)
+            carry_copies(model, routes->links_out.items + routes->links_out.first[s],
+                         routes->links_out.items + routes->links_out.first[s + 1]);
+        for_each_in(link, routes->links_out, s)
+        {
+            if (!station_is_modelled(model, routes->links.items[*link].to))
+                continue;
+            limit_edits(model, *link);
+            require_inputs(model, *link);
+            carry_presence(model, *link);
+            if (!fans_out)
+                carry_copies(model, link, link + 1);
+        }
+    }
+}

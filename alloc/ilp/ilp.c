@@ -1,0 +1,195 @@
+/* Greedy's allocation is the one to beat. A worker process does the rest, so that the time limit is
+ * hard, and neither an error in GLPK nor a lack of memory can cost more than further progress. */
+#include "alloc/ilp/ilp.h"
+
+#include "alloc/external/isolate.h"
+#include "alloc/ilp/search.h"
+#include "constraints/checker.h"
+#include "support/clock.h"
+
+#include <glpk.h>
+#include <math.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    GLPK_MEGABYTES = 1024,
+    TICK_NANOSECONDS = 10000000
+};
+
+/* The worker stops by itself at the limit. This much later it is stopped. */
+static const double GRACE = 0.05;
+static const double EXPORT_PATIENCE = 600;
+
+typedef struct {
+    Search search;
+    double seconds; /* that the worker has */
+} Work;
+
+static void on_tick(int number, siginfo_t *information, void *context)
+{
+    (void)number;
+    (void)context;
+    Work *work = information->si_value.sival_ptr;
+    work->search.ledger->seconds = clock_thread_seconds();
+    if (work->search.settings->on_cpu_time && !work->search.model_path &&
+        work->search.ledger->seconds > work->seconds + GRACE)
+        _exit(0);
+}
+
+/* Keeps the ledger's time up to date, since the worker may not live to report it. */
+static void start_ticking(Work *work)
+{
+    sigaction(SIGPROF,
+              &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_RESTART},
+              NULL);
+    struct sigevent event = {
+        .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = work};
+    timer_t timer;
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+        timer_settime(timer, 0, &(struct itimerspec){{0, TICK_NANOSECONDS}, {0, TICK_NANOSECONDS}},
+                      NULL);
+}
+
+/* GLPK would go on to abort, which may dump core. */
+static void on_glpk_error(void *unused)
+{
+    (void)unused;
+    _exit(1);
+}
+
+static int hide_glpk_output(void *unused, const char *text)
+{
+    (void)unused;
+    (void)text;
+    return true;
+}
+
+static void work_in_child(void *context, FILE *reply)
+{
+    Work *work = context;
+    Search *search = &work->search;
+    jmp_buf exhausted;
+    if (setjmp(exhausted))
+        _exit(1);
+    search->lasting = search->staged = search->scratch = search->checking =
+        (Arena){.on_exhausted = &exhausted};
+    if (search->settings->on_cpu_time)
+        search->deadline = search->clock() + work->seconds;
+    if (search->settings->model)
+        search->model_path = arena_printf(&search->lasting, "/proc/self/fd/%d", fileno(reply));
+    start_ticking(work);
+    glp_error_hook(on_glpk_error, NULL);
+    glp_term_hook(hide_glpk_output, NULL);
+    glp_mem_limit(GLPK_MEGABYTES);
+    search_run(search);
+    search->ledger->seconds = clock_thread_seconds();
+}
+
+/* The cost of greedy's allocation, which becomes the outcome; infinite if it has no legal one. */
+static double start_from_greedy(Problem *problem, Outcome *outcome)
+{
+    Allocator greedy;
+    Diagnostic diagnostic;
+    outcome->status = OUTCOME_GAVE_UP;
+    if (!allocator_find("greedy", problem->scratch, &greedy, &diagnostic))
+        return INFINITY;
+    *outcome = (Outcome){0};
+    greedy.run(&greedy, problem, outcome);
+    if (outcome->status != OUTCOME_ALLOCATED)
+        return INFINITY;
+    Arena checking = {.on_exhausted = problem->scratch->on_exhausted};
+    uint32_t violations =
+        check_allocation(problem->function, &outcome->allocation, problem->scratch, &checking)
+            .count;
+    arena_free(&checking);
+    if (!violations)
+        return cost_of_allocation(problem->function, &outcome->allocation,
+                                  &problem->options->weights)
+            .cost;
+    outcome->status = OUTCOME_GAVE_UP;
+    return INFINITY;
+}
+
+static void conclude(Outcome *outcome, double cost, double bound, bool improved)
+{
+    outcome->has_bound = true;
+    outcome->optimal = fabs(cost - bound) <= bound_tolerance(cost);
+    outcome->lower_bound = outcome->optimal ? cost : bound;
+    if (!improved && !outcome->optimal)
+        outcome->fallback = "greedy";
+    if (!outcome->optimal && !outcome->message && bound <= 0)
+        outcome->message = "nothing was proved within the time limit";
+}
+
+static void read_ledger(Problem *problem, const Ledger *ledger, double cost, Outcome *outcome)
+{
+    const LedgerEntry *best = ledger->best;
+    outcome->seconds = ledger->seconds;
+    if (best) {
+        outcome->status = OUTCOME_ALLOCATED;
+        outcome->allocation = allocation_copy(problem->function, &best->allocation, problem->arena);
+        outcome->message = outcome->fallback = NULL;
+    }
+    if (outcome->status == OUTCOME_ALLOCATED) {
+        conclude(outcome, best ? best->cost : cost, ledger->bound, best);
+    } else if (ledger->infeasible) {
+        outcome->status = OUTCOME_INFEASIBLE;
+        outcome->message = "no allocation is legal: even the relaxed model has no solution";
+    } else {
+        outcome->message = "no allocation was found, and none was proved impossible";
+    }
+}
+
+bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
+{
+    double (*clock)(void) = settings->on_cpu_time ? clock_thread_seconds : clock_wall_seconds;
+    double deadline = clock() + problem->options->time_limit;
+    double cost = start_from_greedy(problem, outcome);
+    if (!settings->model && outcome->status == OUTCOME_INFEASIBLE)
+        return true;
+    bool worth_it = settings->model || (cost > bound_tolerance(0) && clock() < deadline);
+    Ledger *ledger = worth_it ? ledger_open(problem->function) : NULL;
+    if (!ledger) {
+        read_ledger(problem, &(Ledger){0}, cost, outcome);
+        return !settings->model;
+    }
+    Work work = {{.function = problem->function,
+                  .weights = &problem->options->weights,
+                  .settings = settings,
+                  .ledger = ledger,
+                  .best = isinf(cost) ? NULL : &outcome->allocation,
+                  .cost = cost,
+                  .clock = clock,
+                  .deadline = deadline},
+                 deadline - clock()};
+    double patience = settings->on_cpu_time
+                          ? INFINITY
+                          : work.seconds + (settings->model ? EXPORT_PATIENCE : GRACE);
+    IsolatedResult result = isolate_run(work_in_child, &work, patience, problem->scratch);
+    read_ledger(problem, ledger, cost, outcome);
+    bool in_time = settings->on_cpu_time ? ledger->seconds < work.seconds : clock() < deadline;
+    if (result.failure && in_time)
+        outcome->message = arena_printf(problem->arena, "the solver %s; what it had found is kept",
+                                        result.failure);
+    bool exported = !result.failure && ledger->exported;
+    ledger_close(ledger);
+    if (exported)
+        fwrite(result.bytes, 1, result.length, settings->model);
+    else if (settings->model && !result.failure)
+        outcome->message = "its model is too large";
+    return exported || !settings->model;
+}
+
+void ilp_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    (void)allocator;
+    ilp_solve(problem, &(IlpSettings){0}, outcome);
+}
+
+void ilp_run_on_cpu_time(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    (void)allocator;
+    ilp_solve(problem, &(IlpSettings){.on_cpu_time = true}, outcome);
+}

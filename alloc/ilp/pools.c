@@ -1,0 +1,358 @@
+#include "alloc/ilp/pools.h"
+
+enum {
+    MOST_SUBSETS = 32,
+    /* A class that lacks no more lanes than this runs short only when the whole file does. */
+    FEW_LANES = 2
+};
+
+/* The lanes of a class that does not cover its file. */
+typedef struct {
+    LaneSet lanes;
+    FileId file;
+    uint32_t free_lanes;
+} Subset;
+
+typedef struct {
+    Pools *pools;
+    const Scope *scope;
+    const Survey *survey;
+    const Liveness *liveness;
+    Subset subsets[MOST_SUBSETS];
+    uint32_t subset_count;
+    uint32_t *class_subset; /* by class: its bit, 0 if it has none, or NONE until first asked */
+    uint32_t splitting;     /* the subsets that pools must respect */
+    bool *applied;          /* by clobber */
+} Builder;
+
+static bool is_allocatable(const Builder *builder, uint32_t lane)
+{
+    return !lane_set_has(&builder->survey->function->reserved, lane);
+}
+
+static uint32_t subset_bit(Builder *builder, const Operand *operand)
+{
+    const Target *target = builder->survey->target;
+    Subset subset = {.file = target->classes[operand->cls].file};
+    for (uint32_t k = 0; k < operand->lane_count; k++)
+        candidate_lanes(builder->survey->function, operand, k, &subset.lanes);
+    const RegisterFile *file = &target->files[subset.file];
+    bool covers = true;
+    for (uint32_t lane = file->first_lane; lane < file->first_lane + file->lane_count; lane++) {
+        bool member = lane_set_has(&subset.lanes, lane);
+        covers &= member || !is_allocatable(builder, lane);
+        subset.free_lanes += member && !lane_set_has(&builder->scope->costly, lane);
+    }
+    for (uint32_t s = 0; s < builder->subset_count; s++)
+        if (memcmp(&builder->subsets[s].lanes, &subset.lanes, sizeof subset.lanes) == 0)
+            return 1U << s;
+    if (covers || builder->subset_count == MOST_SUBSETS)
+        return 0;
+    builder->subsets[builder->subset_count] = subset;
+    return 1U << builder->subset_count++;
+}
+
+static void name_lane(Builder *builder, ValueId value, LaneId lane)
+{
+    Pools *pools = builder->pools;
+    ValueNeeds *web = &pools->needs[builder->survey->values[value].web];
+    for (uint32_t n = web->last_named; n != NONE; n = pools->named.items[n].previous)
+        if (pools->named.items[n].lane == lane)
+            return;
+    vec_push(builder->scope->arena, &pools->named, {lane, web->last_named});
+    web->last_named = pools->named.count - 1;
+    web->named_mask |= (uint64_t)1 << lane % 64;
+}
+
+static void note_operand(Builder *builder, uint32_t index)
+{
+    const Operand *operand = &builder->survey->function->operands.items[index];
+    const ValueId *values = operand_values(builder->liveness, index);
+    bool physical = operand->flags & OPERAND_PHYSICAL;
+    if (!physical && builder->class_subset[operand->cls] == NONE)
+        builder->class_subset[operand->cls] = subset_bit(builder, operand);
+    for (uint32_t k = 0; k < operand->lane_count; k++) {
+        if (values[k] == NONE)
+            continue;
+        if (physical)
+            name_lane(builder, values[k],
+                      builder->survey->target->registers[operand->reg].lanes[k]);
+        else
+            builder->pools->needs[values[k]].subsets |= builder->class_subset[operand->cls];
+    }
+}
+
+static void name_held_lanes(Builder *builder, Point point)
+{
+    const Holdings *outside = builder->scope->outside;
+    for_each_in(index, outside->of_block, block_of_point(builder->liveness, point))
+    {
+        const Hold *hold = &outside->holds.items[*index];
+        if (!hold->in_slot && hold->from <= point && point < hold->to)
+            name_lane(builder, hold->value, (LaneId)hold->cell);
+    }
+}
+
+static void name_border_lanes(Builder *builder)
+{
+    const Scope *scope = builder->scope;
+    const Liveness *liveness = builder->liveness;
+    if (scope->first_step)
+        name_held_lanes(builder, read_point(scope->first_step) - 1);
+    if (scope->end_step < liveness->step_count)
+        name_held_lanes(builder, read_point(scope->end_step));
+    for (uint32_t e = 0; e < liveness->function->edges.count; e++) {
+        Point last = block_end(liveness, liveness->function->edges.items[e].from) - 1;
+        Point first = block_start(liveness, liveness->function->edges.items[e].to);
+        if (scope_has_step(scope, last / 2) != scope_has_step(scope, first / 2))
+            name_held_lanes(builder, scope_has_step(scope, last / 2) ? first : last);
+    }
+}
+
+static bool have_common_lane(const Builder *builder, uint32_t subsets)
+{
+    for (uint32_t word = 0; word < LANE_SET_WORDS; word++) {
+        uint64_t common = UINT64_MAX;
+        for (uint32_t rest = subsets; rest; rest &= rest - 1)
+            common &= builder->subsets[__builtin_ctz(rest)].lanes.words[word];
+        if (common)
+            return true;
+    }
+    return false;
+}
+
+static void find_torn_webs(Builder *builder)
+{
+    uint32_t count = builder->liveness->value_count;
+    uint32_t *web_subsets = arena_zeros(builder->scope->arena, uint32_t, count);
+    for (ValueId v = 0; v < count; v++)
+        web_subsets[builder->survey->values[v].web] |= builder->pools->needs[v].subsets;
+    for (ValueId web = 0; web < count; web++) {
+        if (have_common_lane(builder, web_subsets[web]))
+            continue;
+        builder->pools->needs[web].torn = true;
+        builder->splitting |= web_subsets[web];
+    }
+}
+
+/* A value that is confined to a subset is confined to each wider one too. */
+static void close_subsets(Builder *builder)
+{
+    uint32_t wider[MOST_SUBSETS] = {0};
+    for (uint32_t a = 0; a < builder->subset_count; a++) {
+        for (uint32_t b = 0; b < builder->subset_count; b++) {
+            uint64_t outside = 0;
+            for (uint32_t word = 0; word < LANE_SET_WORDS; word++)
+                outside |=
+                    builder->subsets[a].lanes.words[word] & ~builder->subsets[b].lanes.words[word];
+            wider[a] |= (uint32_t)!outside << b;
+        }
+    }
+    for (ValueId v = 0; v < builder->liveness->value_count; v++)
+        for (uint32_t rest = builder->pools->needs[v].subsets; rest; rest &= rest - 1)
+            builder->pools->needs[v].subsets |= wider[__builtin_ctz(rest)];
+}
+
+/* By point of the window: lanes live in each file, then lanes confined to each subset. */
+static int32_t *count_live_lanes(const Builder *builder, uint32_t stride)
+{
+    const Liveness *liveness = builder->liveness;
+    Point first = read_point(builder->scope->first_step);
+    Point end = read_point(builder->scope->end_step);
+    int32_t *counts =
+        arena_zeros(builder->scope->arena, int32_t, (size_t)(end - first + 1) * stride);
+    const Survey *survey = builder->survey;
+    uint32_t past = survey->block_intervals.first[block_of_point(liveness, end - 1) + 1];
+    for (uint32_t i = survey->block_intervals.first[block_of_point(liveness, first)]; i < past;
+         i++) {
+        const Interval *interval = &liveness->intervals[survey->block_intervals.items[i]];
+        if (interval->to <= first || interval->from >= end)
+            continue;
+        const Value *value = &liveness->values[interval->value];
+        int32_t *from =
+            counts + (size_t)(interval->from > first ? interval->from - first : 0) * stride;
+        int32_t *to = counts + (size_t)((interval->to < end ? interval->to : end) - first) * stride;
+        uint64_t columns = (uint64_t)builder->pools->needs[interval->value].subsets << MAX_FILES;
+        for (columns |= 1U << value->file; columns; columns &= columns - 1) {
+            from[__builtin_ctzll(columns)] += value->lane_count;
+            to[__builtin_ctzll(columns)] -= value->lane_count;
+        }
+    }
+    for (size_t i = stride; i < (size_t)(end - first) * stride; i++)
+        counts[i] += counts[i - stride];
+    return counts;
+}
+
+static void weigh_point(Builder *builder, StepLoad *load, const int32_t *counts, Strain strain)
+{
+    const uint16_t *free_lanes = builder->pools->free_lanes;
+    for (uint32_t f = 0; f < builder->survey->target->file_count; f++)
+        if (counts[f] > free_lanes[f])
+            load->strain[f] |= strain;
+    for (uint32_t s = 0; s < builder->subset_count; s++) {
+        const Subset *subset = &builder->subsets[s];
+        int32_t confined = counts[MAX_FILES + s];
+        int32_t other_lanes = free_lanes[subset->file] - (int32_t)subset->free_lanes;
+        bool shows_in_total =
+            other_lanes <= FEW_LANES && counts[subset->file] - confined >= other_lanes;
+        if (confined > (int32_t)subset->free_lanes && !shows_in_total)
+            load->tight |= 1U << s;
+    }
+    builder->splitting |= load->tight;
+}
+
+static void weigh_steps(Builder *builder)
+{
+    const Scope *scope = builder->scope;
+    const Function *function = builder->survey->function;
+    uint32_t stride = MAX_FILES + builder->subset_count;
+    int32_t *counts = count_live_lanes(builder, stride);
+    for (uint32_t s = 0; s < scope->end_step - scope->first_step; s++) {
+        int32_t *at_read = counts + (size_t)2 * s * stride;
+        OperandRange range = step_operands(builder->liveness, scope->first_step + s);
+        for (uint32_t index = range.first; index < range.end; index++) {
+            const Operand *operand = &function->operands.items[index];
+            if (operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED)
+                at_read[operand_file(function->target, operand)] += operand->lane_count;
+        }
+        weigh_point(builder, &builder->pools->loads[s], at_read, STRAIN_AT_READ);
+        weigh_point(builder, &builder->pools->loads[s], at_read + stride, STRAIN_AT_WRITE);
+    }
+}
+
+static bool are_alike(const Builder *builder, LaneId a, LaneId b)
+{
+    const Function *function = builder->survey->function;
+    const LaneSet *costly = &builder->scope->costly;
+    if (lane_set_has(costly, a) != lane_set_has(costly, b))
+        return false;
+    for (uint32_t c = 0; c < function->clobbers.count; c++)
+        if (builder->applied[c] &&
+            function->clobbers.items[c].keeps[a] != function->clobbers.items[c].keeps[b])
+            return false;
+    for (uint32_t rest = builder->splitting; rest; rest &= rest - 1) {
+        const LaneSet *lanes = &builder->subsets[__builtin_ctz(rest)].lanes;
+        if (lane_set_has(lanes, a) != lane_set_has(lanes, b))
+            return false;
+    }
+    return true;
+}
+
+static void pool_lanes(Builder *builder, FileId f)
+{
+    Pools *pools = builder->pools;
+    const RegisterFile *file = &builder->survey->target->files[f];
+    bool named = builder->scope->named_files >> f & 1;
+    uint32_t first = pools->pools.count;
+    for (LaneId lane = file->first_lane; lane < file->first_lane + file->lane_count; lane++) {
+        if (!is_allocatable(builder, lane))
+            continue;
+        uint32_t p = named ? pools->pools.count : first;
+        while (p < pools->pools.count && !are_alike(builder, pools->pools.items[p].example, lane))
+            p++;
+        if (p == pools->pools.count)
+            vec_push(builder->scope->arena, &pools->pools,
+                     {f, lane, 0, lane_set_has(&builder->scope->costly, lane)});
+        pools->pools.items[p].size++;
+        pools->pool_of[lane] = (uint16_t)p;
+    }
+}
+
+static void note_call(Pools *pools, StepLoad *load, const Clobber *clobber)
+{
+    uint32_t refuges[MAX_FILES] = {0};
+    for (uint32_t p = 0; p < pools->pools.count; p++) {
+        const Pool *pool = &pools->pools.items[p];
+        refuges[pool->file] += clobber->keeps[pool->example] > 0;
+        if (clobber->keeps[pool->example] != KEEPS_ALL)
+            load->strain[pool->file] |= STRAIN_CALL;
+    }
+    for (uint32_t f = 0; f < MAX_FILES; f++)
+        if (refuges[f] <= 1)
+            load->strain[f] |= STRAIN_ONE_REFUGE;
+}
+
+static void note_demands(Builder *builder)
+{
+    const Scope *scope = builder->scope;
+    for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
+        OperandRange range = step_operands(builder->liveness, step);
+        for (uint32_t index = range.first; index < range.end; index++)
+            if (operand_is_allocated(builder->liveness, index))
+                note_operand(builder, index);
+        const Clobber *clobber = step_clobber(builder->liveness, step);
+        if (clobber)
+            builder->applied[clobber - builder->survey->function->clobbers.items] = true;
+    }
+    if (scope->outside)
+        name_border_lanes(builder);
+}
+
+Pools pools_build(const Scope *scope)
+{
+    const Survey *survey = scope->survey;
+    const Target *target = survey->target;
+    Arena *arena = scope->arena;
+    Pools pools = {
+        .scope = scope,
+        .pool_of = arena_nones(arena, uint16_t, target->lane_count),
+        .loads = arena_zeros(arena, StepLoad, scope->end_step - scope->first_step),
+        .needs = arena_array(arena, ValueNeeds, survey->liveness->value_count),
+    };
+    Builder builder = {
+        .pools = &pools,
+        .scope = scope,
+        .survey = survey,
+        .liveness = survey->liveness,
+        .class_subset = arena_nones(arena, uint32_t, target->class_count),
+        .applied = arena_zeros(arena, bool, survey->function->clobbers.count),
+    };
+    for (ValueId v = 0; v < survey->liveness->value_count; v++)
+        pools.needs[v] = (ValueNeeds){.last_named = NONE};
+    for (uint32_t lane = 0; lane < target->lane_count; lane++)
+        pools.free_lanes[target->lane_file[lane]] +=
+            is_allocatable(&builder, lane) && !lane_set_has(&scope->costly, lane);
+    note_demands(&builder);
+    find_torn_webs(&builder);
+    close_subsets(&builder);
+    weigh_steps(&builder);
+    for (FileId f = 0; f < target->file_count; f++)
+        if (survey->liveness->files >> f & 1)
+            pool_lanes(&builder, f);
+    for (uint32_t step = scope->first_step; step < scope->end_step; step++)
+        if (step_clobber(survey->liveness, step))
+            note_call(&pools, &pools.loads[step - scope->first_step],
+                      step_clobber(survey->liveness, step));
+    return pools;
+}
+
+Atlas atlas_build(const Pools *pools, ValueId web, bool pooled)
+{
+    const Scope *scope = pools->scope;
+    const Target *target = scope->survey->target;
+    FileId f = scope->survey->liveness->values[web].file;
+    bool all_named = scope->named_files >> f & 1;
+    Atlas atlas = {.location_of = arena_nones(scope->arena, uint16_t, target->lane_count)};
+    for (uint32_t n = pools->needs[web].last_named; n != NONE && !all_named;
+         n = pools->named.items[n].previous) {
+        LaneId lane = pools->named.items[n].lane;
+        atlas.location_of[lane] = (uint16_t)atlas.locations.count;
+        vec_push(scope->arena, &atlas.locations, {pools->pool_of[lane], lane, 1, true});
+    }
+    uint32_t first_anonymous = atlas.locations.count;
+    const RegisterFile *file = &target->files[f];
+    for (LaneId lane = file->first_lane; lane < file->first_lane + file->lane_count; lane++) {
+        if (pools->pool_of[lane] == NO_POOL || atlas.location_of[lane] != NO_LOCATION)
+            continue;
+        uint16_t pool = pooled || all_named ? pools->pool_of[lane] : NO_POOL;
+        uint32_t l = all_named ? atlas.locations.count : first_anonymous;
+        while (l < atlas.locations.count && atlas.locations.items[l].pool != pool)
+            l++;
+        if (l == atlas.locations.count)
+            vec_push(scope->arena, &atlas.locations, {pool, lane, 0, all_named});
+        atlas.locations.items[l].size++;
+        atlas.location_of[lane] = (uint16_t)l;
+        atlas.has_anonymous |= !all_named;
+    }
+    return atlas;
+}

@@ -1,0 +1,137 @@
+#include "alloc/ilp/program.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const double SLACK = 1e-9;
+static const double NOTICEABLE = 0.01;
+
+const char *program_name(const Program *program, const char *format, ...)
+{
+    if (!program->named)
+        return NULL;
+    char name[200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    return arena_string(program->arena, name, strlen(name));
+}
+
+Column program_column(Program *program, const char *name, Rank rank, double cost, double upper)
+{
+    if (upper <= 0 || (rank != RANK_REAL && cost > program->ceiling * (1 + SLACK)))
+        return ALWAYS_0;
+    vec_push(program->arena, &program->variables, {name, cost, 0, upper, (uint8_t)rank});
+    return program->variables.count - 1;
+}
+
+double column_upper(const Program *program, Column column)
+{
+    return column < ALWAYS_1 ? program->variables.items[column].upper : column == ALWAYS_1;
+}
+
+void row_add(Program *program, double factor, Column column)
+{
+    if (column == ALWAYS_0)
+        return;
+    if (column == ALWAYS_1)
+        program->open_constant += factor;
+    else
+        vec_push(program->arena, &program->open_row, {column, factor});
+}
+
+static int compare_columns(const void *a, const void *b)
+{
+    Column left = ((const Term *)a)->column;
+    Column right = ((const Term *)b)->column;
+    return (left > right) - (left < right);
+}
+
+/* Leaves each column once, and moves those that are fixed into the constant. */
+static void gather_terms(Program *program)
+{
+    Terms *row = &program->open_row;
+    if (row->count > 1)
+        qsort(row->items, row->count, sizeof(Term), compare_columns);
+    uint32_t kept = 0;
+    for (uint32_t t = 0; t < row->count;) {
+        Term sum = row->items[t++];
+        while (t < row->count && row->items[t].column == sum.column)
+            sum.factor += row->items[t++].factor;
+        const Variable *variable = &program->variables.items[sum.column];
+        if (variable->lower == variable->upper)
+            program->open_constant += sum.factor * variable->lower;
+        else if (sum.factor != 0)
+            row->items[kept++] = sum;
+    }
+    row->count = kept;
+}
+
+static void limit_one_column(Program *program, Term term, double limit, bool exact)
+{
+    Variable *variable = &program->variables.items[term.column];
+    double bound = limit / term.factor;
+    bool whole = variable->rank != RANK_REAL;
+    if (exact || term.factor > 0)
+        variable->upper = fmin(variable->upper, whole ? floor(bound + SLACK) : bound);
+    if (exact || term.factor < 0)
+        variable->lower = fmax(variable->lower, whole ? ceil(bound - SLACK) : bound);
+    if (variable->lower > variable->upper) {
+        program->contradictory = true;
+        variable->lower = variable->upper;
+    }
+}
+
+static void close_row(Program *program, const char *name, double limit, bool exact)
+{
+    gather_terms(program);
+    Terms *row = &program->open_row;
+    limit -= program->open_constant;
+    double least = 0;
+    double most = 0;
+    for (uint32_t t = 0; t < row->count; t++) {
+        const Variable *variable = &program->variables.items[row->items[t].column];
+        double factor = row->items[t].factor;
+        least += factor * (factor > 0 ? variable->lower : variable->upper);
+        most += factor * (factor > 0 ? variable->upper : variable->lower);
+    }
+    if (least > limit + SLACK || (exact && most < limit - SLACK)) {
+        program->contradictory = true;
+    } else if (row->count == 1) {
+        limit_one_column(program, row->items[0], limit, exact);
+    } else if (row->count && (exact || most > limit)) {
+        vec_push(program->arena, &program->rows,
+                 {name, program->terms.count, row->count, limit, exact});
+        for (uint32_t t = 0; t < row->count; t++)
+            vec_push(program->arena, &program->terms, row->items[t]);
+    }
+    row->count = 0;
+    program->open_constant = 0;
+}
+
+void row_at_most(Program *program, const char *name, double limit)
+{
+    close_row(program, name, limit, false);
+}
+
+void row_exactly(Program *program, const char *name, double limit)
+{
+    close_row(program, name, limit, true);
+}
+
+bool row_if_broken(Program *program, const char *name, double limit, const double *solution)
+{
+    double sum = program->open_constant;
+    for (uint32_t t = 0; t < program->open_row.count; t++)
+        sum += program->open_row.items[t].factor * solution[program->open_row.items[t].column];
+    if (sum > limit + NOTICEABLE) {
+        close_row(program, name, limit, false);
+        return true;
+    }
+    program->open_row.count = 0;
+    program->open_constant = 0;
+    return false;
+}

@@ -1,0 +1,78 @@
+/* A mixed integer program that minimizes, as plain data. It knows nothing of registers or GLPK.
+ *
+ * A column may be one of two constants, and rows are simplified as they are closed. So the model
+ * states each rule once, for the general case, and pays only for the cases that arise.
+ */
+#pragma once
+
+#include "support/vec.h"
+
+#include <stdbool.h>
+
+typedef uint32_t Column;
+
+#define ALWAYS_0 NONE
+#define ALWAYS_1 (NONE - 1)
+
+/* Which columns are worth branching on first. */
+typedef enum {
+    RANK_REAL, /* not an integer */
+    RANK_DETAIL,
+    RANK_CHOICE,
+    RANK_GLOBAL,
+} Rank;
+
+typedef struct {
+    const char *name; /* NULL unless the program is `named` */
+    double cost, lower, upper;
+    uint8_t rank;
+} Variable;
+
+typedef struct {
+    Column column;
+    double factor;
+} Term;
+
+typedef VEC(Term) Terms;
+
+typedef struct {
+    const char *name;
+    uint32_t first_term, term_count;
+    double limit;
+    bool exact; /* the sum equals the limit; otherwise it is at most that */
+} Row;
+
+/* Set the first three fields, and leave the rest zero. */
+typedef struct {
+    Arena *arena;
+    bool named;
+    double ceiling; /* some solution costs no more, so a dearer column is always 0 */
+    VEC(Variable) variables;
+    VEC(Row) rows;
+    Terms terms;
+    bool contradictory; /* a row that nothing satisfies was added */
+    Terms open_row;
+    double open_constant;
+} Program;
+
+/* NULL unless the program is `named`. */
+__attribute__((format(printf, 2, 3))) const char *program_name(const Program *program,
+                                                               const char *format, ...);
+
+/* A variable from 0 to `upper`. `cost` is not negative. */
+Column program_column(Program *program, const char *name, Rank rank, double cost, double upper);
+
+/* A row is any number of terms, then its limit. */
+void row_add(Program *program, double factor, Column column);
+void row_at_most(Program *program, const char *name, double limit);
+void row_exactly(Program *program, const char *name, double limit);
+
+/* As row_at_most, unless `solution` obeys the row: then it is dropped, and this is false. */
+bool row_if_broken(Program *program, const char *name, double limit, const double *solution);
+
+double column_upper(const Program *program, Column column);
+
+static inline double column_value(const double *solution, Column column)
+{
+    return column < ALWAYS_1 ? solution[column] : column == ALWAYS_1;
+}

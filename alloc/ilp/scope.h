@@ -1,0 +1,35 @@
+/* The part of a function that one model covers, and how finely it tells lanes apart. */
+#pragma once
+
+#include "alloc/ilp/holdings.h"
+#include "constraints/cost.h"
+
+typedef struct {
+    const Survey *survey;
+    const Weights *weights;
+    Arena *arena;
+    uint32_t first_step, end_step;
+    /* Values cross the window's border where these have them. With NULL they cross anywhere. */
+    const Holdings *outside;
+    double outside_balance; /* of rematerializations, less erased originals */
+    LaneSet costly;
+    double callee_saved_share; /* of their price: windows whose bounds are added split it */
+    bool free_remats;          /* such windows cannot tell how much credit the others have */
+    FileMask named_files;      /* in these, each lane is a pool of its own */
+} Scope;
+
+static inline bool scope_has_step(const Scope *scope, uint32_t step)
+{
+    return scope->first_step <= step && step < scope->end_step;
+}
+
+/* Whether the step is in the window and can run. */
+static inline bool scope_runs_step(const Scope *scope, uint32_t step)
+{
+    const Liveness *liveness = scope->survey->liveness;
+    return scope_has_step(scope, step) &&
+           flow_reaches(&liveness->flow, liveness->steps[step].block);
+}
+
+/* By place: whether the window decides its edits. That includes the gaps on its border. */
+bool *scope_own_places(const Scope *scope, Arena *arena);

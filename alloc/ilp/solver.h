@@ -1,0 +1,43 @@
+/* GLPK, for a Program. Its own time limits are soft and its errors end the process, so this is used
+ * only in a worker. */
+#pragma once
+
+#include "alloc/ilp/ilp.h"
+#include "alloc/ilp/program.h"
+
+typedef enum {
+    SOLVED_OPTIMAL,
+    SOLVED_INFEASIBLE,
+    SOLVED_CUT_OFF, /* the bound has reached `enough` */
+    SOLVED_PARTLY,  /* time ran out, or the numbers went wrong */
+} Solved;
+
+typedef struct {
+    double (*clock)(void);
+    double deadline;
+    double enough; /* a bound this high ends the search */
+} SolveLimits;
+
+typedef struct {
+    const Program *program;
+    struct glp_prob *problem;
+    uint32_t loaded_rows;
+    double bound;     /* the best so far; it stays true as rows are added */
+    double *solution; /* of the last call, if `has_solution` */
+    bool has_solution, is_integral;
+} Solver;
+
+Solver solver_open(const Program *program);
+void solver_close(Solver *solver);
+
+/* Takes in the program's new rows, and solves it without integrality from the last basis. The bound
+ * is worked out from the duals, so it is true however that ends. */
+Solved solver_relax(Solver *solver, SolveLimits limits);
+
+/* Both follow a solver_relax that was optimal. The first rounds column after column, without going
+ * back, and says whether it found a solution. The second is branch and bound. */
+bool solver_dive(Solver *solver, SolveLimits limits);
+Solved solver_branch(Solver *solver, SolveLimits limits);
+
+/* The program must be `named`. */
+bool solver_export(const Program *program, const char *name, ExportFormat format, const char *path);

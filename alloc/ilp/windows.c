@@ -1,0 +1,185 @@
+/* A window is a run of steps in the order of the blocks, which keeps most loops together. */
+#include "alloc/ilp/search.h"
+
+#include "support/sort.h"
+
+#include <math.h>
+
+enum {
+    BOUND_WINDOW = 160,
+    FIRST_WINDOW = 48,
+    LAST_WINDOW = 768
+};
+
+static const double WINDOW_SHARE = 0.2;
+
+static uint32_t step_of_place(const Liveness *liveness, const uint32_t *instruction_steps,
+                              Place place)
+{
+    const Function *function = liveness->function;
+    if (place >= place_on_edge(function, 0))
+        return liveness->entry_step[function->edges.items[place - place_on_edge(function, 0)].to];
+    if (place >= place_at_end(function, 0))
+        return liveness->entry_step[place - place_at_end(function, 0) + 1] - 1;
+    return instruction_steps[place];
+}
+
+/* By step, and one more: what the best allocation's edits before it cost. */
+static double *accumulate_costs(Search *search)
+{
+    const Liveness *liveness = search->survey.liveness;
+    const Function *function = search->function;
+    uint32_t *steps = arena_nones(&search->lasting, uint32_t, function->instructions.count);
+    for (uint32_t step = 0; step < liveness->step_count; step++)
+        if (liveness->steps[step].instruction != NONE)
+            steps[liveness->steps[step].instruction] = step;
+    for (uint32_t index = 0, last = 0; index < function->instructions.count; index++)
+        last = steps[index] = steps[index] == NONE ? last : steps[index];
+    double *costs = arena_zeros(&search->lasting, double, liveness->step_count + 1);
+    for (uint32_t e = 0; e < search->best->edits.count; e++) {
+        const Edit *edit = &search->best->edits.items[e];
+        costs[step_of_place(liveness, steps, edit->place) + 1] +=
+            cost_of_edit(function, search->weights, edit);
+    }
+    for (uint32_t step = 0; step < liveness->step_count; step++)
+        costs[step + 1] += costs[step];
+    return costs;
+}
+
+typedef struct {
+    uint32_t first, end;
+    double cost;
+} Window;
+
+typedef VEC(Window) Windows;
+
+/* Those that have any edit, the dearest first. */
+static Windows list_windows(Search *search, uint32_t size, uint32_t stride)
+{
+    Arena *arena = &search->lasting;
+    uint32_t step_count = search->survey.liveness->step_count;
+    const double *costs = accumulate_costs(search);
+    uint64_t *order = arena_array(arena, uint64_t, step_count / stride + 1);
+    uint32_t count = 0;
+    for (uint32_t first = 0, end = 0; end < step_count; first += stride) {
+        end = first + size < step_count ? first + size : step_count;
+        if (costs[end] > costs[first])
+            order[count++] = sort_entry(key_descending(costs[end] - costs[first]), first);
+    }
+    sort_entries(order, count, arena);
+    Windows windows = {0};
+    for (uint32_t w = 0; w < count; w++) {
+        uint32_t first = (uint32_t)order[w];
+        uint32_t end = first + size < step_count ? first + size : step_count;
+        vec_push(arena, &windows, {first, end, costs[end] - costs[first]});
+    }
+    return windows;
+}
+
+static Stage stage_of_window(Search *search, const char *purpose, Window window,
+                             double share_of_time)
+{
+    Stage stage = stage_of_whole(search, purpose, share_of_time);
+    stage.scope.first_step = window.first;
+    stage.scope.end_step = window.end;
+    stage.proves = false;
+    return stage;
+}
+
+void windows_bound(Search *search, double share_of_time)
+{
+    if (!search->best || search_is_over(search))
+        return;
+    double deadline = stage_of_whole(search, NULL, share_of_time).deadline;
+    Windows windows = list_windows(search, BOUND_WINDOW, BOUND_WINDOW);
+    double total = 0;
+    for (uint32_t w = 0; w < windows.count; w++)
+        total += windows.items[w].cost;
+    double bound = 0;
+    for (uint32_t w = 0; w < windows.count && search->clock() < deadline; w++) {
+        Stage stage = stage_of_window(search, "bound of a window", windows.items[w], 0);
+        stage.deadline =
+            search->clock() + (deadline - search->clock()) / fmin(windows.count - w, 4);
+        stage.only_bounds = stage.scope.free_remats = true;
+        stage.scope.callee_saved_share = windows.items[w].cost / total;
+        stage_run(search, &stage);
+        search_raise_bound(search, bound += stage.bound);
+    }
+}
+
+/* Callee-saved registers that the allocation writes are paid for, whatever the window does. */
+static void leave_out_written(const Search *search, LaneSet *costly)
+{
+    const Target *target = search->function->target;
+    const Allocation *best = search->best;
+    uint32_t operand_count = search->function->operands.count;
+    for (uint32_t n = 0; n < operand_count + best->edits.count; n++) {
+        RegId reg =
+            n < operand_count ? best->registers[n] : best->edits.items[n - operand_count].to;
+        if (reg == NO_REG ||
+            (n < operand_count && !(search->function->operands.items[n].flags & OPERAND_DEF)))
+            continue;
+        for (uint32_t k = 0; k < target->registers[reg].lane_count; k++)
+            lane_set_remove(costly, target->registers[reg].lanes[k]);
+    }
+}
+
+/* Sets what the window's edits cost now, and the balance of rematerializations outside it. */
+static void price_window(Search *search, Stage *stage)
+{
+    const Function *function = search->function;
+    const Liveness *liveness = search->survey.liveness;
+    const bool *own = scope_own_places(&stage->scope, &search->lasting);
+    double balances[2] = {0, 0};
+    stage->ceiling = 0;
+    for (uint32_t e = 0; e < search->best->edits.count; e++) {
+        const Edit *edit = &search->best->edits.items[e];
+        double cost = cost_of_edit(function, search->weights, edit);
+        if (edit->kind == EDIT_REMAT)
+            balances[own[edit->place]] += cost;
+        else if (own[edit->place])
+            stage->ceiling += cost;
+    }
+    for (uint32_t step = 0; step < liveness->step_count; step++) {
+        uint32_t index = liveness->steps[step].instruction;
+        if (index != NONE && search->best->erased[index])
+            balances[scope_has_step(&stage->scope, step)] -=
+                function->blocks.items[liveness->steps[step].block].frequency *
+                price_of_remat(search->weights, &function->instructions.items[index]);
+    }
+    stage->scope.outside_balance = balances[false];
+    stage->ceiling += fmax(balances[false] + balances[true], 0);
+}
+
+static void improve_all(Search *search, uint32_t size)
+{
+    Windows windows = list_windows(search, size, size / 2);
+    ArenaMark untraced = arena_mark(&search->lasting);
+    Allocation traced;
+    Holdings holdings;
+    double traced_cost = INFINITY;
+    for (uint32_t w = 0; w < windows.count && !search_is_over(search); w++) {
+        if (search->cost < traced_cost) {
+            arena_rewind(&search->lasting, untraced);
+            traced = allocation_copy(search->function, search->best, &search->lasting);
+            holdings = holdings_trace(search->survey.liveness, &traced, &search->lasting);
+            traced_cost = search->cost;
+        }
+        ArenaMark mark = arena_mark(&search->lasting);
+        Stage stage = stage_of_window(search, "window", windows.items[w], WINDOW_SHARE);
+        stage.scope.outside = &holdings;
+        leave_out_written(search, &stage.scope.costly);
+        price_window(search, &stage);
+        stage_run(search, &stage);
+        arena_rewind(&search->lasting, mark);
+    }
+}
+
+void windows_improve(Search *search)
+{
+    for (uint32_t size = FIRST_WINDOW;
+         size <= LAST_WINDOW && size < search->survey.liveness->step_count &&
+         !search_is_over(search);
+         size *= 2)
+        improve_all(search, size);
+}
