@@ -11,7 +11,7 @@
 
 #include "alloc/ilp/fabric.h"
 #include "alloc/ilp/model.h"
-#include "gen/random.h"
+#include "support/random.h"
 
 /* The solution, as whole numbers, and what is learnt from one attempt to the next. */
 typedef struct {
