@@ -51,6 +51,7 @@ class Observation : MachineFunction::Delegate
     void followBlock(MachineBasicBlock &block, uint32_t lastBlock);
     void followInstruction(MachineInstr &instruction);
     void placePlanned(Place place, uint32_t passed);
+    void admitEdits(Place place, FileMask files);
     void followVanished(uint32_t index);
     void giveUp(const char *what, const char *opcode);
 
@@ -70,6 +71,7 @@ class Observation : MachineFunction::Delegate
     void plan(EditKind kind, RegId to, RegId from, uint32_t slot = 0, bool standsIn = false);
     void planMove(RegId to, RegId from);
     void planCopy(const MachineOperand &to, const MachineOperand &from, bool arrivesPrimed);
+    void widenPlanned(size_t first, const Instruction &renaming);
     void followRenaming(const MachineInstr &instruction, uint32_t index);
     uint32_t slotOf(const MachineInstr &instruction);
     void followSlotAccess(const MachineInstr &access, uint32_t slot);
@@ -94,6 +96,7 @@ class Observation : MachineFunction::Delegate
     llvm::DenseMap<int, uint32_t> slots;
     SmallVector<Planned, 16> planned; /* since the last instruction of the model */
     uint32_t nextInstruction = 0;
+    bool isNarrowed = false; /* the rest of the block runs once for each thread, some at a time */
 };
 
 } // namespace ralab

@@ -57,6 +57,9 @@ void Observation::planCopy(const MachineOperand &to, const MachineOperand &from,
     RegId origin = carrier(from.getReg());
     if (from.isUndef() || to.isDead() || to.getReg() == from.getReg())
         return;
+    if (destination == NO_REG || origin == NO_REG)
+        return giveUp("added a copy of",
+                      source.getSubtarget().getRegisterInfo()->getName(from.getReg()));
     if (isAccumulator(origin))
         plan(EDIT_UNPRIME, origin, NO_REG);
     planMove(destination, origin);
@@ -66,28 +69,48 @@ void Observation::planCopy(const MachineOperand &to, const MachineOperand &from,
         plan(EDIT_PRIME, origin, NO_REG);
 }
 
+/* To the model, `%x.sub_32 = COPY %y.sub_32` hands on the whole lane. LLVM may leave anything in
+ * the rest of it, so it may as well have copied that too. */
+void Observation::widenPlanned(size_t first, const Instruction &renaming)
+{
+    unsigned width = KEEPS_ALL;
+    for (const Operand &operand :
+         ArrayRef(instruction_operands(&function, &renaming), renaming.operand_count))
+        width = std::min<unsigned>(
+            width, operand.flags & OPERAND_PHYSICAL
+                       ? target.registers[operand.reg].width
+                       : target.classes[function.virtuals.items[operand.reg].cls].width);
+    for (Planned &one : llvm::drop_begin(planned, first))
+        for (RegId *reg : {&one.edit.to, &one.edit.from})
+            if (one.edit.kind == EDIT_MOVE && target.registers[*reg].width < width)
+                *reg = target_register_at(&target, target.registers[*reg].lanes[0],
+                                          target.registers[*reg].lane_count, width);
+}
+
 void Observation::followRenaming(const MachineInstr &instruction, uint32_t index)
 {
     const MachineOperand &result = instruction.getOperand(0);
     size_t earlier = planned.size();
     RegId to = carrier(result.getReg());
-    if (instruction.isMetaInstruction() || to == NO_REG || instruction.getNumOperands() < 2)
+    if (instruction.isMetaInstruction() || to == NO_REG || instruction.getNumExplicitOperands() < 2)
         return;
     if (machine.opcode(instruction.getOpcode()).role == Role::FormTuple)
         for (auto [n, lane] : llvm::enumerate(lanesOf(&target, to)))
             planMove(machine.laneRegister(lane), carrier(instruction.getOperand(n + 1).getReg()));
     else if (instruction.isCopy())
         planCopy(result, instruction.getOperand(1), isAccumulator(to));
+    else if (instruction.isSubregToReg())
+        planMove(carrier(source.getSubtarget().getRegisterInfo()->getSubReg(
+                     result.getReg(), instruction.getOperand(3).getImm())),
+                 carrier(instruction.getOperand(2).getReg()));
     else
         planMove(to, carrier(instruction.getOperand(1).getReg()));
     if (planned.size() == earlier)
         return;
+    widenPlanned(earlier, function.instructions.items[index]);
     /* A copy of the input is right where it stands, even where the model allows no other. */
-    FileMask &forbidden = function.instructions.items[index].no_edit_before;
-    if (FileMask file = 1U << target.registers[to].file; forbidden & file && !earlier) {
-        forbidden &= ~file;
-        followed.freedoms.insert("copy-in-place");
-    }
+    if (!earlier)
+        admitEdits(index, 1U << target.registers[to].file);
     placePlanned(index, index);
 }
 

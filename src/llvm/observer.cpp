@@ -2,8 +2,10 @@
  * the rewriter, and the analyses that the pass manager runs for them alone. */
 #include "llvm/observer.h"
 
+#include "llvm/dead_lanes.h"
 #include "llvm/observation.h"
 
+#include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 
@@ -34,20 +36,17 @@ class SnapshotPass : public llvm::MachineFunctionPass
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
     {
         usage.addRequired<llvm::MachineBlockFrequencyInfoWrapperPass>();
+        usage.addUsedIfAvailable<llvm::LiveIntervalsWrapperPass>();
         usage.setPreservesAll();
         MachineFunctionPass::getAnalysisUsage(usage);
     }
 
     bool runOnMachineFunction(MachineFunction &function) override
     {
-        auto &frequencies = getAnalysis<llvm::MachineBlockFrequencyInfoWrapperPass>().getMBFI();
         session.guarded([&] {
             isRead = session.isWanted(function) && session.hasWork(function, phase);
-            if (!isRead || !session.read(function, frequencies, &phase, reading))
-                return;
-            if (!session.settings.dumpSsa)
-                session.dumpInput(reading.function);
-            observation.emplace(function, reading, &session.arena);
+            if (isRead)
+                read(function);
         });
         started = clock_thread_seconds();
         return false;
@@ -66,6 +65,22 @@ class SnapshotPass : public llvm::MachineFunctionPass
     }
 
   private:
+    void read(MachineFunction &function)
+    {
+        auto &frequencies = getAnalysis<llvm::MachineBlockFrequencyInfoWrapperPass>().getMBFI();
+        auto *intervals = getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>();
+        std::vector<MachineInstr *> marks;
+        if (intervals && function.getRegInfo().subRegLivenessEnabled())
+            marks = markDeadLanes(function, intervals->getLIS());
+        if (session.read(function, frequencies, &phase, reading)) {
+            if (!session.settings.dumpSsa)
+                session.dumpInput(reading.function);
+            observation.emplace(function, reading, &session.arena);
+        }
+        for (MachineInstr *mark : marks)
+            mark->eraseFromParent();
+    }
+
     json_t *rowOf(const Allocation &allocation, double seconds, bool check, const char *message)
     {
         Outcome outcome{};
