@@ -8,41 +8,80 @@ namespace ralab
 namespace
 {
 
-/* The lanes of the use that are live somewhere, but not here. */
-llvm::LaneBitmask deadLanesOf(const MachineOperand &use, const llvm::LiveIntervals &intervals,
-                              const TargetRegisterInfo &registerInfo)
+class Marker
 {
-    llvm::LaneBitmask dead;
-    if (!use.getReg().isVirtual() || use.isUndef() || !intervals.hasInterval(use.getReg()))
-        return dead;
-    for (const auto &range : intervals.getInterval(use.getReg()).subranges())
-        if (!range.liveAt(intervals.getInstructionIndex(*use.getParent())))
-            dead |= range.LaneMask;
-    return use.getSubReg() ? dead & registerInfo.getSubRegIndexLaneMask(use.getSubReg()) : dead;
-}
+  public:
+    Marker(MachineFunction &machineFunction, const llvm::LiveIntervals &live)
+        : function(machineFunction), intervals(live),
+          registerInfo(*function.getSubtarget().getRegisterInfo())
+    {
+    }
+
+    void markAll()
+    {
+        for (unsigned index = 0; index < function.getRegInfo().getNumVirtRegs(); index++) {
+            llvm::Register reg = llvm::Register::index2VirtReg(index);
+            if (!intervals.hasInterval(reg))
+                continue;
+            for (const SubRange &range : intervals.getInterval(reg).subranges()) {
+                markUses(reg, range);
+                markEdges(reg, range);
+            }
+        }
+    }
+
+    std::vector<MachineInstr *> marks;
+
+  private:
+    using SubRange = llvm::LiveInterval::SubRange;
+
+    void mark(MachineBasicBlock &block, MachineBasicBlock::iterator before, llvm::Register reg,
+              llvm::LaneBitmask lanes)
+    {
+        const llvm::MCInstrDesc &undefine =
+            function.getSubtarget().getInstrInfo()->get(llvm::TargetOpcode::IMPLICIT_DEF);
+        SmallVector<unsigned, 4> parts;
+        if (registerInfo.getCoveringSubRegIndexes(function.getRegInfo().getRegClass(reg), lanes,
+                                                  parts))
+            for (unsigned part : parts)
+                marks.push_back(llvm::BuildMI(block, before, {}, undefine).addDef(reg, {}, part));
+    }
+
+    void markUses(llvm::Register reg, const SubRange &range)
+    {
+        for (MachineOperand &use : function.getRegInfo().use_nodbg_operands(reg)) {
+            MachineInstr &user = *llvm::getBundleStart(use.getParent()->getIterator());
+            llvm::LaneBitmask read = range.LaneMask;
+            if (use.getSubReg())
+                read &= registerInfo.getSubRegIndexLaneMask(use.getSubReg());
+            if (read.any() && use.readsReg() && !range.liveAt(intervals.getInstructionIndex(user)))
+                mark(*user.getParent(), user, reg, read);
+        }
+    }
+
+    void markEdges(llvm::Register reg, const SubRange &range)
+    {
+        for (const llvm::VNInfo *value : range.valnos)
+            if (!value->isUnused() && value->isPHIDef())
+                for (MachineBasicBlock *from :
+                     intervals.getMBBFromIndex(value->def)->predecessors())
+                    if (!intervals.isLiveOutOfMBB(range, from))
+                        mark(*from, from->getFirstTerminator(), reg, range.LaneMask);
+    }
+
+    MachineFunction &function;
+    const llvm::LiveIntervals &intervals;
+    const TargetRegisterInfo &registerInfo;
+};
 
 } // namespace
 
 std::vector<MachineInstr *> markDeadLanes(MachineFunction &function,
                                           const llvm::LiveIntervals &intervals)
 {
-    std::vector<MachineInstr *> marks;
-    const TargetRegisterInfo &registerInfo = *function.getSubtarget().getRegisterInfo();
-    const llvm::MCInstrDesc &undefine =
-        function.getSubtarget().getInstrInfo()->get(llvm::TargetOpcode::IMPLICIT_DEF);
-    for (MachineBasicBlock &block : function)
-        for (MachineInstr &instruction : llvm::instructionsWithoutDebug(block.begin(), block.end()))
-            for (const MachineOperand &use : instruction.all_uses()) {
-                llvm::LaneBitmask dead = deadLanesOf(use, intervals, registerInfo);
-                SmallVector<unsigned, 4> parts;
-                if (dead.none() || !registerInfo.getCoveringSubRegIndexes(
-                                       function.getRegInfo().getRegClass(use.getReg()), dead, parts))
-                    continue;
-                for (unsigned part : parts)
-                    marks.push_back(llvm::BuildMI(block, instruction, {}, undefine)
-                                        .addDef(use.getReg(), {}, part));
-            }
-    return marks;
+    Marker marker(function, intervals);
+    marker.markAll();
+    return std::move(marker.marks);
 }
 
 } // namespace ralab

@@ -4,7 +4,8 @@
  *   V_MAD_U64_U32 ..., %p
  *
  * The code now seems to read %t.sub2. Only the live intervals know that it does not, and LLVM's
- * allocators rely on them. */
+ * allocators rely on them. The same happens to a lane that was undefined on one way into a block.
+ */
 #pragma once
 
 #include "llvm/bridge.h"
@@ -17,7 +18,7 @@ class LiveIntervals;
 namespace ralab
 {
 
-/* Puts an IMPLICIT_DEF of such lanes before each such use. The caller erases them again. */
+/* Puts an IMPLICIT_DEF of such lanes before each such use or edge. The caller erases them again. */
 std::vector<MachineInstr *> markDeadLanes(MachineFunction &function,
                                           const llvm::LiveIntervals &intervals);
 

@@ -134,7 +134,6 @@ void Observation::followInstruction(MachineInstr &instruction)
 
 void Observation::followBlock(MachineBasicBlock &block, uint32_t lastBlock)
 {
-    isNarrowed = false;
     for (MachineInstr &instruction : block.instrs()) {
         followInstruction(instruction);
         StringRef opcode = machine.opcode(instruction.getOpcode()).name;
@@ -184,6 +183,8 @@ Followed Observation::finish()
                                               : borrowable(operand.cls, NO_REG);
         }
     }
+    if (machine.threadFiles & reading.files)
+        admitOverlaps();
     auto emitted = followed.scored.edits;
     followed.scored = allocation;
     followed.scored.edits = emitted;

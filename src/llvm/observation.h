@@ -59,6 +59,7 @@ class Observation : MachineFunction::Delegate
     bool readRegisters(const MachineInstr &instruction, uint32_t index, RegId *registers);
     RegId operandRegister(const MachineOperand &operand, Operand &modelled);
     bool admitRemat(uint32_t index, bool loads, bool isCheap);
+    void admitOverlaps();
     void followSurvivor(const MachineInstr &instruction, uint32_t index);
     void followRemat(const MachineInstr &clone, uint32_t index);
     void followFold(const MachineInstr &access, uint32_t index);
@@ -70,6 +71,7 @@ class Observation : MachineFunction::Delegate
     bool isAccumulator(RegId reg) const;
     void plan(EditKind kind, RegId to, RegId from, uint32_t slot = 0, bool standsIn = false);
     void planMove(RegId to, RegId from);
+    void planLaneMoves(MCRegister to, MCRegister from);
     void planCopy(const MachineOperand &to, const MachineOperand &from, bool arrivesPrimed);
     void widenPlanned(size_t first, const Instruction &renaming);
     void followRenaming(const MachineInstr &instruction, uint32_t index);
@@ -96,7 +98,7 @@ class Observation : MachineFunction::Delegate
     llvm::DenseMap<int, uint32_t> slots;
     SmallVector<Planned, 16> planned; /* since the last instruction of the model */
     uint32_t nextInstruction = 0;
-    bool isNarrowed = false; /* the rest of the block runs once for each thread, some at a time */
+    bool isNarrowed = false; /* in a waterfall loop, whose body each thread runs once */
 };
 
 } // namespace ralab

@@ -50,6 +50,21 @@ void Observation::planMove(RegId to, RegId from)
     plan(EDIT_MOVE, to, from);
 }
 
+/* For a tuple that no instruction could name, such as one that is not aligned. */
+void Observation::planLaneMoves(MCRegister to, MCRegister from)
+{
+    SmallVector<LaneId, 8> destinations = machine.overlappedLanes(to);
+    SmallVector<LaneId, 8> origins = machine.overlappedLanes(from);
+    if (origins.empty() || origins.size() != destinations.size())
+        return giveUp("added a copy of", source.getSubtarget().getRegisterInfo()->getName(from));
+    unsigned step = target.files[target.lane_file[origins[0]]].lanes_per_native;
+    for (size_t n = 0; n < origins.size(); n += step) {
+        size_t lane = destinations[0] > origins[0] ? origins.size() - step - n : n;
+        planMove(target_register_at(&target, destinations[lane], step, 0),
+                 target_register_at(&target, origins[lane], step, 0));
+    }
+}
+
 /* LLVM takes a register of the accumulators' class to be primed. */
 void Observation::planCopy(const MachineOperand &to, const MachineOperand &from, bool arrivesPrimed)
 {
@@ -58,8 +73,7 @@ void Observation::planCopy(const MachineOperand &to, const MachineOperand &from,
     if (from.isUndef() || to.isDead() || to.getReg() == from.getReg())
         return;
     if (destination == NO_REG || origin == NO_REG)
-        return giveUp("added a copy of",
-                      source.getSubtarget().getRegisterInfo()->getName(from.getReg()));
+        return planLaneMoves(to.getReg(), from.getReg());
     if (isAccumulator(origin))
         plan(EDIT_UNPRIME, origin, NO_REG);
     planMove(destination, origin);

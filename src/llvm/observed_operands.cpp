@@ -2,6 +2,7 @@
 #include "llvm/observation.h"
 
 extern "C" {
+#include "analysis/liveness.h"
 #include "constraints/edit.h"
 }
 
@@ -64,6 +65,38 @@ bool Observation::admitRemat(uint32_t index, bool loads, bool isCheap)
     modelled.flags |= loads ? INSTRUCTION_REMAT_LOAD : price;
     followed.freedoms.insert("rematerialization");
     return true;
+}
+
+/* On AMDGPU, LLVM lets an early-clobber result overlap the undefined lanes of a source. The
+ * encoding is valid, and the result only spoils what was undefined. */
+void Observation::admitOverlaps()
+{
+    std::optional<Liveness> liveness;
+    const RegId *registers = followed.allocation.registers;
+    for (const Instruction &instruction :
+         ArrayRef(function.instructions.items, function.instructions.count)) {
+        uint32_t first = instruction.first_operand;
+        if (!instruction.operand_count || registers[first] == NO_REG ||
+            !(function.operands.items[first].flags & OPERAND_EARLY_CLOBBER))
+            continue;
+        bool overlaps = false;
+        bool spoils = false;
+        for (uint32_t o = first + 1; o < first + instruction.operand_count; o++)
+            for (auto [n, lane] : llvm::enumerate(lanesOf(&target, registers[o]))) {
+                if (function.operands.items[o].tied == 0 ||
+                    !llvm::is_contained(lanesOf(&target, registers[first]), lane))
+                    continue;
+                if (!liveness)
+                    liveness = liveness_build(&function, LANES_APART, arena);
+                overlaps = true;
+                spoils |=
+                    liveness->operand_lanes[o] != NONE && operand_values(&*liveness, o)[n] != NONE;
+            }
+        if (overlaps && !spoils) {
+            function.operands.items[first].flags &= ~OPERAND_EARLY_CLOBBER;
+            followed.freedoms.insert("undefined-overlap");
+        }
+    }
 }
 
 void Observation::followSurvivor(const MachineInstr &instruction, uint32_t index)
