@@ -70,9 +70,12 @@ static const char *cause_in(const char *output, Arena *arena)
     const char *start = NULL;
     for (const char *const *mark = MARKS; *mark && !start; mark++)
         start = strstr(output, *mark);
+    /* After a crash, the innermost pass is the last one named. */
+    for (const char *pass = start ? NULL : output; pass && (pass = strstr(pass, "\tRunning pass"));)
+        start = ++pass;
     if (!start)
         start = output + strspn(output, "\n");
-    while (start > output && start[-1] != '\n')
+    while (start > output && start[-1] != '\n' && start[-1] != '\t')
         start--;
     return arena_string(arena, start, strcspn(start, "\n"));
 }

@@ -163,6 +163,9 @@ bool llvm_flags_for_llc(const Setup *setup, const char *path, Strings given, Str
     if (is_mir && !has_option(flags, "start-") && !has_option(given, "start-") &&
         !has_option(given, "run-pass"))
         add_start_of_mir(text, &flags, arena);
+    /* This pass crashes on MIR that llc itself wrote, and registers do not depend on it. */
+    if (is_mir)
+        vec_push(arena, &flags, "-no-stack-coloring");
     bool known = names_triple || has_option(flags, "mtriple") || has_option(flags, "march") ||
                  add_processor(setup, path, text, &flags, arena, diagnostic);
     for (uint32_t f = 0; f < flags.count; f++)

@@ -34,6 +34,8 @@ static Group *group_of(Summary *summary, const json_t *baseline)
             return group;
     }
     Group *group = vec_add(summary->arena, &summary->groups);
+    for (; group > summary->groups.items && strcmp(group[-1].target, target) > 0; group--)
+        *group = group[-1];
     *group = (Group){.target = keep(summary, target), .baseline = keep(summary, name)};
     return group;
 }

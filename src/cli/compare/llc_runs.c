@@ -44,6 +44,11 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const Source *source, Are
                   .patience = LLC_TIMEOUTS * plan->timeout};
     if (!llvm_run(&plan->setup, source->path, &job, arena, diagnostic))
         return false;
+    FILE *report = runs->reports[LEADING_RUN].stream;
+    if (path_has_suffix(source->path, ".mir") && !plan->setup.filter && fgetc(report) == EOF)
+        fprintf(stderr,
+                "%s: note: skipped, as it starts after allocation; 'ralab check' reads it\n",
+                source->name);
     for (uint32_t c = 0; c < plan->contenders.count; c++) {
         if (!has_own_run(plan, c))
             continue;
