@@ -102,8 +102,10 @@ static void print_block(const Printer *printer, const EditChains *chains, uint32
     FILE *out = printer->out;
     const Function *function = printer->function;
     const Block *block = &function->blocks.items[index];
-    fprintf(out, "bb.%u", index);
-    if (block->name && *block->name) {
+    char label[16];
+    snprintf(label, sizeof label, "bb.%u", index);
+    fputs(label, out);
+    if (block->name && *block->name && strcmp(block->name, label) != 0) {
         fputc('.', out);
         print_word(out, block->name);
     }
@@ -126,29 +128,38 @@ static void print_block(const Printer *printer, const EditChains *chains, uint32
     }
 }
 
-/* The built-in target that a reader may take in place of this one, or NULL. */
-static const Target *find_builtin(const Target *target, Arena *arena)
+/* NULL if there is none. */
+static const Target *builtin_named(ModulePrinter *module, const char *name)
 {
-    if (target->builtin)
-        return target->builtin;
+    for (uint32_t t = 0; t < module->builtins.count; t++)
+        if (strcmp(module->builtins.items[t]->name, name) == 0)
+            return module->builtins.items[t];
     Diagnostic ignored;
     const Target *builtin =
-        target_builtin_text(target->name) ? target_load(target->name, arena, &ignored) : NULL;
-    return builtin && targets_share_registers(builtin, target) &&
-                   strcmp(builtin->processor, target->processor) == 0
-               ? builtin
-               : NULL;
+        target_builtin_text(name) ? target_load(name, module->arena, &ignored) : NULL;
+    if (builtin)
+        *vec_add(module->arena, &module->builtins) = builtin;
+    return builtin;
+}
+
+/* The built-in target that a reader may take in place of this one, or NULL. */
+static const Target *find_builtin(ModulePrinter *module, const Target *target)
+{
+    const Target *builtin = target->builtin ? target->builtin : builtin_named(module, target->name);
+    bool same = builtin && targets_share_registers(builtin, target) &&
+                strcmp(builtin->processor, target->processor) == 0;
+    return same ? builtin : NULL;
 }
 
 static void print_target(ModulePrinter *module, const Target *target)
 {
     if (module->printed == target->index)
         return;
-    const Target *builtin = find_builtin(target, module->arena);
-    Target *named = arena_array(module->arena, Target, 1);
-    *named = builtin ? *builtin : *target;
+    const Target *builtin = find_builtin(module, target);
+    if (module->printed)
+        fputc('\n', module->out);
+    module->named = builtin ? *builtin : *target;
     module->printed = target->index;
-    module->named = named;
     fputs("target ", module->out);
     if (builtin)
         fprintf(module->out, "%s\n", builtin->name);
@@ -173,7 +184,7 @@ void module_print_function(ModulePrinter *module, const Function *function,
                        .function = function,
                        .allocation = allocation,
                        .definitions = find_definitions(function, module->arena)};
-    print_properties(&printer, module->named, module->arena);
+    print_properties(&printer, &module->named, module->arena);
     EditChains chains = chain_edits(&printer, module->arena);
     for (uint32_t b = 0; b < function->blocks.count; b++)
         print_block(&printer, &chains, b);

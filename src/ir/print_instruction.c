@@ -259,12 +259,14 @@ void print_instruction(const Printer *printer, uint32_t index)
     const Instruction *instruction = &printer->function->instructions.items[index];
     const Operand *operands = instruction_operands(printer->function, instruction);
     bool erased = printer->allocation && printer->allocation->erased[index];
-    bool live_ins =
-        instruction->flags == INSTRUCTION_LIVE_INS && !erased && instruction->clobber == NO_CLOBBER;
+    bool live_ins = (instruction->flags & ~INSTRUCTION_NEEDS_FRAME) == INSTRUCTION_LIVE_INS &&
+                    !erased && instruction->clobber == NO_CLOBBER;
     if (erased)
         fputs("- ", out);
     if (live_ins)
-        fputs(instruction->operand_count ? "liveins: " : "liveins:", out);
+        fprintf(out, "liveins:%s%s",
+                instruction->flags & INSTRUCTION_NEEDS_FRAME ? " needs-frame" : "",
+                instruction->operand_count ? " " : "");
     uint32_t position = 0;
     for (; position < instruction->operand_count && operands[position].flags & OPERAND_DEF;
          position++) {

@@ -2,17 +2,27 @@
 #include "target/name_table.h"
 #include "target/register_list.h"
 
+static bool follows(const Register *reg, const Register *next)
+{
+    return next->file == reg->file && next->lanes[0] == reg->lanes[0] + reg->lane_count;
+}
+
 /* Prints the lanes as ranges, each between `*separator` with `sign`, and `suffix`. */
 static void print_ranges(const Printer *printer, const LaneSet *lanes, char sign,
                          const char *suffix, const char **separator)
 {
+    const Target *target = printer->function->target;
     LaneCover cover;
-    cover_lane_set(printer->function->target, lanes, &cover);
-    for (uint32_t at = 0; at < cover.count; *separator = ", ") {
-        RegisterRange range = register_range_leading(cover.items + at, cover.count - at);
-        RangeText text = register_range_text(printer->function->target, range, "$");
-        fprintf(printer->out, "%s%c%s%s", *separator, sign, text.text, suffix);
-        at += range.count;
+    cover_lane_set(target, lanes, &cover);
+    for (uint32_t at = 0; at < cover.count; at++, *separator = ", ") {
+        const Register *first = &target->registers[cover.items[at]];
+        const Register *last = first;
+        while (at + 1 < cover.count && follows(last, &target->registers[cover.items[at + 1]]))
+            last = &target->registers[cover.items[++at]];
+        fprintf(printer->out, "%s%c$%s", *separator, sign, first->name);
+        if (last != first)
+            fprintf(printer->out, "..$%s", last->name);
+        fputs(suffix, printer->out);
     }
 }
 

@@ -41,7 +41,9 @@ static void read_remat_source(Reader *reader, Edit *edit, EditText *text)
                 text->register_count++;
             } while (lexer_take(lexer, ','));
         } else {
-            text->defined = read_virtual(reader);
+            /* Virtual registers are numbered as they appear in the input, which has no edits. */
+            text->defined = reader_mark(reader);
+            read_virtual_name(lexer);
         }
     } while (lexer_take(lexer, ','));
 }
@@ -57,7 +59,7 @@ static EditKind read_verb(Reader *reader)
 void read_edit(Reader *reader)
 {
     Draft *draft = &reader->draft;
-    EditText text = {reader_mark(reader), draft->edge, current_block(reader), NONE, 0};
+    EditText text = {reader_mark(reader), draft->edge, current_block(reader), 0, 0};
     require_allocated(reader, text.start);
     reader_limit(reader, draft->edits.count, MAX_ITEMS, "edits");
     Edit edit = {.place = draft->instructions.count, .to = NO_REG, .from = NO_REG};
@@ -78,19 +80,29 @@ void read_edit(Reader *reader)
     vec_push(&reader->scratch, &draft->edits, text);
 }
 
+static uint32_t resolve_virtual(Reader *reader, Mark mark)
+{
+    Token name = read_virtual_name(reader_return_to(reader, mark));
+    uint32_t virtual = name_table_find(&reader->draft.virtual_names, name.text, name.length);
+    if (virtual == NONE)
+        refuse_at(reader, mark, "no instruction defines %%%.*s", TOKEN_TEXT(name));
+    return virtual;
+}
+
 static const Instruction *resolve_repeated(Reader *reader, Edit *edit, const EditText *text,
                                            const uint32_t *definitions)
 {
     const Function *function = &reader->draft.function;
-    if (edit->instruction == NONE && text->defined != NONE)
-        edit->instruction = definitions[text->defined];
+    uint32_t defined = text->defined ? resolve_virtual(reader, text->defined) : NONE;
+    if (edit->instruction == NONE && defined != NONE)
+        edit->instruction = definitions[defined];
     if (edit->instruction >= function->instructions.count)
         refuse_at(
             reader, text->start,
             "name a register that has one definition, or add ', instruction N' with N below %u",
             function->instructions.count);
     const Instruction *instruction = &function->instructions.items[edit->instruction];
-    if (text->defined != NONE && text->defined != leading_definition(function, instruction))
+    if (defined != NONE && defined != leading_definition(function, instruction))
         refuse_at(reader, text->start,
                   "instruction %u, on line %u, does not start with this register",
                   edit->instruction, instruction->line);

@@ -219,6 +219,8 @@ void read_live_ins(Reader *reader, Mark start)
     instruction->opcode = "liveins";
     instruction->flags = INSTRUCTION_LIVE_INS;
     instruction->no_edit_before = ALL_FILES;
+    if (lexer_take_keyword(&reader->lexer, "needs-frame"))
+        instruction->flags |= INSTRUCTION_NEEDS_FRAME;
     if (read_flagged_register(reader, OPERAND_DEF))
         read_more_definitions(reader);
     else if (!lexer_at_line_end(&reader->lexer))

@@ -1,6 +1,5 @@
 /* Physical registers, register files, and sets of lanes. */
 #include "ir/reader.h"
-#include "target/register_list.h"
 
 RegId read_physical(Reader *reader)
 {
@@ -97,34 +96,35 @@ FileMask read_no_edit(Reader *reader)
     return files;
 }
 
-static RegisterRange read_range(Reader *reader)
+/* A register, or all lanes from one register to another. Unlike the ranges of target descriptions,
+ * these do not depend on the order in which a target declares its registers. */
+static LaneSet read_lanes(Reader *reader)
 {
     Mark start = reader_mark(reader);
-    RegId first = read_physical(reader);
-    RegId last = lexer_take_text(&reader->lexer, "..") ? read_physical(reader) : first;
-    uint32_t distance =
-        lexer_take(&reader->lexer, '/') ? lexer_number(&reader->lexer, "a step", NO_REG) : 1;
-    RegisterRange range;
-    if (!register_range_between(first, last, distance, &range))
-        refuse_at(reader, start, "steps of %u do not land on the range's last register", distance);
-    reader->draft.ranged += range.count;
-    reader_limit(reader, reader->draft.ranged, MAX_ITEMS + 1, "registers in its sets");
-    return range;
+    const Register *first = &reader->target->registers[read_physical(reader)];
+    LaneSet lanes = {0};
+    if (!lexer_take_text(&reader->lexer, "..")) {
+        for (uint32_t i = 0; i < first->lane_count; i++)
+            lane_set_add(&lanes, first->lanes[i]);
+        return lanes;
+    }
+    const Register *last = &reader->target->registers[read_physical(reader)];
+    uint32_t last_lane = last->lanes[last->lane_count - 1];
+    if (first->file != last->file || first->lanes[0] > last_lane)
+        refuse_at(reader, start, "a range goes from a lower register to a higher one of its file");
+    for (uint32_t lane = first->lanes[0]; lane <= last_lane; lane++)
+        lane_set_add(&lanes, lane);
+    return lanes;
 }
 
-/* Reads `+RANGE` or `-RANGE` into `lanes`. True if they are added. */
+/* Reads `+LANES` or `-LANES`. True if they are added. */
 static bool read_change(Reader *reader, LaneSet *lanes)
 {
+    reader_limit(reader, reader->draft.change_count++, MAX_SET_CHANGES, "changes to its sets");
     bool adds = lexer_take(&reader->lexer, '+');
     if (!adds && !lexer_take(&reader->lexer, '-'))
         lexer_expected(&reader->lexer, "+$register to add it or -$register to remove it");
-    RegisterRange range = read_range(reader);
-    *lanes = (LaneSet){0};
-    for (uint32_t nth = 0; nth < range.count; nth++) {
-        const Register *reg = &reader->target->registers[register_range_at(range, nth)];
-        for (uint32_t i = 0; i < reg->lane_count; i++)
-            lane_set_add(lanes, reg->lanes[i]);
-    }
+    *lanes = read_lanes(reader);
     return adds;
 }
 

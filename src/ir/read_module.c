@@ -22,16 +22,23 @@ static void read_header(Lexer *lexer)
     lexer_end_line(lexer);
 }
 
+static const CachedTarget *move_to_front(TargetCache *cache, uint32_t from, CachedTarget entry)
+{
+    memmove(cache->entries + 1, cache->entries, from * sizeof entry);
+    cache->entries[0] = entry;
+    return cache->entries;
+}
+
 /* Embedded JSON is known by how the text starts, since its end is not known before it is parsed. */
-static const CachedTarget *find_cached(const TargetCache *cache, const char *text, size_t length,
+static const CachedTarget *find_cached(TargetCache *cache, const char *text, size_t length,
                                        bool embedded)
 {
-    for (uint32_t t = cache->entries.count; t--;) {
-        const CachedTarget *cached = &cache->entries.items[t];
+    for (uint32_t t = 0; t < cache->count; t++) {
+        const CachedTarget *cached = &cache->entries[t];
         if (cached->embedded == embedded &&
             (embedded ? cached->length <= length : cached->length == length) &&
             memcmp(cached->spelling, text, cached->length) == 0)
-            return cached;
+            return move_to_front(cache, t, *cached);
     }
     return NULL;
 }
@@ -42,8 +49,9 @@ static const CachedTarget *add_cached(Reader *reader, CachedTarget loaded)
     if (!loaded.target)
         longjmp(reader->lexer.refused, 1);
     loaded.spelling = arena_string(cache->arena, loaded.spelling, loaded.length);
-    vec_push(cache->arena, &cache->entries, loaded);
-    return &cache->entries.items[cache->entries.count - 1];
+    cache->load_count++;
+    cache->count += cache->count < TARGET_CACHE_SIZE;
+    return move_to_front(cache, cache->count - 1, loaded);
 }
 
 /* Lines are counted as they go by, so only this one is scanned. */

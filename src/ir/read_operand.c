@@ -1,13 +1,18 @@
 /* %name.subregister:class@$register(ATTRIBUTES) */
 #include "ir/reader.h"
 
+Token read_virtual_name(Lexer *lexer)
+{
+    if (!lexer_take(lexer, '%'))
+        lexer_expected(lexer, "a virtual register, which starts with %");
+    return lexer_name(lexer, "a virtual register's name");
+}
+
 uint32_t read_virtual(Reader *reader)
 {
     Draft *draft = &reader->draft;
     Mark start = reader_mark(reader);
-    if (!lexer_take(&reader->lexer, '%'))
-        lexer_expected(&reader->lexer, "a virtual register, which starts with %");
-    Token name = lexer_name(&reader->lexer, "a virtual register's name");
+    Token name = read_virtual_name(&reader->lexer);
     uint32_t fresh = draft->virtual_marks.count;
     uint32_t virtual =
         name_table_intern(&draft->virtual_names, name.text, name.length, fresh, &reader->scratch);
@@ -21,9 +26,7 @@ uint32_t read_virtual(Reader *reader)
 
 static Token virtual_name(Reader *reader, uint32_t virtual)
 {
-    Lexer *lexer = reader_return_to(reader, reader->draft.virtual_marks.items[virtual]);
-    lexer_take(lexer, '%');
-    return lexer_name(lexer, "a virtual register's name");
+    return read_virtual_name(reader_return_to(reader, reader->draft.virtual_marks.items[virtual]));
 }
 
 /* Those that start like `name`, or else the first ones. */

@@ -34,7 +34,7 @@ typedef struct {
     Mark start;
     Mark edge; /* the label of the edge's destination */
     uint32_t block;
-    uint32_t defined;        /* of a rematerialization: its virtual register, or NONE */
+    Mark defined;            /* of a rematerialization: its virtual register */
     uint32_t register_count; /* of a rematerialization: how many it lists */
 } EditText;
 
@@ -58,8 +58,8 @@ typedef struct {
     bool allocated, has_slot_count;
     Allocation allocation;
     VEC(EditText) edits;
-    Mark edge;       /* that the block's edits go on from here */
-    uint32_t ranged; /* registers that its ranges have covered */
+    Mark edge;             /* that the block's edits go on from here */
+    uint32_t change_count; /* in its sets of lanes */
 } Draft;
 
 typedef struct {
@@ -129,6 +129,7 @@ void read_instruction(Reader *reader, bool erased);
 void read_live_ins(Reader *reader, Mark start);
 
 /* read_operand.c */
+Token read_virtual_name(Lexer *lexer);
 uint32_t read_virtual(Reader *reader);
 void read_virtual_class(Reader *reader, uint32_t virtual);
 void read_register_operand(Reader *reader, Mark start, uint8_t flags);

@@ -41,10 +41,18 @@ typedef struct {
     const Target *target;
 } CachedTarget;
 
-/* Loads each target once, for any number of texts. Set `arena`, and leave the rest zero. */
+enum {
+    TARGET_CACHE_SIZE = 32
+};
+
+/* Remembers the targets used last, for any number of texts. Set `arena`, and leave the rest zero.
+ */
 typedef struct {
     Arena *arena;
-    VEC(CachedTarget) entries;
+    CachedTarget entries[TARGET_CACHE_SIZE];
+    uint32_t count;
+    uint32_t
+        load_count; /* the arena keeps every target that was loaded, until its owner resets both */
 } TargetCache;
 
 typedef struct {
@@ -78,11 +86,12 @@ typedef struct {
     FILE *out;
     Arena *arena;
     const TargetIndex *printed;
-    const Target *named; /* what a reader will take the last `target` line for */
+    Target named;                 /* what a reader will take the last `target` line for */
+    VEC(const Target *) builtins; /* those loaded so far */
 } ModulePrinter;
 
 /* `allocation` may be NULL. */
-void module_print_function(ModulePrinter *printer, const Function *function,
+void module_print_function(ModulePrinter *module, const Function *function,
                            const Allocation *allocation);
 
 /* The same with a new printer, so that it repeats the target. False if memory ran out. */

@@ -24,18 +24,17 @@ RegisterRange register_range_leading(const RegId *registers, uint32_t count)
     return range;
 }
 
-RangeText register_range_text(const Target *target, RegisterRange range, const char *sigil)
+RangeText register_range_text(const Target *target, RegisterRange range)
 {
     const char *first = target->registers[range.first].name;
     const char *last = target->registers[register_range_at(range, range.count - 1)].name;
     RangeText out;
     if (range.count == 1)
-        snprintf(out.text, sizeof out.text, "%s%s", sigil, first);
+        snprintf(out.text, sizeof out.text, "%s", first);
     else if (abs(range.step) == 1)
-        snprintf(out.text, sizeof out.text, "%s%s..%s%s", sigil, first, sigil, last);
+        snprintf(out.text, sizeof out.text, "%s..%s", first, last);
     else
-        snprintf(out.text, sizeof out.text, "%s%s..%s%s/%d", sigil, first, sigil, last,
-                 abs(range.step));
+        snprintf(out.text, sizeof out.text, "%s..%s/%d", first, last, abs(range.step));
     return out;
 }
 

@@ -1,4 +1,4 @@
-/* Lists of registers as text, in target descriptions and in .ra files: "x5", "x9..x5", "v0..v30/2".
+/* Lists of registers as text in target descriptions: "x5", "x9..x5", "v0..v30/2".
  */
 #pragma once
 
@@ -27,8 +27,7 @@ typedef struct {
     char text[2 * MAX_TARGET_NAME + 16];
 } RangeText;
 
-/* With `sigil` before each name. */
-RangeText register_range_text(const Target *target, RegisterRange range, const char *sigil);
+RangeText register_range_text(const Target *target, RegisterRange range);
 
 typedef struct {
     RegId items[MAX_LANES];

@@ -49,7 +49,7 @@ static json_t *write_list(Writer *writer, const RegId *registers, uint32_t count
     json_t *list = json_array();
     for (uint32_t at = 0; at < count;) {
         RegisterRange range = register_range_leading(registers + at, count - at);
-        RangeText text = register_range_text(writer->target, range, "");
+        RangeText text = register_range_text(writer->target, range);
         append(writer, list, json_string(text.text));
         at += range.count;
     }
@@ -238,11 +238,11 @@ static json_t *write_clobber(Writer *writer, const Clobber *clobber)
     json_t *entry = json_pack("{s:s, s:o}", "name", clobber->name, "keeps",
                               write_kept(writer, clobber, KEEPS_ALL));
     json_t *widths = json_object();
-    for (uint8_t width = 1; width < KEEPS_ALL; width++) {
+    for (int width = 1; width < KEEPS_ALL; width++) {
         if (!memchr(clobber->keeps, width, writer->target->lane_count))
             continue;
-        char key[4];
-        snprintf(key, sizeof key, "%u", width);
+        char key[12];
+        snprintf(key, sizeof key, "%d", width);
         set(writer, widths, key, write_kept(writer, clobber, width));
     }
     set_unless_empty(writer, entry, "keeps_bytes", widths);

@@ -66,7 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* Loading a target for each input would take nearly all the time. */
     static Arena target_arena;
     static TargetCache targets;
-    if (!targets.arena || targets.entries.count > MOST_CACHED_TARGETS) {
+    if (!targets.arena || targets.load_count > MOST_CACHED_TARGETS) {
         arena_free(&target_arena);
         targets = (TargetCache){.arena = &target_arena};
     }

@@ -1,6 +1,9 @@
 #include "support/format.h"
 
+#include "gen/generate.h"
 #include "target/load.h"
+
+#include <glob.h>
 
 #define EVERYTHING "tests/data/format/everything.ra"
 
@@ -135,6 +138,18 @@ Test(format, virtual_registers_keep_their_numbers_and_sparse_ones_their_names)
     assert_same_text(sparse->virtuals.items[0].name, "4000000000");
 }
 
+Test(format, edits_do_not_change_the_numbers_of_virtual_registers)
+{
+    const char *input = in_function("successors: later\nsooner:\n%a:g8rc = OP\n"
+                                    "later:\nsuccessors: sooner\n%b:g8rc = remat-cheap LI\n");
+    const char *allocated = text_with(text_with(input, "f {", "f allocated {"), "sooner:\n",
+                                      "sooner:\n+ remat $x3 <- %b\n");
+    Module before = module_of_text(input);
+    Module after = module_of_text(allocated);
+    assert_same_problems(&before, &after);
+    cr_assert(eq(u32, after.items[0].allocation->edits.items[0].instruction, 1));
+}
+
 Test(format, names_that_collide_do_not_merge_registers_or_clobbers)
 {
     Module module = module_of_file(EVERYTHING);
@@ -187,10 +202,10 @@ Test(format, spans_find_the_same_functions_and_share_their_targets)
             vec_push(test_arena(), &pieces, piece.items[f]);
     }
     cr_assert(eq(u32, span_count, 4));
-    cr_assert(eq(u32, targets.entries.count, 2));
+    cr_assert(eq(u32, targets.load_count, 2));
     Module whole = module_of_text(text);
     assert_same_problems(&whole, &pieces);
-    for (uint32_t f = 0; f < whole.count; f++)
+    for (uint32_t f = 0; f < pieces.count; f++)
         cr_assert(eq(u32, pieces.items[f].function.instructions.items[0].line,
                      whole.items[f].function.instructions.items[0].line));
 }
@@ -299,4 +314,36 @@ Test(format, a_file_cut_inside_a_function_is_never_accepted)
     for (size_t length = start; length < strlen(text) - 1; length++)
         if (length < first_end || length > first_end + 2)
             assert_refused(text, length, "error: ");
+}
+
+Test(format, the_corpus_prints_as_it_is_stored)
+{
+    glob_t found;
+    cr_assert(glob("corpus/*/*.ra", 0, NULL, &found) == 0);
+    uint32_t functions = 0;
+    for (size_t p = 0; p < found.gl_pathc; p++) {
+        Module module = module_of_file(found.gl_pathv[p]);
+        cr_assert(strcmp(text_of_module(&module), contents_of_file(found.gl_pathv[p])) == 0,
+                  "%s differs; run scripts/import-corpus", found.gl_pathv[p]);
+        for (uint32_t f = 0; f < module.count; f++)
+            functions +=
+                !f || strcmp(module.items[f].function.name, module.items[f - 1].function.name) != 0;
+    }
+    globfree(&found);
+    cr_assert(ge(u32, functions, 100));
+}
+
+Test(format, random_functions_on_random_targets_read_back_the_same)
+{
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    Module module = {0};
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        const Target *target = generate_target(seed, false, test_arena());
+        Generated made = generate_function(target, &recipe, seed, test_arena(), test_scratch());
+        vec_push(test_arena(), &module, {made.function, NULL});
+    }
+    Module again = module_of_text(text_of_module(&module));
+    assert_same_problems(&module, &again);
+    for (uint32_t f = 0; f < module.count; f++)
+        cr_assert(targets_equal(module.items[f].function.target, again.items[f].function.target));
 }
