@@ -10,24 +10,32 @@ static inline void add_rows(vector float *c, Accumulator *sum)
 {
     vector float rows[4];
     __builtin_mma_disassemble_acc(rows, sum);
-    for (int r = 0; r < 4; r++)
-        c[r] += rows[r];
+    c[0] += rows[0], c[1] += rows[1], c[2] += rows[2], c[3] += rows[3];
 }
 
-/* c = a * b for a tile of ROWS x COLUMNS accumulators, from packed panels of depth n. */
+/* Not a loop: LLVM would keep that rolled, and the accumulators in memory. */
+#define TILE(t, count, statement)                                                                  \
+    if ((t) < (count)) {                                                                           \
+        enum {                                                                                     \
+            T = (t)                                                                                \
+        };                                                                                         \
+        statement;                                                                                 \
+    }
+#define FOUR_TILES(t, ...)                                                                         \
+    TILE(t, __VA_ARGS__) TILE(t + 1, __VA_ARGS__) TILE(t + 2, __VA_ARGS__) TILE(t + 3, __VA_ARGS__)
+#define TILES(...) FOUR_TILES(0, __VA_ARGS__) FOUR_TILES(4, __VA_ARGS__)
+
+/* c = a * b for ROWS x COLUMNS accumulators, from packed panels of depth n > 0. */
 #define GEMM(name, ger, ROWS, COLUMNS)                                                             \
     void name(Accumulator *c, Bytes *a, Bytes *b, long n)                                          \
     {                                                                                              \
-        Accumulator sum[ROWS * COLUMNS];                                                           \
-        for (int t = 0; t < ROWS * COLUMNS; t++)                                                   \
-            __builtin_mma_xxsetaccz(&sum[t]);                                                      \
+        Accumulator sum[8];                                                                        \
+        TILES(ROWS * COLUMNS, __builtin_mma_xxsetaccz(&sum[T]));                                   \
         do {                                                                                       \
-            for (int t = 0; t < ROWS * COLUMNS; t++)                                               \
-                __builtin_mma_##ger(&sum[t], a[t / COLUMNS], b[t % COLUMNS]);                      \
+            TILES(ROWS * COLUMNS, __builtin_mma_##ger(&sum[T], a[T / COLUMNS], b[T % COLUMNS]));   \
             a += ROWS, b += COLUMNS;                                                               \
         } while (--n);                                                                             \
-        for (int t = 0; t < ROWS * COLUMNS; t++)                                                   \
-            c[t] = sum[t];                                                                         \
+        TILES(ROWS * COLUMNS, c[T] = sum[T]);                                                      \
     }
 
 GEMM(sgemm_4x4, xvf32gerpp, 1, 1)
@@ -140,8 +148,8 @@ void relu_between_layers(vector float *c, Bytes *a, Bytes *b)
     __builtin_mma_xvf32ger(&hidden, a[0], b[0]);
     __builtin_mma_disassemble_acc(rows, &hidden);
     __builtin_mma_xxsetaccz(&out);
-    for (int r = 0; r < 4; r++)
-        __builtin_mma_xvf32gerpp(&out, (Bytes)vec_max(rows[r], vec_splats(0.0F)), b[r + 1]);
+    FOUR_TILES(0, 4,
+               __builtin_mma_xvf32gerpp(&out, (Bytes)vec_max(rows[T], vec_splats(0.0F)), b[T + 1]));
     add_rows(c, &out);
 }
 

@@ -8,8 +8,7 @@
 
 void swap_red_and_blue(uint8_t *pixels, long n)
 {
-    STRIPS(8)
-    {
+    STRIPS (8) {
         svuint8x3_t p = svld3(active, pixels + 3 * i);
         svst3(active, pixels + 3 * i, svcreate3(svget3(p, 2), svget3(p, 1), svget3(p, 0)));
     }
@@ -17,8 +16,7 @@ void swap_red_and_blue(uint8_t *pixels, long n)
 
 void drop_alpha(uint8_t *out, const uint8_t *in, long n)
 {
-    STRIPS(8)
-    {
+    STRIPS (8) {
         svuint8x4_t p = svld4(active, in + 4 * i);
         svst3(active, out + 3 * i, svcreate3(svget4(p, 1), svget4(p, 2), svget4(p, 3)));
     }
@@ -26,8 +24,7 @@ void drop_alpha(uint8_t *out, const uint8_t *in, long n)
 
 void zip_two_streams(float *out, const float *a, const float *b, long n)
 {
-    STRIPS(32)
-    {
+    STRIPS (32) {
         svfloat32x2_t x = svld2(active, a + 2 * i), y = svld2(active, b + 2 * i);
         svst4(active, out + 4 * i,
               svcreate4(svget2(x, 0), svget2(y, 0), svget2(x, 1), svget2(y, 1)));
@@ -36,8 +33,7 @@ void zip_two_streams(float *out, const float *a, const float *b, long n)
 
 void rotate_points(float *points, float cosine, float sine, long n)
 {
-    STRIPS(32)
-    {
+    STRIPS (32) {
         svfloat32x2_t p = svld2(active, points + 2 * i);
         svfloat32_t x = svget2(p, 0), y = svget2(p, 1);
         svst2(active, points + 2 * i,
@@ -48,8 +44,7 @@ void rotate_points(float *points, float cosine, float sine, long n)
 
 void look_up_in_two_vectors(uint8_t *data, svuint8_t high, svuint8_t low, long n)
 {
-    STRIPS(8)
-    {
+    STRIPS (8) {
         svuint8_t index = svld1(active, data + i);
         svuint8_t forward = svtbl2(svcreate2(low, high), index);
         svst1(active, data + i, sveor_x(active, forward, svtbl2(svcreate2(high, low), index)));
@@ -58,8 +53,7 @@ void look_up_in_two_vectors(uint8_t *data, svuint8_t high, svuint8_t low, long n
 
 void widening_squares(int32_t *out, const int16_t *in, long n)
 {
-    STRIPS(32)
-    {
+    STRIPS (32) {
         svint16_t x = svld1(svwhilelt_b16(2 * i, 2 * n), in + 2 * i);
         svint32x2_t sums = svld2(active, out + 2 * i);
         svst2(active, out + 2 * i,
@@ -93,8 +87,7 @@ void many_predicates(int32_t *data, long n)
 
 void tuple_across_a_call(float *data, float (*gain)(long), long n)
 {
-    STRIPS(32)
-    {
+    STRIPS (32) {
         svfloat32x3_t p = svld3(active, data + 3 * i);
         svst3(active, data + 3 * i, svset3(p, 1, svmul_x(active, svget3(p, 1), gain(i))));
     }
