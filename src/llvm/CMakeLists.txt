@@ -30,3 +30,5 @@ target_compile_options(ralab-llvm PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-DNDEBUG;-fno-exceptions;-fno-semantic-interposition>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
 target_link_libraries(ralab-llvm PRIVATE ralab_core)
+
+add_subdirectory(meter)

@@ -1,0 +1,42 @@
+"""The benchmark's parts run and fill their tables. Their figures are not judged here."""
+
+import json
+import sys
+
+from harness import CORPUS, ROOT, CommandTest, needs_llvm
+
+MODULE = CORPUS / "reported/aarch64-pair-acc-merge.ll"
+
+
+class Benchmark(CommandTest):
+    def tables(self, *arguments, status=0):
+        self.run_program(sys.executable, ROOT / "benchmarks/run.py", *arguments, "-o", "out",
+                         status=status)
+        self.report = json.loads((self.folder / "out.json").read_text())
+        for table in self.report["tables"]:
+            self.assertIn(f"## {table['title']}\n", (self.folder / "out.md").read_text())
+        return {table["name"]: table["rows"] for table in self.report["tables"]}
+
+    def test_growth_covers_five_shapes(self):
+        rows = self.tables("--parts=growth", "--targets=riscv64", "-a", "greedy",
+                           "--sizes", 100, 1000)["growth"]
+        self.assertEqual(len({row["shape"] for row in rows}), 5)
+        for row in rows:
+            self.assertGreater(row["x instructions"], 3)
+
+    @needs_llvm
+    def test_the_parts_on_real_code(self):
+        tables = self.tables(MODULE, "--parts=emitted,seconds,steps,reading", "-a",
+                             "greedy,llvm-tuned")
+        for name in "emitted", "seconds":
+            rows = {row["allocator"]: row for row in tables[name]}
+            self.assertEqual((rows["greedy"]["functions"], rows["greedy"]["failed"]), (1, 0))
+        self.assertEqual(tables["emitted"][1]["static moves"], 1)
+        self.assertIn("greedy:no-remat", [row["allocator"] for row in tables["steps-cost"]])
+        self.assertGreater(tables["reading"][0]["MB"], 0)
+
+    @needs_llvm
+    def test_a_failing_allocator_is_counted_and_named(self):
+        tables = self.tables(MODULE, "--parts=emitted", "-a", "nonesuch", status=1)
+        self.assertEqual(tables["emitted"][0]["failed"], 1)
+        self.assertIn("nonesuch", self.report["failures"][0])
