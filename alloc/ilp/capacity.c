@@ -13,6 +13,7 @@ typedef enum {
 /* Copies that take up room of some kind at the point in hand. */
 typedef struct {
     uint32_t room; /* its kind, then its number in the low 16 bits */
+    uint32_t side;
     Column column;
 } Tenant;
 
@@ -21,7 +22,8 @@ typedef struct {
     const Pools *pools;
     uint32_t *per_native; /* by pool: the most lanes that it has in one native register */
     uint32_t *leaders;    /* by pool: one of those that it shares native registers with */
-    VEC(Tenant) tenants;
+    VEC(Tenant) tenants, one_side;
+    uint32_t side; /* of the station in hand */
 } Builder;
 
 static void group_pools(Builder *builder, const RegisterFile *file, uint32_t *natives)
@@ -80,7 +82,7 @@ static void add_tenant(Builder *builder, RoomKind kind, uint32_t number, Column 
 {
     if (column != ALWAYS_0)
         vec_push(builder->model->scope->arena, &builder->tenants,
-                 {(uint32_t)kind << 16 | number, column});
+                 {(uint32_t)kind << 16 | number, builder->side, column});
 }
 
 /* An early-clobber needs its lane while the uses are read, unless a tied use is in it. */
@@ -112,6 +114,7 @@ static void add_station(Builder *builder, uint32_t index, Point point)
         (point % 2 || !(station->flags & STATION_CALL) || model->scope->named_files >> file & 1);
     if (model->survey->values[station->value].ignored || !is_there(model, station, point))
         return;
+    builder->side = model->survey->sharing.side[station->value];
     /* A value that is not modelled is there for sure only where it is read or written. */
     if (counted && (quiet || !columns->copies))
         add_tenant(builder, ROOM_FILE, file, columns->present);
@@ -178,7 +181,25 @@ static void limit_room(Builder *builder, const Tenant *tenants, uint32_t count, 
 
 static int compare_rooms(const void *a, const void *b)
 {
-    return (int)((const Tenant *)a)->room - (int)((const Tenant *)b)->room;
+    const Tenant *left = a;
+    const Tenant *right = b;
+    return left->room != right->room ? (int)left->room - (int)right->room
+                                     : (int)left->side - (int)right->side;
+}
+
+/* The tenants are of one room, and sorted by side. */
+static void limit_sides(Builder *builder, const Tenant *tenants, uint32_t count, const char *at)
+{
+    for (uint32_t last = 0; last < count; last++) {
+        if (last + 1 < count &&
+            (tenants[last + 1].side == tenants[last].side || !tenants[last].side))
+            continue;
+        builder->one_side.count = 0;
+        for (uint32_t t = 0; t <= last; t++)
+            if (!tenants[t].side || tenants[t].side == tenants[last].side)
+                vec_push(builder->model->scope->arena, &builder->one_side, tenants[t]);
+        limit_room(builder, builder->one_side.items, builder->one_side.count, at);
+    }
 }
 
 static void limit_point(Builder *builder, Point point)
@@ -194,7 +215,7 @@ static void limit_point(Builder *builder, Point point)
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && tenants[end].room == tenants[first].room)
             end++;
-        limit_room(builder, tenants + first, end - first, name_of_point(model, point));
+        limit_sides(builder, tenants + first, end - first, name_of_point(model, point));
     }
 }
 

@@ -42,7 +42,9 @@ static void plan_stores(Builder *builder)
         const Station *station = &routes->stations.items[s];
         uint32_t link = only_link(routes->links_out, s);
         if (!station->lane && is_origin(builder, station) && link != NONE &&
-            routes->links.items[link].place != NONE && survey->values[station->value].remat == NONE)
+            routes->links.items[link].place != NONE &&
+            survey->values[station->value].remat == NONE &&
+            !edits_may_be_shared(survey, station->value))
             builder->storing[station->value] = (Storing){link, false};
     }
     for (uint32_t l = 0; l < routes->links.count; l++) {
@@ -204,11 +206,7 @@ static bool can_wait(const Routes *routes, const Link *link)
         return false;
     const Link *later = &routes->links.items[next];
     return later->place != NONE && later->frequency <= link->frequency &&
-           routes->scope->survey->target
-                   ->files[routes->scope->survey->liveness
-                               ->values[routes->stations.items[link->to].value]
-                               .file]
-                   .lanes_per_native == 1;
+           !edits_may_be_shared(routes->scope->survey, routes->stations.items[link->to].value);
 }
 
 static void add_arrivals(Builder *builder, uint32_t index)
@@ -263,7 +261,10 @@ static void add_link(Builder *builder, uint32_t index)
     bool waits = can_wait(builder->routes, link);
     if (copied)
         columns->moves = model_edit_column(model, EDIT_MOVE, index, most);
-    if (!waits && model->stations[link->from].stored != ALWAYS_0)
+    /* Otherwise a second reload counts as a move, and so does a reload of what was just stored. */
+    if (edits_may_be_shared(model->survey, value) && web->spills)
+        columns->reload = model_edit_column(model, EDIT_RELOAD, index, most);
+    else if (!waits && model->stations[link->from].stored != ALWAYS_0)
         columns->reload = model_edit_column(model, EDIT_RELOAD, index, 1);
     if (may_repeat(model, value))
         add_remats(builder, index, copied ? most : 1);

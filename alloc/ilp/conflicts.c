@@ -244,7 +244,8 @@ static void occupy(Search *search, uint32_t fact, Point point)
         const Station *a = &stations[facts[other].vertex / 2];
         const Station *b = &stations[facts[fact].vertex / 2];
         if (facts[other].offset == facts[fact].offset &&
-            (a->value != b->value || a->lane != b->lane))
+            (a->value != b->value || a->lane != b->lane) &&
+            !values_may_share(&search->routes->scope->survey->sharing, a->value, b->value))
             report_pair(search, other, fact, NONE);
     }
     vec_push(search->arena, &search->occupants, {fact, *first});
@@ -283,21 +284,13 @@ static bool lane_distance(const Search *search, const Operand *operand, uint32_t
     return true;
 }
 
-static bool keep_common(LaneSet *set, const LaneSet *other)
-{
-    uint64_t any = 0;
-    for (uint32_t word = 0; word < LANE_SET_WORDS; word++)
-        any |= set->words[word] &= other->words[word];
-    return any;
-}
-
 static void report_limits(Search *search)
 {
     const Limit *limits = search->limits.items;
     uint32_t last = search->limits.count - 1;
     for (uint32_t l = last + 1; l-- > 0;) {
         LaneSet both = limits[l].origins;
-        if (!keep_common(&both, &limits[last].origins)) {
+        if (!bases_restrict(&both, &limits[last].origins, 0)) {
             report_pair(search, limits[l].fact, limits[last].fact, NONE);
             return;
         }
@@ -328,7 +321,7 @@ static void limit_origin(Search *search, uint32_t fact, Pin pin)
             lane_set_add(&limit.origins, k >= offset ? k - offset : k + count - offset);
     vec_push(search->arena, &search->limits, limit);
     LaneSet left = search->origins;
-    if (keep_common(&left, &limit.origins)) {
+    if (bases_restrict(&left, &limit.origins, 0)) {
         search->origins = left;
         return;
     }

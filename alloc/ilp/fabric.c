@@ -1,8 +1,9 @@
 #include "alloc/ilp/fabric.h"
 
-Fabric fabric_empty(Point end, Arena *arena)
+Fabric fabric_empty(const Sharing *sharing, Point end, Arena *arena)
 {
     Fabric fabric = {.arena = arena,
+                     .sharing = sharing,
                      .buckets = arena_zeros(arena, IndexVec, first_tick(end) / BUCKET_TICKS + 1)};
     fabric_add_part(&fabric, 0, &(LaneSet){{1}});
     fabric_add_part(&fabric, 0, NULL);
@@ -30,25 +31,6 @@ uint32_t fabric_root(const Fabric *fabric, uint32_t part, int32_t *offset)
     for (*offset = 0; parts[part].parent != part; part = parts[part].parent)
         *offset += parts[part].offset;
     return part;
-}
-
-static uint64_t word_at(const LaneSet *set, int32_t word)
-{
-    return word >= 0 && word < LANE_SET_WORDS ? set->words[word] : 0;
-}
-
-bool bases_restrict(LaneSet *bases, const LaneSet *other, int32_t offset)
-{
-    int32_t bits = (offset % 64 + 64) % 64;
-    int32_t words = (offset - bits) / 64;
-    uint64_t any = 0;
-    for (int32_t word = 0; word < LANE_SET_WORDS; word++) {
-        if (!bases->words[word])
-            continue;
-        uint64_t high = bits ? word_at(other, word + words + 1) << (64 - bits) : 0;
-        any |= bases->words[word] &= word_at(other, word + words) >> bits | high;
-    }
-    return any;
 }
 
 /* Whether the component of `root` has a rival of the claim at this distance. */

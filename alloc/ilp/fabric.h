@@ -33,6 +33,8 @@ typedef struct {
     uint32_t owner; /* claims of one owner may share a lane */
     int32_t offset;
     uint32_t next; /* of the part */
+    /* The value, if the claim only keeps it where it is, so that a partner may be there too. */
+    ValueId sharer;
 } Claim;
 
 typedef struct {
@@ -71,6 +73,7 @@ enum {
 
 typedef struct {
     Arena *arena;
+    const Sharing *sharing;
     VEC(Part) parts;
     VEC(Claim) claims;
     VEC(Joint) joints;
@@ -79,7 +82,7 @@ typedef struct {
 } Fabric;
 
 /* Claims may lie anywhere before `end`. */
-Fabric fabric_empty(Point end, Arena *arena);
+Fabric fabric_empty(const Sharing *sharing, Point end, Arena *arena);
 
 /* `bases` is NULL for a slot. */
 uint32_t fabric_add_part(Fabric *fabric, FileId file, const LaneSet *bases);
@@ -96,9 +99,6 @@ void fabric_rewind(Fabric *fabric, FabricMark mark);
 /* The root of the part's component, and the part's distance from it. */
 uint32_t fabric_root(const Fabric *fabric, uint32_t part, int32_t *offset);
 
-/* Keeps the bases b for which b + offset is in `other`. False if none is left. */
-bool bases_restrict(LaneSet *bases, const LaneSet *other, int32_t offset);
-
 /* Visits the claims that cannot share a lane with `claim`, some of them more than once. */
 typedef struct {
     uint32_t bucket, nth;
@@ -112,7 +112,10 @@ static inline bool rivals_next(const Fabric *fabric, const Claim *claim, Rivals 
         while (rivals->nth < bucket->count) {
             const Claim *other = rivals->rival =
                 &fabric->claims.items[bucket->items[rivals->nth++]];
-            if (other->from < claim->to && claim->from < other->to && other->owner != claim->owner)
+            if (other->from < claim->to && claim->from < other->to &&
+                other->owner != claim->owner &&
+                (claim->sharer == NONE || other->sharer == NONE ||
+                 !values_may_share(fabric->sharing, claim->sharer, other->sharer)))
                 return true;
         }
     }

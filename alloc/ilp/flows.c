@@ -18,11 +18,14 @@ static void limit_edits(Model *model, uint32_t index)
     const StationColumns *from = &model->stations[link->from];
     const char *at = name_of_link(model, index);
 
+    double most = column_upper(program, edits->reload);
     row_add(program, 1, edits->reload);
-    row_add(program, -1, from->stored);
+    row_add(program, -most, from->stored);
+    if (edits_may_be_shared(model->survey, model->routes->stations.items[link->from].value))
+        row_add(program, -most, edits->stores);
     row_at_most(program, program_name(program, "reload_needs_slot(%s)", at), 0);
 
-    double most = column_upper(program, edits->moves);
+    most = column_upper(program, edits->moves);
     row_add(program, 1, edits->moves);
     row_add(program, -most, from->present);
     row_add(program, -most, edits->reload);
@@ -85,8 +88,20 @@ static void carry_presence(Model *model, uint32_t index)
     row_at_most(program, program_name(program, "presence(%s)", name_of_link(model, index)), 0);
 }
 
-/* The links `first` to `end` leave one station, and share out what it has. */
-static void carry_copies(Model *model, const uint32_t *first, const uint32_t *end)
+static uint32_t side_reached(const Model *model, uint32_t link)
+{
+    return model->survey->sharing
+        .side[model->routes->stations.items[model->routes->links.items[link].to].value];
+}
+
+static bool takes_a_share(const Model *model, uint32_t link, uint32_t side)
+{
+    return station_is_modelled(model, model->routes->links.items[link].to) &&
+           (side_reached(model, link) == side || !side_reached(model, link));
+}
+
+/* The links `first` to `end` leave one station, and those of one side share out what it has. */
+static void carry_copies(Model *model, const uint32_t *first, const uint32_t *end, uint32_t side)
 {
     Program *program = &model->program;
     const Link *links = model->routes->links.items;
@@ -96,7 +111,7 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
     const char *at = name_of_link(model, *first);
     for (uint32_t l = 0; l < web->atlas.locations.count && web->counted; l++) {
         for (const uint32_t *link = first; link < end; link++)
-            if (station_is_modelled(model, links[*link].to))
+            if (takes_a_share(model, *link, side))
                 row_add(program, 1, model->stations[links[*link].to].copies[l]);
         row_add(program, -1, from->copies[l]);
         if (edits->arrivals)
@@ -109,7 +124,8 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
                     0);
     }
     for (const uint32_t *link = first; link < end; link++)
-        row_add(program, 1, model->stations[links[*link].to].stored);
+        if (takes_a_share(model, *link, side))
+            row_add(program, 1, model->stations[links[*link].to].stored);
     row_add(program, -1, from->stored);
     row_add(program, -1, edits->stores);
     row_at_most(program, program_name(program, "slots(%s)", at), 0);
@@ -133,6 +149,13 @@ static void hold_at(Model *model, uint32_t index)
     row_at_most(program, program_name(program, "not_lost(%s)", at), -1);
 }
 
+static bool is_first_of_side(const Model *model, const uint32_t *first, const uint32_t *link)
+{
+    while (side_reached(model, *first) != side_reached(model, *link))
+        first++;
+    return first == link;
+}
+
 void model_add_flows(Model *model)
 {
     const Routes *routes = model->routes;
@@ -140,19 +163,19 @@ void model_add_flows(Model *model)
         if (!station_is_modelled(model, s))
             continue;
         hold_at(model, s);
+        const uint32_t *first = routes->links_out.items + routes->links_out.first[s];
+        const uint32_t *end = routes->links_out.items + routes->links_out.first[s + 1];
         bool fans_out = routes->stations.items[s].flags & STATION_FANS_OUT;
-        if (fans_out)
-            carry_copies(model, routes->links_out.items + routes->links_out.first[s],
-                         routes->links_out.items + routes->links_out.first[s + 1]);
-        for_each_in(link, routes->links_out, s)
-        {
+        for (const uint32_t *link = first; link < end; link++) {
+            if (fans_out && is_first_of_side(model, first, link))
+                carry_copies(model, first, end, side_reached(model, *link));
             if (!station_is_modelled(model, routes->links.items[*link].to))
                 continue;
             limit_edits(model, *link);
             require_inputs(model, *link);
             carry_presence(model, *link);
             if (!fans_out)
-                carry_copies(model, link, link + 1);
+                carry_copies(model, link, link + 1, side_reached(model, *link));
         }
     }
 }

@@ -33,3 +33,22 @@ void sets_join(uint32_t *parents, uint32_t a, uint32_t b)
     if (a != NONE && b != NONE)
         parents[set_of(parents, b)] = set_of(parents, a);
 }
+
+static uint64_t word_at(const LaneSet *set, int32_t word)
+{
+    return word >= 0 && word < LANE_SET_WORDS ? set->words[word] : 0;
+}
+
+bool bases_restrict(LaneSet *bases, const LaneSet *other, int32_t offset)
+{
+    int32_t bits = (offset % 64 + 64) % 64;
+    int32_t words = (offset - bits) / 64;
+    uint64_t any = 0;
+    for (int32_t word = 0; word < LANE_SET_WORDS; word++) {
+        if (!bases->words[word])
+            continue;
+        uint64_t high = bits ? word_at(other, word + words + 1) << (64 - bits) : 0;
+        any |= bases->words[word] &= word_at(other, word + words) >> bits | high;
+    }
+    return any;
+}

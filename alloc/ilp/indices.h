@@ -1,7 +1,8 @@
-/* Two ways to group indices. */
+/* Lists and sets of indices. */
 #pragma once
 
 #include "support/vec.h"
+#include "target/lane_set.h"
 
 /* Row r has the items [first[r], first[r + 1]). */
 typedef struct {
@@ -21,3 +22,6 @@ uint32_t *sets_apart(uint32_t count, Arena *arena);
 uint32_t set_of(uint32_t *parents, uint32_t index);
 /* NONE joins nothing. */
 void sets_join(uint32_t *parents, uint32_t a, uint32_t b);
+
+/* Keeps the lanes b for which b + offset is in `other`. False if none is left. */
+bool bases_restrict(LaneSet *bases, const LaneSet *other, int32_t offset);

@@ -75,11 +75,17 @@ void model_plan_webs(Model *model)
     for (uint32_t l = 0; l < routes->links.count; l++)
         note_link(model, &routes->links.items[l]);
     note_conflicts(model);
+    FileMask spilling_files = 0;
+    for (ValueId v = 0; v < value_count; v++)
+        spilling_files |= (FileMask)(plan_of(model, v)->spills << survey->liveness->values[v].file);
     bool *modelled_groups = arena_zeros(arena, bool, value_count);
     for (ValueId v = 0; v < value_count; v++) {
         WebPlan *web = plan_of(model, v);
         const ValueNeeds *needs = pools_web_needs(routes->pools, v);
         web->size++;
+        /* A store that two values share must be a store to both. */
+        web->spills |= edits_may_be_shared(survey, v) &&
+                       spilling_files >> survey->liveness->values[v].file & 1;
         web->pooled |= needs->torn;
         modelled_groups[survey->values[v].group] |=
             web->modelled || web->conflicted || web->pooled || needs->last_named != NONE;

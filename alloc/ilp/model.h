@@ -48,7 +48,7 @@ typedef struct {
     uint32_t kind;
     uint32_t payer; /* a file, or an instruction */
     Place where;    /* stands for a whole block, or an edge */
-    uint32_t lane;  /* of an instruction's result */
+    uint32_t lane;  /* of an instruction's result; for other edits, the value's side */
     Column column;
     double frequency;
 } SharedEdit;

@@ -45,16 +45,18 @@ Column model_edit_column(Model *model, EditKind kind, uint32_t link, double uppe
     const Value *value = &model->survey->liveness->values[id];
     const RegisterFile *file = &model->survey->target->files[value->file];
     const char *name = program_name(program, "%s(%s)", EDIT_NAMES[kind], name_of_link(model, link));
+    uint32_t side = model->survey->sharing.side[id];
     if (kind == EDIT_PRIME || kind == EDIT_UNPRIME)
         return program_column(program, name, RANK_CHOICE,
-                              edited->frequency * model->scope->weights->move, upper);
-    if (kind != EDIT_REMAT && file->lanes_per_native == 1)
+                              side > 1 ? 0 : edited->frequency * model->scope->weights->move,
+                              upper);
+    if (kind != EDIT_REMAT && !edits_may_be_shared(model->survey, id))
         return program_column(
             program, name, RANK_CHOICE,
             edited->frequency * price_of_native(model->scope->weights, file, kind), upper);
     Column column = program_column(program, name, RANK_CHOICE, 0, upper);
     SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
-                       0,    column,      edited->frequency};
+                       side, column,      edited->frequency};
     if (kind == EDIT_REMAT) {
         edit.payer = model->survey->values[id].remat;
         edit.lane = value->operand_lane + model->routes->stations.items[edited->from].lane;
@@ -109,7 +111,7 @@ static void price_remats(Model *model, const SharedEdit *edits, uint32_t count)
     }
 }
 
-/* One edit of a native register carries any of its lanes. */
+/* One edit of a native register carries any of its lanes, and values of every side in each. */
 static void price_natives(Model *model, const SharedEdit *edits, uint32_t count)
 {
     Program *program = &model->program;
@@ -117,18 +119,23 @@ static void price_natives(Model *model, const SharedEdit *edits, uint32_t count)
     const RegisterFile *file = &model->survey->target->files[edits->payer];
     double most = most_edits(program, edits, count);
     double price = price_of_native(weights, file, edits->kind);
+    double partial_price = weights->move * file->partial_move_scale;
     const char *name = program_name(program, "native_%s(%s,place%u)", EDIT_NAMES[edits->kind],
                                     file->name, edits->where);
-    row_add(program, -file->lanes_per_native,
-            program_column(program, name, RANK_CHOICE, edits->frequency * price, most));
-    double partial = weights->move * file->partial_move_scale;
-    if (edits->kind == EDIT_MOVE && partial < price)
-        row_add(program, 1 - file->lanes_per_native,
-                program_column(program, program_name(program, "partial_%s", name), RANK_CHOICE,
-                               edits->frequency * partial, most));
-    for (uint32_t e = 0; e < count; e++)
-        row_add(program, 1, edits[e].column);
-    row_at_most(program, name, 0);
+    Column whole = program_column(program, name, RANK_CHOICE, edits->frequency * price, most);
+    Column partial = program_column(program, program_name(program, "partial_%s", name), RANK_CHOICE,
+                                    edits->frequency * partial_price,
+                                    edits->kind == EDIT_MOVE && partial_price < price ? most : 0);
+    for (uint32_t last = 0; last < count; last++) {
+        if (last + 1 < count && (edits[last + 1].lane == edits[last].lane || !edits[last].lane))
+            continue;
+        for (uint32_t e = 0; e <= last; e++)
+            if (!edits[e].lane || edits[e].lane == edits[last].lane)
+                row_add(program, 1, edits[e].column);
+        row_add(program, -file->lanes_per_native, whole);
+        row_add(program, 1 - file->lanes_per_native, partial);
+        row_at_most(program, name, 0);
+    }
 }
 
 /* Erased originals pay for rematerializations, but earn nothing beyond that. */

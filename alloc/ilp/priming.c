@@ -104,7 +104,11 @@ static void share_out(Model *model, uint32_t index)
 {
     Program *program = &model->program;
     for_each_in(link, model->routes->links_out, index)
-        row_add(program, 1, model->stations[model->routes->links.items[*link].to].primed);
+    {
+        uint32_t to = model->routes->links.items[*link].to;
+        if (model->survey->sharing.side[model->routes->stations.items[to].value] <= 1)
+            row_add(program, 1, model->stations[to].primed);
+    }
     row_add(program, -1, model->stations[index].primed);
     row_at_most(program, program_name(program, "primed_fan(%s)", name_of_station(model, index)), 0);
 }

@@ -132,8 +132,7 @@ static bool is_tied_to_inputs(const Builder *builder, ValueId value)
 static bool keeps_to_blocks(const Builder *builder, ValueId value)
 {
     const Value *facts = &builder->liveness->values[value];
-    return builder->survey->target->files[facts->file].lanes_per_native > 1 ||
-           is_tied_to_inputs(builder, value) ||
+    return edits_may_be_shared(builder->survey, value) || is_tied_to_inputs(builder, value) ||
            (builder->survey->values[value].remat != NONE &&
             builder->survey->function->operands.items[facts->operand].lane_count > 1);
 }
@@ -196,9 +195,10 @@ static bool is_concerned(Builder *builder, ValueId value, uint32_t step)
         return builder->concerned[value];
     const ValueFacts *facts = &builder->survey->values[value];
     uint32_t flags = strain_flags(builder, value, step, ANY_STRAIN);
-    bool concerned = builder->family_touched[facts->family] == step + 1 ||
-                     strain_flags(builder, value, step, 0) ||
-                     (flags && is_tied_to_inputs(builder, value));
+    bool concerned =
+        builder->family_touched[facts->family] == step + 1 ||
+        strain_flags(builder, value, step, 0) ||
+        (flags && (is_tied_to_inputs(builder, value) || builder->survey->sharing.side[value]));
     if (flags & STATION_CALL)
         concerned = concerned || !has_one_refuge(builder, value, step);
     else
@@ -251,6 +251,21 @@ static void touch_operands(Builder *builder, uint32_t step)
             builder->named_touched |= pools_web_needs(builder->routes->pools, value)->named_mask;
             if (!(operand->flags & OPERAND_DEF))
                 builder->value_read[value] = step + 1;
+        }
+    }
+}
+
+/* A row for a named lane must see all who might be in it, wherever it sees one. */
+static void touch_named_lanes(Builder *builder, uint32_t step)
+{
+    for (uint64_t before = ~builder->named_touched; before != builder->named_touched;) {
+        before = builder->named_touched;
+        for (uint32_t c = 0; c < builder->live.count; c++) {
+            ValueId value = builder->live.items[c].value;
+            uint64_t mask = pools_web_needs(builder->routes->pools, value)->named_mask;
+            if (mask & before ||
+                builder->family_touched[builder->survey->values[value].family] == step + 1)
+                builder->named_touched |= mask;
         }
     }
 }
@@ -488,6 +503,7 @@ static bool walk_block(Builder *builder, uint32_t index, uint32_t most_stations)
     uint32_t step = enter_block(builder, index);
     for (; step <= exit && step < builder->scope->end_step; step++) {
         touch_operands(builder, step);
+        touch_named_lanes(builder, step);
         for (uint32_t c = 0; c < builder->live.count; c++) {
             Cursor *cursor = &builder->live.items[c];
             pass_gap_before(builder, cursor, step);

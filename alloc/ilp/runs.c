@@ -163,12 +163,12 @@ static bool claim_lanes(Weave *weave, const Run *run, uint32_t index, bool has_e
                              ? claim_owner(value, k - liveness->values[value].operand_lane)
                              : SHADOW_OF_USE - 2 - index;
         if (defines && !fabric_claim(&weave->fabric, (Claim){write, write + 1, spot.part, owner,
-                                                             spot.offset, NONE}))
+                                                             spot.offset, NONE, NONE}))
             return false;
         if (has_early_clobber && (defines ? early : !under_early) &&
             !fabric_claim(&weave->fabric, (Claim){shadow, shadow + 1, spot.part,
                                                   defines ? SHADOW_OF_DEFINITION : SHADOW_OF_USE,
-                                                  spot.offset, NONE}))
+                                                  spot.offset, NONE, NONE}))
             return false;
     }
     return true;

@@ -53,119 +53,15 @@ static Lists list_block_intervals(const Liveness *liveness, Arena *arena)
     return lists_build(arena, liveness->function->blocks.count, blocks, NULL);
 }
 
-static uint32_t home_of(const Liveness *liveness, ValueId value)
-{
-    return liveness->steps[liveness->values[value].step].block;
-}
-
-static uint32_t argument_count(const Liveness *liveness, ValueId value)
-{
-    if (liveness->values[value].operand != NONE)
-        return 0;
-    return liveness->function->blocks.items[home_of(liveness, value)].predecessor_count;
-}
-
-static ValueId argument_of(const Liveness *liveness, ValueId merge, uint32_t nth)
-{
-    return liveness->arguments[liveness->values[merge].first_argument + nth];
-}
-
-enum {
-    MOST_ASSUMPTIONS = 256
-};
-
-typedef struct {
-    const Liveness *liveness;
-    ValueId pairs[MOST_ASSUMPTIONS][2];
-    uint32_t count;
-} Sharing;
-
-/* Whether on every path the two are equal or one is undefined. In doubt, yes. */
-static bool may_share(Sharing *sharing, ValueId a, ValueId b)
-{
-    if (a == b || a == NONE || b == NONE)
-        return true;
-    const Liveness *liveness = sharing->liveness;
-    uint32_t rank_a = liveness->flow.rank[home_of(liveness, a)];
-    uint32_t rank_b = liveness->flow.rank[home_of(liveness, b)];
-    if (rank_a < rank_b ||
-        (rank_a == rank_b && liveness->values[a].step < liveness->values[b].step))
-        return may_share(sharing, b, a);
-    if (liveness->values[a].operand != NONE)
-        return false;
-    for (uint32_t p = 0; p < sharing->count; p++)
-        if (sharing->pairs[p][0] == a && sharing->pairs[p][1] == b)
-            return true;
-    if (sharing->count == MOST_ASSUMPTIONS)
-        return true;
-    sharing->pairs[sharing->count][0] = a;
-    sharing->pairs[sharing->count++][1] = b;
-    for (uint32_t nth = 0; nth < argument_count(liveness, a); nth++) {
-        ValueId other = rank_a == rank_b ? argument_of(liveness, b, nth) : b;
-        if (!may_share(sharing, argument_of(liveness, a, nth), other))
-            return false;
-    }
-    return true;
-}
-
-static bool shares_with(const Survey *survey, ValueId merge, ValueId other)
-{
-    Sharing sharing;
-    sharing.liveness = survey->liveness;
-    sharing.count = 0;
-    return other != merge && !survey->values[other].ignored &&
-           survey->liveness->values[other].file == survey->liveness->values[merge].file &&
-           may_share(&sharing, merge, other);
-}
-
-static bool has_double(const Survey *survey, ValueId merge)
-{
-    const Liveness *liveness = survey->liveness;
-    uint32_t block = home_of(liveness, merge);
-    for_each_in(i, survey->block_intervals, block)
-    {
-        const Interval *interval = &liveness->intervals[*i];
-        if (interval->from == block_start(liveness, block) &&
-            shares_with(survey, merge, interval->value))
-            return true;
-    }
-    return false;
-}
-
-/* By value: the one definition that it is wherever it is defined. NONE if there is none, and
- * `several` if there are more. */
-static ValueId *find_sole_sources(const Liveness *liveness, ValueId several, Arena *arena)
-{
-    ValueId *sources = arena_nones(arena, ValueId, liveness->value_count);
-    for (ValueId v = 0; v < liveness->first_merge[0]; v++)
-        sources[v] = v;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
-            for (uint32_t nth = 0; nth < argument_count(liveness, v) && sources[v] != several;
-                 nth++) {
-                ValueId argument = argument_of(liveness, v, nth);
-                if (argument == NONE || sources[argument] == NONE ||
-                    sources[argument] == sources[v])
-                    continue;
-                sources[v] = sources[v] == NONE ? sources[argument] : several;
-                changed = true;
-            }
-        }
-    }
-    return sources;
-}
-
 static void find_ignored(Survey *survey, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
     ValueId several = liveness->value_count;
-    const ValueId *sources = find_sole_sources(liveness, several, arena);
+    const ValueId *sources = find_sole_sources(liveness, arena);
     for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++)
         survey->values[v].ignored =
             sources[v] == NONE ||
-            (sources[v] != several && survey->values[sources[v]].remat != NONE) ||
-            has_double(survey, v);
+            (sources[v] != several && survey->values[sources[v]].remat != NONE);
 }
 
 /* The fewest meaningful bytes that each variable ever has. */
@@ -361,8 +257,45 @@ bool survey_carry_all(Survey *survey, Arena *arena)
     return differs;
 }
 
+/* A call's mask may keep the very register in which the call leaves its return address. */
+static const Function *with_true_clobbers(const Function *function, Arena *arena)
+{
+    const Target *target = function->target;
+    LaneSet *overwritten = arena_nones(arena, LaneSet, function->clobbers.count);
+    for (const Block *block = function->blocks.items;
+         block < function->blocks.items + function->blocks.count; block++) {
+        /* Nothing needs to survive a tail call. */
+        for (uint32_t n = 0; n + !block->successor_count < block->instruction_count; n++) {
+            const Instruction *call = &function->instructions.items[block->first_instruction + n];
+            if (call->clobber == NO_CLOBBER)
+                continue;
+            const Operand *operands = instruction_operands(function, call);
+            LaneSet written = {{0}};
+            for (uint32_t o = 0; o < call->operand_count; o++)
+                for (uint32_t k = 0;
+                     operands[o].flags & OPERAND_DEF && operands[o].flags & OPERAND_PHYSICAL &&
+                     k < operands[o].lane_count;
+                     k++)
+                    candidate_lanes(function, &operands[o], k, &written);
+            bases_restrict(&overwritten[call->clobber], &written, 0);
+        }
+    }
+    Function *copy = memcpy(arena_array(arena, Function, 1), function, sizeof *function);
+    copy->clobbers.items = arena_array(arena, Clobber, function->clobbers.count);
+    for (uint32_t c = 0; c < function->clobbers.count; c++) {
+        uint8_t *keeps = arena_array(arena, uint8_t, target->lane_count);
+        for (uint32_t lane = 0; lane < target->lane_count; lane++)
+            keeps[lane] =
+                lane_set_has(&overwritten[c], lane) ? 0 : function->clobbers.items[c].keeps[lane];
+        copy->clobbers.items[c] = (Clobber){function->clobbers.items[c].name, keeps};
+    }
+    return copy;
+}
+
 Survey survey_build(const Function *function, Arena *arena)
 {
+    LaneSet costly = find_costly_lanes(function);
+    function = with_true_clobbers(function, arena);
     Liveness *liveness = arena_array(arena, Liveness, 1);
     *liveness = liveness_build(function, LANES_APART, arena);
     Survey survey = {.liveness = liveness, .function = function, .target = function->target};
@@ -374,6 +307,7 @@ Survey survey_build(const Function *function, Arena *arena)
     survey.read_widths = find_read_widths(function, arena);
     find_kin(&survey, arena);
     find_ignored(&survey, arena);
-    survey.costly = find_costly_lanes(function);
+    survey.sharing = sharing_find(liveness, survey.block_intervals, arena);
+    survey.costly = costly;
     return survey;
 }

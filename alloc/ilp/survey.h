@@ -1,8 +1,7 @@
 /* What the ILP needs to know of each value, whatever part of the function it solves. */
 #pragma once
 
-#include "alloc/ilp/indices.h"
-#include "analysis/liveness.h"
+#include "alloc/ilp/sharing.h"
 
 typedef struct {
     /* Each of these three is a set of values, known by one of its members. */
@@ -12,8 +11,8 @@ typedef struct {
     uint32_t remat; /* the instruction that can make it again, or NONE */
     bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
     bool solitary;                /* a second copy in the same pool is of no use to it */
-    /* A merge that can be had without being carried: on each path it is undefined, or equal to
-     * some other value, or that value is undefined. Leaving it out can only lower the bound. */
+    /* A merge that need not be carried, as it is one repeatable value wherever it is defined. The
+     * model leaves it out, which can only lower the bound. */
     bool ignored;
     uint8_t narrowest; /* the fewest bytes that any use of its web reads */
 } ValueFacts;
@@ -28,6 +27,7 @@ typedef struct {
     uint8_t *read_widths;
     uint32_t operand_lane_count; /* the length of the liveness's `lane_values` */
     Lists block_intervals;
+    Sharing sharing;
     LaneSet costly; /* callee-saved lanes that the input does not already pay for */
 } Survey;
 
@@ -35,6 +35,13 @@ Survey survey_build(const Function *function, Arena *arena);
 
 /* The same with no value ignored: a better guide, but no bound. False if there is no difference. */
 bool survey_carry_all(Survey *survey, Arena *arena);
+
+/* Whether one edit may serve the value and another: two halves, or two that share a lane. */
+static inline bool edits_may_be_shared(const Survey *survey, ValueId value)
+{
+    return survey->sharing.side[value] ||
+           survey->target->files[survey->liveness->values[value].file].lanes_per_native > 1;
+}
 
 /* The operands of a step, as [first, end) in the function's numbering. Empty at entry and exit. */
 typedef struct {

@@ -37,7 +37,7 @@ typedef struct {
     VEC(Copy) copies;
     uint32_t *first_copy;    /* by station */
     uint32_t *first_arrival; /* by link */
-    bool *tracing;           /* by station, twice: a copy there, or a slot, is on the way back */
+    uint32_t *tracing; /* by station, twice: the copies there, and slots, still on their way back */
     LaneSet file_lanes[MAX_FILES];
     /* Of the use in hand */
     int64_t fuel;
@@ -128,15 +128,15 @@ static Spot add_spot(Weaver *weaver, uint32_t station, Want want, const Clobber 
     return (Spot){fabric_add_part(weaver->fabric, value->file, &bases), 0};
 }
 
-static bool claim(Weaver *weaver, uint32_t station, Spot spot, Tick from, Tick to)
+static bool claim(Weaver *weaver, uint32_t station, Spot spot, Tick from, Tick to, bool writes)
 {
+    ValueId value = station_at(weaver, station)->value;
     uint32_t lanes =
         weaver->fabric->parts.items[spot.part].in_slot ? 1 : value_at(weaver, station)->lane_count;
+    ValueId sharer = !writes && weaver->model->survey->sharing.side[value] ? value : NONE;
     for (uint32_t k = 0; k < lanes; k++)
-        if (!fabric_claim(weaver->fabric,
-                          (Claim){from, to, spot.part,
-                                  claim_owner(station_at(weaver, station)->value, k),
-                                  spot.offset + (int32_t)k, NONE}))
+        if (!fabric_claim(weaver->fabric, (Claim){from, to, spot.part, claim_owner(value, k),
+                                                  spot.offset + (int32_t)k, NONE, sharer}))
             return false;
     return true;
 }
@@ -159,7 +159,7 @@ static bool claim_link(Weaver *weaver, uint32_t index, Spot spot, Tick from, Tic
             continue;
         bool ends = start <= until && until <= end - !!span;
         if (!claim(weaver, span ? link->from : link->to, spot, from == NONE ? start : from,
-                   ends ? until : end))
+                   ends ? until : end, false))
             return false;
         if (ends)
             break;
@@ -171,11 +171,15 @@ static bool claim_link(Weaver *weaver, uint32_t index, Spot spot, Tick from, Tic
 static bool supply(Weaver *weaver, uint32_t station, Want want);
 static bool cross(Weaver *weaver, uint32_t link, Want want, Tick until);
 
-static void add_arrival(Weaver *weaver, Arrival arrival)
+/* Claims the link from the arrival on. An edit leaves nothing of a partner in its lane. */
+static bool arrive(Weaver *weaver, Arrival arrival, Tick until)
 {
     arrival.next = weaver->first_arrival[arrival.link];
     weaver->first_arrival[arrival.link] = weaver->weave->arrivals.count;
     vec_push(weaver->weave->arena, &weaver->weave->arrivals, arrival);
+    return claim_link(weaver, arrival.link, arrival.to, arrival.tick, until) &&
+           (arrival.passes || claim(weaver, weaver->routes->links.items[arrival.link].from,
+                                    arrival.to, arrival.tick, arrival.tick + 1, true));
 }
 
 /* Supplies a copy in any location that the solution has one in. */
@@ -214,14 +218,14 @@ static bool bring(Weaver *weaver, uint32_t index, Want want, Tick until, uint16_
                    source == A_SLOT || want.location == A_SLOT ? value_at(weaver, link->from)->width
                                                                : want.width};
     before.spot = add_spot(weaver, link->from, before, NULL);
-    add_arrival(weaver, (Arrival){index, want.spot, before.spot, gap, want.width, arrival.passes,
-                                  arrival.spent, NONE});
+    Arrival made = {index,      want.spot,      before.spot,   gap,
+                    want.width, arrival.passes, arrival.spent, NONE};
     double price = source == A_SLOT
                        ? INFINITY
                        : link->frequency * price_of_move(weaver->model->scope->weights, file) *
                              value_at(weaver, link->from)->lane_count;
     return keep_if(weaver, mark,
-                   claim_link(weaver, index, want.spot, gap, until) &&
+                   arrive(weaver, made, until) &&
                        claim_link(weaver, index, before.spot, NONE, gap) &&
                        (!arrival.passes || join(weaver, before.spot, want.spot, price)) &&
                        supply_any(weaver, link->from, before));
@@ -274,10 +278,9 @@ static bool repeat(Weaver *weaver, uint32_t index, Want want, Tick until, Tick r
     if (is_new && !weave_add_run(weave, value->step, weaver->guide->places[index], read))
         return keep_if(weaver, mark, false);
     Run run = weave->runs.items[(is_new ? weave->runs.count : r) - 1];
-    add_arrival(weaver,
-                (Arrival){index, want.spot, {NONE, 0}, read + 1, KEEPS_ALL, false, spent, NONE});
+    Arrival made = {index, want.spot, {NONE, 0}, read + 1, KEEPS_ALL, false, spent, NONE};
     return keep_if(weaver, mark,
-                   claim_link(weaver, index, want.spot, read + 1, until) &&
+                   arrive(weaver, made, until) &&
                        join(weaver, run_spot(weave, &run, value->operand, value->operand_lane),
                             want.spot, INFINITY) &&
                        (!is_new || supply_inputs(weaver, run)));
@@ -321,11 +324,9 @@ static bool follow(Weaver *weaver, uint32_t index, Want want, Tick until, uint32
     Mark mark = mark_of(weaver);
     Want source = {{0, 0}, ANY_REGISTER, want.width};
     source.spot = add_spot(weaver, link->from, source, NULL);
-    add_arrival(weaver,
-                (Arrival){index, want.spot, source.spot, tick, want.width, false, spent, NONE});
+    Arrival made = {index, want.spot, source.spot, tick, want.width, false, spent, NONE};
     return keep_if(weaver, mark,
-                   claim_link(weaver, index, want.spot, tick, until) &&
-                       cross(weaver, index, source, tick + 1));
+                   arrive(weaver, made, until) && cross(weaver, index, source, tick + 1));
 }
 
 /* Copies from a register before the gap, or from one that the gap fills. */
@@ -429,12 +430,21 @@ static bool can_serve(const Weaver *weaver, Want copy, Want want)
             want.location == ANY_REGISTER);
 }
 
+static uint32_t copies_in_all(const Weaver *weaver, uint32_t station)
+{
+    const Column *copies = weaver->model->stations[station].copies;
+    uint32_t count = 0;
+    for (uint32_t l = 0; copies && l < station_web(weaver->model, station)->atlas.locations.count; l++)
+        count += guide_count(weaver->guide, copies[l]);
+    return count ? count : 1;
+}
+
 /* Where lanes are short, the solution's counts are kept to. Elsewhere they may be too low. */
 static bool has_room(const Weaver *weaver, uint32_t index, Want want, uint32_t alike)
 {
     uint32_t flags = station_at(weaver, index)->flags;
     if (flags & (STATION_DEFINED | STATION_ENTERS) ||
-        weaver->tracing[2 * index + (want.location == A_SLOT)])
+        weaver->tracing[2 * index + (want.location == A_SLOT)] > copies_in_all(weaver, index))
         return false;
     bool strained = flags & (STATION_COUNTED | STATION_CROWDED) && want.location != A_SLOT;
     if (weaver->lenient)
@@ -449,16 +459,17 @@ static bool trace_copy(Weaver *weaver, uint32_t index, Want want)
     copy.spot = add_spot(
         weaver, index, want,
         station->flags & STATION_CALL ? step_clobber(weaver->liveness, station->from / 2) : NULL);
-    if (!claim(weaver, index, copy.spot, last_tick(station->from), first_tick(station->to)) ||
+    if (!claim(weaver, index, copy.spot, last_tick(station->from), first_tick(station->to),
+               false) ||
         !join(weaver, copy.spot, want.spot, INFINITY))
         return false;
     add_copy(weaver, index, copy);
-    bool *tracing = &weaver->tracing[2 * index + (want.location == A_SLOT)];
-    *tracing = true;
+    uint32_t *tracing = &weaver->tracing[2 * index + (want.location == A_SLOT)];
+    ++*tracing;
     bool supplied = true;
     for_each_in(link, weaver->routes->links_in, index) supplied =
         supplied && cross(weaver, *link, copy, TO_THE_END);
-    *tracing = false;
+    --*tracing;
     return supplied;
 }
 
@@ -639,7 +650,8 @@ bool weave_build(Weave *weave, Guide *guide, Arena *arena)
         .most_runs =
             model->scope->end_step - model->scope->first_step + guide->remat_count + SPARE_RUNS,
     };
-    weave->fabric = fabric_empty(weave->first_shadow + weave->most_runs, arena);
+    weave->fabric =
+        fabric_empty(&model->survey->sharing, weave->first_shadow + weave->most_runs, arena);
     Weaver weaver = {
         .weave = weave,
         .guide = guide,
@@ -649,7 +661,7 @@ bool weave_build(Weave *weave, Guide *guide, Arena *arena)
         .fabric = &weave->fabric,
         .first_copy = arena_nones(arena, uint32_t, routes->stations.count),
         .first_arrival = arena_nones(arena, uint32_t, routes->links.count),
-        .tracing = arena_zeros(arena, bool, 2 * routes->stations.count),
+        .tracing = arena_zeros(arena, uint32_t, 2 * routes->stations.count),
     };
     for (uint32_t lane = 0; lane < function->target->lane_count; lane++)
         if (!lane_set_has(&function->reserved, lane))
