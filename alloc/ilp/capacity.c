@@ -78,6 +78,18 @@ static void add_opened_columns(Builder *builder)
     }
 }
 
+static void add_room(Builder *builder)
+{
+    Model *model = builder->model;
+    model->room = arena_array(model->scope->arena, Term, builder->pools->pools.count);
+    for (uint32_t p = 0; p < builder->pools->pools.count; p++) {
+        const Pool *pool = &builder->pools->pools.items[p];
+        model->room[p] = pool->costly ? (Term){model->opened[set_of(builder->leaders, p)],
+                                               builder->per_native[p]}
+                                      : (Term){ALWAYS_1, pool->size};
+    }
+}
+
 static void add_tenant(Builder *builder, RoomKind kind, uint32_t number, Column column)
 {
     if (column != ALWAYS_0)
@@ -109,9 +121,9 @@ static void add_station(Builder *builder, uint32_t index, Point point)
     bool quiet = station->flags & STATION_QUIET;
     bool counted = pools_load(builder->pools, point / 2)->strain[file] &
                    (point % 2 ? STRAIN_AT_WRITE : STRAIN_AT_READ);
-    bool crowded =
-        station->flags & STATION_CROWDED &&
-        (point % 2 || !(station->flags & STATION_CALL) || model->scope->named_files >> file & 1);
+    bool crowded = station->flags & STATION_CROWDED &&
+                   (point % 2 || !(station->flags & STATION_CALL) || model->scope->thorough ||
+                    model->scope->named_files >> file & 1);
     if (model->survey->values[station->value].ignored || !is_there(model, station, point))
         return;
     builder->side = model->survey->sharing.side[station->value];
@@ -143,13 +155,11 @@ static void limit_pool(Builder *builder, uint32_t index, const Tenant *tenants, 
     const Pool *pool = &builder->pools->pools.items[index];
     WebLocation where = {(uint16_t)index, pool->example, pool->size, false};
     const char *name = program_name(program, "pool(%s,%s)", name_of_location(model, &where), at);
-    Column opened = model->opened[set_of(builder->leaders, index)];
-    if (pool->costly) {
-        add_tenants(program, tenants, count);
-        row_add(program, -(double)builder->per_native[index], opened);
-        row_at_most(program, name, 0);
-    }
-    if (!pool->costly || builder->per_native[index] * column_upper(program, opened) > pool->size) {
+    Term room = model->room[index];
+    add_tenants(program, tenants, count);
+    row_add(program, -room.factor, room.column);
+    row_at_most(program, name, 0);
+    if (room.factor * column_upper(program, room.column) > pool->size) {
         add_tenants(program, tenants, count);
         row_at_most(program, name, pool->size);
     }
@@ -223,6 +233,7 @@ void model_add_capacity(Model *model)
 {
     Builder builder = {.model = model, .pools = model->routes->pools};
     add_opened_columns(&builder);
+    add_room(&builder);
     for (Point point = read_point(model->scope->first_step);
          point < read_point(model->scope->end_step); point++)
         limit_point(&builder, point);

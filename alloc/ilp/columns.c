@@ -290,10 +290,12 @@ static Column kept_column(Model *model, uint32_t step)
             (!model_web(model, operand_values(liveness, index)[0])->atlas.location_of ||
              !may_repeat(model, operand_values(liveness, index)[0])))
             return ALWAYS_1;
-    return program_column(
-        &model->program,
-        program_name(&model->program, "kept(%u)", liveness->steps[step].instruction), RANK_CHOICE,
-        0, 1);
+    Column kept =
+        program_column(&model->program,
+                       program_name(&model->program, "kept(%u)", liveness->steps[step].instruction),
+                       RANK_CHOICE, 0, 1);
+    model->program.variables.items[kept].usually_high = true;
+    return kept;
 }
 
 void model_add_columns(Model *model)

@@ -3,13 +3,6 @@
 
 #include <math.h>
 
-static void add_made(Program *program, double factor, const LinkColumns *link)
-{
-    row_add(program, factor, link->moves);
-    row_add(program, factor, link->reload);
-    row_add(program, factor, link->remats);
-}
-
 static void limit_edits(Model *model, uint32_t index)
 {
     Program *program = &model->program;
@@ -43,7 +36,7 @@ static void limit_edits(Model *model, uint32_t index)
         return;
     for (uint32_t l = 0; l < station_web(model, link->to)->atlas.locations.count; l++)
         row_add(program, 1, edits->arrivals[l]);
-    add_made(program, -1, edits);
+    row_add_copies_made(program, -1, edits);
     row_at_most(program, program_name(program, "arrivals_are_paid(%s)", at), 0);
 }
 
@@ -117,7 +110,7 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
         if (edits->arrivals)
             row_add(program, -1, edits->arrivals[l]);
         else
-            add_made(program, -1, edits);
+            row_add_copies_made(program, -1, edits);
         row_at_most(program,
                     program_name(program, "flow(%s,%s)", at,
                                  name_of_location(model, &web->atlas.locations.items[l])),

@@ -63,7 +63,9 @@ typedef struct {
     LinkColumns *links;
     Column *kept;     /* by step, from the window's first: its instruction is not erased */
     Layouts *layouts; /* by operand; empty where one location will do, or any that has a copy */
-    Column *opened;   /* by pool: callee-saved native registers; pools that share one share this */
+    Column
+        *opened; /* by pool: callee-saved native registers; one pool has those that several share */
+    Term *room;  /* by pool: its lanes number at most this */
     VEC(SharedEdit) shared_edits;
     Terms remat_balance;
 } Model;
@@ -73,6 +75,8 @@ void model_build(Model *model, const Routes *routes, double ceiling, bool named)
 
 /* Adds rows that every legal allocation obeys and `solution` does not. Returns how many. */
 uint32_t model_add_cuts(Model *model, const double *solution, Arena *scratch);
+
+uint32_t model_cut_cycles(Model *model, const double *solution, Arena *scratch);
 
 /* The parts of model_build, in its order. */
 void model_plan_webs(Model *model);
@@ -119,4 +123,11 @@ static inline double model_most_copies(const Model *model, ValueId value)
     const Survey *survey = model->survey;
     const RegisterFile *file = &survey->target->files[survey->liveness->values[value].file];
     return survey->values[value].solitary ? 1 : file->lane_count + model_web(model, value)->size;
+}
+
+static inline void row_add_copies_made(Program *program, double factor, const LinkColumns *link)
+{
+    row_add(program, factor, link->moves);
+    row_add(program, factor, link->reload);
+    row_add(program, factor, link->remats);
 }

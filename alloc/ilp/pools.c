@@ -6,6 +6,8 @@ enum {
     FEW_LANES = 2
 };
 
+static const uint64_t CALL_CROSSERS = (uint64_t)1 << 63;
+
 /* The lanes of a class that does not cover its file. */
 typedef struct {
     LaneSet lanes;
@@ -61,7 +63,7 @@ static void name_lane(Builder *builder, ValueId value, LaneId lane)
             return;
     vec_push(builder->scope->arena, &pools->named, {lane, web->last_named});
     web->last_named = pools->named.count - 1;
-    web->named_mask |= (uint64_t)1 << lane % 64;
+    web->named_mask |= (uint64_t)1 << lane % 63;
 }
 
 static void note_operand(Builder *builder, uint32_t index)
@@ -288,6 +290,26 @@ static void note_demands(Builder *builder)
         name_border_lanes(builder);
 }
 
+/* They share a bit of the filter, so that where one has a station, all do. */
+static void find_call_crossers(Pools *pools)
+{
+    const Scope *scope = pools->scope;
+    const Liveness *liveness = scope->survey->liveness;
+    for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
+        if (!step_clobber(liveness, step))
+            continue;
+        for_each_in(i, scope->survey->block_intervals, liveness->steps[step].block)
+        {
+            const Interval *interval = &liveness->intervals[*i];
+            ValueNeeds *web = &pools->needs[scope->survey->values[interval->value].web];
+            if (interval->from > read_point(step) || interval->to <= write_point(step))
+                continue;
+            web->crosses_call = true;
+            web->named_mask |= CALL_CROSSERS;
+        }
+    }
+}
+
 Pools pools_build(const Scope *scope)
 {
     const Survey *survey = scope->survey;
@@ -323,6 +345,8 @@ Pools pools_build(const Scope *scope)
         if (step_clobber(survey->liveness, step))
             note_call(&pools, &pools.loads[step - scope->first_step],
                       step_clobber(survey->liveness, step));
+    if (scope->thorough)
+        find_call_crossers(&pools);
     return pools;
 }
 

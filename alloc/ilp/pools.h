@@ -38,6 +38,7 @@ typedef struct {
     uint32_t subsets;    /* of the value: a bit for each subset that an operand confines it to */
     uint32_t last_named; /* of the web: its list in `named` */
     uint64_t named_mask; /* of the web: a filter of that list */
+    bool crosses_call;   /* of the web; set only if the scope is thorough */
     bool torn;           /* of the web: no lane suits all its operands */
 } ValueNeeds;
 

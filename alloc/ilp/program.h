@@ -26,6 +26,7 @@ typedef struct {
     const char *name; /* NULL unless the program is `named` */
     double cost, lower, upper;
     uint8_t rank;
+    bool usually_high; /* the solver starts from its upper bound, which costs nothing */
 } Variable;
 
 typedef struct {

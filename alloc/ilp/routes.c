@@ -38,6 +38,8 @@ typedef struct {
 
 static uint32_t add_station(Builder *builder, ValueId value, Point from, Point to, uint32_t flags)
 {
+    if (pools_web_needs(builder->routes->pools, value)->crosses_call && !(flags & STATION_QUIET))
+        flags |= STATION_CROWDED;
     uint32_t first = builder->routes->stations.count;
     for (uint8_t lane = 0; lane < builder->liveness->values[value].lane_count; lane++)
         vec_push(builder->arena, &builder->routes->stations,
@@ -195,10 +197,10 @@ static bool is_concerned(Builder *builder, ValueId value, uint32_t step)
         return builder->concerned[value];
     const ValueFacts *facts = &builder->survey->values[value];
     uint32_t flags = strain_flags(builder, value, step, ANY_STRAIN);
-    bool concerned =
-        builder->family_touched[facts->family] == step + 1 ||
-        strain_flags(builder, value, step, 0) ||
-        (flags && (is_tied_to_inputs(builder, value) || builder->survey->sharing.side[value]));
+    bool concerned = builder->family_touched[facts->family] == step + 1 ||
+                     strain_flags(builder, value, step, 0) ||
+                     (flags && (builder->scope->thorough || is_tied_to_inputs(builder, value) ||
+                                builder->survey->sharing.side[value]));
     if (flags & STATION_CALL)
         concerned = concerned || !has_one_refuge(builder, value, step);
     else
@@ -264,6 +266,8 @@ static void touch_named_lanes(Builder *builder, uint32_t step)
             ValueId value = builder->live.items[c].value;
             uint64_t mask = pools_web_needs(builder->routes->pools, value)->named_mask;
             if (mask & before ||
+                (builder->scope->thorough &&
+                 strain_flags(builder, value, step, STRAIN_AT_READ | STRAIN_AT_WRITE)) ||
                 builder->family_touched[builder->survey->values[value].family] == step + 1)
                 builder->named_touched |= mask;
         }

@@ -15,7 +15,9 @@ typedef struct {
     LaneSet costly;
     double callee_saved_share; /* of their price: windows whose bounds are added split it */
     bool free_remats;          /* such windows cannot tell how much credit the others have */
-    FileMask named_files;      /* in these, each lane is a pool of its own */
+    /* Callee-saved pools are counted between calls too, wherever a value might enter or leave. */
+    bool thorough;
+    FileMask named_files; /* in these, each lane is a pool of its own */
 } Scope;
 
 static inline bool scope_has_step(const Scope *scope, uint32_t step)

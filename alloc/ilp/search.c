@@ -73,6 +73,11 @@ void search_run(Search *search)
     search->survey = survey_build(search->function, &search->lasting);
     Stage pooled = stage_of_whole(search, "pooled", WHOLE_SHARE);
     stage_run(search, &pooled);
+    if (pooled.finished && !search_is_over(search) && search->function->clobbers.count) {
+        Stage thorough = stage_of_whole(search, "thorough", WHOLE_SHARE);
+        thorough.scope.thorough = true;
+        stage_run(search, &thorough);
+    }
     if (pooled.finished)
         guide_with_all_values(search, 0);
     FileMask named_files = files_to_name(&search->survey);

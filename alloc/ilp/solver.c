@@ -54,6 +54,9 @@ Solver solver_open(const Program *program)
         glp_add_cols(solver.problem, (int)program->variables.count);
     for (uint32_t c = 0; c < program->variables.count; c++) {
         const Variable *variable = &program->variables.items[c];
+        bound_column(solver.problem, (int)c + 1, variable->lower, variable->upper);
+        if (variable->usually_high)
+            glp_set_col_stat(solver.problem, (int)c + 1, GLP_NU);
         glp_set_obj_coef(solver.problem, (int)c + 1, variable->cost);
         glp_set_col_kind(solver.problem, (int)c + 1, variable->rank == RANK_REAL ? GLP_CV : GLP_IV);
     }

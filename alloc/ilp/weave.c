@@ -434,7 +434,8 @@ static uint32_t copies_in_all(const Weaver *weaver, uint32_t station)
 {
     const Column *copies = weaver->model->stations[station].copies;
     uint32_t count = 0;
-    for (uint32_t l = 0; copies && l < station_web(weaver->model, station)->atlas.locations.count; l++)
+    for (uint32_t l = 0; copies && l < station_web(weaver->model, station)->atlas.locations.count;
+         l++)
         count += guide_count(weaver->guide, copies[l]);
     return count ? count : 1;
 }
