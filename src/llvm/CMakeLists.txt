@@ -17,18 +17,28 @@ endif()
 enable_language(CXX)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-file(GLOB plugin_sources CONFIGURE_DEPENDS *.cpp *.c)
-add_library(ralab-llvm MODULE ${plugin_sources})
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+include_directories(SYSTEM ${llvm_includes})
+# NDEBUG is for LLVM's inline functions, whose assertions would slow down every operand.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-DNDEBUG;-fno-exceptions;-fno-semantic-interposition>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
+
+file(GLOB cxx_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB c_sources CONFIGURE_DEPENDS *.c)
+add_library(ralab-llvm MODULE ${cxx_sources} ${c_sources})
+target_link_libraries(ralab-llvm PRIVATE ralab_core)
+# Parsing LLVM's headers is most of the work, so the C++ files are compiled in batches.
 set_target_properties(ralab-llvm PROPERTIES
   PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  CXX_STANDARD 17
-  VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(ralab-llvm SYSTEM PRIVATE ${llvm_includes})
-# NDEBUG is for LLVM's inline functions, whose assertions would double the time spent reading.
-target_compile_options(ralab-llvm PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:-DNDEBUG;-fno-exceptions;-fno-semantic-interposition>"
-  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
-target_link_libraries(ralab-llvm PRIVATE ralab_core)
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 10)
+set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Never built: it gives clang-tidy and editors a compile command for each file by itself.
+add_library(ralab-llvm-files OBJECT EXCLUDE_FROM_ALL ${cxx_sources})
+target_link_libraries(ralab-llvm-files PRIVATE ralab_core)
 
 add_subdirectory(meter)

@@ -20,9 +20,10 @@ namespace ralab
 namespace
 {
 
-using namespace llvm;
+using llvm::AnalysisUsage;
+using llvm::MachineFunctionProperties;
 
-class AllocatingPass : public MachineFunctionPass
+class AllocatingPass : public llvm::MachineFunctionPass
 {
   public:
     AllocatingPass(Session &shared, const Phase &chosen)
@@ -37,14 +38,14 @@ class AllocatingPass : public MachineFunctionPass
 
     void getAnalysisUsage(AnalysisUsage &usage) const override
     {
-        usage.addRequired<MachineBlockFrequencyInfoWrapperPass>();
-        usage.addRequired<MachineBranchProbabilityInfoWrapperPass>();
-        usage.addPreserved<MachineBlockFrequencyInfoWrapperPass>();
-        keep<MachineLoopInfoWrapperPass>(usage);
-        keep<MachineDominatorTreeWrapperPass>(usage);
+        usage.addRequired<llvm::MachineBlockFrequencyInfoWrapperPass>();
+        usage.addRequired<llvm::MachineBranchProbabilityInfoWrapperPass>();
+        usage.addPreserved<llvm::MachineBlockFrequencyInfoWrapperPass>();
+        keep<llvm::MachineLoopInfoWrapperPass>(usage);
+        keep<llvm::MachineDominatorTreeWrapperPass>(usage);
         if (!phase.isLast) {
-            keep<SlotIndexesWrapperPass>(usage);
-            keep<LiveIntervalsWrapperPass>(usage);
+            keep<llvm::SlotIndexesWrapperPass>(usage);
+            keep<llvm::LiveIntervalsWrapperPass>(usage);
         }
         MachineFunctionPass::getAnalysisUsage(usage);
     }
@@ -83,23 +84,23 @@ class AllocatingPass : public MachineFunctionPass
     Analyses findAnalyses()
     {
         Analyses found{};
-        found.frequencies = &getAnalysis<MachineBlockFrequencyInfoWrapperPass>().getMBFI();
-        found.probabilities = &getAnalysis<MachineBranchProbabilityInfoWrapperPass>().getMBPI();
-        if (auto *wrapper = getAnalysisIfAvailable<MachineLoopInfoWrapperPass>())
+        found.frequencies = &getAnalysis<llvm::MachineBlockFrequencyInfoWrapperPass>().getMBFI();
+        found.probabilities = &getAnalysis<llvm::MachineBranchProbabilityInfoWrapperPass>().getMBPI();
+        if (auto *wrapper = getAnalysisIfAvailable<llvm::MachineLoopInfoWrapperPass>())
             found.loops = &wrapper->getLI();
-        if (auto *wrapper = getAnalysisIfAvailable<MachineDominatorTreeWrapperPass>())
+        if (auto *wrapper = getAnalysisIfAvailable<llvm::MachineDominatorTreeWrapperPass>())
             found.dominators = &wrapper->getDomTree();
         if (phase.isLast)
             return found;
-        if (auto *wrapper = getAnalysisIfAvailable<SlotIndexesWrapperPass>())
+        if (auto *wrapper = getAnalysisIfAvailable<llvm::SlotIndexesWrapperPass>())
             found.indexes = &wrapper->getSI();
-        if (auto *wrapper = getAnalysisIfAvailable<LiveIntervalsWrapperPass>())
+        if (auto *wrapper = getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>())
             found.intervals = &wrapper->getLIS();
         return found;
     }
 
     /* The time limit is the function's: a first phase may use half, and the last has the rest. */
-    Outcome search(const ::Function &problem, bool isWanted)
+    Outcome search(const Function &problem, bool isWanted)
     {
         AllocatorOptions options = session.allocatorOptions;
         double start = clock_wall_seconds();
@@ -114,7 +115,7 @@ class AllocatingPass : public MachineFunctionPass
     }
 
     /* Why the outcome must not be applied; empty if it may. */
-    std::string findFault(const ::Function &problem, const Outcome &outcome)
+    std::string findFault(const Function &problem, const Outcome &outcome)
     {
         if (outcome.status != OUTCOME_ALLOCATED)
             return outcome.message ? outcome.message : "the allocator gave up";
@@ -135,7 +136,7 @@ class AllocatingPass : public MachineFunctionPass
         Reading reading;
         if (!session.read(function, *analyses.frequencies, &phase, reading))
             fail(nameOf(function) + ": " + reading.refusal);
-        const ::Function &problem = reading.function;
+        const Function &problem = reading.function;
         bool isWanted = session.isWanted(function);
         if (isWanted && !session.settings.dumpSsa)
             session.dumpInput(problem);
@@ -157,7 +158,7 @@ class AllocatingPass : public MachineFunctionPass
             return applyAllocation(function, reading, outcome.allocation, analyses, &session.arena);
         if (!reports)
             fail(nameOf(function) + ": " + fault);
-        WithColor::warning() << "ralab: " << problem.name
+        llvm::WithColor::warning() << "ralab: " << problem.name
                              << " will trap, as it has no valid allocation: " << fault << "\n";
         applyTrap(function, reading, analyses, &session.arena);
     }
