@@ -51,6 +51,8 @@ void Applier::listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const
 void Applier::keepLiveUntilExit(uint32_t index) const
 {
     const Block &block = function.blocks.items[index];
+    if (block.successor_count == 1)
+        return;
     LaneSet needed{};
     for (const Edge &edge :
          ArrayRef(function.edges.items + block.first_successor, block.successor_count))

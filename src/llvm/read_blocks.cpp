@@ -131,6 +131,24 @@ void Reader::readLiveIns(const MachineBasicBlock &block)
     addPendingOperands();
 }
 
+/* The body of a waterfall loop runs for some of the threads. The others go straight from its header
+ * to its terminators, with the values that the body is free to overwrite, and so get an edge. */
+bool Reader::isSkippedByThreads(const MachineBasicBlock &body)
+{
+    if (!(machine.threadFiles & options.files) || body.pred_size() != 1 || !source.getProperties().hasNoPHIs())
+        return false;
+    const MachineBasicBlock &header = **body.pred_begin();
+    auto last = header.getLastNonDebugInstr();
+    return body.isSuccessor(&header) && last != header.end() && !last->isTerminator() &&
+           machine.opcode(last->getOpcode()).role == Role::NarrowThreads;
+}
+
+void Reader::cutBlock(MachineBasicBlock &block, double frequency)
+{
+    function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
+    startBlock(block, frequency);
+}
+
 void Reader::readBlock(MachineBasicBlock &block, double frequency)
 {
     firstBlocks[block.getNumber()] = function.blocks.count;
@@ -142,6 +160,7 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         readLiveIns(block);
 
     const MachineInstr *earlyExit = findEarlyExit(block);
+    const MachineInstr *rejoin = isSkippedByThreads(block) ? &*block.getFirstTerminator() : nullptr;
     bool sealed = block.isEHPad(); /* up to its label, and after the first terminator */
     for (MachineInstr &instruction : llvm::make_range(next, block.end())) {
         if (instruction.isDebugOrPseudoInstr()) {
@@ -150,16 +169,16 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
                          {&instruction, function.blocks.count - 1, function.instructions.count});
             continue;
         }
+        if (&instruction == rejoin)
+            cutBlock(block, frequency);
         uint32_t index = function.instructions.count;
         bool isTerminator = instruction.isTerminator();
         readInstruction(instruction, isTerminator || sealed || &instruction == earlyExit);
         if (sealed && index < function.instructions.count)
             function.instructions.items[index].no_edit_before = ALL_FILES;
         sealed = isTerminator;
-        if (&instruction == earlyExit) {
-            function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
-            startBlock(block, frequency);
-        }
+        if (&instruction == earlyExit)
+            cutBlock(block, frequency);
     }
     if (sealed)
         function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
@@ -205,9 +224,11 @@ void Reader::readEdges(uint32_t block)
     const MachineBasicBlock *threadless = machine.threadFiles ? threadlessSuccessor(from) : nullptr;
     if (continues)
         vec_push(arena, &function.edges, {block, block + 1, frequency, 0});
+    if (continues && !exit)
+        return;
     /* Assembly may also jump to where the block goes anyway. */
     bool allLeaveEarly =
-        isRest && !exit->isCall() &&
+        isRest && exit && !exit->isCall() &&
         llvm::all_of(from.successors(), [&](auto *to) { return leavesEarly(*exit, *to); });
 
     for (auto next = from.succ_begin(); next != from.succ_end(); ++next) {
@@ -224,6 +245,8 @@ void Reader::readEdges(uint32_t block)
                     early || &to == threadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
         if (&to == threadless)
             vec_push(arena, &threadlessEdges, function.edges.count - 1);
+        if (isSkippedByThreads(to))
+            vec_push(arena, &function.edges, {block, firstBlocks[to.getNumber()] + 1, 0, ALL_FILES});
     }
 }
 

@@ -32,6 +32,8 @@ class Reader
     void readRegisterSets();
     void readBlock(MachineBasicBlock &block, double frequency);
     void startBlock(MachineBasicBlock &block, double frequency);
+    void cutBlock(MachineBasicBlock &block, double frequency);
+    bool isSkippedByThreads(const MachineBasicBlock &body);
     void readLiveIns(const MachineBasicBlock &block);
     void readEdges(uint32_t block);
     void addEdge(uint32_t from, const MachineBasicBlock &to, double frequency, FileMask noEdit);

@@ -34,7 +34,8 @@ struct Reading {
     /* By operand; null for a live-in, and for a lane of a register that is modelled only in part.
      */
     VEC(MachineOperand *) operands;
-    /* By block. A machine block is two where an edge leaves from a call or from assembly in it. */
+    /* By block. A machine block is two where an edge leaves from a call or from assembly in it, and
+     * where threads that skipped the body of a waterfall loop come back. */
     VEC(MachineBasicBlock *) blocks;
     VEC(llvm::Register) virtuals;
     uint32_t *virtualNumbers; /* by LLVM's index; NONE for those that do not appear */
