@@ -1,18 +1,19 @@
 /* Finds allocators by name. */
 #include "alloc/allocator.h"
 #include "alloc/external/external.h"
+#include "alloc/greedy/greedy.h"
 #include "alloc/ilp/ilp.h"
+#include "alloc/linear_scan/linear_scan.h"
 
 typedef struct {
     const char *name;
     void (*run)(const Allocator *allocator, Problem *problem, Outcome *outcome);
-    uint32_t disabled_steps;
 } BuiltIn;
 
 static const BuiltIn BUILT_IN[] = {
-    {"ilp", ilp_run, 0},
-    {"ilp-cpu", ilp_run_on_cpu_time, 0},
-    {NULL, NULL, 0},
+    {"greedy", greedy_run}, {"linear-scan", linear_scan_run},
+    {"ilp", ilp_run},       {"ilp-cpu", ilp_run_on_cpu_time},
+    {NULL, NULL},
 };
 
 static const AllocatorStep STEPS[] = {
@@ -66,7 +67,7 @@ bool allocator_find(const char *name, Arena *arena, Allocator *allocator, Diagno
         if (!is_word(name, length, entry->name))
             continue;
         allocator->run = entry->run;
-        allocator->disabled_steps = entry->disabled_steps;
+
         return disable_steps(name + length, arena, allocator, diagnostic);
     }
     return diagnose(diagnostic, (SourcePlace){0},

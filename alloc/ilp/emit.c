@@ -155,7 +155,6 @@ static bool add_transfer(Emitter *emitter, const Arrival *arrival)
 {
     const Value *value = value_of(emitter, arrival);
     Transfer transfer = {.first_register = NONE,
-                         .cls = value->cls,
                          .lane_count = value->lane_count,
                          .width = value->width,
                          .primed = value->primed};

@@ -63,6 +63,7 @@ static void emit_remat(const Round *round, const Transfer *transfer, uint32_t la
     Edit *edit = add_edit(round, EDIT_REMAT, to, NO_REG, NONE);
     edit->instruction = transfer->from.index;
     edit->first_register = transfer->first_register;
+    bool early_clobber = operands[definition_of(function, original)].flags & OPERAND_EARLY_CLOBBER;
     RegId *registers = orderer->allocation->remat_registers.items + transfer->first_register;
     for (uint32_t n = 0; n < original->operand_count; n++) {
         if (operands[n].flags & OPERAND_DEF) {
@@ -72,7 +73,7 @@ static void emit_remat(const Round *round, const Transfer *transfer, uint32_t la
                                              round->target->registers[to].lanes);
         } else if (registers[n] == NO_REG) {
             LaneSet avoid = {0};
-            for (uint32_t l = 0; l < transfer->lane_count; l++)
+            for (uint32_t l = 0; early_clobber && l < transfer->lane_count; l++)
                 lane_set_add(&avoid, lane + l);
             registers[n] = register_for_undefined(function, operands[n].cls, &avoid);
         }
@@ -84,8 +85,11 @@ static void emit_into_lane(const Round *round, const Transfer *transfer, uint32_
     if (transfer->from.kind == AT_REMAT)
         emit_remat(round, transfer, lane);
     else if (transfer->from.kind == AT_SLOT)
-        add_edit(round, EDIT_RELOAD, register_at(round, transfer, lane), NO_REG,
-                 transfer->from.index);
+        add_edit(
+            round, EDIT_RELOAD,
+            target_register_at(round->target, (LaneId)lane, transfer->lane_count,
+                               transfer->source_width ? transfer->source_width : transfer->width),
+            NO_REG, transfer->from.index);
     else
         add_edit(round, EDIT_MOVE, register_at(round, transfer, lane),
                  register_at(round, transfer, transfer->from.index), NONE);
@@ -229,6 +233,11 @@ static bool reads(const Transfer *transfer, uint32_t lane)
     return transfer->from.kind == AT_LANE && lane - transfer->from.index < transfer->lane_count;
 }
 
+static bool writes(const Transfer *transfer, uint32_t lane)
+{
+    return transfer->to.kind == AT_LANE && lane - transfer->to.index < transfer->lane_count;
+}
+
 static bool is_ready(const Round *round, const Transfer *transfer)
 {
     const MoveOrderer *orderer = round->orderer;
@@ -284,7 +293,8 @@ static void redirect(const Round *round, Transfer *transfer, Location from)
 static bool blocks_another(const Round *round, const Transfer *transfer)
 {
     for (uint32_t lane = 0; transfer->from.kind == AT_LANE && lane < transfer->lane_count; lane++)
-        if (round->orderer->pending_writes[transfer->from.index + lane])
+        if (round->orderer->pending_writes[transfer->from.index + lane] &&
+            !writes(transfer, transfer->from.index + lane))
             return true;
     return false;
 }
@@ -329,6 +339,15 @@ static void split_into_lanes(const Round *round, uint32_t index)
     }
 }
 
+static bool is_overwritten(const MoveOrderer *orderer, uint32_t slot)
+{
+    for (uint32_t t = 0; t < orderer->pending.count; t++)
+        if (orderer->pending.items[t].to.kind == AT_SLOT &&
+            orderer->pending.items[t].to.index == slot)
+            return true;
+    return false;
+}
+
 static uint32_t narrowest_blocker(const Round *round)
 {
     const MoveOrderer *orderer = round->orderer;
@@ -340,6 +359,10 @@ static uint32_t narrowest_blocker(const Round *round)
             best = t;
     }
     /* Otherwise the cycle is among slots. */
+    for (uint32_t t = 0; best == NONE && t < orderer->pending.count; t++)
+        if (orderer->pending.items[t].from.kind == AT_SLOT &&
+            is_overwritten(orderer, orderer->pending.items[t].from.index))
+            best = t;
     return best == NONE ? 0 : best;
 }
 
@@ -365,6 +388,7 @@ static void break_cycle(const Round *round)
         rescue.to = (Location){orderer->allocation->slot_count++, AT_SLOT};
     }
     emit(round, &rescue);
+    victim->source_width = 0;
     redirect(round, victim, rescue.to);
 }
 
@@ -443,6 +467,13 @@ static void gather(const Round *round, const Transfer *transfers, uint32_t count
     for (const Transfer *transfer = transfers; transfer < transfers + count; transfer++)
         if (transfer->to.kind != transfer->from.kind || transfer->to.index != transfer->from.index)
             vec_push(orderer->scratch, &orderer->pending, *transfer);
+    for (uint32_t t = 0; t < orderer->pending.count; t++) {
+        const Transfer *move = &orderer->pending.items[t];
+        if (move->lane_count > 1 && is_plain_move(move) &&
+            (register_at(round, move, move->to.index) == NO_REG ||
+             register_at(round, move, move->from.index) == NO_REG))
+            split_into_lanes(round, t);
+    }
     for (uint32_t t = 0; round->file->lanes_per_native > 1 && t < orderer->pending.count; t++)
         if (orderer->pending.items[t].lane_count == 1)
             fuse_native(round, t);

@@ -24,8 +24,9 @@ typedef struct {
 typedef struct {
     Location to, from;
     uint32_t first_register; /* of a repeat with inputs: as in Edit, complete but for `to` */
-    ClassId cls;             /* with several lanes: registers that can hold them */
+
     uint8_t lane_count, width;
+    uint8_t source_width; /* unless 0: the width of the slot that is read, which may be greater */
     bool primed;
 } Transfer;
 

@@ -56,11 +56,10 @@ PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Locatio
 {
     const Value *value = &realizer->liveness->values[shape];
     PlacedTransfer *placed = vec_add(realizer->scratch, &realizer->transfers);
-    *placed = (PlacedTransfer){
-        {to, from, NONE, value->cls, value->lane_count, value->width, value->primed},
-        site,
-        NONE,
-        value->file};
+    *placed = (PlacedTransfer){{to, from, NONE, value->lane_count, value->width, 0, value->primed},
+                               site,
+                               NONE,
+                               value->file};
     return placed;
 }
 
@@ -159,9 +158,8 @@ void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId sha
         realizer_add_transfer(realizer, shape, to, from, site)->source_piece = source;
         realizer_require(realizer, source);
     } else {
-        /* A slot is always accessed at one width: that of the value which owns it. */
-        realizer_add_transfer(realizer, to.kind == AT_LANE ? value : shape, to,
-                              (Location){value, AT_SLOT}, site);
+        realizer_add_transfer(realizer, shape, to, (Location){value, AT_SLOT}, site)
+            ->transfer.source_width = realizer->liveness->values[value].width;
         vec_push(realizer->scratch, &realizer->slot_needs, {value, before});
     }
 }

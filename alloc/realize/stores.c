@@ -32,7 +32,7 @@ typedef struct {
     uint32_t *stage_of; /* by interval */
     VEC(Stage) stages;  /* stage s has node 2s at its start and 2s + 1 at its first need */
     uint32_t needs_seen, stages_seen;
-    bool *settled; /* by value: a merge that its own transfers put in the slot */
+    bool *has_own_store; /* by argument of a merge that starts in memory */
     MinCut cut;
     VEC(Candidate) candidates;
 } Stores;
@@ -121,7 +121,7 @@ static void start_merge_in_memory(Stores *stores, const Interval *interval)
     const Gaps *gaps = gaps_of(stores, merge);
     bool staged = !can_store_before_branches(stores, interval);
     Location slot = {staged ? merge + liveness->value_count : merge, AT_SLOT};
-    stores->settled[merge] = true;
+
     for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
         Inflow inflow = inflow_of(liveness, interval, nth);
         Point before = block_end(liveness, inflow.from) - 1;
@@ -129,10 +129,10 @@ static void start_merge_in_memory(Stores *stores, const Interval *interval)
         if (inflow.value == NONE)
             continue;
         if (!staged && !needs_own_store(stores, merge, inflow)) {
-            vec_push(stores->realizer->scratch, &stores->realizer->slot_needs,
-                     {inflow.value, before});
+            reach_stage(stores, inflow.value, before);
             continue;
         }
+        stores->has_own_store[liveness->values[merge].first_argument + nth] = true;
         if (gaps->edge_access[inflow.edge] == EDGE_FROZEN) {
             site = (Site){gap_last_of_block(gaps, inflow.from), SITE_GAP};
             before = read_point(site.index) - 1;
@@ -228,7 +228,9 @@ static void offer_on_edges(Stores *stores, uint32_t s)
     ValueId v = interval->value;
     for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
         Inflow inflow = inflow_of(liveness, interval, nth);
-        if (inflow.value == NONE)
+        const Value *value = &liveness->values[v];
+        if (inflow.value == NONE || (interval->from / 2 == value->step &&
+                                     stores->has_own_store[value->first_argument + nth]))
             continue;
         Point end = block_end(liveness, inflow.from) - 1;
         uint32_t stage = stores->stage_of[liveness_interval_at(liveness, inflow.value, end)];
@@ -258,9 +260,7 @@ static void cut_graph(Stores *stores)
     stores->candidates.count = 0;
     for (uint32_t s = 0; s < stores->stages.count; s++) {
         const Interval *interval = &liveness->intervals[stores->stages.items[s].interval];
-        if (stores->settled[interval->value] &&
-            interval->from / 2 == liveness->values[interval->value].step)
-            continue;
+
         if (interval->from % 2)
             min_cut_pull_to_source(&stores->cut, 2 * s, INFINITY);
         offer_on_edges(stores, s);
@@ -286,7 +286,7 @@ void realizer_place_stores(Realizer *realizer)
         .liveness = liveness,
         .groups = slot_groups_empty(realizer),
         .stage_of = arena_nones(scratch, uint32_t, liveness->first_interval[liveness->value_count]),
-        .settled = arena_zeros(scratch, bool, liveness->value_count),
+        .has_own_store = arena_zeros(scratch, bool, liveness->argument_count),
         .cut = {.arena = scratch},
     };
     /* A store may read a piece that nothing else does, and filling that may need a slot in turn. */

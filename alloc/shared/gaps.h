@@ -43,6 +43,13 @@ static inline uint32_t gap_after(const Gaps *gaps, uint32_t step)
     return NONE;
 }
 
+/* Until when a register stays as `step` leaves it, for a value that lives until `end`. */
+static inline Point held_until(const Gaps *gaps, uint32_t step, Point end)
+{
+    uint32_t gap = gap_after(gaps, step);
+    return gap == NONE || read_point(gap) > end ? end : read_point(gap);
+}
+
 static inline uint32_t gap_first_of_block(const Gaps *gaps, uint32_t block)
 {
     return gap_after(gaps, gaps->liveness->entry_step[block]);

@@ -1,0 +1,236 @@
+#include "alloc/colour/colouring.h"
+
+void colouring_prepare_lanes(Colouring *colouring)
+{
+    const Bank *bank = colouring->bank;
+    const RegisterFile *file = bank->file;
+    colouring->occupancy =
+        occupancy_empty(colouring->liveness, bank->lane_count, colouring->scratch);
+    mask_copy(colouring->unopened, bank->unsaved, bank->words);
+    colouring->order = arena_array(colouring->scratch, LaneId, bank->lane_count);
+    colouring->free_of_charge = mask_count(bank->free_of_charge, bank->words);
+    colouring->order_count = colouring->free_of_charge;
+    for (uint32_t n = 0, next = 0; n < bank->lane_count; n++) {
+        LaneId lane =
+            (LaneId)(file->sets_occupancy ? n : (uint32_t)(file->order[n] - file->first_lane));
+        if (bits_has(bank->usable, lane))
+            colouring->order[bits_has(bank->unsaved, lane) ? colouring->order_count++ : next++] =
+                lane;
+    }
+}
+
+static void open_lanes(Colouring *colouring, const Segment *segment)
+{
+    uint32_t per_native = colouring->bank->file->lanes_per_native;
+    for (uint32_t lane = segment->lane; lane < (uint32_t)segment->lane + segment->lanes; lane++) {
+        if (!bits_has(colouring->unopened, lane))
+            continue;
+        colouring->opened += per_native;
+        for (uint32_t part = 0; part < per_native; part++)
+            bits_remove(colouring->unopened, lane - lane % per_native + part);
+    }
+}
+
+void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
+{
+    Segment *segment = segment_at(colouring, index);
+    segment->lane = lane;
+    occupancy_take(&colouring->occupancy, lane, segment->lanes, segment->from, segment->to);
+    if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES))
+        open_lanes(colouring, segment);
+}
+
+void bundle_assign(Colouring *colouring, uint32_t bundle, LaneId base)
+{
+    bundle_at(colouring, bundle)->base = base;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    segment_take_lane(colouring, s, (LaneId)(base + segment_at(colouring, s)->offset));
+}
+
+static void retake_sharers(Colouring *colouring, uint32_t main)
+{
+    FOR_EACH_LINK(l, colouring, main)
+    {
+        const Segment *side = segment_at(colouring, colouring->links.items[l].other);
+        if (colouring->links.items[l].flags & LINK_OVERLAP && side->lane != NO_LANE)
+            occupancy_take(&colouring->occupancy, side->lane, side->lanes, side->from, side->to);
+    }
+}
+
+void bundle_unassign(Colouring *colouring, uint32_t bundle)
+{
+    bundle_at(colouring, bundle)->base = NO_LANE;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        Segment *segment = segment_at(colouring, s);
+        occupancy_release(&colouring->occupancy, segment->lane, segment->lanes, segment->from,
+                          segment->to);
+        segment->lane = NO_LANE;
+    }
+    if (!bundle_at(colouring, bundle)->has_overlaps)
+        return;
+    /* Other holders of a shared lane keep it: the main segment, and the sides that shared with it.
+     */
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        retake_sharers(colouring, s);
+        if (!(segment_at(colouring, s)->flags & SEGMENT_SIDE))
+            continue;
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            uint32_t main = colouring->links.items[l].other;
+            if (colouring->links.items[l].flags & LINK_OVERLAP &&
+                segment_at(colouring, main)->bundle != bundle)
+                retake_sharers(colouring, main);
+        }
+    }
+}
+
+static void set_shared_points(Colouring *colouring, uint32_t index, LaneId lane, bool taken)
+{
+    const Segment *own = segment_at(colouring, index);
+    FOR_EACH_LINK(l, colouring, index)
+    {
+        const Segment *other = segment_at(colouring, colouring->links.items[l].other);
+        if (!(colouring->links.items[l].flags & LINK_OVERLAP) || other->lane != lane)
+            continue;
+        Point from = own->from > other->from ? own->from : other->from;
+        Point to = own->to < other->to ? own->to : other->to;
+        if (taken)
+            occupancy_take(&colouring->occupancy, lane, own->lanes, from, to);
+        else
+            occupancy_release(&colouring->occupancy, lane, own->lanes, from, to);
+    }
+}
+
+bool segment_fits(Colouring *colouring, uint32_t index, LaneId lane, Point from, Point to)
+{
+    uint32_t lanes = segment_at(colouring, index)->lanes;
+    if (occupancy_is_free(&colouring->occupancy, lane, lanes, from, to))
+        return true;
+    set_shared_points(colouring, index, lane, false);
+    bool fits = occupancy_is_free(&colouring->occupancy, lane, lanes, from, to);
+    set_shared_points(colouring, index, lane, true);
+    return fits;
+}
+
+bool bundle_fits(Colouring *colouring, uint32_t bundle, LaneId base)
+{
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        const Segment *segment = segment_at(colouring, s);
+        if (!segment_fits(colouring, s, (LaneId)(base + segment->offset), segment->from,
+                          segment->to))
+            return false;
+    }
+    return true;
+}
+
+static void add_hint(Hints *hints, LaneId base, float weight)
+{
+    uint32_t at = 0;
+    while (at < hints->count && hints->items[at].base != base)
+        at++;
+    if (at < hints->count)
+        weight += hints->items[at].weight;
+    else if (hints->count < MAX_HINTS)
+        hints->count++;
+    else if (weight <= hints->items[--at].weight)
+        return;
+    for (; at && hints->items[at - 1].weight < weight; at--)
+        hints->items[at] = hints->items[at - 1];
+    hints->items[at] = (struct Hint){base, weight};
+}
+
+void bundle_hints(const Colouring *colouring, uint32_t bundle, Hints *hints)
+{
+    hints->count = 0;
+    if (!bundle_at(colouring, bundle)->has_links)
+        return;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            const Link *link = &colouring->links.items[l];
+            const Segment *other = segment_at(colouring, link->other);
+            uint32_t base = (uint32_t)(other->lane - segment_at(colouring, s)->offset);
+            if (other->lane != NO_LANE && other->bundle != bundle &&
+                base < colouring->bank->lane_count)
+                add_hint(hints, (LaneId)base, link->weight);
+        }
+    }
+}
+
+void mask_without_unopened(const Colouring *colouring, const Segment *segment, int32_t offset,
+                           uint64_t *bases)
+{
+    for (int32_t lane = 0; lane < segment->lanes; lane++)
+        for (uint32_t w = 0; w < colouring->words; w++)
+            bases[w] &= ~mask_window(colouring->unopened, colouring->words,
+                                     64 * (int32_t)w + offset + lane);
+}
+
+void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases)
+{
+    mask_copy(bases, bundle_at(colouring, bundle)->allowed, colouring->words);
+    if (colouring_may_open(colouring) || colouring->order_count == colouring->free_of_charge)
+        return;
+    if (bundle_at(colouring, bundle)->width == 1) {
+        mask_and_not(bases, colouring->unopened, colouring->words);
+        return;
+    }
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    mask_without_unopened(colouring, segment_at(colouring, s), segment_at(colouring, s)->offset,
+                          bases);
+}
+
+/* `blocker` is the patch that ruled out the last base, and is likely to rule out this one. */
+static inline bool footprint_fits(const Occupancy *occupancy, const Footprint *footprint,
+                                  uint32_t base, uint32_t *blocker)
+{
+    const Patch *patches = footprint->items;
+    if (occupancy_row(occupancy, patches[*blocker].word)[(int32_t)base + patches[*blocker].offset] &
+        patches[*blocker].points)
+        return false;
+    for (uint32_t p = 0; p < footprint->count; p++) {
+        if (occupancy_row(occupancy, patches[p].word)[(int32_t)base + patches[p].offset] &
+            patches[p].points) {
+            *blocker = p;
+            return false;
+        }
+    }
+    return true;
+}
+
+static LaneId first_free_base(Colouring *colouring, const Footprint *footprint,
+                              const uint64_t *bases)
+{
+    LaneId unopened = NO_LANE;
+    uint32_t blocker = 0;
+    for (uint32_t n = 0; n < colouring->order_count; n++) {
+        LaneId base = colouring->order[n];
+        if (!bits_has(bases, base) ||
+            !footprint_fits(&colouring->occupancy, footprint, base, &blocker))
+            continue;
+        if (n < colouring->free_of_charge || !bits_has(colouring->unopened, base))
+            return base;
+        unopened = unopened == NO_LANE ? base : unopened;
+    }
+    return unopened;
+}
+
+LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases)
+{
+    Hints hints;
+    bundle_hints(colouring, index, &hints);
+    for (uint32_t h = 0; h < hints.count; h++)
+        if (bits_has(bases, hints.items[h].base) &&
+            bundle_fits(colouring, index, hints.items[h].base))
+            return hints.items[h].base;
+    const Bundle *bundle = bundle_at(colouring, index);
+    const Segment *only = segment_at(colouring, bundle->first);
+    if (bundle->count > 1 || only->lanes > 1 || only->from / 64 != (only->to - 1) / 64)
+        return first_free_base(colouring, bundle_footprint(colouring, index), bases);
+    Patch patch = {only->from / 64, 0, points_in_word(only->from / 64, only->from, only->to)};
+    return first_free_base(colouring, &(Footprint){&patch, 1, 1}, bases);
+}

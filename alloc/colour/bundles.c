@@ -1,0 +1,311 @@
+#include "alloc/colour/colouring.h"
+#include "support/sort.h"
+
+uint32_t bundle_add(Colouring *colouring, BundleStage stage)
+{
+    *vec_add(colouring->scratch, &colouring->bundles) = (Bundle){
+        .first = NONE,
+        .allowed = arena_array(colouring->scratch, uint64_t, colouring->words),
+        .start = NONE,
+        .base = NO_LANE,
+        .stage = (uint8_t)stage,
+    };
+    return colouring->bundles.count - 1;
+}
+
+/* The first segment must come at offset 0, so that a base is always a lane of the file. */
+void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32_t offset)
+{
+    Bundle *bundle = bundle_at(colouring, index);
+    Segment *segment = segment_at(colouring, member);
+    if (bundle->count) {
+        uint64_t allowed[MASK_WORDS];
+        segment_allowed(colouring, segment, segment->from, segment->to, allowed);
+        mask_and_at(bundle->allowed, allowed, offset, colouring->words);
+    } else {
+        segment_allowed(colouring, segment, segment->from, segment->to, bundle->allowed);
+    }
+    segment->bundle = index;
+    segment->offset = (int16_t)offset;
+    segment->next = bundle->first;
+    bundle->first = member;
+    bundle->count++;
+    bundle->size += segment->to - segment->from;
+    bundle->start = segment->from < bundle->start ? segment->from : bundle->start;
+    bundle->spans_blocks |=
+        segment->from ==
+        block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
+    bundle->has_links |= segment->first_link != NONE;
+    uint32_t width = segment->lanes;
+    FOR_EACH_LINK(l, colouring, member)
+    {
+        const Link *link = &colouring->links.items[l];
+        uint32_t reach = (uint32_t)(link->delta < 0 ? 0 : link->delta) +
+                         segment_at(colouring, link->other)->lanes;
+        bundle->has_overlaps |= link->flags & LINK_OVERLAP;
+        width = link->flags & LINK_RIGID && reach > width ? reach : width;
+    }
+    if (width > bundle->width)
+        bundle->width = (uint8_t)(width < MAX_REGISTER_LANES ? width : MAX_REGISTER_LANES);
+}
+
+const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
+{
+    Footprint *footprint = &bundle_at(colouring, index)->footprint;
+    if (footprint->count)
+        return footprint;
+    /* The list runs from the latest segment to the earliest, and footprints grow best in order. */
+    colouring->work.count = 0;
+    FOR_EACH_SEGMENT(s, colouring, index)
+    vec_push(colouring->scratch, &colouring->work, s);
+    while (colouring->work.count) {
+        const Segment *segment =
+            segment_at(colouring, colouring->work.items[--colouring->work.count]);
+        footprint_add(footprint, segment->offset, segment->lanes, segment->from, segment->to,
+                      colouring->scratch);
+    }
+    return footprint;
+}
+
+/* Where segments of `small`, moved up by `shift`, would meet the same value in `large`. */
+static Footprint shared_points(Colouring *colouring, uint32_t small, uint32_t large, int32_t shift)
+{
+    Footprint shared = {0};
+    FOR_EACH_SEGMENT(s, colouring, small)
+    {
+        const Segment *own = segment_at(colouring, s);
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            const Segment *other = segment_at(colouring, colouring->links.items[l].other);
+            if (colouring->links.items[l].flags & LINK_OVERLAP && other->bundle == large &&
+                other->offset == own->offset + shift)
+                footprint_add(&shared, own->offset, own->lanes,
+                              own->from > other->from ? own->from : other->from,
+                              own->to < other->to ? own->to : other->to, colouring->scratch);
+        }
+    }
+    return shared;
+}
+
+static bool footprints_clash(Colouring *colouring, uint32_t small, uint32_t large, int32_t shift)
+{
+    const Footprint *own = bundle_footprint(colouring, small);
+    const Footprint *other = bundle_footprint(colouring, large);
+    bool may_share =
+        bundle_at(colouring, small)->has_overlaps && bundle_at(colouring, large)->has_overlaps;
+    Footprint shared = {0};
+    uint32_t cursor = 0;
+    uint32_t shared_cursor = 0;
+    for (const Patch *patch = own->items; patch < own->items + own->count; patch++) {
+        uint64_t clash = footprint_overlap(other, patch, shift, &cursor);
+        if (!clash)
+            continue;
+        if (may_share)
+            shared = shared_points(colouring, small, large, shift);
+        may_share = false;
+        if (clash & ~footprint_overlap(&shared, patch, 0, &shared_cursor))
+            return true;
+    }
+    return false;
+}
+
+static void absorb(Colouring *colouring, uint32_t small, uint32_t large, int32_t shift)
+{
+    Bundle *from = bundle_at(colouring, small);
+    Bundle *into = bundle_at(colouring, large);
+    mask_and_at(into->allowed, from->allowed, shift, colouring->words);
+    footprint_merge(&into->footprint, &from->footprint, shift, colouring->scratch);
+    uint32_t last = NONE;
+    FOR_EACH_SEGMENT(s, colouring, small)
+    {
+        segment_at(colouring, s)->bundle = large;
+        segment_at(colouring, s)->offset = (int16_t)(segment_at(colouring, s)->offset + shift);
+        last = s;
+    }
+    segment_at(colouring, last)->next = into->first;
+    into->first = from->first;
+    into->count += from->count;
+    into->size += from->size;
+    into->start = from->start < into->start ? from->start : into->start;
+    into->width = from->width > into->width ? from->width : into->width;
+    into->has_overlaps |= from->has_overlaps;
+    into->spans_blocks |= from->spans_blocks;
+    from->first = NONE;
+    from->count = 0;
+}
+
+typedef struct {
+    uint32_t small, large;
+    int32_t shift;
+} Joining;
+
+/* `refused` remembers the last clash: the lanes of a tuple ask for the same joining one by one. */
+static bool try_to_join(Colouring *colouring, uint32_t l, Joining *refused)
+{
+    const Link *link = &colouring->links.items[l];
+    const Segment *a = segment_at(colouring, colouring->links.items[l ^ 1].other);
+    const Segment *b = segment_at(colouring, link->other);
+    if (a->bundle == NONE || b->bundle == NONE)
+        return false;
+    Joining joining = {b->bundle, a->bundle, a->offset + link->delta - b->offset};
+    if (a->bundle == b->bundle)
+        return !joining.shift;
+    if (bundle_at(colouring, b->bundle)->count > bundle_at(colouring, a->bundle)->count)
+        joining = (Joining){a->bundle, b->bundle, -joining.shift};
+    if (!memcmp(&joining, refused, sizeof joining))
+        return false;
+    if (!(link->flags & LINK_RIGID)) {
+        uint64_t allowed[MASK_WORDS];
+        mask_copy(allowed, bundle_at(colouring, joining.large)->allowed, colouring->words);
+        mask_and_at(allowed, bundle_at(colouring, joining.small)->allowed, joining.shift,
+                    colouring->words);
+        if (mask_is_empty(allowed, colouring->words) &&
+            !mask_is_empty(bundle_at(colouring, joining.large)->allowed, colouring->words) &&
+            !mask_is_empty(bundle_at(colouring, joining.small)->allowed, colouring->words))
+            return false;
+    }
+    if (footprints_clash(colouring, joining.small, joining.large, joining.shift)) {
+        *refused = joining;
+        return false;
+    }
+    absorb(colouring, joining.small, joining.large, joining.shift);
+    return true;
+}
+
+/* A rigid link may fail only because whole values were joined. If they were not, it needs search.
+ */
+static void learn_from_failed_link(Colouring *colouring, uint32_t l)
+{
+    Lessons *lessons = colouring->lessons;
+    if (!lessons->delicate)
+        lessons->delicate = arena_zeros(colouring->scratch, bool, colouring->liveness->value_count);
+    bool learnt = false;
+    for (uint32_t half = l; half < l + 2; half++) {
+        uint32_t bundle = segment_at(colouring, colouring->links.items[half].other)->bundle;
+        for (uint32_t s = bundle == NONE ? NONE : bundle_at(colouring, bundle)->first; s != NONE;
+             s = segment_at(colouring, s)->next) {
+            ValueId value = segment_at(colouring, s)->value;
+            if (value == NONE || segment_at(colouring, s)->flags & SEGMENT_SIDE)
+                continue;
+            learnt |= !lessons->delicate[value];
+            lessons->delicate_count += !lessons->delicate[value];
+            lessons->delicate[value] = true;
+        }
+    }
+    if (!learnt && !lessons->changed)
+        pins_add(&lessons->pins, colouring->bank, colouring->links.items[l].point / 2);
+    lessons->changed = true;
+}
+
+static bool is_delicate(const Colouring *colouring, ValueId value)
+{
+    return colouring->lessons->delicate && colouring->lessons->delicate[value];
+}
+
+static void bundle_alone(Colouring *colouring, uint32_t segment)
+{
+    if (!(segment_at(colouring, segment)->flags & SEGMENT_FIXED))
+        bundle_include(colouring, bundle_add(colouring, BUNDLE_WHOLE), segment, 0);
+}
+
+/* Bundles the segments that the value's own links reach from `first`. */
+static void bundle_connected(Colouring *colouring, uint32_t first)
+{
+    ValueSegments mains = colouring->of_value[segment_at(colouring, first)->value];
+    uint32_t bundle = bundle_add(colouring, BUNDLE_WHOLE);
+    bundle_include(colouring, bundle, first, 0);
+    colouring->work.count = 0;
+    vec_push(colouring->scratch, &colouring->work, first);
+    for (uint32_t next = 0; next < colouring->work.count; next++) {
+        FOR_EACH_LINK(l, colouring, colouring->work.items[next])
+        {
+            uint32_t other = colouring->links.items[l].other;
+            if (other < mains.first || other >= mains.end ||
+                segment_at(colouring, other)->bundle != NONE ||
+                segment_at(colouring, other)->flags & SEGMENT_FIXED)
+                continue;
+            bundle_include(colouring, bundle, other, 0);
+            vec_push(colouring->scratch, &colouring->work, other);
+        }
+    }
+}
+
+static void bundle_value(Colouring *colouring, ValueId v)
+{
+    ValueSegments mains = colouring->of_value[v];
+    uint32_t bundle = NONE;
+    for (uint32_t s = mains.first; s < mains.end; s++) {
+        if (segment_at(colouring, s)->flags & SEGMENT_FIXED ||
+            segment_at(colouring, s)->bundle != NONE)
+            continue;
+        if (mains.linked) {
+            bundle_connected(colouring, s);
+            continue;
+        }
+        if (bundle == NONE)
+            bundle = bundle_add(colouring, BUNDLE_WHOLE);
+        bundle_include(colouring, bundle, s, 0);
+    }
+}
+
+static bool falls_into_parts(const Colouring *colouring, ValueId v)
+{
+    const Liveness *liveness = colouring->liveness;
+    ValueSegments mains = colouring->of_value[v];
+    uint32_t definition = liveness->values[v].operand;
+    return mains.end - mains.first > 1 &&
+           ((colouring->residency->spilled && colouring->residency->spilled[v]) ||
+            colouring->lessons->pins.state ||
+            (definition != NONE &&
+             liveness->function->operands.items[definition].flags & OPERAND_PHYSICAL));
+}
+
+static void make_first_bundles(Colouring *colouring)
+{
+    const IndexVec *values = &colouring->bank->work->values;
+    uint32_t first_side =
+        values->count ? colouring->of_value[values->items[values->count - 1]].end : 0;
+    uint32_t end_side = colouring->segments.count;
+    IndexVec parts = {0};
+    for (uint32_t n = 0; n < values->count; n++)
+        if (falls_into_parts(colouring, values->items[n]) ||
+            is_delicate(colouring, values->items[n]))
+            link_value(colouring, values->items[n]);
+    for (uint32_t n = 0; n < values->count; n++) {
+        ValueId v = values->items[n];
+        if (!is_delicate(colouring, v)) {
+            bundle_value(colouring, v);
+            continue;
+        }
+        for (uint32_t s = colouring->of_value[v].first; s < colouring->of_value[v].end; s++)
+            segment_isolate_rigid_ends(colouring, s, &parts);
+    }
+    for (uint32_t p = 0; p < parts.count; p++)
+        bundle_alone(colouring, parts.items[p]);
+    for (uint32_t s = first_side; s < end_side; s++)
+        bundle_alone(colouring, s);
+}
+
+void bundles_form(Colouring *colouring)
+{
+    make_first_bundles(colouring);
+    uint64_t *soft = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
+    uint32_t count = 0;
+    Joining refused = {NONE, NONE, 0};
+    for (uint32_t l = 0; l < colouring->links.count; l += 2) {
+        const Link *link = &colouring->links.items[l];
+        uint32_t a = segment_at(colouring, link[0].other)->bundle;
+        uint32_t b = segment_at(colouring, link[1].other)->bundle;
+        if (link->flags & LINK_RIGID) {
+            if (!try_to_join(colouring, l, &refused))
+                learn_from_failed_link(colouring, l);
+        } else if (a != b && a != NONE && b != NONE) {
+            soft[count++] = sort_entry(key_descending(link->weight), l);
+        }
+    }
+    if (colouring->lessons->changed || colouring->bank->disabled_steps & STEP_COALESCE)
+        return;
+    sort_entries(soft, count, colouring->scratch);
+    for (uint32_t n = 0; n < count; n++)
+        try_to_join(colouring, (uint32_t)soft[n], &refused);
+}

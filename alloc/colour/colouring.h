@@ -1,0 +1,266 @@
+/* Naming the lanes, once spilling has said where values are in registers.
+ *
+ * A segment is a value's stay in one place within one block. Main segments follow its residency.
+ * An operand that needs its values in particular company or a particular register gets side
+ * segments of its own, from the gap before it, so the value may be there and in its main place too.
+ *
+ * Links join segments. Breaking a soft one costs a move; a rigid one (tuple, tie, frozen edge)
+ * cannot be broken. A bundle is a set of segments at fixed offsets that take their lanes together.
+ */
+#pragma once
+
+#include "alloc/colour/pins.h"
+#include "alloc/spill/spill.h"
+
+typedef enum {
+    SEGMENT_SIDE = 1 << 0,
+    SEGMENT_FIXED = 1 << 1,   /* it has its lane from the start, and no bundle */
+    SEGMENT_EARLY = 1 << 2,   /* an early-clobber: it takes its lane a point before it is defined */
+    SEGMENT_DEFINES = 1 << 3, /* it starts at its value's definition */
+    SEGMENT_NECESSARY = 1 << 4, /* it cannot be left in memory, though it has no use */
+} SegmentFlag;
+
+typedef struct {
+    ValueId value; /* NONE for undefined lanes that an early-clobber must avoid */
+    Point from, to;
+    uint32_t bundle, next; /* in the bundle */
+    uint32_t first_link;
+    uint32_t first_use, end_use; /* of a main segment: the value's uses within it */
+    uint32_t operand;            /* of a side segment; NONE on a frozen edge */
+    int16_t offset;              /* from the bundle's base */
+    LaneId lane;                 /* NO_LANE while it has none */
+    uint8_t lanes, operand_lane, flags;
+} Segment;
+
+typedef enum {
+    LINK_RIGID = 1 << 0,
+    LINK_OVERLAP = 1 << 1, /* a side and the main segment around it, which may share a lane */
+} LinkFlag;
+
+/* Half of a link: links 2n and 2n + 1 are its two directions. */
+typedef struct {
+    uint32_t other, next;
+    Point point;   /* where in its own segment it is attached */
+    float weight;  /* the price of breaking it */
+    int16_t delta; /* it holds if the other's lane is this one's plus `delta` */
+    uint8_t flags;
+} Link;
+
+typedef enum {
+    BUNDLE_WHOLE,
+    BUNDLE_PART, /* left over from a split */
+    BUNDLE_ATOM, /* cannot be split any further */
+} BundleStage;
+
+typedef struct {
+    uint32_t first, count; /* segments; none once it is merged or split away */
+    Footprint footprint;   /* empty until it is needed */
+    uint64_t *allowed;     /* bases */
+    uint32_t size;         /* points, over all segments */
+    Point start;
+    LaneId base;   /* NO_LANE while it has none */
+    uint8_t width; /* the most lanes that it needs side by side */
+    uint8_t stage;
+    bool has_overlaps, has_links, spans_blocks;
+} Bundle;
+
+typedef struct {
+    uint32_t first, end; /* its main segments as first made, in order */
+    bool linked;         /* they are linked over edges; until then they are one bundle */
+} ValueSegments;
+
+/* What survives from one attempt at colouring a file to the next. */
+typedef struct {
+    Pins pins;
+    bool *delicate; /* by value, or NULL: cut it next to its rigid links before joining anything */
+    uint32_t delicate_count;
+    bool changed; /* since the attempt began, which is then void */
+} Lessons;
+
+typedef struct {
+    uint32_t segment, next;
+} WordEntry;
+
+typedef struct {
+    Bank *bank;
+    const Liveness *liveness;
+    const Residency *residency;
+    Arena *scratch;
+    uint32_t words; /* of a mask */
+    Lessons *lessons;
+    VEC(Segment) segments;
+    VEC(Link) links;
+    VEC(Bundle) bundles;
+    ValueSegments *of_value;
+    uint8_t *shape_of; /* by operand: one more than the shape of one with side segments, else 0 */
+    VEC(Demand) outliers; /* plain uses that get a side segment all the same */
+    uint32_t *segment_in; /* scratch, by block */
+    Occupancy occupancy;
+    /* The lanes to try, best first; callee-saved ones follow the first `free_of_charge`. */
+    LaneId *order;
+    uint32_t order_count, free_of_charge;
+    uint64_t unopened[MASK_WORDS]; /* callee-saved lanes that nothing uses yet */
+    uint32_t opened;
+    /* Segments by word of points, built for the first eviction. */
+    uint32_t *first_in_word;
+    VEC(WordEntry) word_entries;
+    uint32_t segments_indexed;
+    /* Bundles waiting for lanes. */
+    const uint64_t *next_sorted, *end_sorted;
+    VEC(uint64_t) heap;
+    uint32_t (*rank)(const Bundle *bundle, const Bank *bank); /* the lowest goes first */
+    IndexVec victims, work;
+} Colouring;
+
+#define FOR_EACH_SEGMENT(s, colouring, bundle)                                                     \
+    for (uint32_t s = (colouring)->bundles.items[bundle].first; (s) != NONE;                       \
+         (s) = (colouring)->segments.items[s].next)
+
+#define FOR_EACH_LINK(l, colouring, segment)                                                       \
+    for (uint32_t l = (colouring)->segments.items[segment].first_link; (l) != NONE;                \
+         (l) = (colouring)->links.items[l].next)
+
+static inline Segment *segment_at(const Colouring *colouring, uint32_t segment)
+{
+    return &colouring->segments.items[segment];
+}
+
+static inline Bundle *bundle_at(const Colouring *colouring, uint32_t bundle)
+{
+    return &colouring->bundles.items[bundle];
+}
+
+/* segments.c */
+
+uint32_t segment_add(Colouring *colouring, ValueId value, Point from, Point to, uint8_t flags);
+void segments_add_mains(Colouring *colouring);
+
+/* The main segment that holds the value at `point`, or NONE. Not for use once segments are cut. */
+uint32_t main_segment_at(const Colouring *colouring, ValueId value, Point point);
+
+/* Cuts before an editable gap inside it. The later part is returned, linked, and in no bundle. */
+uint32_t segment_cut(Colouring *colouring, uint32_t segment, uint32_t gap);
+
+/* The lanes at which the part [from, to) of a segment may start. */
+void segment_allowed(Colouring *colouring, const Segment *segment, Point from, Point to,
+                     uint64_t *mask);
+
+bool segment_is_demanded(const Colouring *colouring, const Segment *segment);
+
+/* links.c */
+
+void link_rigidly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
+                  int32_t delta);
+void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
+                 double frequency, uint8_t flags);
+
+/* Links a side segment to the main segments from which its value comes. */
+void link_side(Colouring *colouring, uint32_t side, bool exclusive);
+
+/* Links the value's main segments to each other. */
+void link_value(Colouring *colouring, ValueId value);
+void link_merges(Colouring *colouring);
+
+/* Cuts a segment so that only the ends that its rigid links need are held by them. */
+void segment_isolate_rigid_ends(Colouring *colouring, uint32_t segment, IndexVec *parts);
+
+/* demands.c */
+
+/* Decides which operands get side segments, and pins the runs of steps that are too tight for them.
+ */
+void demands_classify(Colouring *colouring);
+void demands_add_sides(Colouring *colouring);
+
+/* The shape in which a definition, or a use with side segments, is laid out. */
+static inline uint32_t demand_shape(const Colouring *colouring, uint32_t operand)
+{
+    return colouring->shape_of[operand] ? colouring->shape_of[operand] - 1U : 0;
+}
+
+/* bundles.c */
+
+uint32_t bundle_add(Colouring *colouring, BundleStage stage);
+void bundle_include(Colouring *colouring, uint32_t bundle, uint32_t segment, int32_t offset);
+const Footprint *bundle_footprint(Colouring *colouring, uint32_t bundle);
+
+/* Bundles the segments, and joins bundles over all rigid links and then over soft ones, dearest
+ * first. */
+void bundles_form(Colouring *colouring);
+
+/* assign.c */
+
+void colouring_prepare_lanes(Colouring *colouring);
+void segment_take_lane(Colouring *colouring, uint32_t segment, LaneId lane);
+void bundle_assign(Colouring *colouring, uint32_t bundle, LaneId base);
+void bundle_unassign(Colouring *colouring, uint32_t bundle);
+
+/* Whether the segment could be in `lane` over [from, to), counting lanes that it can share. */
+bool segment_fits(Colouring *colouring, uint32_t segment, LaneId lane, Point from, Point to);
+bool bundle_fits(Colouring *colouring, uint32_t bundle, LaneId base);
+
+enum {
+    MAX_HINTS = 8
+};
+
+/* Bases that would keep links to segments which have their lanes, the heaviest first. */
+typedef struct {
+    struct Hint {
+        LaneId base;
+        float weight;
+    } items[MAX_HINTS];
+    uint32_t count;
+} Hints;
+
+void bundle_hints(const Colouring *colouring, uint32_t bundle, Hints *hints);
+
+/* Whether more callee-saved lanes may be opened than are. */
+static inline bool colouring_may_open(const Colouring *colouring)
+{
+    return colouring->opened < colouring->residency->saved_lanes;
+}
+
+/* Removes from `bases` those that would open a callee-saved lane for a segment. */
+void mask_without_unopened(const Colouring *colouring, const Segment *segment, int32_t offset,
+                           uint64_t *bases);
+
+/* The bundle's allowed bases, less those that would open callee-saved lanes beyond the budget. */
+void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases);
+
+/* The best free base among `bases`, hints first, or NO_LANE. */
+LaneId bundle_find_base(Colouring *colouring, uint32_t bundle, const uint64_t *bases);
+
+/* queue.c */
+
+/* Queues every bundle that has no lanes. */
+void colouring_enqueue_all(Colouring *colouring);
+void colouring_enqueue(Colouring *colouring, uint32_t bundle);
+/* NONE when the queue is empty. */
+uint32_t colouring_dequeue(Colouring *colouring);
+
+/* evict.c */
+
+/* Lists in `victims` the bundles in the way at `base`. Fails at a fixed segment or past `limit`. */
+bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit);
+
+/* Takes one of `bases` from bundles that are narrower or can still be split, and queues them. */
+bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases);
+
+/* The last resort for an atom with no free lane: evict, open a callee-saved lane, stay in memory,
+ * or have its steps pinned for the next attempt. */
+void atom_settle(Colouring *colouring, uint32_t bundle);
+
+/* colouring.c */
+
+typedef struct {
+    /* Gives every bundle its lanes. */
+    void (*assign_all)(Colouring *colouring);
+    uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
+    uint32_t disabled_steps;
+} Strategy;
+
+/* A whole allocator but for its strategy: spills, colours each file, and derives the edits. */
+void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *outcome);
+
+/* results.c */
+
+void colouring_add_results(Colouring *colouring, Placement *placement);

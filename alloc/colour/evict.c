@@ -1,0 +1,209 @@
+/* Eviction ends because it is one-way: an atom displaces what can still be split, and otherwise
+ * only a bundle that ranks strictly lower. */
+#include "alloc/colour/colouring.h"
+
+#include <math.h>
+
+enum {
+    MOST_VICTIMS = 64
+};
+
+static void index_new_segments(Colouring *colouring)
+{
+    if (!colouring->first_in_word)
+        colouring->first_in_word = arena_nones(colouring->scratch, uint32_t,
+                                               bits_words(2 * colouring->liveness->step_count));
+    for (uint32_t s = colouring->segments_indexed; s < colouring->segments.count; s++) {
+        const Segment *segment = segment_at(colouring, s);
+        for (uint32_t word = segment->from / 64; word <= (segment->to - 1) / 64; word++) {
+            vec_push(colouring->scratch, &colouring->word_entries,
+                     {s, colouring->first_in_word[word]});
+            colouring->first_in_word[word] = colouring->word_entries.count - 1;
+        }
+    }
+    colouring->segments_indexed = colouring->segments.count;
+}
+
+static bool may_share(const Colouring *colouring, uint32_t own, uint32_t other, LaneId lane)
+{
+    if (segment_at(colouring, other)->lane != lane ||
+        segment_at(colouring, other)->value != segment_at(colouring, own)->value)
+        return false;
+    uint32_t side = segment_at(colouring, own)->flags & SEGMENT_SIDE ? own : other;
+    FOR_EACH_LINK(l, colouring, side)
+    if (colouring->links.items[l].flags & LINK_OVERLAP &&
+        colouring->links.items[l].other == (side == own ? other : own))
+        return true;
+    return false;
+}
+
+static bool add_victim(Colouring *colouring, uint32_t bundle, uint32_t limit)
+{
+    for (uint32_t v = 0; v < colouring->victims.count; v++)
+        if (colouring->victims.items[v] == bundle)
+            return true;
+    if (bundle == NONE || colouring->victims.count == limit)
+        return false;
+    vec_push(colouring->scratch, &colouring->victims, bundle);
+    return true;
+}
+
+static bool add_victims_in_word(Colouring *colouring, uint32_t index, LaneId lane, uint32_t word,
+                                uint32_t limit)
+{
+    const Segment *own = segment_at(colouring, index);
+    const WordEntry *entries = colouring->word_entries.items;
+    for (uint32_t e = colouring->first_in_word[word]; e != NONE; e = entries[e].next) {
+        const Segment *other = segment_at(colouring, entries[e].segment);
+        if (other->lane >= lane + own->lanes || other->lane + other->lanes <= lane ||
+            other->from >= own->to || own->from >= other->to)
+            continue;
+        if (!may_share(colouring, index, entries[e].segment, lane) &&
+            !add_victim(colouring, other->bundle, limit))
+            return false;
+    }
+    return true;
+}
+
+bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit)
+{
+    index_new_segments(colouring);
+    colouring->victims.count = 0;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        const Segment *own = segment_at(colouring, s);
+        LaneId lane = (LaneId)(base + own->offset);
+        Point from = own->from;
+        while (from < own->to) {
+            from = occupancy_free_until(&colouring->occupancy, lane, own->lanes, from, own->to);
+            if (from < own->to && !add_victims_in_word(colouring, s, lane, from / 64, limit))
+                return false;
+            from = (from | 63) + 1;
+        }
+    }
+    return true;
+}
+
+static bool bundle_is_demanded(const Colouring *colouring, uint32_t bundle)
+{
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    if (segment_is_demanded(colouring, segment_at(colouring, s)))
+        return true;
+    return false;
+}
+
+/* Among atoms: the demanded before the rest, then the wider, then the one with fewer choices. */
+static uint32_t standing(const Colouring *colouring, uint32_t index)
+{
+    const Bundle *bundle = bundle_at(colouring, index);
+    return (uint32_t)bundle_is_demanded(colouring, index) << 24 | (uint32_t)bundle->width << 16 |
+           (MAX_FILE_LANES - mask_count(bundle->allowed, colouring->words));
+}
+
+static double price_of_victims(const Colouring *colouring, uint32_t index)
+{
+    const Bundle *bundle = bundle_at(colouring, index);
+    double price = 0;
+    for (uint32_t v = 0; v < colouring->victims.count; v++) {
+        uint32_t other = colouring->victims.items[v];
+        const Bundle *victim = bundle_at(colouring, other);
+        bool is_atom = victim->stage == BUNDLE_ATOM;
+        bool gives_way = bundle->stage == BUNDLE_ATOM
+                             ? !is_atom || standing(colouring, other) < standing(colouring, index)
+                             : !is_atom && victim->width < bundle->width;
+        if (!gives_way)
+            return INFINITY;
+        /* A long bundle with few segments is the cheapest to move aside or to do without. */
+        price += victim->width *
+                 (is_atom ? 8 : 1 + (double)victim->count / victim->size + 4.0 / victim->size);
+    }
+    return price;
+}
+
+bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
+{
+    double lowest = INFINITY;
+    LaneId best = NO_LANE;
+    Hints hints;
+    bundle_hints(colouring, bundle, &hints);
+    for (uint32_t n = 0; n < colouring->order_count; n++) {
+        LaneId base = colouring->order[n];
+        if (!bits_has(bases, base) || !bundle_victims(colouring, bundle, base, MOST_VICTIMS))
+            continue;
+        double price = price_of_victims(colouring, bundle) *
+                       (hints.count && hints.items[0].base == base ? 0.4 : 1);
+        if (price < lowest) {
+            lowest = price;
+            best = base;
+        }
+    }
+    if (best == NO_LANE)
+        return false;
+    bundle_victims(colouring, bundle, best, MOST_VICTIMS);
+    for (uint32_t v = 0; v < colouring->victims.count; v++) {
+        bundle_unassign(colouring, colouring->victims.items[v]);
+        colouring_enqueue(colouring, colouring->victims.items[v]);
+    }
+    bundle_assign(colouring, bundle, best);
+    return true;
+}
+
+/* Whether moving others aside could help: at each of its points enough lanes are free. */
+static bool has_room(const Colouring *colouring, uint32_t bundle)
+{
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        const Segment *segment = segment_at(colouring, s);
+        for (Point point = segment->from; point < segment->to; point++) {
+            uint32_t free_lanes = 0;
+            for (uint32_t n = 0; n < colouring->order_count; n++)
+                free_lanes += !occupancy_has(&colouring->occupancy, colouring->order[n], point) &&
+                              (colouring_may_open(colouring) ||
+                               !bits_has(colouring->unopened, colouring->order[n]));
+            if (free_lanes < segment->lanes)
+                return false;
+        }
+    }
+    return true;
+}
+
+static double price_of_dropping(const Colouring *colouring, uint32_t bundle)
+{
+    const Bank *bank = colouring->bank;
+    const Segment *segment = segment_at(colouring, bundle_at(colouring, bundle)->first);
+    double price = bank_remat_price(bank, segment->value);
+    if (price < 0)
+        price = (price_of_spill(bank->weights, bank->file) +
+                 price_of_reload(bank->weights, bank->file)) *
+                bank_natives(bank, segment->lanes);
+    return price * step_frequency(colouring->liveness, segment->from / 2);
+}
+
+static void pin_demands(Colouring *colouring, uint32_t bundle)
+{
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    if (segment_is_demanded(colouring, segment_at(colouring, s)))
+        pins_add(&colouring->lessons->pins, colouring->bank,
+                 (segment_at(colouring, s)->to - 1) / 2);
+    colouring->lessons->changed = true;
+}
+
+void atom_settle(Colouring *colouring, uint32_t bundle)
+{
+    uint64_t affordable[MASK_WORDS];
+    bundle_affordable(colouring, bundle, affordable);
+    const uint64_t *allowed = bundle_at(colouring, bundle)->allowed;
+    bool demanded = bundle_is_demanded(colouring, bundle);
+    bool roomy = has_room(colouring, bundle);
+    if (roomy && bundle_evict(colouring, bundle, affordable))
+        return;
+    if (demanded || price_of_dropping(colouring, bundle) >= colouring->bank->save_price) {
+        LaneId base = bundle_find_base(colouring, bundle, allowed);
+        if (base != NO_LANE) {
+            bundle_assign(colouring, bundle, base);
+            return;
+        }
+    }
+    if (demanded && !bundle_evict(colouring, bundle, allowed))
+        pin_demands(colouring, bundle);
+}

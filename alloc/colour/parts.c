@@ -1,0 +1,211 @@
+#include "alloc/colour/parts.h"
+
+static void affordable_lanes(Colouring *colouring, const Segment *segment, Point from, Point to,
+                             uint64_t *lanes)
+{
+    segment_allowed(colouring, segment, from, to, lanes);
+    if (!colouring_may_open(colouring))
+        mask_without_unopened(colouring, segment, 0, lanes);
+}
+
+static void free_lanes(Colouring *colouring, uint32_t index, Point from, Point to, uint64_t *lanes)
+{
+    const Segment *segment = segment_at(colouring, index);
+    uint64_t allowed[MASK_WORDS];
+    affordable_lanes(colouring, segment, from, to, allowed);
+    mask_copy(lanes, allowed, colouring->words);
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
+        uint64_t points = points_in_word(word, from, to);
+        for (uint32_t part = 0; part < segment->lanes; part++) {
+            const uint64_t *row = occupancy_row(&colouring->occupancy, word) + part;
+            for (uint32_t w = 0; w < colouring->words; w++)
+                for (uint64_t bits = lanes[w]; bits; bits &= bits - 1)
+                    lanes[w] &= row[64 * w + (uint32_t)__builtin_ctzll(bits)] & points
+                                    ? ~(bits & -bits)
+                                    : ~(uint64_t)0;
+        }
+    }
+    FOR_EACH_LINK(l, colouring, index)
+    {
+        LaneId lane = segment_at(colouring, colouring->links.items[l].other)->lane;
+        if (colouring->links.items[l].flags & LINK_OVERLAP && lane != NO_LANE &&
+            bits_has(allowed, lane) && !bits_has(lanes, lane) &&
+            segment_fits(colouring, index, lane, from, to))
+            bits_add(lanes, lane);
+    }
+}
+
+static bool fits_until(Colouring *colouring, uint32_t index, uint32_t step)
+{
+    uint64_t lanes[MASK_WORDS];
+    const Segment *segment = segment_at(colouring, index);
+    free_lanes(colouring, index, segment->from,
+               read_point(step) < segment->to ? read_point(step) : segment->to, lanes);
+    return !mask_is_empty(lanes, colouring->words);
+}
+
+/* The gap before which the most of a segment fits in one lane, at least its first; or NONE if it is
+ * best left whole. The search doubles from the start, so it costs no more than the part found. */
+static uint32_t best_cut(Colouring *colouring, uint32_t index)
+{
+    const Gaps *gaps = &colouring->bank->gaps;
+    const Segment *segment = segment_at(colouring, index);
+    uint32_t first = gap_after(gaps, segment->from / 2);
+    uint32_t end = (segment->to + 1) / 2;
+    if (first >= end || segment->flags & SEGMENT_SIDE)
+        return NONE;
+    uint32_t good = segment->from / 2;
+    uint32_t bad = end + 1;
+    for (uint32_t stride = 16; bad - good > 1; stride *= bad > end ? 4 : 1) {
+        uint32_t probe = bad > end ? (good + stride < end ? good + stride : end) : (good + bad) / 2;
+        *(fits_until(colouring, index, probe) ? &good : &bad) = probe;
+    }
+    if (good == end)
+        return NONE;
+    return good <= first ? first : gap_at_or_before(gaps, good);
+}
+
+static void cut_to_fit(Parts *parts)
+{
+    Colouring *colouring = parts->colouring;
+    parts->segments.count = parts->members.count = 0;
+    FOR_EACH_SEGMENT(s, colouring, parts->bundle)
+    {
+        if (!(segment_at(colouring, s)->flags & SEGMENT_SIDE))
+            link_value(colouring, segment_at(colouring, s)->value);
+        vec_push(colouring->scratch, &parts->members, s);
+    }
+    for (uint32_t m = parts->members.count; m-- > 0;)
+        segment_isolate_rigid_ends(colouring, parts->members.items[m], &parts->segments);
+    for (uint32_t n = 0; n < parts->segments.count; n++) {
+        uint32_t index = parts->segments.items[n];
+        uint32_t gap = best_cut(colouring, index);
+        segment_at(colouring, index)->bundle = parts->bundle;
+        if (gap != NONE)
+            vec_push(colouring->scratch, &parts->segments, segment_cut(colouring, index, gap));
+    }
+}
+
+static void add_member(Parts *parts, uint32_t segment)
+{
+    parts->part_of.items[segment] = parts->parts.count;
+    vec_push(parts->colouring->scratch, &parts->members, segment);
+}
+
+static void gather_part(Parts *parts, uint32_t seed)
+{
+    Colouring *colouring = parts->colouring;
+    Part part = {.first = parts->members.count, .start = NONE};
+    vec_reserve(colouring->scratch, &parts->free_bases, parts->free_bases.count + parts->words);
+    parts->free_bases.count += parts->words;
+    uint64_t *bases = part_bases(parts, parts->parts.count);
+    memset(bases, 0xff, parts->words * sizeof *bases);
+    add_member(parts, seed);
+    for (; part.first + part.count < parts->members.count; part.count++) {
+        uint32_t index = parts->members.items[part.first + part.count];
+        const Segment *segment = segment_at(colouring, index);
+        uint64_t lanes[MASK_WORDS];
+        free_lanes(colouring, index, segment->from, segment->to, lanes);
+        for (uint32_t w = 0; w < parts->words; w++)
+            bases[w] &= mask_window(lanes, colouring->words,
+                                    64 * (int32_t)w - parts->bias + segment->offset);
+        part.start = segment->from < part.start ? segment->from : part.start;
+        FOR_EACH_LINK(l, colouring, index)
+        {
+            const Link *link = &colouring->links.items[l];
+            if (link->flags & LINK_RIGID && parts->part_of.items[link->other] == NONE)
+                add_member(parts, link->other);
+        }
+    }
+    part.blocked = mask_is_empty(bases, parts->words);
+    vec_push(colouring->scratch, &parts->parts, part);
+}
+
+void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle)
+{
+    parts->colouring = colouring;
+    parts->bundle = bundle;
+    cut_to_fit(parts);
+    bundle_at(colouring, bundle)->first = NONE;
+    bundle_at(colouring, bundle)->count = 0;
+    vec_reserve(colouring->scratch, &parts->part_of, colouring->segments.count);
+    int32_t lowest = 0;
+    parts->bias = 0;
+    for (uint32_t n = 0; n < parts->segments.count; n++) {
+        int32_t offset = segment_at(colouring, parts->segments.items[n])->offset;
+        parts->part_of.items[parts->segments.items[n]] = NONE;
+        parts->bias = offset > parts->bias ? offset : parts->bias;
+        lowest = offset < lowest ? offset : lowest;
+    }
+    parts->words =
+        bits_words((uint32_t)((int32_t)colouring->bank->lane_count + parts->bias - lowest));
+    parts->parts.count = parts->members.count = parts->free_bases.count = 0;
+    for (uint32_t n = 0; n < parts->segments.count; n++)
+        if (parts->part_of.items[parts->segments.items[n]] == NONE)
+            gather_part(parts, parts->segments.items[n]);
+}
+
+uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link)
+{
+    LaneId lane = segment_at(parts->colouring, link->other)->lane;
+    return lane == NO_LANE
+               ? NONE
+               : (uint32_t)(lane - segment_at(parts->colouring, segment)->offset + parts->bias);
+}
+
+uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit)
+{
+    Colouring *colouring = parts->colouring;
+    uint32_t bundle = bundle_add(colouring, stage);
+    int32_t origin = segment_at(colouring, part_member(parts, parts->chosen.items[0], 0))->offset;
+    for (uint32_t c = 0; c < parts->chosen.count; c++) {
+        Part *part = &parts->parts.items[parts->chosen.items[c]];
+        part->taken = true;
+        for (uint32_t nth = 0; nth < part->count; nth++) {
+            uint32_t segment = parts->members.items[part->first + nth];
+            bundle_include(colouring, bundle, segment,
+                           segment_at(colouring, segment)->offset - origin);
+        }
+    }
+    if (bit != NONE)
+        bundle_assign(colouring, bundle, (LaneId)((int32_t)bit - parts->bias + origin));
+    return bundle;
+}
+
+static void choose_linked(Parts *parts)
+{
+    Colouring *colouring = parts->colouring;
+    for (uint32_t next = 0; next < parts->chosen.count; next++) {
+        uint32_t part = parts->chosen.items[next];
+        for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
+            FOR_EACH_LINK(l, colouring, part_member(parts, part, nth))
+            {
+                uint32_t other = part_across(parts, &colouring->links.items[l]);
+                if (other == NONE || parts->parts.items[other].taken ||
+                    parts->parts.items[other].blocked)
+                    continue;
+                parts->parts.items[other].taken = true;
+                vec_push(colouring->scratch, &parts->chosen, other);
+            }
+        }
+    }
+}
+
+/* A rigid part can be blocked though each of its segments fits somewhere; those are single steps,
+ * so every blocked part is an atom. */
+void parts_queue_rest(Parts *parts)
+{
+    for (uint32_t p = 0; p < parts->parts.count; p++) {
+        Part *part = &parts->parts.items[p];
+        if (part->taken)
+            continue;
+        part->taken = true;
+        parts->chosen.count = 0;
+        vec_push(parts->colouring->scratch, &parts->chosen, p);
+        if (!part->blocked)
+            choose_linked(parts);
+        colouring_enqueue(
+            parts->colouring,
+            parts_take_chosen(parts, part->blocked ? BUNDLE_ATOM : BUNDLE_PART, NONE));
+    }
+}

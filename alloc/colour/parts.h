@@ -1,0 +1,57 @@
+/* A bundle that fits nowhere, taken apart into the largest parts that each fit somewhere. A
+ * strategy then decides which parts stay together. */
+#pragma once
+
+#include "alloc/colour/colouring.h"
+
+/* Segments that rigid links hold together. */
+typedef struct {
+    uint32_t first, count; /* in `members` */
+    Point start;
+    bool blocked; /* it has no free base */
+    bool taken;   /* it is in a new bundle */
+} Part;
+
+typedef struct {
+    Colouring *colouring;
+    uint32_t bundle; /* the old one, which its segments name until they are taken */
+    IndexVec segments, members;
+    VEC(Part) parts;
+    /* By part: where it could be. A bit is the old bundle's base plus `bias`, which keeps it in
+     * range when the part alone would fit at a base that the whole could not have. */
+    VEC(uint64_t) free_bases;
+    uint32_t words;
+    int32_t bias;
+    IndexVec part_of; /* by segment */
+    IndexVec chosen;
+} Parts;
+
+/* Empties the bundle, which must have no lanes. `parts` is all zeros or has been used before. */
+void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle);
+
+static inline uint64_t *part_bases(const Parts *parts, uint32_t part)
+{
+    return parts->free_bases.items + (size_t)part * parts->words;
+}
+
+static inline uint32_t part_member(const Parts *parts, uint32_t part, uint32_t nth)
+{
+    return parts->members.items[parts->parts.items[part].first + nth];
+}
+
+/* The part across a link, or NONE if that segment is not waiting in this bundle. */
+static inline uint32_t part_across(const Parts *parts, const Link *link)
+{
+    return segment_at(parts->colouring, link->other)->bundle == parts->bundle
+               ? parts->part_of.items[link->other]
+               : NONE;
+}
+
+/* The bit of the base that would keep a link to a segment with a lane, or NONE. */
+uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link);
+
+/* Makes one bundle of the `chosen` parts. Unless `bit` is NONE, it gives it that base. */
+uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit);
+
+/* Queues what is not taken: blocked parts as atoms, and the others as linked groups. */
+void parts_queue_rest(Parts *parts);

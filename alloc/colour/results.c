@@ -1,0 +1,105 @@
+#include "alloc/colour/colouring.h"
+#include "alloc/realize/parallel_moves.h"
+
+static RegId register_from(const Colouring *colouring, uint32_t operand, uint32_t operand_lane,
+                           LaneId lane)
+{
+    const Function *function = colouring->bank->function;
+    const RegisterClass *cls = &function->target->classes[function->operands.items[operand].cls];
+    const Shape *shape = &cls->shapes[demand_shape(colouring, operand)];
+    return shape->at_base[lane - (operand_lane ? shape->offsets[operand_lane] : 0)];
+}
+
+static void name_operands(const Colouring *colouring, const Segment *segment, RegId *registers)
+{
+    const Liveness *liveness = colouring->liveness;
+    if (segment->operand != NONE)
+        registers[segment->operand] =
+            register_from(colouring, segment->operand, segment->operand_lane, segment->lane);
+    if (segment->flags & SEGMENT_DEFINES) {
+        const Value *value = &liveness->values[segment->value];
+        registers[value->operand] =
+            register_from(colouring, value->operand, value->operand_lane, segment->lane);
+    }
+    for (uint32_t u = segment->first_use; u < segment->end_use; u++)
+        if (!colouring->shape_of[liveness->uses[u].operand])
+            registers[liveness->uses[u].operand] =
+                register_from(colouring, liveness->uses[u].operand, 0, segment->lane);
+}
+
+static void name_undefined_uses(const Colouring *colouring, RegId *registers)
+{
+    const Function *function = colouring->bank->function;
+    const FileSurvey *work = colouring->bank->work;
+    for (const Demand *demand = work->demands.items;
+         demand < work->demands.items + work->demands.count; demand++) {
+        const Operand *use = &function->operands.items[demand->operand];
+        if (registers[demand->operand] != NO_REG || use->flags & OPERAND_PHYSICAL)
+            continue;
+        if (use->tied == NOT_TIED) {
+            registers[demand->operand] =
+                register_for_undefined(function, use->cls, &function->callee_saved);
+            if (registers[demand->operand] == NO_REG)
+                registers[demand->operand] =
+                    register_for_undefined(function, use->cls, &function->reserved);
+            continue;
+        }
+        RegId result =
+            registers[step_instruction(colouring->liveness, demand->step)->first_operand +
+                      use->tied];
+        registers[demand->operand] = class_register_on(function->target, use->cls,
+                                                       function->target->registers[result].lanes);
+    }
+}
+
+/* A value that is wanted again in the lane where it last was, untouched, need not be put back. */
+static Point earliest_start(Colouring *colouring, const Segment *side, const Segment *earlier)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Survey *survey = colouring->bank->survey;
+    if (earlier->value != side->value || earlier->lane != side->lane || earlier->to >= side->from ||
+        liveness->values[side->value].primed ||
+        block_of_point(liveness, earlier->from) != block_of_point(liveness, side->from) ||
+        survey->clobber_index[earlier->to / 2] != survey->clobber_index[side->from / 2] ||
+        !occupancy_is_free(&colouring->occupancy, side->lane, side->lanes, earlier->to, side->from))
+        return side->from;
+    occupancy_take(&colouring->occupancy, side->lane, side->lanes, earlier->to, side->from);
+    return earlier->to;
+}
+
+static Point start_of_side(Colouring *colouring, uint32_t index, uint32_t *last_in_lane)
+{
+    const Segment *side = segment_at(colouring, index);
+    uint32_t earlier = last_in_lane[side->lane];
+    last_in_lane[side->lane] = index;
+    Point from = earlier == NONE ? side->from
+                                 : earliest_start(colouring, side, segment_at(colouring, earlier));
+    ValueSegments mains = colouring->of_value[side->value];
+    if (from == side->from && mains.first < mains.end &&
+        segment_at(colouring, mains.first)->flags & SEGMENT_FIXED)
+        return earliest_start(colouring, side, segment_at(colouring, mains.first));
+    return from;
+}
+
+void colouring_add_results(Colouring *colouring, Placement *placement)
+{
+    LaneId first_lane = colouring->bank->file->first_lane;
+    uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->bank->lane_count);
+    vec_reserve(colouring->scratch, &placement->pieces,
+                placement->pieces.count + colouring->segments.count);
+    for (uint32_t s = 0; s < colouring->segments.count; s++) {
+        const Segment *segment = segment_at(colouring, s);
+        if (segment->lane == NO_LANE)
+            continue;
+        if (!(segment->flags & SEGMENT_FIXED))
+            name_operands(colouring, segment, placement->registers);
+        if (segment->value == NONE)
+            continue;
+        Point from = segment->flags & SEGMENT_SIDE
+                         ? start_of_side(colouring, s, last_in_lane)
+                         : segment->from + !!(segment->flags & SEGMENT_EARLY);
+        placement->pieces.items[placement->pieces.count++] =
+            (Piece){segment->value, from, segment->to, (LaneId)(segment->lane + first_lane)};
+    }
+    name_undefined_uses(colouring, placement->registers);
+}

@@ -1,0 +1,269 @@
+#include "alloc/colour/colouring.h"
+
+uint32_t segment_add(Colouring *colouring, ValueId value, Point from, Point to, uint8_t flags)
+{
+    *vec_add(colouring->scratch, &colouring->segments) = (Segment){
+        .value = value,
+        .from = from,
+        .to = to,
+        .bundle = NONE,
+        .next = NONE,
+        .first_link = NONE,
+        .operand = NONE,
+        .lane = NO_LANE,
+        .lanes = (uint8_t)value_lanes(colouring->liveness, value),
+        .flags = flags,
+    };
+    return colouring->segments.count - 1;
+}
+
+static bool reads_main(const Colouring *colouring, const Use *use)
+{
+    return !colouring->shape_of[use->operand];
+}
+
+/* A range that ends in uses with side segments need only reach their gap. */
+static Point end_without_sides(const Colouring *colouring, Point from, Point to, uint32_t first_use,
+                               uint32_t end_use)
+{
+    const Use *uses = colouring->liveness->uses;
+    if (first_use == end_use || reads_main(colouring, &uses[end_use - 1]) ||
+        to != write_point(uses[end_use - 1].step))
+        return to;
+    uint32_t gap = gap_at_or_before(&colouring->bank->gaps, uses[end_use - 1].step);
+    if (gap == NONE || read_point(gap) < from)
+        return to;
+    for (uint32_t u = end_use; u-- > first_use && uses[u].step >= gap;)
+        if (reads_main(colouring, &uses[u]))
+            return write_point(uses[u].step);
+    return read_point(gap);
+}
+
+/* Returns the first use after the range. */
+static uint32_t add_main(Colouring *colouring, Interval range, uint32_t use)
+{
+    const Liveness *liveness = colouring->liveness;
+    uint32_t end = liveness->first_use[range.value + 1];
+    while (use < end && read_point(liveness->uses[use].step) < range.from)
+        use++;
+    uint32_t first = use;
+    while (use < end && read_point(liveness->uses[use].step) < range.to)
+        use++;
+    Point to = end_without_sides(colouring, range.from, range.to, first, use);
+    if (to == range.from)
+        return use;
+    Segment *segment =
+        segment_at(colouring, segment_add(colouring, range.value, range.from, to, 0));
+    segment->first_use = first;
+    segment->end_use = use;
+    if (range.from % 2) {
+        const Operand *definition =
+            &liveness->function->operands.items[liveness->values[range.value].operand];
+        bool early = definition->flags & OPERAND_EARLY_CLOBBER && definition->tied == NOT_TIED;
+        segment->flags = early ? SEGMENT_DEFINES | SEGMENT_EARLY : SEGMENT_DEFINES;
+        segment->from -= early;
+    }
+    return use;
+}
+
+/* Returns where the rest of the range starts. */
+static Point add_fixed_definition(Colouring *colouring, Interval range)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Value *value = &liveness->values[range.value];
+    const Operand *operand = &liveness->function->operands.items[value->operand];
+    if (!(operand->flags & OPERAND_PHYSICAL) ||
+        step_is_pinned(&colouring->lessons->pins, value->step))
+        return range.from;
+    bool early = operand->flags & OPERAND_EARLY_CLOBBER;
+    Point to = held_until(&colouring->bank->gaps, value->step, range.to);
+    uint32_t segment = segment_add(colouring, range.value, range.from - early, to,
+                                   SEGMENT_FIXED | SEGMENT_DEFINES | (early ? SEGMENT_EARLY : 0));
+    LaneId lane = liveness->function->target->registers[operand->reg].lanes[value->operand_lane];
+    segment_take_lane(colouring, segment, lane - colouring->bank->file->first_lane);
+    return to;
+}
+
+/* Within pinned steps a value is only where the pins put it, if it is defined there or if they
+ * cross edges. */
+static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint32_t use)
+{
+    const uint8_t *state = colouring->lessons->pins.state;
+    const Gaps *gaps = &colouring->bank->gaps;
+    uint32_t defined = colouring->liveness->values[range.value].step;
+    if (range.from / 2 == defined && range.from % 2 && state[defined])
+        range.from = held_until(gaps, defined, range.to);
+    while (range.from < range.to) {
+        Point to = range.from;
+        while (to < range.to && state[to / 2] != STEP_PINNED_WIDELY)
+            to++;
+        if (to > range.from)
+            use = add_main(colouring, (Interval){range.value, range.from, to}, use);
+        range.from = to < range.to ? held_until(gaps, to / 2, range.to) : to;
+    }
+    return use;
+}
+
+void segments_add_mains(Colouring *colouring)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Residency *residency = colouring->residency;
+    const IndexVec *values = &colouring->bank->work->values;
+    for (uint32_t n = 0; n < values->count; n++) {
+        ValueId v = values->items[n];
+        bool spilled = residency->spilled && residency->spilled[v];
+        const Interval *ranges = spilled ? residency->ranges : liveness->intervals;
+        const uint32_t *first = spilled ? residency->first_range : liveness->first_interval;
+        uint32_t first_segment = colouring->segments.count;
+        uint32_t use = liveness->first_use[v];
+        for (uint32_t r = first[v]; r < first[v + 1]; r++) {
+            Interval range = ranges[r];
+            if (range.from % 2 && colouring->bank->survey->is_demand[liveness->values[v].operand])
+                range.from = add_fixed_definition(colouring, range);
+            if (colouring->lessons->pins.state)
+                use = add_mains_around_pins(colouring, range, use);
+            else if (range.from < range.to)
+                use = add_main(colouring, range, use);
+        }
+        colouring->of_value[v] = (ValueSegments){first_segment, colouring->segments.count, false};
+    }
+}
+
+uint32_t main_segment_at(const Colouring *colouring, ValueId value, Point point)
+{
+    uint32_t low = colouring->of_value[value].first;
+    uint32_t high = colouring->of_value[value].end;
+    if (low == high)
+        return NONE;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        if (segment_at(colouring, middle)->from <= point)
+            low = middle;
+        else
+            high = middle;
+    }
+    const Segment *segment = segment_at(colouring, low);
+    return segment->from <= point && point < segment->to ? low : NONE;
+}
+
+static uint32_t first_use_from(const Colouring *colouring, const Segment *segment, Point point)
+{
+    const Use *uses = colouring->liveness->uses;
+    uint32_t low = segment->first_use;
+    uint32_t high = segment->end_use;
+    while (point > segment->from && low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (read_point(uses[middle].step) < point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap)
+{
+    Point at = read_point(gap);
+    uint32_t later = segment_add(colouring, segment_at(colouring, index)->value, at,
+                                 segment_at(colouring, index)->to, 0);
+    Segment *early = segment_at(colouring, index);
+    Segment *late = segment_at(colouring, later);
+    late->offset = early->offset;
+    late->end_use = early->end_use;
+    late->first_use = early->end_use = first_use_from(colouring, early, at);
+    early->to = at;
+    for (uint32_t *next = &early->first_link; *next != NONE;) {
+        uint32_t moved = *next;
+        Link *link = &colouring->links.items[moved];
+        if (link->point < at) {
+            next = &link->next;
+            continue;
+        }
+        *next = link->next;
+        link->next = late->first_link;
+        late->first_link = moved;
+        colouring->links.items[moved ^ 1].other = later;
+    }
+    link_softly(colouring, index, at - 1, later, at, step_frequency(colouring->liveness, gap), 0);
+    return later;
+}
+
+static void restrict_to_operand(Bank *bank, ClassId cls, uint32_t shape, uint32_t operand_lane,
+                                uint64_t *mask)
+{
+    int32_t offset =
+        operand_lane ? bank->function->target->classes[cls].shapes[shape].offsets[operand_lane] : 0;
+    mask_and_at(mask, bank_shape_mask(bank, cls, shape), -offset, bank->words);
+}
+
+static void allowed_by_definition(Colouring *colouring, const Value *value, uint64_t *mask)
+{
+    Bank *bank = colouring->bank;
+    const Operand *operands = bank->function->operands.items;
+    const Operand *definition = &operands[value->operand];
+    uint32_t shape = demand_shape(colouring, value->operand);
+    restrict_to_operand(bank, definition->cls, shape, value->operand_lane, mask);
+    if (definition->tied == NOT_TIED)
+        return;
+    uint32_t use = step_instruction(bank->liveness, value->step)->first_operand + definition->tied;
+    restrict_to_operand(bank, operands[use].cls, demand_shape(colouring, use), value->operand_lane,
+                        mask);
+}
+
+static void allowed_by_clobbers(Bank *bank, const Value *value, Point from, Point to,
+                                uint64_t *mask)
+{
+    const Survey *survey = bank->survey;
+    uint32_t end = survey->clobber_index[to / 2];
+    for (uint32_t c = survey->clobber_index[(from + 1) / 2]; c < end;
+         c = survey->next_other_clobber[c]) {
+        uint32_t clobber = step_instruction(bank->liveness, survey->clobbers.items[c])->clobber;
+        mask_and(mask, bank_survivor_mask(bank, clobber, value->width, value->lane_count),
+                 bank->words);
+    }
+}
+
+void segment_allowed(Colouring *colouring, const Segment *segment, Point from, Point to,
+                     uint64_t *mask)
+{
+    Bank *bank = colouring->bank;
+    const Liveness *liveness = colouring->liveness;
+    const Operand *operands = bank->function->operands.items;
+    const Value *value = segment->value == NONE ? NULL : &liveness->values[segment->value];
+    bool defines = segment->flags & SEGMENT_DEFINES && from == segment->from;
+    mask_copy(mask,
+              !value || segment->operand != NONE || defines ? bank->usable
+                                                            : bank_home_mask(bank, value),
+              bank->words);
+    if (segment->operand != NONE)
+        restrict_to_operand(bank, operands[segment->operand].cls,
+                            demand_shape(colouring, segment->operand), segment->operand_lane, mask);
+    if (!value)
+        return;
+    if (defines)
+        allowed_by_definition(colouring, value, mask);
+    ClassId previous = NO_CLASS;
+    for (uint32_t u = first_use_from(colouring, segment, from);
+         u < segment->end_use && read_point(liveness->uses[u].step) < to; u++) {
+        ClassId cls = operands[liveness->uses[u].operand].cls;
+        if (cls == previous || !reads_main(colouring, &liveness->uses[u]))
+            continue;
+        mask_and(mask, bank_shape_mask(bank, cls, 0), bank->words);
+        previous = cls;
+    }
+    if (bank->survey->clobbers.count)
+        allowed_by_clobbers(bank, value, defines ? from | 1 : from, to, mask);
+    if (bank->frameless && bank->frameless[block_of_point(liveness, from)] &&
+        masks_meet(mask, bank->free_of_charge, bank->words))
+        mask_and(mask, bank->free_of_charge, bank->words);
+}
+
+bool segment_is_demanded(const Colouring *colouring, const Segment *segment)
+{
+    if (segment->flags & (SEGMENT_DEFINES | SEGMENT_NECESSARY) || segment->operand != NONE)
+        return true;
+    for (uint32_t u = segment->first_use; u < segment->end_use; u++)
+        if (reads_main(colouring, &colouring->liveness->uses[u]))
+            return true;
+    return false;
+}

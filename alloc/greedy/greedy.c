@@ -1,0 +1,97 @@
+#include "alloc/greedy/greedy.h"
+
+#include "alloc/greedy/steps.h"
+#include "support/sort.h"
+
+enum {
+    RANK_BITS = 23,
+    /* Bases at which to try moving others aside before a bundle is split. */
+    DISPLACEMENT_TRIES = 12
+};
+
+/* Wide bundles first, as they are the hardest to fit. Then those confined to few lanes, the long
+ * ones that span blocks, and last the local ones in program order, which packs them tightest. */
+static uint32_t rank(const Bundle *bundle, const Bank *bank)
+{
+    uint32_t largest = (1U << RANK_BITS) - 1;
+    bool confined = !masks_meet(bundle->allowed, bank->free_of_charge, bank->words);
+    uint32_t within = bundle->spans_blocks
+                          ? largest - (bundle->size < largest ? bundle->size : largest)
+                          : bundle->start & largest;
+    return (uint32_t)(MAX_REGISTER_LANES - bundle->width) << (RANK_BITS + 2) |
+           (uint32_t)!confined << (RANK_BITS + 1) | (uint32_t)!bundle->spans_blocks << RANK_BITS |
+           within;
+}
+
+/* Fixed registers are claimed before anything that has no use for them can get in the way. */
+static void take_hinted_registers(Colouring *colouring)
+{
+    uint64_t *order = arena_array(colouring->scratch, uint64_t, colouring->bundles.count);
+    uint32_t count = 0;
+    Hints hints;
+    for (uint32_t b = 0; b < colouring->bundles.count; b++) {
+        bundle_hints(colouring, b, &hints);
+        if (hints.count)
+            order[count++] = sort_entry(key_descending(hints.items[0].weight), b);
+    }
+    sort_entries(order, count, colouring->scratch);
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t bundle = (uint32_t)order[n];
+        uint64_t bases[MASK_WORDS];
+        bundle_affordable(colouring, bundle, bases);
+        bundle_hints(colouring, bundle, &hints);
+        if (bits_has(bases, hints.items[0].base) &&
+            bundle_fits(colouring, bundle, hints.items[0].base))
+            bundle_assign(colouring, bundle, hints.items[0].base);
+    }
+}
+
+static bool move_others_aside(Greedy *greedy, uint32_t bundle, const uint64_t *bases)
+{
+    Colouring *colouring = greedy->colouring;
+    for (uint32_t n = 0, tries = 0; n < colouring->order_count && tries < DISPLACEMENT_TRIES; n++) {
+        if (!bits_has(bases, colouring->order[n]))
+            continue;
+        tries++;
+        if (greedy_displace(greedy, bundle, colouring->order[n], 1e-9))
+            return true;
+    }
+    return false;
+}
+
+static void place(Greedy *greedy, uint32_t bundle)
+{
+    Colouring *colouring = greedy->colouring;
+    uint64_t bases[MASK_WORDS];
+    bundle_affordable(colouring, bundle, bases);
+    LaneId base = bundle_find_base(colouring, bundle, bases);
+    if (base != NO_LANE) {
+        bundle_assign(colouring, bundle, base);
+        return;
+    }
+    bool may_evict = !(colouring->bank->disabled_steps & STEP_EVICT);
+    if (may_evict && move_others_aside(greedy, bundle, bases))
+        return;
+    if (bundle_at(colouring, bundle)->stage == BUNDLE_ATOM)
+        atom_settle(colouring, bundle);
+    else if (!may_evict || bundle_at(colouring, bundle)->width == 1 ||
+             !bundle_evict(colouring, bundle, bases))
+        greedy_split(greedy, bundle);
+}
+
+static void assign_all(Colouring *colouring)
+{
+    Greedy greedy = {.colouring = colouring, .cut = {.arena = colouring->scratch}};
+    take_hinted_registers(colouring);
+    colouring_enqueue_all(colouring);
+    for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;
+         bundle = colouring_dequeue(colouring))
+        place(&greedy, bundle);
+    if (!colouring->lessons->changed && !(colouring->bank->disabled_steps & STEP_RECOLOUR))
+        greedy_recolour(&greedy);
+}
+
+void greedy_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    colouring_allocate(problem, &(Strategy){assign_all, rank, allocator->disabled_steps}, outcome);
+}

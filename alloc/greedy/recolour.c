@@ -1,0 +1,119 @@
+/* Works down the links that are still broken, dearest first, and tries to mend each by moving the
+ * bundle at one end to the lane of the other. A change is kept only if it lowers the total. */
+#include "alloc/greedy/steps.h"
+#include "support/sort.h"
+
+enum {
+    MOST_DISPLACED = 4
+};
+
+/* The weight of the bundle's links that hold if it has this base. */
+static double links_kept(const Colouring *colouring, uint32_t bundle, LaneId base)
+{
+    double weight = 0;
+    if (!bundle_at(colouring, bundle)->has_links)
+        return 0;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            const Segment *other = segment_at(colouring, colouring->links.items[l].other);
+            if (other->bundle != bundle && other->lane == base + segment_at(colouring, s)->offset)
+                weight += colouring->links.items[l].weight;
+        }
+    }
+    return weight;
+}
+
+static void put_back(Greedy *greedy, uint32_t bundle)
+{
+    Colouring *colouring = greedy->colouring;
+    bundle_unassign(colouring, bundle);
+    for (uint32_t d = 0; d < greedy->displaced.count; d++)
+        if (bundle_at(colouring, greedy->displaced.items[d])->base != NO_LANE)
+            bundle_unassign(colouring, greedy->displaced.items[d]);
+    for (uint32_t d = 0; d < greedy->displaced.count; d++)
+        bundle_assign(colouring, greedy->displaced.items[d],
+                      (LaneId)greedy->previous_bases.items[d]);
+}
+
+bool greedy_displace(Greedy *greedy, uint32_t bundle, LaneId base, double gain)
+{
+    Colouring *colouring = greedy->colouring;
+    if (!bundle_victims(colouring, bundle, base, MOST_DISPLACED))
+        return false;
+    double kept_before = links_kept(colouring, bundle, base);
+    greedy->displaced.count = greedy->previous_bases.count = 0;
+    for (uint32_t v = 0; v < colouring->victims.count; v++) {
+        uint32_t victim = colouring->victims.items[v];
+        LaneId previous = bundle_at(colouring, victim)->base;
+        vec_push(colouring->scratch, &greedy->displaced, victim);
+        vec_push(colouring->scratch, &greedy->previous_bases, previous);
+        gain -= links_kept(colouring, victim, previous);
+        bundle_unassign(colouring, victim);
+    }
+    gain += links_kept(colouring, bundle, base) - kept_before;
+    bundle_assign(colouring, bundle, base);
+    for (uint32_t d = 0; d < greedy->displaced.count; d++) {
+        uint32_t victim = greedy->displaced.items[d];
+        uint64_t bases[MASK_WORDS];
+        bundle_affordable(colouring, victim, bases);
+        LaneId refuge = bundle_find_base(colouring, victim, bases);
+        if (refuge == NO_LANE) {
+            put_back(greedy, bundle);
+            return false;
+        }
+        gain += links_kept(colouring, victim, refuge);
+        bundle_assign(colouring, victim, refuge);
+    }
+    if (gain <= 0)
+        put_back(greedy, bundle);
+    return gain > 0;
+}
+
+static bool move_bundle(Greedy *greedy, const Segment *segment, LaneId lane)
+{
+    Colouring *colouring = greedy->colouring;
+    uint32_t bundle = segment->bundle;
+    uint32_t base = (uint32_t)(lane - segment->offset);
+    if (bundle == NONE || base >= colouring->bank->lane_count ||
+        !bits_has(bundle_at(colouring, bundle)->allowed, base))
+        return false;
+    uint64_t bases[MASK_WORDS];
+    bundle_affordable(colouring, bundle, bases);
+    LaneId previous = bundle_at(colouring, bundle)->base;
+    double gain =
+        links_kept(colouring, bundle, (LaneId)base) - links_kept(colouring, bundle, previous);
+    if (gain <= 0 || !bits_has(bases, base))
+        return false;
+    bundle_unassign(colouring, bundle);
+    if (greedy_displace(greedy, bundle, (LaneId)base, 0.999 * gain))
+        return true;
+    bundle_assign(colouring, bundle, previous);
+    return false;
+}
+
+static bool is_broken(const Segment *a, const Segment *b)
+{
+    return a->lane != b->lane && a->lane != NO_LANE && b->lane != NO_LANE && a->bundle != b->bundle;
+}
+
+void greedy_recolour(Greedy *greedy)
+{
+    Colouring *colouring = greedy->colouring;
+    uint64_t *broken = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
+    uint32_t count = 0;
+    for (uint32_t l = 0; l < colouring->links.count; l += 2) {
+        const Link *link = &colouring->links.items[l];
+        if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other)))
+            broken[count++] = sort_entry(key_descending(link->weight), l);
+    }
+    sort_entries(broken, count, colouring->scratch);
+    for (uint32_t n = 0; n < count; n++) {
+        const Link *link = &colouring->links.items[(uint32_t)broken[n]];
+        const Segment *a = segment_at(colouring, link[0].other);
+        const Segment *b = segment_at(colouring, link[1].other);
+        if (is_broken(a, b) && !move_bundle(greedy, a, b->lane))
+            move_bundle(greedy, b, a->lane);
+    }
+}

@@ -1,0 +1,117 @@
+/* The first base is the one that suits the most parts, by the weight of their links. The second is
+ * the best for the parts that the first does not suit. A minimum cut between the two then finds the
+ * coldest places at which to change over. */
+#include "alloc/greedy/steps.h"
+
+#include <math.h>
+
+/* Every part counts for something, so that a split always makes progress. */
+static const double LEAST_WEIGHT = 1e-6;
+/* Keeping a hint saves its move for certain; merely suiting a part may save nothing. */
+static const double PER_HINT = 2;
+
+static void score_part(Greedy *greedy, uint32_t part)
+{
+    const Parts *parts = &greedy->parts;
+    const Colouring *colouring = greedy->colouring;
+    const uint64_t *bases = part_bases(parts, part);
+    double weight = LEAST_WEIGHT;
+    for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
+        uint32_t segment = part_member(parts, part, nth);
+        FOR_EACH_LINK(l, colouring, segment)
+        {
+            const Link *link = &colouring->links.items[l];
+            uint32_t hint = part_hint(parts, segment, link);
+            if (hint == NONE)
+                weight += link->weight;
+            else if (bits_has(bases, hint))
+                greedy->scores.items[hint] += PER_HINT * link->weight;
+        }
+    }
+    for (uint32_t w = 0; w < parts->words; w++)
+        for (uint64_t bits = bases[w]; bits; bits &= bits - 1)
+            greedy->scores.items[64 * w + (uint32_t)__builtin_ctzll(bits)] += weight;
+}
+
+/* The best bit for the parts that `excluded` does not suit, or NONE. */
+static uint32_t best_bit(Greedy *greedy, uint32_t excluded)
+{
+    const Parts *parts = &greedy->parts;
+    const Colouring *colouring = greedy->colouring;
+    uint32_t bit_count = 64 * parts->words;
+    vec_reserve(colouring->scratch, &greedy->scores, bit_count);
+    double *scores = memset(greedy->scores.items, 0, bit_count * sizeof *scores);
+    for (uint32_t part = 0; part < parts->parts.count; part++)
+        if (!parts->parts.items[part].blocked &&
+            (excluded == NONE || !bits_has(part_bases(parts, part), excluded)))
+            score_part(greedy, part);
+    uint32_t best = NONE;
+    double highest = 0;
+    for (uint32_t n = 0; n < colouring->order_count + bit_count; n++) {
+        /* The preferred lanes are seen first, and so win ties. */
+        uint32_t bit = n < colouring->order_count ? (uint32_t)(colouring->order[n] + parts->bias)
+                                                  : n - colouring->order_count;
+        if (scores[bit] > highest) {
+            highest = scores[bit];
+            best = bit;
+        }
+    }
+    return best;
+}
+
+static void add_links(Greedy *greedy, uint32_t part, uint32_t first)
+{
+    const Parts *parts = &greedy->parts;
+    const Colouring *colouring = greedy->colouring;
+    for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
+        uint32_t segment = part_member(parts, part, nth);
+        FOR_EACH_LINK(l, colouring, segment)
+        {
+            const Link *link = &colouring->links.items[l];
+            uint32_t other = part_across(parts, link);
+            uint32_t hint = part_hint(parts, segment, link);
+            if (hint == first)
+                min_cut_pull_to_sink(&greedy->cut, part, link->weight);
+            else if (hint != NONE && bits_has(part_bases(parts, part), hint))
+                min_cut_pull_to_source(&greedy->cut, part, link->weight);
+            else if (other < part && segment_at(colouring, link->other)->offset ==
+                                         segment_at(colouring, segment)->offset)
+                min_cut_connect(&greedy->cut, part, other, link->weight, link->weight);
+        }
+    }
+}
+
+/* The sink side gets the first base. It is the largest that is cheapest. */
+static void cut_parts(Greedy *greedy, uint32_t first, uint32_t second)
+{
+    const Parts *parts = &greedy->parts;
+    min_cut_reset(&greedy->cut, parts->parts.count);
+    for (uint32_t part = 0; part < parts->parts.count; part++) {
+        const uint64_t *bases = part_bases(parts, part);
+        add_links(greedy, part, first);
+        if (!bits_has(bases, first))
+            min_cut_pull_to_source(&greedy->cut, part, INFINITY);
+        else if (second == NONE || !bits_has(bases, second))
+            min_cut_pull_to_sink(&greedy->cut, part, INFINITY);
+    }
+    min_cut_solve(&greedy->cut, INFINITY);
+}
+
+void greedy_split(Greedy *greedy, uint32_t bundle)
+{
+    Parts *parts = &greedy->parts;
+    parts_make(parts, greedy->colouring, bundle);
+    uint32_t first = best_bit(greedy, NONE);
+    if (first != NONE) {
+        cut_parts(greedy, first, best_bit(greedy, first));
+        parts->chosen.count = 0;
+        for (uint32_t part = 0; part < parts->parts.count; part++)
+            if (!min_cut_on_source_side(&greedy->cut, part))
+                vec_push(greedy->colouring->scratch, &parts->chosen, part);
+        for (uint32_t part = 0; !parts->chosen.count; part++)
+            if (bits_has(part_bases(parts, part), first))
+                vec_push(greedy->colouring->scratch, &parts->chosen, part);
+        parts_take_chosen(parts, BUNDLE_PART, first);
+    }
+    parts_queue_rest(parts);
+}

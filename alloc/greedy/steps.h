@@ -1,0 +1,27 @@
+/* The steps of greedy that the linear scan does not share. */
+#pragma once
+
+#include "alloc/colour/parts.h"
+#include "alloc/shared/min_cut.h"
+
+typedef struct {
+    Colouring *colouring;
+    Parts parts;
+    MinCut cut;
+    VEC(double) scores; /* by bit of a part's bases */
+    IndexVec displaced, previous_bases;
+} Greedy;
+
+/* split.c */
+
+/* Gives the best base to the parts of a bundle on its side of a minimum cut, and queues the rest.
+ */
+void greedy_split(Greedy *greedy, uint32_t bundle);
+
+/* recolour.c */
+
+/* Gives a bundle without lanes this base, if the few bundles in its way find other free lanes and
+ * lose less than `gain` by that. */
+bool greedy_displace(Greedy *greedy, uint32_t bundle, LaneId base, double gain);
+
+void greedy_recolour(Greedy *greedy);

@@ -1,0 +1,93 @@
+/* A bundle is an interval with holes. It takes a hinted or else the first register that is free for
+ * all of it. If there is none, it keeps each register for as long as it can, and moves on. Spills
+ * are chosen beforehand by furthest next use, with no search for cheaper cuts. */
+#include "alloc/linear_scan/linear_scan.h"
+
+#include "alloc/colour/parts.h"
+#include "support/sort.h"
+
+enum {
+    LEFT_TO_GREEDY = STEP_SPILL_CUT | STEP_CALLEE_SAVED | STEP_SHRINK_WRAP,
+    START_BITS = 25
+};
+
+/* Wider tuples are scanned first: single lanes would leave them no aligned room. */
+static uint32_t rank(const Bundle *bundle, const Bank *bank)
+{
+    (void)bank;
+    return (uint32_t)(MAX_REGISTER_LANES - bundle->width) << START_BITS |
+           bundle->start % (1U << START_BITS);
+}
+
+static uint32_t preferred_bit(const Parts *parts, const uint64_t *bases)
+{
+    const Colouring *colouring = parts->colouring;
+    for (uint32_t c = 0; c < parts->chosen.count; c++) {
+        uint32_t segment = part_member(parts, parts->chosen.items[c], 0);
+        FOR_EACH_LINK(l, colouring, segment)
+        {
+            uint32_t hint = part_hint(parts, segment, &colouring->links.items[l]);
+            if (hint != NONE && bits_has(bases, hint))
+                return hint;
+        }
+    }
+    for (uint32_t n = 0; n < colouring->order_count; n++)
+        if (bits_has(bases, (uint32_t)(colouring->order[n] + parts->bias)))
+            return (uint32_t)(colouring->order[n] + parts->bias);
+    return mask_next(bases, parts->words, 0);
+}
+
+/* Parts of one bundle may want the same lane at the same point, so only the first run is sure of
+ * its register; later ones are scanned in their turn. */
+static void split(Parts *parts, Colouring *colouring, uint32_t bundle)
+{
+    parts_make(parts, colouring, bundle);
+    uint32_t count = 0;
+    uint64_t *order = arena_array(colouring->scratch, uint64_t, parts->parts.count);
+    uint64_t *common = arena_array(colouring->scratch, uint64_t, parts->words);
+    for (uint32_t part = 0; part < parts->parts.count; part++)
+        if (!parts->parts.items[part].blocked)
+            order[count++] = sort_entry(parts->parts.items[part].start, part);
+    sort_entries(order, count, colouring->scratch);
+    for (uint32_t next = 0; next < count;) {
+        bool is_first = next == 0;
+        parts->chosen.count = 0;
+        mask_copy(common, part_bases(parts, (uint32_t)order[next]), parts->words);
+        for (; next < count &&
+               masks_meet(common, part_bases(parts, (uint32_t)order[next]), parts->words);
+             next++) {
+            mask_and(common, part_bases(parts, (uint32_t)order[next]), parts->words);
+            vec_push(colouring->scratch, &parts->chosen, (uint32_t)order[next]);
+        }
+        uint32_t run =
+            parts_take_chosen(parts, BUNDLE_PART, is_first ? preferred_bit(parts, common) : NONE);
+        if (!is_first)
+            colouring_enqueue(colouring, run);
+    }
+    parts_queue_rest(parts);
+}
+
+static void assign_all(Colouring *colouring)
+{
+    Parts parts = {0};
+    colouring_enqueue_all(colouring);
+    for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;
+         bundle = colouring_dequeue(colouring)) {
+        uint64_t bases[MASK_WORDS];
+        bundle_affordable(colouring, bundle, bases);
+        LaneId base = bundle_find_base(colouring, bundle, bases);
+        if (base != NO_LANE)
+            bundle_assign(colouring, bundle, base);
+        else if (bundle_at(colouring, bundle)->stage == BUNDLE_ATOM)
+            atom_settle(colouring, bundle);
+        else
+            split(&parts, colouring, bundle);
+    }
+}
+
+void linear_scan_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    colouring_allocate(problem,
+                       &(Strategy){assign_all, rank, allocator->disabled_steps | LEFT_TO_GREEDY},
+                       outcome);
+}

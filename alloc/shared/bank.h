@@ -1,0 +1,66 @@
+/* One register file as one function sees it. Files are allocated one by one, and from here on
+ * lanes count from the file's first. */
+#pragma once
+
+#include "alloc/placement.h"
+#include "alloc/shared/gaps.h"
+#include "alloc/shared/mask.h"
+#include "alloc/shared/points.h"
+#include "alloc/shared/survey.h"
+
+typedef struct {
+    uint32_t key;
+    const uint64_t *mask;
+} KeyedMask;
+
+typedef struct {
+    const Liveness *liveness;
+    const Function *function;
+    const Survey *survey;
+    const FileSurvey *work;
+    const RegisterFile *file;
+    const Weights *weights;
+    Arena *scratch;
+    uint32_t disabled_steps;
+    FileId id;
+    uint32_t lane_count, words;
+    Gaps gaps;
+    uint64_t usable[MASK_WORDS];         /* not reserved */
+    uint64_t unsaved[MASK_WORDS];        /* usable, but only at the price of a save and a restore */
+    uint64_t free_of_charge[MASK_WORDS]; /* the other usable lanes */
+    uint32_t *pressure;                  /* by point: lanes wanted if nothing is spilled */
+    uint32_t peak_pressure;
+    const bool *frameless; /* by block, or NULL */
+    double save_price;     /* of one native callee-saved register */
+    /* Private */
+    const uint64_t **class_masks; /* by class, for its first shape */
+    VEC(KeyedMask) other_masks;
+} Bank;
+
+void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
+               uint32_t disabled_steps);
+
+const uint64_t *bank_make_shape_mask(Bank *bank, ClassId cls, uint32_t shape);
+
+/* The first lanes of the usable members of one shape of a class. */
+static inline const uint64_t *bank_shape_mask(Bank *bank, ClassId cls, uint32_t shape)
+{
+    const uint64_t *known = shape ? NULL : bank->class_masks[cls];
+    return known ? known : bank_make_shape_mask(bank, cls, shape);
+}
+
+/* Where a value may start when no operand has a say. */
+const uint64_t *bank_home_mask(Bank *bank, const Value *value);
+
+/* Where a value of this width and lane count may start if it is to survive a clobber. */
+const uint64_t *bank_survivor_mask(Bank *bank, uint32_t clobber, uint32_t width, uint32_t lanes);
+
+static inline uint32_t bank_natives(const Bank *bank, uint32_t lanes)
+{
+    uint32_t per_native = bank->file->lanes_per_native;
+    return per_native == 1 ? lanes : (lanes + per_native - 1) / per_native;
+}
+
+/* The price of recomputing the value wherever it is wanted, or a negative number if it cannot be.
+ */
+double bank_remat_price(const Bank *bank, ValueId value);

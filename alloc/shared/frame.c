@@ -1,0 +1,66 @@
+#include "alloc/shared/frame.h"
+
+/* Sinking the prologue costs moves, which a smaller gain does not repay. */
+static const double WORTHWHILE = 0.97;
+
+static uint32_t cover(const Flow *flow, uint32_t save, uint32_t block)
+{
+    if (!flow_reaches(flow, block))
+        return save;
+    return save == NONE ? block : flow_common_dominator(flow, save, block);
+}
+
+static uint32_t cover_crowded_blocks(const Bank *bank, uint32_t save)
+{
+    const Liveness *liveness = bank->liveness;
+    uint32_t free_lanes = mask_count(bank->free_of_charge, bank->words);
+    if (bank->peak_pressure <= free_lanes)
+        return save;
+    for (Point point = 0; point < 2 * liveness->step_count && save != 0; point++)
+        if (bank->pressure[point] > free_lanes)
+            save = cover(&liveness->flow, save, block_of_point(liveness, point));
+    return save;
+}
+
+/* There is one epilogue, so the paths from the prologue must come together again. */
+static bool reaches_one_exit(const Function *function, uint32_t save, Arena *arena)
+{
+    bool *seen = arena_zeros(arena, bool, function->blocks.count);
+    uint32_t *pending = arena_array(arena, uint32_t, function->blocks.count);
+    uint32_t count = 0;
+    uint32_t exits = 0;
+    pending[count++] = save;
+    seen[save] = true;
+    while (count) {
+        const Block *block = &function->blocks.items[pending[--count]];
+        exits += !block->successor_count;
+        for (uint32_t n = 0; n < block->successor_count; n++) {
+            uint32_t next = function->edges.items[block->first_successor + n].to;
+            if (!seen[next])
+                pending[count++] = next;
+            seen[next] = true;
+        }
+    }
+    return exits == 1;
+}
+
+Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena)
+{
+    const Function *function = banks->function;
+    const Flow *flow = &banks->liveness->flow;
+    const IndexVec *needing = &banks->survey->frame_blocks;
+    uint32_t save = NONE;
+    for (uint32_t n = 0; n < needing->count && save != 0; n++)
+        save = cover(flow, save, needing->items[n]);
+    for (uint32_t b = 0; b < bank_count; b++)
+        save = cover_crowded_blocks(&banks[b], save);
+    while (save != NONE && flow->loop_of[save] != NONE)
+        save = flow->dominator[flow->loops.items[flow->loop_of[save]].header];
+    if (save == NONE || function->blocks.items[save].frequency > WORTHWHILE ||
+        !reaches_one_exit(function, save, arena))
+        return (Frame){NULL, 1};
+    bool *frameless = arena_array(arena, bool, function->blocks.count);
+    for (uint32_t b = 0; b < function->blocks.count; b++)
+        frameless[b] = !flow_dominates(flow, save, b);
+    return (Frame){frameless, function->blocks.items[save].frequency};
+}

@@ -1,0 +1,13 @@
+/* Foresees shrink-wrapping. The prologue, and with it every callee-saved register, is paid for only
+ * on paths that need the frame, provided that the blocks before it use neither the stack nor such a
+ * register. */
+#pragma once
+
+#include "alloc/shared/bank.h"
+
+typedef struct {
+    const bool *frameless; /* by block; NULL if the prologue stays at the entry */
+    double frequency;      /* of the prologue */
+} Frame;
+
+Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena);

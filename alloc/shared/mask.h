@@ -1,0 +1,86 @@
+/* Sets of lanes of one file, as arrays of as many words as that file needs. */
+#pragma once
+
+#include "target/target.h"
+
+enum {
+    MASK_WORDS = MAX_FILE_LANES / 64
+};
+
+static inline void mask_copy(uint64_t *to, const uint64_t *from, uint32_t words)
+{
+    to[0] = from[0];
+    if (words > 1)
+        memcpy(to + 1, from + 1, (words - 1) * sizeof *to);
+}
+
+static inline void mask_and(uint64_t *to, const uint64_t *other, uint32_t words)
+{
+    for (uint32_t w = 0; w < words; w++)
+        to[w] &= other[w];
+}
+
+static inline void mask_and_not(uint64_t *to, const uint64_t *other, uint32_t words)
+{
+    for (uint32_t w = 0; w < words; w++)
+        to[w] &= ~other[w];
+}
+
+static inline bool mask_is_empty(const uint64_t *mask, uint32_t words)
+{
+    uint64_t any = 0;
+    for (uint32_t w = 0; w < words; w++)
+        any |= mask[w];
+    return !any;
+}
+
+static inline bool masks_meet(const uint64_t *a, const uint64_t *b, uint32_t words)
+{
+    uint64_t any = 0;
+    for (uint32_t w = 0; w < words; w++)
+        any |= a[w] & b[w];
+    return any;
+}
+
+static inline uint32_t mask_count(const uint64_t *mask, uint32_t words)
+{
+    uint32_t count = 0;
+    for (uint32_t w = 0; w < words; w++)
+        count += (uint32_t)__builtin_popcountll(mask[w]);
+    return count;
+}
+
+/* The 64 bits from bit `first` on, with zeros outside the mask. */
+static inline uint64_t mask_window(const uint64_t *mask, uint32_t words, int32_t first)
+{
+    int32_t word = (first + MAX_LANES * 64) / 64 - MAX_LANES;
+    uint32_t shift = (uint32_t)(first - 64 * word);
+    uint64_t low = (uint32_t)word < words ? mask[word] >> shift : 0;
+    return shift && (uint32_t)(word + 1) < words ? low | mask[word + 1] << (64 - shift) : low;
+}
+
+/* Keeps lane l only if `other` has lane l + offset. */
+static inline void mask_and_at(uint64_t *to, const uint64_t *other, int32_t offset, uint32_t words)
+{
+    if (!offset) {
+        mask_and(to, other, words);
+        return;
+    }
+    for (uint32_t w = 0; w < words; w++)
+        to[w] &= mask_window(other, words, 64 * (int32_t)w + offset);
+}
+
+/* The first lane of the mask at or after `lane`, or NONE. */
+static inline uint32_t mask_next(const uint64_t *mask, uint32_t words, uint32_t lane)
+{
+    for (uint32_t w = lane / 64; w < words; w++) {
+        uint64_t bits = w == lane / 64 ? mask[w] & ~(uint64_t)0 << lane % 64 : mask[w];
+        if (bits)
+            return 64 * w + (uint32_t)__builtin_ctzll(bits);
+    }
+    return NONE;
+}
+
+#define FOR_EACH_LANE(lane, mask, words)                                                           \
+    for (uint32_t lane = mask_next(mask, words, 0); (lane) != NONE;                                \
+         (lane) = mask_next(mask, words, (lane) + 1))

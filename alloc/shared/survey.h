@@ -1,0 +1,40 @@
+/* One pass over the function that sorts out what each register file has to deal with. */
+#pragma once
+
+#include "analysis/liveness.h"
+
+typedef struct {
+    uint32_t step, operand;
+    bool beside_early_clobber; /* its instruction has one */
+} Demand;
+
+typedef struct {
+    IndexVec values; /* ascending */
+    /* In program order, the operands that ask for more than one value in some register of a class:
+     * physical, tied, early-clobber, undefined, or made of several values. */
+    VEC(Demand) demands;
+} FileSurvey;
+
+typedef struct {
+    FileSurvey files[MAX_FILES];
+    bool *is_demand;   /* by operand */
+    IndexVec clobbers; /* the steps that have one */
+    /* By step, and one more: the position in `clobbers` of the first at or after it. */
+    uint32_t *clobber_index;
+    /* By position in `clobbers`: the next one that is of another kind. */
+    uint32_t *next_other_clobber;
+    LaneSet written;       /* by physical definitions, so saved whatever the allocation */
+    IndexVec frame_blocks; /* those with an instruction that needs the frame */
+} Survey;
+
+Survey file_survey_build(const Liveness *liveness, Arena *arena);
+
+static inline const Instruction *step_instruction(const Liveness *liveness, uint32_t step)
+{
+    return &liveness->function->instructions.items[liveness->steps[step].instruction];
+}
+
+static inline double step_frequency(const Liveness *liveness, uint32_t step)
+{
+    return liveness->function->blocks.items[liveness->steps[step].block].frequency;
+}

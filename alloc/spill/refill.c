@@ -1,0 +1,100 @@
+#include "alloc/spill/spiller.h"
+#include "support/sort.h"
+
+#include <math.h>
+
+typedef struct {
+    Spiller *spiller;
+    int32_t *room; /* by bottleneck: lanes to spare */
+} Refill;
+
+static bool fits(const Refill *refill, const Stretch *stretch)
+{
+    for (uint32_t b = stretch->first_bottleneck; b < stretch->end_bottleneck; b++)
+        if (refill->room[b] < stretch->lanes)
+            return false;
+    return true;
+}
+
+static void count_room(Refill *refill, const Stretch *stretch)
+{
+    int32_t change = stretch->out ? stretch->lanes : -stretch->lanes;
+    for (uint32_t b = stretch->first_bottleneck; b < stretch->end_bottleneck; b++)
+        refill->room[b] += change;
+}
+
+static void bring_in(Refill *refill, uint32_t index)
+{
+    spiller_set_out(refill->spiller, index, false);
+    count_room(refill, &refill->spiller->stretches.items[index]);
+}
+
+/* Two stretches of a region can span one bottleneck, so each takes its room as it is tried. */
+static void recut_region(Refill *refill, const Region *region)
+{
+    Spiller *spiller = refill->spiller;
+    const Stretch *stretches = spiller->stretches.items;
+    for (uint32_t position = 0; position < region->count; position++) {
+        uint32_t index = region_member(spiller, region, position);
+        if (stretches[index].out && !stretches[index].stuck && fits(refill, &stretches[index]))
+            bring_in(refill, index);
+    }
+    bool any_out = false;
+    for (uint32_t position = 0; position < region->count; position++)
+        any_out |= stretches[region_member(spiller, region, position)].out;
+    if (!any_out)
+        return;
+    region_start_cut(spiller, region);
+    for (uint32_t position = 0; position < region->count; position++)
+        if (stretches[region_member(spiller, region, position)].out)
+            min_cut_pull_to_source(&spiller->cut, position, INFINITY);
+    min_cut_solve(&spiller->cut, INFINITY);
+    spiller->changes.count = 0;
+    for (uint32_t position = 0; position < region->count; position++)
+        if (min_cut_on_source_side(&spiller->cut, position))
+            spiller_set_out(spiller, region_member(spiller, region, position), true);
+    for (uint32_t position = 0; position < region->count; position++)
+        if (stretches[region_member(spiller, region, position)].out)
+            spiller_take_out(spiller, region_member(spiller, region, position));
+    for (uint32_t c = 0; c < spiller->changes.count; c++)
+        count_room(refill, &stretches[spiller->changes.items[c]]);
+}
+
+static void measure_room(Refill *refill)
+{
+    const Spiller *spiller = refill->spiller;
+    refill->room = arena_array(spiller->scratch, int32_t, spiller->bottlenecks.count);
+    int32_t relief = 0;
+    for (uint32_t b = 0; b < spiller->bottlenecks.count; b++) {
+        relief += spiller->relief[b];
+        refill->room[b] = relief - bottleneck_excess(spiller, &spiller->bottlenecks.items[b]);
+    }
+}
+
+void spiller_refill(Spiller *spiller)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    Refill refill = {spiller, NULL};
+    measure_room(&refill);
+    bool *listed = arena_zeros(spiller->scratch, bool, spiller->regions.count);
+    spiller->ranking.count = 0;
+    for (uint32_t s = 0; s < spiller->stretches.count; s++) {
+        uint32_t region = stretches[s].region;
+        if (!stretches[s].out || stretches[s].stuck || (region != NONE && listed[region]))
+            continue;
+        double price = stretches[s].reload;
+        if (region != NONE) {
+            listed[region] = true;
+            price = region_reloads(spiller, &spiller->regions.items[region]);
+        }
+        vec_push(spiller->scratch, &spiller->ranking, sort_entry(key_descending(price), s));
+    }
+    sort_entries(spiller->ranking.items, spiller->ranking.count, spiller->scratch);
+    for (uint32_t r = 0; r < spiller->ranking.count; r++) {
+        uint32_t s = (uint32_t)spiller->ranking.items[r];
+        if (stretches[s].region != NONE)
+            recut_region(&refill, &spiller->regions.items[stretches[s].region]);
+        else if (fits(&refill, &stretches[s]))
+            bring_in(&refill, s);
+    }
+}

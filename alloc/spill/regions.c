@@ -1,0 +1,127 @@
+#include "alloc/spill/spiller.h"
+
+#include <math.h>
+
+/* Frequencies that should add up exactly are rounded. */
+static const double SLACK = 1.0005;
+
+void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
+{
+    Stretch *stretch = &spiller->stretches.items[index];
+    if (stretch->out == out)
+        return;
+    int32_t lanes = out ? stretch->lanes : -stretch->lanes;
+    stretch->out = out;
+    spiller->values[stretch->value].out_count += out ? 1 : UINT32_MAX;
+    spiller->relief[stretch->first_bottleneck] += lanes;
+    spiller->relief[stretch->end_bottleneck] -= lanes;
+    if (out)
+        vec_push(spiller->scratch, &spiller->changes, index);
+    if (stretch->region != NONE)
+        spiller->regions.items[stretch->region].least_price = 0;
+}
+
+static bool is_free_to_go(const Spiller *spiller, const Stretch *stretch)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    double saved = 0;
+    double added = stretch->reload;
+    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in) {
+        if (stretches[arcs[a].from].out)
+            saved += arcs[a].reload;
+        else
+            added += arcs[a].store;
+    }
+    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out) {
+        const Stretch *next = &stretches[arcs[a].to];
+        if (!next->out && next != stretch)
+            added += arcs[a].reload;
+    }
+    return added <= saved * SLACK;
+}
+
+void spiller_take_out(Spiller *spiller, uint32_t index)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    spiller_set_out(spiller, index, true);
+    vec_push(spiller->scratch, &spiller->pending, index);
+    while (spiller->pending.count) {
+        const Stretch *stretch = &stretches[spiller->pending.items[--spiller->pending.count]];
+        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out) {
+            const Stretch *next = &stretches[arcs[a].to];
+            if (next->out || next->stuck || !is_free_to_go(spiller, next))
+                continue;
+            spiller_set_out(spiller, arcs[a].to, true);
+            vec_push(spiller->scratch, &spiller->pending, arcs[a].to);
+        }
+    }
+}
+
+double region_reloads(const Spiller *spiller, const Region *region)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    double price = 0;
+    for (uint32_t position = 0; position < region->count; position++) {
+        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
+        if (!stretch->out)
+            continue;
+        price += stretch->reload;
+        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+            price += stretches[arcs[a].to].out ? 0 : arcs[a].reload;
+        for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
+            price += stretches[arcs[a].from].out ? 0 : arcs[a].store;
+    }
+    return price;
+}
+
+void region_start_cut(Spiller *spiller, const Region *region)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    MinCut *cut = &spiller->cut;
+    min_cut_reset(cut, region->count);
+    for (uint32_t position = 0; position < region->count; position++) {
+        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
+        double price = stretch->stuck && !stretch->out ? INFINITY : stretch->reload;
+        /* A result that goes out only to spare a merge its store has to be stored itself. */
+        const SpillValue *value = &spiller->values[stretch->value];
+        if (stretch->after_operand && !value->out_count && stretch->first_out != NONE &&
+            arcs[stretch->first_out].store > 0)
+            price += value->store_at_definition;
+        if (price > 0)
+            min_cut_pull_to_sink(cut, position, price);
+        if (stretch->stuck && stretch->out)
+            min_cut_pull_to_source(cut, position, INFINITY);
+        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+            min_cut_connect(cut, position, stretches[arcs[a].to].position, arcs[a].reload,
+                            arcs[a].store);
+    }
+}
+
+double region_new_stores(Spiller *spiller, const Region *region)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    double price = 0;
+    for (uint32_t position = 0; position < region->count; position++) {
+        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
+        SpillValue *value = &spiller->values[stretch->value];
+        if (value->out_count || !min_cut_on_source_side(&spiller->cut, position))
+            continue;
+        double frequency =
+            stretch->after_operand ? step_frequency(spiller->liveness, stretch->from / 2) : 0;
+        for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
+            if (!arcs[a].store &&
+                !min_cut_on_source_side(&spiller->cut, stretches[arcs[a].from].position))
+                frequency += arcs[a].frequency;
+        float before = fminf(value->leaving, value->store_at_definition);
+        value->leaving += (float)(frequency * value->store);
+        price += fminf(value->leaving, value->store_at_definition) - before;
+    }
+    for (uint32_t position = 0; position < region->count; position++)
+        spiller->values[stretches[region_member(spiller, region, position)].value].leaving = 0;
+    return price;
+}

@@ -1,0 +1,295 @@
+/* Blocks are swept hottest first. At a bottleneck that is over its capacity, the victim is the
+ * stretch that relieves the most for its price, where relief is the frequency of the tight
+ * bottlenecks that it spans. In straight code that is the furthest next use. A stretch may also go
+ * out together with a whole loop that ignores its value, or with its whole region. */
+#include "alloc/spill/spiller.h"
+#include "support/sort.h"
+
+#include <math.h>
+
+typedef enum {
+    EXTENT_STRETCH,
+    EXTENT_LOOP,
+    EXTENT_REGION,
+} Extent;
+
+typedef struct {
+    double worth, price;
+    Extent extent;
+} Offer;
+
+enum {
+    /* With more victims than this to find at one bottleneck, the candidates are sorted. */
+    FEW_VICTIMS = 4
+};
+
+static void find_tight_bottlenecks(Spiller *spiller)
+{
+    const Flow *flow = &spiller->liveness->flow;
+    memset(spiller->tight_in_loop, 0, flow->loops.count * sizeof *spiller->tight_in_loop);
+    int32_t relief = 0;
+    double sum = 0;
+    for (uint32_t b = 0; b < spiller->bottlenecks.count; b++) {
+        const Bottleneck *bottleneck = &spiller->bottlenecks.items[b];
+        relief += spiller->relief[b];
+        spiller->tight_before[b] = sum;
+        if (bottleneck_excess(spiller, bottleneck) <= relief)
+            continue;
+        sum++;
+        uint32_t loop = flow->loop_of[block_of_point(spiller->liveness, bottleneck->point)];
+        if (loop != NONE)
+            spiller->tight_in_loop[loop] += bottleneck->frequency;
+    }
+    spiller->tight_before[spiller->bottlenecks.count] = sum;
+    for (uint32_t l = 0; l < flow->loops.count; l++)
+        if (flow->loops.items[l].parent != NONE)
+            spiller->tight_in_loop[flow->loops.items[l].parent] += spiller->tight_in_loop[l];
+}
+
+static inline double relief_of(const Spiller *spiller, const Stretch *stretch, uint32_t first)
+{
+    double count = spiller->tight_before[stretch->end_bottleneck] - spiller->tight_before[first];
+    return count > 0 ? count * spiller->bottlenecks.items[first].frequency : 0;
+}
+
+/* Solves the cut that has the region out at all its tight bottlenecks. */
+static void appraise_region(Spiller *spiller, Region *region, double budget)
+{
+    region->round = spiller->round;
+    region->benefit = 0;
+    region_start_cut(spiller, region);
+    bool any_out = false;
+    for (uint32_t position = 0; position < region->count; position++) {
+        const Stretch *stretch =
+            &spiller->stretches.items[region_member(spiller, region, position)];
+        double relief = stretch->out || stretch->stuck
+                            ? 0
+                            : relief_of(spiller, stretch, stretch->first_bottleneck);
+        region->benefit += relief;
+        any_out |= stretch->out;
+        if (relief > 0 || stretch->out)
+            min_cut_pull_to_source(&spiller->cut, position, INFINITY);
+    }
+    double now = any_out ? region_reloads(spiller, region) : 0;
+    double reloads = min_cut_solve(&spiller->cut, now + budget) - now;
+    region->least_price = reloads;
+    region->price =
+        reloads >= budget ? INFINITY : fmax(reloads, 0) + region_new_stores(spiller, region);
+}
+
+static inline void consider(Offer *best, double relief, double price, double budget, Extent extent)
+{
+    double worth = relief / (price + 1e-9 * relief);
+    if (price < budget && worth > best->worth)
+        *best = (Offer){worth, price, extent};
+}
+
+static double price_of_stretch(const Spiller *spiller, const Stretch *stretch, double frequency)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    double reload = spiller->values[stretch->value].reload;
+    double price = stretch->reload;
+    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+        price += stretches[arcs[a].to].out ? 0 : reload * arcs[a].frequency;
+    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
+        price += stretches[arcs[a].from].out ? -reload * arcs[a].frequency : arcs[a].store;
+    return fmax(price, 1e-3 * reload * frequency);
+}
+
+static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_t at,
+                               int32_t excess, double budget)
+{
+    const SpillValue *value = &spiller->values[stretch->value];
+    double frequency = spiller->bottlenecks.items[at].frequency;
+    double store =
+        value->out_count ? 0 : fmin(value->store_at_definition, value->store * frequency);
+    double lanes = stretch->lanes < excess ? stretch->lanes : excess;
+    double relief = lanes * relief_of(spiller, stretch, at);
+    Offer best = {0, INFINITY, EXTENT_STRETCH};
+    if (stretch->region == NONE) {
+        consider(&best, relief, stretch->reload + store, budget, EXTENT_STRETCH);
+        return best;
+    }
+    consider(&best, relief, price_of_stretch(spiller, stretch, frequency) + store, budget,
+             EXTENT_STRETCH);
+    if (stretch->idle_loop != NONE) {
+        double entries = spiller->liveness->flow.loops.items[stretch->idle_loop].entry_frequency;
+        consider(&best, lanes * spiller->tight_in_loop[stretch->idle_loop],
+                 value->reload * entries + fmin(store, value->store * entries), budget,
+                 EXTENT_LOOP);
+    }
+    Region *region = &spiller->regions.items[stretch->region];
+    if (spiller->bank->disabled_steps & STEP_SPILL_CUT || region->least_price >= budget)
+        return best;
+    if (region->round != spiller->round)
+        appraise_region(spiller, region, budget);
+    consider(&best, lanes * region->benefit, region->price, budget, EXTENT_REGION);
+    return best;
+}
+
+static void take_out_loop(Spiller *spiller, uint32_t start)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    uint32_t first = spiller->changes.count;
+    spiller_set_out(spiller, start, true);
+    for (uint32_t next = first; next < spiller->changes.count; next++)
+        for (uint32_t a = stretches[spiller->changes.items[next]].first_out; a != NONE;
+             a = arcs[a].next_out) {
+            const Stretch *after = &stretches[arcs[a].to];
+            if (after->idle_loop == stretches[start].idle_loop &&
+                after->value == stretches[start].value && !after->stuck)
+                spiller_set_out(spiller, arcs[a].to, true);
+        }
+}
+
+static double take_out_region(Spiller *spiller, Region *region)
+{
+    appraise_region(spiller, region, INFINITY);
+    for (uint32_t position = 0; position < region->count; position++)
+        if (min_cut_on_source_side(&spiller->cut, position))
+            spiller_set_out(spiller, region_member(spiller, region, position), true);
+    return region->price;
+}
+
+static double accept(Spiller *spiller, uint32_t index, Offer offer)
+{
+    uint32_t first = spiller->changes.count;
+    if (offer.extent == EXTENT_LOOP)
+        take_out_loop(spiller, index);
+    else if (offer.extent == EXTENT_REGION)
+        offer.price = take_out_region(
+            spiller, &spiller->regions.items[spiller->stretches.items[index].region]);
+    spiller_set_out(spiller, index, true);
+    for (uint32_t next = first, end = spiller->changes.count; next < end; next++)
+        spiller_take_out(spiller, spiller->changes.items[next]);
+    return offer.price;
+}
+
+typedef struct {
+    Spiller *spiller;
+    uint32_t at;    /* the bottleneck in hand */
+    int32_t relief; /* lanes out there */
+    double budget;
+} Sweep;
+
+static int32_t excess_now(const Sweep *sweep)
+{
+    return bottleneck_excess(sweep->spiller, &sweep->spiller->bottlenecks.items[sweep->at]) -
+           sweep->relief;
+}
+
+static void evict(Sweep *sweep, uint32_t index, Offer offer)
+{
+    Spiller *spiller = sweep->spiller;
+    uint32_t first = spiller->changes.count;
+    sweep->budget -= accept(spiller, index, offer);
+    for (uint32_t c = first; c < spiller->changes.count; c++) {
+        const Stretch *changed = &spiller->stretches.items[spiller->changes.items[c]];
+        if (changed->first_bottleneck <= sweep->at && sweep->at < changed->end_bottleneck)
+            sweep->relief += changed->lanes;
+    }
+}
+
+static void drop_finished(Spiller *spiller, uint32_t at)
+{
+    uint32_t kept = 0;
+    for (uint32_t a = 0; a < spiller->active.count; a++) {
+        const Stretch *stretch = &spiller->stretches.items[spiller->active.items[a]];
+        spiller->active.items[kept] = spiller->active.items[a];
+        kept += stretch->end_bottleneck > at && !stretch->out;
+    }
+    spiller->active.count = kept;
+}
+
+static bool evict_best(Sweep *sweep)
+{
+    Spiller *spiller = sweep->spiller;
+    Offer best = {0, INFINITY, EXTENT_STRETCH};
+    uint32_t victim = NONE;
+    int32_t excess = excess_now(sweep);
+    for (uint32_t a = 0; a < spiller->active.count; a++) {
+        const Stretch *stretch = &spiller->stretches.items[spiller->active.items[a]];
+        Offer offer = best_offer(spiller, stretch, sweep->at, excess, sweep->budget);
+        if (offer.worth > best.worth) {
+            best = offer;
+            victim = spiller->active.items[a];
+        }
+    }
+    if (victim != NONE)
+        evict(sweep, victim, best);
+    return victim != NONE;
+}
+
+static void evict_many(Sweep *sweep)
+{
+    Spiller *spiller = sweep->spiller;
+    uint32_t count = spiller->active.count;
+    vec_reserve(spiller->scratch, &spiller->ranking, count);
+    uint64_t *ranking = spiller->ranking.items;
+    for (uint32_t a = 0; a < count; a++) {
+        uint32_t index = spiller->active.items[a];
+        Offer offer = best_offer(spiller, &spiller->stretches.items[index], sweep->at,
+                                 excess_now(sweep), sweep->budget);
+        ranking[a] = sort_entry(key_descending(offer.worth), index);
+    }
+    sort_entries(ranking, count, spiller->scratch);
+    for (uint32_t r = 0; r < count && excess_now(sweep) > 0; r++) {
+        const Stretch *stretch = &spiller->stretches.items[(uint32_t)ranking[r]];
+        if (stretch->lanes > excess_now(sweep))
+            return;
+        Offer offer = best_offer(spiller, stretch, sweep->at, excess_now(sweep), sweep->budget);
+        if (!stretch->out && offer.worth > 0)
+            evict(sweep, (uint32_t)ranking[r], offer);
+    }
+}
+
+static bool relieve_bottleneck(Sweep *sweep)
+{
+    Spiller *spiller = sweep->spiller;
+    drop_finished(spiller, sweep->at);
+    if (excess_now(sweep) > FEW_VICTIMS * spiller->bank->file->lanes_per_native)
+        evict_many(sweep);
+    while (excess_now(sweep) > 0) {
+        drop_finished(spiller, sweep->at);
+        if (!evict_best(sweep))
+            return false;
+    }
+    return true;
+}
+
+/* Without a budget, what cannot be relieved is left for the colouring to sort out. */
+static bool sweep_block(Sweep *sweep, uint32_t first)
+{
+    Spiller *spiller = sweep->spiller;
+    const Bottleneck *bottlenecks = spiller->bottlenecks.items;
+    uint32_t next_start = spiller->first_starting[first];
+    spiller->active.count = 0;
+    sweep->relief = 0;
+    for (uint32_t at = first; bottlenecks[at].excess > 0; at++) {
+        sweep->at = at;
+        sweep->relief += spiller->relief[at];
+        if (excess_now(sweep) <= 0)
+            continue;
+        for (; next_start < spiller->first_starting[at + 1]; next_start++)
+            vec_push(spiller->scratch, &spiller->active, spiller->by_start[next_start]);
+        if (!relieve_bottleneck(sweep) && !isinf(sweep->budget))
+            return false;
+    }
+    return true;
+}
+
+bool spiller_relieve(Spiller *spiller, double budget)
+{
+    Sweep sweep = {.spiller = spiller, .budget = budget};
+    spiller->round++;
+    spiller->changes.count = 0;
+    find_tight_bottlenecks(spiller);
+    if (spiller->tight_before[spiller->bottlenecks.count] == 0)
+        return true;
+    for (uint32_t b = 0; b < spiller->blocks.count; b++)
+        if (!sweep_block(&sweep, spiller->blocks.items[b]))
+            return false;
+    return sweep.budget > 0;
+}

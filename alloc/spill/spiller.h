@@ -1,0 +1,138 @@
+/* The state shared by the steps of spilling.
+ *
+ * A stretch is the part of an interval between two operands, or an operand and the block's edge. It
+ * is wholly in or out of its register. Arcs join stretches over control-flow edges, through merges
+ * too, into regions. Going from out to in, at an arc or an operand, costs a reload.
+ *
+ * A bottleneck is a place where more lanes may be wanted than there are.
+ */
+#pragma once
+
+#include "alloc/shared/min_cut.h"
+#include "alloc/spill/spill.h"
+
+typedef struct {
+    ValueId value;
+    Point from, to;
+    uint32_t first_bottleneck, end_bottleneck;
+    uint32_t first_in, first_out; /* lists of arcs */
+    uint32_t region;              /* NONE without arcs */
+    uint32_t position;            /* in its region */
+    uint32_t idle_loop;           /* the outermost loop around it that ignores the value, or NONE */
+    float reload;                 /* the price of being out at its end: 0 unless a use follows */
+    uint8_t lanes;
+    bool after_operand; /* the value is in a register just before it */
+    bool out;
+    bool stuck; /* cannot change: it has to be in, or an earlier pool needs it out */
+} Stretch;
+
+typedef struct {
+    uint32_t from, to;
+    uint32_t next_in, next_out;
+    float reload; /* paid if `from` is out and `to` is in */
+    float store;  /* paid into a merge if `from` is in and `to` is out */
+    float frequency;
+} Arc;
+
+typedef struct {
+    uint32_t first, count; /* in `region_members` */
+    uint32_t round;        /* in which the two below were worked out */
+    double price, benefit; /* of going out at all its tight bottlenecks */
+    double least_price;    /* which no later round can beat, while the region stays as it is */
+} Region;
+
+typedef struct {
+    Point point;
+    int32_t excess;    /* over the lanes that are free of charge, if nothing is out */
+    uint16_t saveable; /* how many callee-saved lanes would help */
+    float frequency;
+} Bottleneck;
+
+typedef struct {
+    float reload, store; /* at frequency 1, for all its lanes */
+    float store_at_definition;
+    uint32_t out_count; /* of its stretches */
+    uint32_t first_stretch, end_stretch;
+    float leaving; /* scratch: the price of storing it wherever it goes out */
+} SpillValue;
+
+/* Values that compete for some of the lanes. The last pool has all values and lanes. */
+typedef struct {
+    uint32_t least_width; /* with this, only clobbers are bottlenecks */
+    const uint64_t *home; /* with this, values of several lanes that live there */
+    uint32_t lane_count;  /* of those */
+} Pool;
+
+typedef struct {
+    Bank *bank;
+    const Liveness *liveness;
+    Arena *scratch;
+    SpillValue *values; /* by value */
+    VEC(Stretch) stretches;
+    VEC(Arc) arcs;
+    VEC(Region) regions;
+    uint32_t *region_members;
+    /* For the pool in hand */
+    VEC(Bottleneck) bottlenecks;
+    /* By bottleneck: lanes out there, less those out at the one before. After each block's
+     * bottlenecks comes one that is never tight, so that the sum is zero between blocks. */
+    int32_t *relief;
+    /* Stretches [first_starting[b], first_starting[b + 1]) of `by_start` start at bottleneck b. */
+    uint32_t *by_start, *first_starting;
+    IndexVec blocks; /* the first bottleneck of each block that has any, hottest first */
+    uint32_t saved_lanes;
+    double *tight_before;  /* by bottleneck: how many before it are over their capacity */
+    double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
+    uint32_t round;
+    IndexVec changes; /* stretches that went out in this round */
+    IndexVec pending, active;
+    VEC(uint64_t) ranking;
+    MinCut cut;
+} Spiller;
+
+/* stretches.c */
+
+/* `crowded_before` counts the bottlenecks before each point. Unless it is NULL, values that span
+ * none are left out. */
+void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before);
+Residency spiller_residency(const Spiller *spiller);
+
+/* regions.c */
+
+void spiller_set_out(Spiller *spiller, uint32_t stretch, bool out);
+
+/* Takes a stretch out, with those after it that must follow or can at no cost. */
+void spiller_take_out(Spiller *spiller, uint32_t stretch);
+
+/* What the region's reloads cost now. */
+double region_reloads(const Spiller *spiller, const Region *region);
+
+/* Starts a cut of the region, in which the source side is out. */
+void region_start_cut(Spiller *spiller, const Region *region);
+
+/* What the stores would cost for values that the solved cut is the first to take out. */
+double region_new_stores(Spiller *spiller, const Region *region);
+
+static inline uint32_t region_member(const Spiller *spiller, const Region *region,
+                                     uint32_t position)
+{
+    return spiller->region_members[region->first + position];
+}
+
+/* relieve.c */
+
+/* Takes stretches out until no bottleneck is over its capacity. It stops and fails if the price
+ * would reach `budget`. */
+bool spiller_relieve(Spiller *spiller, double budget);
+
+static inline int32_t bottleneck_excess(const Spiller *spiller, const Bottleneck *bottleneck)
+{
+    uint32_t saved =
+        spiller->saved_lanes < bottleneck->saveable ? spiller->saved_lanes : bottleneck->saveable;
+    return bottleneck->excess - (int32_t)saved;
+}
+
+/* refill.c */
+
+/* Brings back what fits after all, dearest first, and moves each reload to its cheapest place. */
+void spiller_refill(Spiller *spiller);

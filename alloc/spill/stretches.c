@@ -1,0 +1,364 @@
+#include "alloc/spill/spiller.h"
+
+#include <math.h>
+
+/* An edit on a split edge also costs a jump, in time if not in the cost function. */
+static const float PER_NEW_BLOCK = 1.1F;
+
+typedef struct {
+    Spiller *spiller;
+    const Liveness *liveness;
+    const Bank *bank;
+    uint32_t *head_of, *tail_of; /* by interval: its stretches at the block's start and end */
+    uint32_t *interval_in;       /* by block, for the value in hand */
+    ValueId *loop_seen;          /* by loop: the value for which `idle_around` holds */
+    uint32_t *idle_around;       /* by loop: as Stretch.idle_loop */
+} Builder;
+
+static float clamped(double frequency)
+{
+    return frequency < 1e25 ? (float)frequency + 1e-12F : 1e25F;
+}
+
+static bool is_physical(const Liveness *liveness, uint32_t operand)
+{
+    return operand != NONE && liveness->function->operands.items[operand].flags & OPERAND_PHYSICAL;
+}
+
+/* Storing straight from a fixed register, or loading straight into one, saves a move. */
+static float saved_move(const Bank *bank, uint32_t operand, uint32_t lanes, float price)
+{
+    if (!is_physical(bank->liveness, operand))
+        return 0;
+    float move = (float)(price_of_move(bank->weights, bank->file) * bank_natives(bank, lanes));
+    return fminf(move, 0.9F * price);
+}
+
+static void price_value(Builder *builder, ValueId v)
+{
+    const Bank *bank = builder->bank;
+    const Value *value = &builder->liveness->values[v];
+    SpillValue *prices = &builder->spiller->values[v];
+    uint32_t natives = bank_natives(bank, value->lane_count);
+    double priming = value->primed ? bank->weights->move : 0;
+    double remat = bank_remat_price(bank, v);
+    prices->reload = (float)(price_of_reload(bank->weights, bank->file) * natives + priming);
+    prices->store = (float)(price_of_spill(bank->weights, bank->file) * natives + priming);
+    if (remat >= 0 && remat <= prices->reload + prices->store) {
+        prices->reload = (float)remat;
+        prices->store = 0;
+    }
+    prices->store_at_definition =
+        (prices->store - saved_move(bank, value->operand, value->lane_count, prices->store)) *
+        clamped(step_frequency(builder->liveness, value->step));
+}
+
+static void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
+{
+    const Flow *flow = &builder->liveness->flow;
+    uint32_t loop = flow->loop_of[builder->liveness->steps[step].block];
+    for (; loop != NONE && builder->loop_seen[loop] != v; loop = flow->loops.items[loop].parent) {
+        builder->loop_seen[loop] = v;
+        builder->idle_around[loop] = NONE;
+    }
+}
+
+static uint32_t idle_loop_of(Builder *builder, ValueId v, uint32_t block)
+{
+    const Flow *flow = &builder->liveness->flow;
+    uint32_t idle = NONE;
+    uint32_t top = flow->loop_of[block];
+    for (; top != NONE && builder->loop_seen[top] != v; top = flow->loops.items[top].parent)
+        idle = top;
+    if (top != NONE && builder->idle_around[top] != NONE)
+        idle = builder->idle_around[top];
+    for (uint32_t loop = flow->loop_of[block]; loop != top; loop = flow->loops.items[loop].parent) {
+        builder->loop_seen[loop] = v;
+        builder->idle_around[loop] = idle;
+    }
+    return idle;
+}
+
+static uint32_t add_stretch(Builder *builder, ValueId v, Point from, Point to, float reload,
+                            bool after_operand)
+{
+    Spiller *spiller = builder->spiller;
+    *vec_add(spiller->scratch, &spiller->stretches) = (Stretch){
+        .value = v,
+        .from = from,
+        .to = to > from ? to : from,
+        .first_in = NONE,
+        .first_out = NONE,
+        .region = NONE,
+        .idle_loop = NONE,
+        .reload = reload,
+        .lanes = builder->liveness->values[v].lane_count,
+        .after_operand = after_operand,
+        .stuck = to <= from,
+    };
+    return spiller->stretches.count - 1;
+}
+
+/* Returns the first use after the interval. */
+static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
+{
+    const Liveness *liveness = builder->liveness;
+    const Gaps *gaps = &builder->bank->gaps;
+    const Interval *interval = &liveness->intervals[index];
+    ValueId v = interval->value;
+    uint32_t block = block_of_point(liveness, interval->from);
+    float frequency = clamped(liveness->function->blocks.items[block].frequency);
+    float reload = builder->spiller->values[v].reload;
+    bool at_head = interval->from % 2 == 0;
+    Point from = interval->from;
+    builder->interval_in[block] = index;
+    builder->head_of[index] = builder->spiller->stretches.count;
+    if (!at_head)
+        from = held_until(gaps, from / 2, interval->to);
+    for (; use < liveness->first_use[v + 1] && read_point(liveness->uses[use].step) < interval->to;
+         use++) {
+        const Use *reader = &liveness->uses[use];
+        uint32_t gap = gap_at_or_before(gaps, reader->step);
+        Point to = gap == NONE ? interval->from : read_point(gap);
+        float price = reload - saved_move(builder->bank, reader->operand,
+                                          liveness->values[v].lane_count, reload);
+        if (at_head || to > from)
+            add_stretch(builder, v, from, to, price * frequency, !at_head);
+        at_head = false;
+        Point free_from =
+            gap == NONE ? held_until(gaps, reader->step, interval->to) : write_point(reader->step);
+        from = from > free_from ? from : free_from;
+    }
+    if (interval->to == block_end(liveness, block)) {
+        builder->tail_of[index] = add_stretch(builder, v, from, interval->to, 0, !at_head);
+        if (at_head)
+            builder->spiller->stretches.items[builder->tail_of[index]].idle_loop =
+                idle_loop_of(builder, v, block);
+    }
+    return use;
+}
+
+static void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_t edge, bool into_merge)
+{
+    Spiller *spiller = builder->spiller;
+    Stretch *stretches = spiller->stretches.items;
+    EdgeAccess access = builder->bank->gaps.edge_access[edge];
+    float frequency = clamped(builder->liveness->function->edges.items[edge].frequency) *
+                      (access == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
+    float reload = access == EDGE_FROZEN
+                       ? INFINITY
+                       : frequency * spiller->values[stretches[from].value].reload;
+    float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
+    *vec_add(spiller->scratch, &spiller->arcs) = (Arc){
+        from, to, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
+    stretches[to].first_in = stretches[from].first_out = spiller->arcs.count - 1;
+}
+
+static void connect_blocks(Builder *builder, ValueId v)
+{
+    const Liveness *liveness = builder->liveness;
+    const Function *function = liveness->function;
+    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
+        Point from = liveness->intervals[i].from;
+        if (from / 2 == liveness->values[v].step)
+            continue;
+        const Block *block = &function->blocks.items[block_of_point(liveness, from)];
+        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+            uint32_t edge = block_incoming(function, block, nth);
+            uint32_t source = function->edges.items[edge].from;
+            if (flow_reaches(&liveness->flow, source))
+                add_arc(builder, builder->tail_of[builder->interval_in[source]],
+                        builder->head_of[i], edge, false);
+        }
+    }
+}
+
+static void split_value(Builder *builder, ValueId v)
+{
+    const Liveness *liveness = builder->liveness;
+    SpillValue *record = &builder->spiller->values[v];
+    bool global = liveness->first_interval[v + 1] - liveness->first_interval[v] > 1;
+    price_value(builder, v);
+    if (liveness->flow.loops.count) {
+        mark_busy_loops(builder, v, liveness->values[v].step);
+        for (uint32_t u = liveness->first_use[v]; global && u < liveness->first_use[v + 1]; u++)
+            mark_busy_loops(builder, v, liveness->uses[u].step);
+    }
+    record->first_stretch = builder->spiller->stretches.count;
+    uint32_t use = liveness->first_use[v];
+    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
+        use = split_interval(builder, i, use);
+    record->end_stretch = builder->spiller->stretches.count;
+    if (global)
+        connect_blocks(builder, v);
+}
+
+static void connect_merge(Builder *builder, ValueId v)
+{
+    const Liveness *liveness = builder->liveness;
+    const Function *function = liveness->function;
+    const Value *merge = &liveness->values[v];
+    const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
+    uint32_t head = builder->head_of[liveness_interval_at(liveness, v, read_point(merge->step))];
+    builder->spiller->stretches.items[head].stuck |=
+        !merge_can_start_in_memory(&builder->bank->gaps, v);
+    for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+        ValueId argument = liveness->arguments[merge->first_argument + nth];
+        uint32_t edge = block_incoming(function, block, nth);
+        if (argument == NONE)
+            continue;
+        Point end = block_end(liveness, function->edges.items[edge].from) - 1;
+        add_arc(builder, builder->tail_of[liveness_interval_at(liveness, argument, end)], head,
+                edge, argument != v);
+    }
+}
+
+static void spread_stuck(Spiller *spiller, uint32_t stretch)
+{
+    if (spiller->stretches.items[stretch].stuck)
+        return;
+    spiller->stretches.items[stretch].stuck = true;
+    vec_push(spiller->scratch, &spiller->pending, stretch);
+}
+
+/* A definition with no gap after it stays in its register over frozen edges until it can be stored;
+ * and what has to be in after a frozen edge has to be in before it. */
+static void hold_over_frozen_edges(Spiller *spiller)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    const Gaps *gaps = &spiller->bank->gaps;
+    for (uint32_t a = 0; a < spiller->arcs.count; a++)
+        if (isinf(arcs[a].reload) && stretches[arcs[a].from].stuck &&
+            stretches[arcs[a].from].after_operand)
+            spread_stuck(spiller, arcs[a].to);
+    for (uint32_t next = 0; next < spiller->pending.count; next++) {
+        const Stretch *held = &stretches[spiller->pending.items[next]];
+        if (gap_first_of_block(gaps, block_of_point(spiller->liveness, held->from)) == NONE)
+            for (uint32_t a = held->first_out; a != NONE; a = arcs[a].next_out)
+                if (isinf(arcs[a].reload))
+                    spread_stuck(spiller, arcs[a].to);
+    }
+    for (uint32_t a = 0; a < spiller->arcs.count; a++)
+        if (isinf(arcs[a].reload) && stretches[arcs[a].to].stuck)
+            spread_stuck(spiller, arcs[a].from);
+    while (spiller->pending.count) {
+        const Stretch *held = &stretches[spiller->pending.items[--spiller->pending.count]];
+        for (uint32_t a = held->first_in; a != NONE; a = arcs[a].next_in)
+            if (isinf(arcs[a].reload))
+                spread_stuck(spiller, arcs[a].from);
+    }
+}
+
+static inline void join_region(Spiller *spiller, uint32_t index, Region *region)
+{
+    Stretch *stretch = &spiller->stretches.items[index];
+    if (stretch->region != NONE)
+        return;
+    stretch->region = spiller->regions.count;
+    stretch->position = region->count;
+    spiller->region_members[region->first + region->count++] = index;
+}
+
+static void find_regions(Spiller *spiller)
+{
+    const Arc *arcs = spiller->arcs.items;
+    spiller->region_members = arena_array(spiller->scratch, uint32_t, spiller->stretches.count);
+    uint32_t used = 0;
+    for (uint32_t s = 0; s < spiller->stretches.count; s++) {
+        if (spiller->stretches.items[s].region != NONE ||
+            spiller->stretches.items[s].first_out == NONE)
+            continue;
+        Region region = {.first = used};
+        join_region(spiller, s, &region);
+        for (uint32_t next = 0; next < region.count; next++) {
+            const Stretch *stretch =
+                &spiller->stretches.items[region_member(spiller, &region, next)];
+            for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+                join_region(spiller, arcs[a].to, &region);
+            for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
+                join_region(spiller, arcs[a].from, &region);
+        }
+        used += region.count;
+        vec_push(spiller->scratch, &spiller->regions, region);
+    }
+}
+
+static bool crosses_crowd(const Liveness *liveness, ValueId v, const uint32_t *crowded_before)
+{
+    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
+        if (crowded_before[liveness->intervals[i].to] !=
+            crowded_before[liveness->intervals[i].from])
+            return true;
+    return false;
+}
+
+static bool touches_merge(const Liveness *liveness, ValueId v)
+{
+    if (v >= liveness->first_merge[0])
+        return true;
+    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
+        if (liveness->intervals[i].to ==
+            block_end(liveness, block_of_point(liveness, liveness->intervals[i].from)))
+            return liveness->argument_count;
+    return false;
+}
+
+void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
+{
+    const Liveness *liveness = spiller->liveness;
+    const IndexVec *values = &spiller->bank->work->values;
+    Arena *scratch = spiller->scratch;
+    uint32_t interval_count = liveness->first_interval[liveness->value_count];
+    Builder builder = {
+        spiller,
+        liveness,
+        spiller->bank,
+        .head_of = arena_array(scratch, uint32_t, interval_count),
+        .tail_of = arena_array(scratch, uint32_t, interval_count),
+        .interval_in = arena_array(scratch, uint32_t, liveness->function->blocks.count),
+        .loop_seen = arena_nones(scratch, ValueId, liveness->flow.loops.count),
+        .idle_around = arena_array(scratch, uint32_t, liveness->flow.loops.count),
+    };
+    spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
+    vec_reserve(scratch, &spiller->stretches, interval_count);
+    for (uint32_t n = 0; n < values->count; n++)
+        if (!crowded_before || crosses_crowd(liveness, values->items[n], crowded_before) ||
+            touches_merge(liveness, values->items[n]))
+            split_value(&builder, values->items[n]);
+    for (uint32_t n = 0; n < values->count; n++)
+        if (values->items[n] >= liveness->first_merge[0])
+            connect_merge(&builder, values->items[n]);
+    hold_over_frozen_edges(spiller);
+    find_regions(spiller);
+}
+
+Residency spiller_residency(const Spiller *spiller)
+{
+    const Liveness *liveness = spiller->liveness;
+    bool *spilled = arena_array(spiller->scratch, bool, liveness->value_count);
+    uint32_t *first_range = arena_array(spiller->scratch, uint32_t, liveness->value_count + 1);
+    VEC(Interval) ranges = {0};
+    for (ValueId v = 0; v < liveness->value_count; v++) {
+        first_range[v] = ranges.count;
+        spilled[v] = spiller->values[v].out_count;
+        if (!spilled[v])
+            continue;
+        const Stretch *stretch = spiller->stretches.items + spiller->values[v].first_stretch;
+        const Stretch *end = spiller->stretches.items + spiller->values[v].end_stretch;
+        for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
+            Interval rest = liveness->intervals[i];
+            for (; stretch < end && stretch->to <= rest.to; stretch++) {
+                if (!stretch->out)
+                    continue;
+                if (stretch->from > rest.from)
+                    vec_push(spiller->scratch, &ranges, {v, rest.from, stretch->from});
+                rest.from = stretch->to;
+            }
+            if (rest.from < rest.to)
+                vec_push(spiller->scratch, &ranges, rest);
+        }
+    }
+    first_range[liveness->value_count] = ranges.count;
+    return (Residency){spilled, first_range, ranges.items, spiller->saved_lanes};
+}
