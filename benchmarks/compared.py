@@ -15,19 +15,23 @@ WITHOUT_TUPLES = ("scalar.ll", "gpu_scalar.ll")
 
 
 def compare(bench: Bench, modules: list[Path], allocators: list[str]) -> dict[str, Results]:
-    """By allocator. A failed allocation is a result; only a run without a report is an error."""
+    """By allocator. What LLVM's allocators cannot allocate is a result, and no failure."""
     report = bench.scratch / "report.json"
     report.unlink(missing_ok=True)
     try:
         bench.run(bench.build / "ralab", "compare", *modules, "-a", ",".join(allocators),
                   f"--jobs={bench.jobs}", f"--time-limit={bench.time_limit}", "--json", report)
-    except Failure as failure:
+    except Failure:
         if not report.exists():
             raise
-        bench.failures.append(str(failure))
+    contents = json.loads(report.read_text())
+    bench.failures += [json.dumps(error) for error in contents["errors"]]
     results: dict[str, Results] = defaultdict(dict)
-    for row in json.loads(report.read_text())["results"]:
+    for row in contents["results"]:
         results[row["allocator"]][row["file"], row["index"]] = row
+        if row["status"] not in ALLOCATED and row["allocator"] in bench.ours:
+            bench.failures.append(
+                f"{row['file']}: {row['function']}, {row['allocator']}: {row['status']}")
     return results
 
 
@@ -76,7 +80,9 @@ def kernel_row(target: str, module: Path, allocator: str, results: dict[str, Res
     ours = {key: row for key, row in allocated(results[allocator]).items()
             if key[0] == str(module) and key in theirs}
     row: Row = {"target": target, "kernels": module.stem, "allocator": allocator,
-                "functions": len(ours), "moves": sum(map(moves, ours.values()))}
+                "functions": len(ours),
+                "failed": sum(key[0] == str(module) for key in theirs) - len(ours),
+                "moves": sum(map(moves, ours.values()))}
     row["ratio"] = ratio(sum(map(moves, ours.values())), sum(moves(theirs[key]) for key in ours))
     for figure in "copies", "spills", "reloads", "cost":
         row[figure] = sum(result[figure] for result in ours.values())

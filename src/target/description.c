@@ -1,23 +1,10 @@
 #include "target/description.h"
 
-#include <stdarg.h>
-
 SourcePlace description_place(const Description *description, const json_t *value)
 {
     size_t offset =
         json_offset_of(value, description->root, description->text, description->length);
     return place_in_text(description->start, description->text, offset);
-}
-
-void description_refuse(Description *description, const json_t *value, const char *format, ...)
-{
-    Diagnostic cause;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause.text, sizeof cause.text, format, arguments);
-    va_end(arguments);
-    diagnose(description->diagnostic, description_place(description, value), "%s", cause.text);
-    longjmp(description->refused, 1);
 }
 
 /* jansson shares one value among all that are true, false or null, so those have no place. */

@@ -15,8 +15,9 @@ typedef struct {
 
 SourcePlace description_place(const Description *description, const json_t *value);
 
-__attribute__((format(printf, 3, 4))) _Noreturn void
-description_refuse(Description *description, const json_t *value, const char *format, ...);
+#define description_refuse(description, value, ...)                                                \
+    (diagnose((description)->diagnostic, description_place(description, value), __VA_ARGS__),      \
+     longjmp((description)->refused, 1))
 
 /* `what` must be an object with no other keys than these, which are separated by ", ". */
 void description_expect_keys(Description *description, json_t *object, const char *what,
