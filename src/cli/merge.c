@@ -133,7 +133,7 @@ static int by_position(const void *a, const void *b)
     return compare_positions(*(json_t *const *)a, *(json_t *const *)b);
 }
 
-/* Every shard reports a file that none of them can read. */
+/* Every shard reports a file that none of them can read; in order, the repeats are dropped. */
 static void merge_errors(Parts parts, Publisher *publisher, Arena *arena)
 {
     VEC(json_t *) errors = {0};
@@ -146,8 +146,7 @@ static void merge_errors(Parts parts, Publisher *publisher, Arena *arena)
     if (errors.count)
         qsort((void *)errors.items, errors.count, sizeof(json_t *), by_position);
     for (uint32_t e = 0; e < errors.count; e++)
-        if (e == 0 || compare_positions(errors.items[e], errors.items[e - 1]) != 0)
-            publish_error(publisher, json_incref(errors.items[e]));
+        publish_error(publisher, json_incref(errors.items[e]));
 }
 
 static bool merge(Settings *settings, Parts parts, Arena *arena, Diagnostic *diagnostic)

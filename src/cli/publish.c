@@ -109,6 +109,12 @@ void publish_function(Publisher *publisher, const json_t *rows)
 
 void publish_error(Publisher *publisher, json_t *error)
 {
+    /* One bad `target` line fails every function after it in the same words. */
+    const json_t *last = json_array_get(publisher->errors, json_array_size(publisher->errors) - 1);
+    if (json_equal(json_object_get(last, "message"), json_object_get(error, "message"))) {
+        json_decref(error);
+        return;
+    }
     complain(publisher, EXIT_BAD_INPUT, result_text(error, "message"));
     json_array_append_new(publisher->errors, error);
 }

@@ -36,7 +36,8 @@ void publish_header(Publisher *publisher, const json_t *header);
 /* All the rows of one function. */
 void publish_function(Publisher *publisher, const json_t *rows);
 
-/* Takes an object with "file" and "message": an input, or a part of one, that could not be read. */
+/* Takes an object with "file" and "message": an input, or a part of one, that could not be read.
+ * One that repeats the last is dropped. */
 void publish_error(Publisher *publisher, json_t *error);
 
 /* Completes the outputs. Afterwards `status` is the exit status that the results call for. */

@@ -6,7 +6,7 @@ const Option INPUT_OPTIONS[] = {
     {"target", 't', OPTION_TARGET, offsetof(Setup, target_name), "NAME", NULL,
      "for inputs that name no processor: ppc64le, riscv64, aarch64, gfx900, gfx90a, gfx1100, or "
      "for .ra files the path of a target description"},
-    {"filter", 'f', OPTION_TEXT, offsetof(Setup, filter), "REGEX", NULL,
+    {"filter", 0, OPTION_TEXT, offsetof(Setup, filter), "REGEX", NULL,
      "take only the functions whose names match this extended regular expression"},
     {"llc", 0, OPTION_PATH, offsetof(Setup, llc), "PATH", "llc-22", "the llc of LLVM 22 to run"},
     {"llc-arg", 0, OPTION_TEXTS, offsetof(Setup, llc_arguments), "ARG", NULL,

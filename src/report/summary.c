@@ -85,6 +85,7 @@ static void count_row(Tally *tally, const json_t *row, const json_t *baseline)
     tally->fallbacks += json_object_get(row, "fallback") != NULL;
     if (!result_is_scored(row))
         return;
+    tally->instructions += (uint64_t)result_number(row, "instructions");
     for (int s = 0; s < TALLY_SUMS; s++)
         tally->sums[s] += result_number(row, SUMMED[s]);
     if (result_is_scored(baseline))

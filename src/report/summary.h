@@ -13,6 +13,7 @@ enum {
 typedef struct {
     const char *allocator;
     uint64_t functions, failed, unchecked, fallbacks;
+    uint64_t instructions; /* of the functions that are in the sums */
     double sums[TALLY_SUMS];
     /* Over the functions that both it and the baseline allocated */
     uint64_t paired, worse;

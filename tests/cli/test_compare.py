@@ -73,7 +73,8 @@ class Compare(CommandTest):
 
     def test_selecting_nothing_is_no_success(self):
         self.write("a.ra", TWO_FUNCTIONS)
-        self.assertIn("no function", self.ralab("compare", "a.ra", "-f", "zzz", status=2).stderr)
+        done = self.ralab("compare", "a.ra", "--filter", "zzz", status=2)
+        self.assertIn("no function", done.stderr)
 
     def test_names_stay_intact_and_stay_text(self):
         file, function = "-ключ \"a\" 'b' $(c).ra", '=関数|<b>, "x"'

@@ -46,7 +46,7 @@ class StalledRun(CommandTest):
         self.process = subprocess.Popen(
             [RALAB, *self.ARGUMENTS, *more], cwd=self.folder, text=True, stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        self.addCleanup(self.process.communicate)
+        self.enterContext(self.process)
         self.addCleanup(self.process.kill)
         wait_until((self.folder / "pid").exists)
         self.stalled = self.worker = int((self.folder / "pid").read_text())
@@ -165,8 +165,8 @@ class Memory(CommandTest):
     @needs("/usr/bin/time")
     def test_memory_does_not_grow_with_the_corpus(self):
         peaks = []
-        for count in (1000, 40000):
-            self.write("a.ra", many(count))
+        for count in (2000, 20000):
+            self.write("a.ra", many(count).replace("}", ";" * 3000 + "\n}"))
             peaks.append((self.peak_kilobytes("compare", "a.ra", "-a", "greedy", "--json", "r"),
                           self.peak_kilobytes("merge", "r", "--csv", "r.csv")))
         for small, large in zip(*peaks):

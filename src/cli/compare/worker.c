@@ -8,11 +8,15 @@
 /* Fresh pages would be charged to whichever allocator touches them first. */
 static const size_t WARM_SCRATCH = 1 << 21, WARM_RESULTS = 1 << 18;
 
+enum {
+    MOST_TARGETS_KEPT = 64 /* generated functions may each have their own */
+};
+
 typedef struct {
     Assignment *assignment;
     const Plan *plan;
     const Source *source;
-    Arena lasting, arena, scratch;
+    Arena lasting, arena, scratch, target_arena;
     TargetCache targets;
     Contents text;
     ModuleSource input;
@@ -120,6 +124,10 @@ static void answer(Worker *worker, uint32_t index, FILE *out)
     free(text);
     json_decref(record);
     arena_reset(&worker->arena);
+    if (worker->targets.load_count > MOST_TARGETS_KEPT) {
+        arena_reset(&worker->target_arena);
+        worker->targets = (TargetCache){.arena = &worker->target_arena};
+    }
 }
 
 static void take_functions(Worker *worker, FILE *out)
@@ -168,7 +176,7 @@ static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
     worker->text = worker->assignment->open->text;
     if (source->through_llc && !open_llc_results(worker, out, diagnostic))
         return false;
-    worker->targets.arena = &worker->lasting;
+    worker->targets.arena = &worker->target_arena;
     /* The path anchors the target files that the text names. */
     const char *path = source->through_llc
                            ? arena_printf(&worker->lasting, "%s (as imported)", source->name)
@@ -187,7 +195,11 @@ int worker_run(void *assignment, FILE *out)
     if (setjmp(exhausted))
         return WORKER_OUT_OF_MEMORY;
     Arena empty = {.on_exhausted = &exhausted};
-    Worker worker = {.assignment = assignment, .lasting = empty, .arena = empty, .scratch = empty};
+    Worker worker = {.assignment = assignment,
+                     .lasting = empty,
+                     .arena = empty,
+                     .scratch = empty,
+                     .target_arena = empty};
     worker.plan = worker.assignment->plan;
     worker.source = worker.assignment->open->source;
     Diagnostic diagnostic;
