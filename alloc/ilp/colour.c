@@ -46,6 +46,7 @@ typedef struct {
     int32_t *offset_of;  /* by part, from its bundle's base */
     uint32_t *blocked;   /* by part: the last trial of a cut that found it in the way */
     uint32_t trials;
+    uint32_t *block_order; /* by block: the points before it, in reverse postorder */
     VEC(Bundle) bundles;
     IndexVec waiting, flood;
     Prospect *prospects;     /* by lane */
@@ -373,18 +374,48 @@ static bool paint(Painter *painter, uint32_t index)
     return true;
 }
 
-/* The last to wait goes first: those with few choices, then wide ones, then long ones. */
+/* Where the bundle starts, in an order that puts a definition before all that it reaches. */
+static uint32_t start_of(const Painter *painter, const Bundle *bundle)
+{
+    const Liveness *liveness = painter->scope->survey->liveness;
+    uint32_t first = NONE;
+    for (uint32_t p = 0; p < bundle->parts.count; p++) {
+        for_each_claim(claim, painter->fabric, bundle->parts.items[p])
+        {
+            Point point = claim->from / TICKS;
+            if (point >= read_point(liveness->step_count))
+                continue;
+            uint32_t block = block_of_point(liveness, point);
+            uint32_t order = painter->block_order[block] + point - block_start(liveness, block);
+            first = order < first ? order : first;
+        }
+    }
+    return first;
+}
+
+/* The last to wait goes first. Those with few choices lead. The rest follow by their start, which
+ * is perfect for plain values in SSA form, or else the wide and long ones first. */
 static void order_bundles(Painter *painter)
 {
     uint64_t *order = arena_array(painter->arena, uint64_t, painter->bundles.count);
+    const Liveness *liveness = painter->scope->survey->liveness;
+    painter->block_order = arena_zeros(painter->arena, uint32_t, liveness->function->blocks.count);
+    for (uint32_t r = 0, points = 0; r < liveness->flow.reachable_count; r++) {
+        uint32_t block = liveness->flow.order[r];
+        painter->block_order[block] = points;
+        points += block_end(liveness, block) - block_start(liveness, block);
+    }
+    bool by_start = random_chance(painter->random, 65);
     for (uint32_t b = 0; b < painter->bundles.count; b++) {
         const Bundle *bundle = &painter->bundles.items[b];
-        double ease =
-            bundle->choices / (bundle->written.count + 0.5) / log(bundle->parts.count + 2);
-        order[b] = sort_entry(
-            key_descending(bundle->choices == 1 ? 0
-                                                : ease * (100 + random_below(painter->random, 50))),
-            b);
+        double ease = bundle->choices / (bundle->written.count + 0.5);
+        if (by_start && bundle->written.count <= 1 &&
+            2 * bundle->choices > painter->target->files[bundle->file].lane_count)
+            ease = (double)MAX_LANES + start_of(painter, bundle);
+        else
+            ease *=
+                (100 + random_below(painter->random, 50)) / 150.0 / log(bundle->parts.count + 2);
+        order[b] = sort_entry(key_descending(bundle->choices == 1 ? 0 : ease), b);
     }
     sort_entries(order, painter->bundles.count, painter->arena);
     for (uint32_t b = 0; b < painter->bundles.count; b++)

@@ -65,11 +65,6 @@ static bool may_store(const Builder *builder, uint32_t index)
                                    link->frequency < builder->routes->links.items[first].frequency);
 }
 
-static double most_slots(const Model *model, ValueId value)
-{
-    return model_web(model, value)->consumed ? model_web(model, value)->size : 1;
-}
-
 static bool is_pinned(const Model *model, const Station *station)
 {
     return model->scope->outside && station->flags & (STATION_ENTERS | STATION_LEAVES);
@@ -111,7 +106,7 @@ static Column stored_column(Builder *builder, uint32_t index)
     return program_column(
         builder->program,
         program_name(builder->program, "stored(%s)", name_of_station(model, index)), RANK_DETAIL, 0,
-        most_slots(model, station->value));
+        station->copies);
 }
 
 static Column present_column(Builder *builder, uint32_t index)
@@ -153,7 +148,7 @@ static Column copies_column(Builder *builder, uint32_t index, uint32_t l)
                           program_name(builder->program, "copies(%s,%s)",
                                        name_of_station(model, index),
                                        name_of_location(model, location)),
-                          RANK_DETAIL, 0, single ? 1 : model_most_copies(model, station->value));
+                          RANK_DETAIL, 0, single ? 1 : station->copies);
 }
 
 /* The station before, if nothing can change between the two or depend on this one. */
@@ -257,19 +252,21 @@ static void add_link(Builder *builder, uint32_t index)
     ValueId value = builder->routes->stations.items[link->from].value;
     const WebPlan *web = model_web(model, value);
     bool copied = web->counted || web->conflicted;
-    double most = copied ? model_most_copies(model, value) + web->atlas.locations.count : 1;
+    double wanted = builder->routes->stations.items[link->to].copies;
+    double most = wanted * web->atlas.locations.count;
     bool waits = can_wait(builder->routes, link);
     if (copied)
-        columns->moves = model_edit_column(model, EDIT_MOVE, index, most);
+        columns->moves =
+            model_edit_column(model, EDIT_MOVE, index, most + (web->atlas.locations.count > 1));
     /* Otherwise a second reload counts as a move, and so does a reload of what was just stored. */
     if (edits_may_be_shared(model->survey, value) && web->spills)
         columns->reload = model_edit_column(model, EDIT_RELOAD, index, most);
     else if (!waits && model->stations[link->from].stored != ALWAYS_0)
         columns->reload = model_edit_column(model, EDIT_RELOAD, index, 1);
     if (may_repeat(model, value))
-        add_remats(builder, index, copied ? most : 1);
+        add_remats(builder, index, most);
     if (web->spills && may_store(builder, index))
-        columns->stores = model_edit_column(model, EDIT_SPILL, index, most_slots(model, value));
+        columns->stores = model_edit_column(model, EDIT_SPILL, index, wanted);
     bool edited =
         columns->moves != ALWAYS_0 || columns->reload != ALWAYS_0 || columns->remats != ALWAYS_0;
     if (edited && web->atlas.locations.count > 1)

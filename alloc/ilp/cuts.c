@@ -7,7 +7,9 @@ static void add_event(Model *model, double factor, Event event)
     const Routes *routes = model->routes;
     Program *program = &model->program;
     if (event < routes->links.count) {
-        row_add_copies_made(program, factor, &model->links[event]);
+        row_add(program, factor, model->links[event].moves);
+        row_add(program, factor, model->links[event].reload);
+        row_add(program, factor, model->links[event].repeated);
         return;
     }
     uint32_t station = event - routes->links.count;
@@ -21,7 +23,7 @@ static double copies_made(const Model *model, const double *solution, uint32_t l
 {
     const LinkColumns *edits = &model->links[link];
     return column_value(solution, edits->moves) + column_value(solution, edits->reload) +
-           column_value(solution, edits->remats);
+           column_value(solution, edits->repeated);
 }
 
 static double *list_amounts(const Model *model, const double *solution, Arena *arena)

@@ -82,7 +82,7 @@ void model_plan_webs(Model *model)
     for (ValueId v = 0; v < value_count; v++) {
         WebPlan *web = plan_of(model, v);
         const ValueNeeds *needs = pools_web_needs(routes->pools, v);
-        web->size++;
+
         /* A store that two values share must be a store to both. */
         web->spills |= edits_may_be_shared(survey, v) &&
                        spilling_files >> survey->liveness->values[v].file & 1;

@@ -14,7 +14,6 @@ typedef struct {
     bool spills;   /* if not, nothing presses on it, and its slot counts as one more register */
     bool counted;  /* its copies are counted by location; if not, it has one location */
     bool pooled, consumed, conflicted;
-    uint32_t size; /* in values */
     Atlas atlas;
 } WebPlan;
 
@@ -115,14 +114,6 @@ static inline bool station_is_modelled(const Model *model, uint32_t station)
 static inline Column model_kept(const Model *model, uint32_t step)
 {
     return model->kept[step - model->scope->first_step];
-}
-
-/* More copies in one location than any allocation has a use for. */
-static inline double model_most_copies(const Model *model, ValueId value)
-{
-    const Survey *survey = model->survey;
-    const RegisterFile *file = &survey->target->files[survey->liveness->values[value].file];
-    return survey->values[value].solitary ? 1 : file->lane_count + model_web(model, value)->size;
 }
 
 static inline void row_add_copies_made(Program *program, double factor, const LinkColumns *link)

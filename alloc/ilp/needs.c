@@ -1,6 +1,10 @@
 /* What later uses ask of a value at each of its stations. */
 #include "alloc/ilp/routes.h"
 
+enum {
+    MOST_RISES = 4
+};
+
 typedef struct {
     Routes *routes;
     IndexVec pending;
@@ -31,6 +35,56 @@ static void add_uses(Spread *spread, uint32_t step)
                  survey->read_widths[input.operand], !step_is_erasable(survey->liveness, step));
 }
 
+/* The lanes of the station's value that its step reads: all of them, or those that it overwrites.
+ */
+static uint32_t lanes_read(const Routes *routes, uint32_t index, bool only_tied)
+{
+    const Liveness *liveness = routes->scope->survey->liveness;
+    const Station *station = &routes->stations.items[index];
+    uint32_t count = 0;
+    if (station->flags & (STATION_TIED | STATION_REPEATED))
+        for_each_input(input, liveness, station->from / 2) count +=
+            operand_station(routes, input.operand, input.lane) == index &&
+            (!only_tied || liveness->function->operands.items[input.operand].tied != NOT_TIED);
+    return count;
+}
+
+static uint32_t copies_wanted(const Routes *routes, uint32_t index)
+{
+    bool fans_out = routes->stations.items[index].flags & STATION_FANS_OUT;
+    uint32_t later = 0;
+    for_each_in(link, routes->links_out, index)
+    {
+        uint32_t next = routes->stations.items[routes->links.items[*link].to].copies;
+        later = fans_out ? later + next : next > later ? next : later;
+    }
+    later += lanes_read(routes, index, true);
+    return later > lanes_read(routes, index, false) ? later : lanes_read(routes, index, false);
+}
+
+/* Around a loop that uses copies up, the count would rise without end. */
+static void count_copies(Spread *spread)
+{
+    Routes *routes = spread->routes;
+    const Survey *survey = routes->scope->survey;
+    uint8_t *rises = arena_zeros(routes->scope->arena, uint8_t, routes->stations.count);
+    for (uint32_t s = 0; s < routes->stations.count; s++)
+        vec_push(routes->scope->arena, &spread->pending, s);
+    while (spread->pending.count) {
+        uint32_t index = spread->pending.items[--spread->pending.count];
+        Station *station = &routes->stations.items[index];
+        uint32_t plenty =
+            survey->target->files[survey->liveness->values[station->value].file].lane_count +
+            survey->values[station->value].web_size;
+        uint32_t wanted = copies_wanted(routes, index);
+        if (wanted <= station->copies || station->copies == plenty)
+            continue;
+        station->copies = wanted > plenty || ++rises[index] > MOST_RISES ? plenty : wanted;
+        for_each_in(link, routes->links_in, index)
+            vec_push(routes->scope->arena, &spread->pending, routes->links.items[*link].from);
+    }
+}
+
 void routes_find_needs(Routes *routes)
 {
     const Scope *scope = routes->scope;
@@ -53,6 +107,7 @@ void routes_find_needs(Routes *routes)
             add_need(&spread, routes->links.items[*link].from, station->width,
                      station->flags & STATION_REQUIRED);
     }
+    count_copies(&spread);
 }
 
 Holds station_holds(const Routes *routes, const Station *station, Arena *arena)

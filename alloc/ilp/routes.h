@@ -37,7 +37,8 @@ typedef enum {
 
 typedef struct {
     ValueId value;
-    Point from, to; /* the points that it covers: none outside the window or on an edge */
+    Point from, to;  /* the points that it covers: none outside the window or on an edge */
+    uint32_t copies; /* the most that are of any use in one location, or in slots */
     uint16_t flags;
     uint8_t lane;
     uint8_t width; /* the fewest bytes that any later use reads */
@@ -70,7 +71,7 @@ typedef struct {
 /* False if it would take more than `most_stations`. */
 bool routes_build(Routes *routes, const Pools *pools, uint32_t most_stations);
 
-/* The last part of routes_build: sets each station's width, and whether it is required. */
+/* The last part of routes_build: sets each station's width and copies, and if it is required. */
 void routes_find_needs(Routes *routes);
 
 /* NONE for a lane that is undefined. */

@@ -169,14 +169,13 @@ typedef struct {
     uint32_t *webs, *families, *groups;
 } Kinship;
 
-static void join_webs(Survey *survey, Kinship *kin, ValueId a, ValueId b)
+static void join_webs(Kinship *kin, ValueId a, ValueId b)
 {
     if (a == NONE || b == NONE)
         return;
     sets_join(kin->webs, a, b);
     sets_join(kin->families, a, b);
     sets_join(kin->groups, a, b);
-    survey->values[a].solitary = survey->values[b].solitary = false;
 }
 
 static void survey_operand(Survey *survey, Kinship *kin, uint32_t step, uint32_t index,
@@ -191,11 +190,11 @@ static void survey_operand(Survey *survey, Kinship *kin, uint32_t step, uint32_t
         if (values[k] == NONE)
             continue;
         ValueFacts *facts = &survey->values[values[k]];
-        facts->solitary &= operand->lane_count == 1;
+
         sets_join(kin->families, values[k], neighbour);
         neighbour = values[k];
         if (operand->tied != NOT_TIED && operand_is_allocated(liveness, partner))
-            join_webs(survey, kin, values[k], operand_values(liveness, partner)[k]);
+            join_webs(kin, values[k], operand_values(liveness, partner)[k]);
         bool defines = operand->flags & OPERAND_DEF;
         if (!defines && survey->read_widths[index] < facts->narrowest)
             facts->narrowest = survey->read_widths[index];
@@ -231,17 +230,20 @@ static void find_kin(Survey *survey, Arena *arena)
     }
     for (ValueId v = liveness->first_merge[0]; v < count; v++)
         for (uint32_t nth = 0; nth < argument_count(liveness, v); nth++)
-            join_webs(survey, &kin, v, argument_of(liveness, v, nth));
+            join_webs(&kin, v, argument_of(liveness, v, nth));
     for (ValueId v = 0; v < count; v++) {
         ValueFacts *facts = &survey->values[v];
         facts->web = set_of(kin.webs, v);
         facts->family = set_of(kin.families, v);
         facts->group = set_of(kin.groups, v);
+        survey->values[facts->web].web_size++;
         if (facts->narrowest < survey->values[facts->web].narrowest)
             survey->values[facts->web].narrowest = facts->narrowest;
     }
-    for (ValueId v = 0; v < count; v++)
+    for (ValueId v = 0; v < count; v++) {
         survey->values[v].narrowest = survey->values[survey->values[v].web].narrowest;
+        survey->values[v].web_size = survey->values[survey->values[v].web].web_size;
+    }
 }
 
 bool survey_carry_all(Survey *survey, Arena *arena)
@@ -302,7 +304,7 @@ Survey survey_build(const Function *function, Arena *arena)
     survey.reaches_inputs = liveness_reach_inputs(liveness, arena);
     survey.values = arena_array(arena, ValueFacts, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++)
-        survey.values[v] = (ValueFacts){.remat = NONE, .solitary = true, .narrowest = KEEPS_ALL};
+        survey.values[v] = (ValueFacts){.remat = NONE, .narrowest = KEEPS_ALL};
     survey.block_intervals = list_block_intervals(liveness, arena);
     survey.read_widths = find_read_widths(function, arena);
     find_kin(&survey, arena);

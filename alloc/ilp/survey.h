@@ -10,7 +10,7 @@ typedef struct {
     ValueId group;  /* webs joined by rematerializable instructions: modelled together or not */
     uint32_t remat; /* the instruction that can make it again, or NONE */
     bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
-    bool solitary;                /* a second copy in the same pool is of no use to it */
+    uint32_t web_size;
     /* A merge that need not be carried, as it is one repeatable value wherever it is defined. The
      * model leaves it out, which can only lower the bound. */
     bool ignored;
