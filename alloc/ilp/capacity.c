@@ -128,11 +128,11 @@ static void add_station(Builder *builder, uint32_t index, Point point)
         return;
     builder->side = model->survey->sharing.side[station->value];
     /* A value that is not modelled is there for sure only where it is read or written. */
-    if (counted && (quiet || !columns->copies))
+    if (counted && !columns->copies)
         add_tenant(builder, ROOM_FILE, file, columns->present);
     for (uint32_t l = 0; columns->copies && l < web->atlas.locations.count; l++) {
         const WebLocation *location = &web->atlas.locations.items[l];
-        if (counted && !quiet)
+        if (counted)
             add_tenant(builder, ROOM_FILE, file, columns->copies[l]);
         if (crowded)
             add_tenant(builder, ROOM_POOL, location->pool, columns->copies[l]);

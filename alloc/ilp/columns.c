@@ -174,7 +174,7 @@ static void add_station(Builder *builder, uint32_t index)
     const Station *station = &builder->routes->stations.items[index];
     const WebPlan *web = station_web(model, index);
     StationColumns *columns = &model->stations[index];
-    *columns = (StationColumns){ALWAYS_1, ALWAYS_0, NULL, ALWAYS_0, ALWAYS_0};
+    *columns = (StationColumns){ALWAYS_1, ALWAYS_0, ALWAYS_1, NULL, ALWAYS_0, ALWAYS_0};
     if (!web->atlas.location_of || model->survey->values[station->value].ignored)
         return;
     uint32_t twin = twin_of(builder, index);
@@ -184,6 +184,11 @@ static void add_station(Builder *builder, uint32_t index)
     }
     columns->present = present_column(builder, index);
     columns->stored = stored_column(builder, index);
+    if (model->survey->values[station->value].has_inputs && !(station->flags & STATION_WANTED))
+        columns->obtainable = program_column(
+            builder->program,
+            program_name(builder->program, "obtainable(%s)", name_of_station(model, index)),
+            RANK_REAL, 0, station->to % 2 == 0 && station->from < station->to);
     columns->copies = arena_array(builder->program->arena, Column, web->atlas.locations.count);
     for (uint32_t l = 0; l < web->atlas.locations.count; l++)
         columns->copies[l] = web->counted ? copies_column(builder, index, l) : columns->present;

@@ -31,6 +31,10 @@ static void list_shifts(const Model *model, const double *solution, uint32_t ind
 {
     const Link *link = &model->routes->links.items[index];
     const Atlas *atlas = &station_web(model, link->from)->atlas;
+    /* Such a station does not show the copies that are dropped within its run. */
+    if ((model->routes->stations.items[link->from].flags & (STATION_QUIET | STATION_CALL)) ==
+        STATION_QUIET)
+        return;
     for (uint16_t to = 0; to < atlas->locations.count; to++) {
         uint32_t to_stop = stop_of(&atlas->locations.items[to]);
         if (to_stop == NONE || column_value(solution, model->links[index].arrivals[to]) < 0.5)

@@ -149,9 +149,54 @@ static bool is_first_of_side(const Model *model, const uint32_t *first, const ui
     return first == link;
 }
 
+/* A value that is wanted and not held must be made from its inputs. Whole solutions obey this
+ * anyway; without it, a sliver of an input could yield one sliver of the result after another. */
+static void keep_inputs_obtainable(Model *model, uint32_t step, uint32_t *station_of)
+{
+    Program *program = &model->program;
+    const Routes *routes = model->routes;
+    const Survey *survey = model->survey;
+    for_each_in(station, routes->step_stations,
+                step -
+                    model->scope->first_step) if (station_covers(&routes->stations.items[*station],
+                                                                 write_point(step)))
+        station_of[routes->stations.items[*station].value] = *station;
+    for_each_in(station, routes->step_stations, step - model->scope->first_step)
+    {
+        const Station *result = &routes->stations.items[*station];
+        if (!station_covers(result, write_point(step)) ||
+            !survey->values[result->value].has_inputs || !station_is_modelled(model, *station))
+            continue;
+        for_each_input(input, survey->liveness, survey->liveness->values[result->value].step)
+        {
+            uint32_t source = station_of[input.value];
+            const ValueFacts *facts = &survey->values[input.value];
+            if (!station_is_modelled(model, source) ||
+                !station_covers(&routes->stations.items[source], write_point(step)) ||
+                (facts->remat != NONE && !facts->has_inputs))
+                continue;
+            row_add(program, 1, model->stations[*station].obtainable);
+            row_add(program, -1, model->stations[*station].present);
+            row_add(program, -1, model->stations[*station].stored);
+            row_add(program, -1,
+                    facts->has_inputs ? model->stations[source].obtainable
+                                      : model->stations[source].present);
+            row_add(program, -1, facts->has_inputs ? ALWAYS_0 : model->stations[source].stored);
+            row_at_most(program,
+                        program_name(program, "inputs_kept(%s)", name_of_station(model, *station)),
+                        0);
+        }
+    }
+}
+
 void model_add_flows(Model *model)
 {
     const Routes *routes = model->routes;
+    uint32_t *station_of =
+        arena_nones(model->scope->arena, uint32_t, model->survey->liveness->value_count);
+    for (uint32_t step = model->scope->first_step;
+         step < model->scope->end_step && model->survey->reaches_inputs; step++)
+        keep_inputs_obtainable(model, step, station_of);
     for (uint32_t s = 0; s < routes->stations.count; s++) {
         if (!station_is_modelled(model, s))
             continue;

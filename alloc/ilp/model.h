@@ -18,11 +18,12 @@ typedef struct {
 } WebPlan;
 
 typedef struct {
-    Column present; /* it is in some register */
-    Column stored;  /* how many slots have it */
-    Column *copies; /* by location */
-    Column primed;  /* lane 0 of a primed value: how many copies are primed */
-    Column opened;  /* likewise: a copy has been de-primed, so it can be moved */
+    Column present;    /* it is in some register */
+    Column stored;     /* how many slots have it */
+    Column obtainable; /* of a value with inputs: it is held, or could be repeated */
+    Column *copies;    /* by location */
+    Column primed;     /* lane 0 of a primed value: how many copies are primed */
+    Column opened;     /* likewise: a copy has been de-primed, so it can be moved */
 } StationColumns;
 
 typedef struct {

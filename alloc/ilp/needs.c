@@ -10,29 +10,29 @@ typedef struct {
     IndexVec pending;
 } Spread;
 
-static void add_need(Spread *spread, uint32_t index, uint8_t width, bool required)
+static void add_need(Spread *spread, uint32_t index, uint8_t width, bool wanted)
 {
     Station *station = &spread->routes->stations.items[index];
     const ValueFacts *facts = &spread->routes->scope->survey->values[station->value];
     /* A repeat of the instruction that it feeds may read it anywhere. */
     if (facts->feeds_remat)
         width = facts->narrowest;
-    required = required && facts->remat == NONE && !facts->ignored;
-    if (width >= station->width && (!required || station->flags & STATION_REQUIRED))
+    wanted = wanted && !facts->ignored;
+    if (width >= station->width && (!wanted || station->flags & STATION_WANTED))
         return;
     if (width < station->width)
         station->width = width;
-    if (required)
-        station->flags |= STATION_REQUIRED;
+    if (wanted)
+        station->flags |= STATION_WANTED | (facts->remat == NONE ? STATION_REQUIRED : 0);
     vec_push(spread->routes->scope->arena, &spread->pending, index);
 }
 
-static void add_uses(Spread *spread, uint32_t step)
+static void add_uses(Spread *spread, uint32_t step, bool wanted)
 {
     const Survey *survey = spread->routes->scope->survey;
     for_each_input(input, survey->liveness, step)
         add_need(spread, operand_station(spread->routes, input.operand, input.lane),
-                 survey->read_widths[input.operand], !step_is_erasable(survey->liveness, step));
+                 survey->read_widths[input.operand], wanted);
 }
 
 /* The lanes of the station's value that its step reads: all of them, or those that it overwrites.
@@ -91,7 +91,7 @@ void routes_find_needs(Routes *routes)
     Spread spread = {.routes = routes};
     for (uint32_t step = scope->first_step; step < scope->end_step; step++)
         if (scope_runs_step(scope, step))
-            add_uses(&spread, step);
+            add_uses(&spread, step, !step_is_erasable(scope->survey->liveness, step));
     for (uint32_t s = 0; s < routes->stations.count; s++) {
         const Station *station = &routes->stations.items[s];
         if (station->flags & STATION_LEAVES)
@@ -105,7 +105,10 @@ void routes_find_needs(Routes *routes)
         const Station *station = &routes->stations.items[index];
         for_each_in(link, routes->links_in, index)
             add_need(&spread, routes->links.items[*link].from, station->width,
-                     station->flags & STATION_REQUIRED);
+                     station->flags & STATION_WANTED);
+        /* Whether or not the instruction is erased, its inputs must last until here. */
+        if (station->flags & STATION_DEFINED && station->flags & STATION_WANTED)
+            add_uses(&spread, station->from / 2, true);
     }
     count_copies(&spread);
 }

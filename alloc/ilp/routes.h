@@ -29,6 +29,7 @@ typedef enum {
     STATION_CALL = 1 << 7,
     STATION_LAST = 1 << 8,     /* the value is dead after it */
     STATION_REQUIRED = 1 << 9, /* some later use has no other way to get the value */
+    STATION_WANTED = 1 << 13,  /* some later use needs it, if need be by a repeat */
     STATION_FANS_OUT =
         1 << 10,            /* on an edge, where it feeds several values that each take a copy */
     STATION_TIED = 1 << 11, /* read by an operand that is overwritten */
