@@ -76,6 +76,7 @@ void model_build(Model *model, const Routes *routes, double ceiling, bool named)
 /* Adds rows that every legal allocation obeys and `solution` does not. Returns how many. */
 uint32_t model_add_cuts(Model *model, const double *solution, Arena *scratch);
 
+uint32_t model_cut_slivers(Model *model, const double *solution, Arena *scratch);
 uint32_t model_cut_cycles(Model *model, const double *solution, Arena *scratch);
 
 /* The parts of model_build, in its order. */
