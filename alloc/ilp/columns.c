@@ -106,7 +106,7 @@ static Column stored_column(Builder *builder, uint32_t index)
     return program_column(
         builder->program,
         program_name(builder->program, "stored(%s)", name_of_station(model, index)), RANK_DETAIL, 0,
-        station->copies);
+        model->most_copies[index]);
 }
 
 static Column present_column(Builder *builder, uint32_t index)
@@ -148,7 +148,7 @@ static Column copies_column(Builder *builder, uint32_t index, uint32_t l)
                           program_name(builder->program, "copies(%s,%s)",
                                        name_of_station(model, index),
                                        name_of_location(model, location)),
-                          RANK_DETAIL, 0, single ? 1 : station->copies);
+                          RANK_DETAIL, 0, single ? 1 : model->most_copies[index]);
 }
 
 /* The station before, if nothing can change between the two or depend on this one. */
@@ -256,11 +256,11 @@ static void add_link(Builder *builder, uint32_t index)
         return;
     ValueId value = builder->routes->stations.items[link->from].value;
     const WebPlan *web = model_web(model, value);
-    bool copied = web->counted || web->conflicted;
-    double wanted = builder->routes->stations.items[link->to].copies;
+
+    double wanted = model->most_copies[link->to];
     double most = wanted * web->atlas.locations.count;
     bool waits = can_wait(builder->routes, link);
-    if (copied)
+    if (web->counted)
         columns->moves =
             model_edit_column(model, EDIT_MOVE, index, most + (web->atlas.locations.count > 1));
     /* Otherwise a second reload counts as a move, and so does a reload of what was just stored. */

@@ -1,4 +1,4 @@
-/* A shortest-path search from each definition's lane. Its vertices are facts about some lane at a
+/* A shortest-path search from each operand's lane. Its vertices are facts about some lane at a
  * known distance from that one: every copy at a station is there; some copy is; an operand is. */
 #include "alloc/ilp/conflicts.h"
 
@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     uint32_t fact, next;
+    uint32_t *first; /* of its point */
 } Occupant;
 
 typedef struct {
@@ -248,7 +249,7 @@ static void occupy(Search *search, uint32_t fact, Point point)
             !values_may_share(&search->routes->scope->survey->sharing, a->value, b->value))
             report_pair(search, other, fact, NONE);
     }
-    vec_push(search->arena, &search->occupants, {fact, *first});
+    vec_push(search->arena, &search->occupants, {fact, *first, first});
     *first = search->occupants.count - 1;
 }
 
@@ -256,9 +257,12 @@ static void follow_some_copy(Search *search, uint32_t fact, uint32_t index)
 {
     const Routes *routes = search->routes;
     const Station *station = &routes->stations.items[index];
-    /* Two values first meet where one of them is written, or at the start of a block. */
-    if (station->from < station->to && station->to % 2 == 0 && !(station->flags & STATION_QUIET))
-        occupy(search, fact, station->to - 1);
+    if (!(station->flags & STATION_QUIET)) {
+        for (Point point = station->from; point < station->to; point++)
+            occupy(search, fact, point);
+        infer(search, fact, every_copy(index),
+              station->flags & STATION_DEFINED ? NONE : event_several(routes, index), 0);
+    }
     for_each_in(link, routes->links_in, index)
         infer(search, fact, some_copy(routes->links.items[*link].from), copy_on(search, *link), 0);
     if (station->flags & STATION_DEFINED)
@@ -410,26 +414,20 @@ static void settle(Search *search, Fact fact)
         follow_some_copy(search, index, fact.vertex / 2);
 }
 
-static void search_from(Search *search, uint32_t station)
+static void search_from(Search *search, uint32_t pin)
 {
-    const Routes *routes = search->routes;
-    const Station *origin = &routes->stations.items[station];
-    const Value *value = &search->liveness->values[origin->value];
-    search->file = &search->function->target->files[value->file];
+    const Operand *origin = &search->function->operands.items[search->pins[pin].operand];
+    search->file = &search->function->target->files[operand_file(search->function->target, origin)];
     search->finds = search->facts.count = search->heap.count = 0;
     search->occupants.count = search->limits.count = 0;
     memset(&search->origins, 0xff, sizeof search->origins);
-    heap_push(search, (Fact){pin_vertex(search, value->operand, value->operand_lane + origin->lane),
-                             NONE, NONE, 0, 0});
+    heap_push(search, (Fact){search->first_pin + pin, NONE, NONE, 0, 0});
     while (search->heap.count && search->finds < MOST_FINDS && search->facts.count < MOST_FACTS)
         settle(search, heap_pop(search));
     for (uint32_t f = 0; f < search->facts.count; f++)
         search->settled[search->facts.items[f].vertex] = NONE;
-    for (uint32_t o = 0; o < search->occupants.count; o++) {
-        uint32_t vertex = search->facts.items[search->occupants.items[o].fact].vertex;
-        search->first_occupant[routes->stations.items[vertex / 2].to - 1 -
-                               read_point(routes->scope->first_step)] = NONE;
-    }
+    for (uint32_t o = 0; o < search->occupants.count; o++)
+        *search->occupants.items[o].first = NONE;
 }
 
 static Pin *list_pins(const Scope *scope, Arena *arena)
@@ -447,21 +445,25 @@ static Pin *list_pins(const Scope *scope, Arena *arena)
     return pins;
 }
 
-static Lists list_definitions_by_family(const Routes *routes, Arena *arena)
+static Lists list_pins_by_family(const Routes *routes, const bool *families, Arena *arena)
 {
     const Survey *survey = routes->scope->survey;
-    IndexVec families = {0};
-    IndexVec stations = {0};
-    for (uint32_t s = 0; s < routes->stations.count; s++) {
-        if (!(routes->stations.items[s].flags & STATION_DEFINED))
+    IndexVec rows = {0};
+    IndexVec pins = {0};
+    for (uint32_t pin = 0; pin < survey->operand_lane_count; pin++) {
+        if (routes->lane_stations[pin] == NONE)
             continue;
-        vec_push(arena, &families, survey->values[routes->stations.items[s].value].family);
-        vec_push(arena, &stations, s);
+        ValueId family = survey->values[survey->liveness->lane_values[pin]].family;
+        if (families && !families[family])
+            continue;
+        vec_push(arena, &rows, family);
+        vec_push(arena, &pins, pin);
     }
-    return lists_build(arena, survey->liveness->value_count, families, stations.items);
+    return lists_build(arena, survey->liveness->value_count, rows, pins.items);
 }
 
-Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *arena)
+Conflicts conflicts_find(const Routes *routes, const bool *families, const double *amounts,
+                         Arena *arena)
 {
     const Scope *scope = routes->scope;
     const Survey *survey = scope->survey;
@@ -478,12 +480,11 @@ Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *are
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_pin = 2 * routes->stations.count,
     };
-    Lists definitions = list_definitions_by_family(routes, arena);
+    Lists origins = list_pins_by_family(routes, families, arena);
     for (search.family = 0; search.family < survey->liveness->value_count; search.family++) {
         uint32_t before = search.found.count;
-        for_each_in(station, definitions,
-                    search.family) if (amounts || search.found.count == before)
-            search_from(&search, *station);
+        for_each_in(pin, origins, search.family) if (amounts || search.found.count == before)
+            search_from(&search, *pin);
     }
     return search.found;
 }

@@ -14,8 +14,8 @@
 
 #include "alloc/ilp/routes.h"
 
-/* One numbering for: a copy is made on a link; a value is in no register at a station; the
- * instruction of a step is erased. */
+/* One numbering for: a copy is made on a link; a value is in no register at a station; it is in
+ * several there; the instruction of a step is erased. */
 typedef uint32_t Event;
 
 static inline Event event_absent(const Routes *routes, uint32_t station)
@@ -23,9 +23,14 @@ static inline Event event_absent(const Routes *routes, uint32_t station)
     return routes->links.count + station;
 }
 
+static inline Event event_several(const Routes *routes, uint32_t station)
+{
+    return event_absent(routes, routes->stations.count + station);
+}
+
 static inline Event event_erased(const Routes *routes, uint32_t step)
 {
-    return routes->links.count + routes->stations.count + step - routes->scope->first_step;
+    return event_several(routes, routes->stations.count) + step - routes->scope->first_step;
 }
 
 static inline uint32_t event_count(const Routes *routes)
@@ -41,6 +46,7 @@ typedef struct {
 
 typedef VEC(Conflict) Conflicts;
 
-/* Distinct conflicts whose events add up to less than 1 in `amounts`. With NULL, no event happens,
- * and each family that has any conflict yields one. */
-Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *arena);
+/* Distinct conflicts of these families whose events add up to less than 1 in `amounts`. If both
+ * are NULL, no event happens, and each family that has any conflict yields one. */
+Conflicts conflicts_find(const Routes *routes, const bool *families, const double *amounts,
+                         Arena *arena);

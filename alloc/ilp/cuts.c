@@ -12,40 +12,38 @@ static void add_event(Model *model, double factor, Event event)
         row_add(program, factor, model->links[event].repeated);
         return;
     }
-    uint32_t station = event - routes->links.count;
-    row_add(program, factor, ALWAYS_1);
-    row_add(program, -factor,
-            station < routes->stations.count ? model->stations[station].present
-                                             : model->kept[station - routes->stations.count]);
+    if (event >= event_erased(routes, model->scope->first_step)) {
+        row_add(program, factor, ALWAYS_1);
+        row_add(program, -factor,
+                model->kept[event - event_erased(routes, model->scope->first_step)]);
+        return;
+    }
+    uint32_t station = (event - event_absent(routes, 0)) % routes->stations.count;
+    const StationColumns *columns = &model->stations[station];
+    row_add(program, -factor, columns->present);
+    if (event == event_absent(routes, station))
+        row_add(program, factor, ALWAYS_1);
+    else
+        for (uint32_t l = 0;
+             columns->copies && l < station_web(model, station)->atlas.locations.count; l++)
+            row_add(program, factor, columns->copies[l]);
 }
 
-static double copies_made(const Model *model, const double *solution, uint32_t link)
+static double *list_amounts(Model *model, const double *solution, Arena *arena)
 {
-    const LinkColumns *edits = &model->links[link];
-    return column_value(solution, edits->moves) + column_value(solution, edits->reload) +
-           column_value(solution, edits->repeated);
-}
-
-static double *list_amounts(const Model *model, const double *solution, Arena *arena)
-{
-    const Routes *routes = model->routes;
-    double *amounts = arena_array(arena, double, event_count(routes));
-    for (uint32_t l = 0; l < routes->links.count; l++)
-        amounts[l] = station_web(model, routes->links.items[l].from)->conflicted
-                         ? copies_made(model, solution, l)
-                         : 1;
-    for (uint32_t s = 0; s < routes->stations.count; s++)
-        amounts[event_absent(routes, s)] = 1 - column_value(solution, model->stations[s].present);
-    for (uint32_t step = model->scope->first_step; step < model->scope->end_step; step++)
-        amounts[event_erased(routes, step)] = 1 - column_value(solution, model_kept(model, step));
+    double *amounts = arena_array(arena, double, event_count(model->routes));
+    for (Event event = 0; event < event_count(model->routes); event++) {
+        add_event(model, 1, event);
+        amounts[event] = row_drop(&model->program, solution);
+    }
     return amounts;
 }
 
 static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scratch)
 {
     Program *program = &model->program;
-    Conflicts conflicts =
-        conflicts_find(model->routes, list_amounts(model, solution, scratch), scratch);
+    Conflicts conflicts = conflicts_find(model->routes, model->conflicted,
+                                         list_amounts(model, solution, scratch), scratch);
     for (uint32_t c = 0; c < conflicts.count; c++) {
         for (uint32_t e = 0; e < conflicts.items[c].event_count; e++)
             add_event(model, -1, conflicts.items[c].events[e]);

@@ -53,9 +53,9 @@ static void note_conflicts(Model *model)
 {
     const Survey *survey = model->survey;
     Arena *arena = model->scope->arena;
-    bool *conflicted = arena_zeros(arena, bool, survey->liveness->value_count);
+    bool *conflicted = model->conflicted = arena_zeros(arena, bool, survey->liveness->value_count);
     ArenaMark mark = arena_mark(arena);
-    Conflicts conflicts = conflicts_find(model->routes, NULL, arena);
+    Conflicts conflicts = conflicts_find(model->routes, NULL, NULL, arena);
     for (uint32_t c = 0; c < conflicts.count; c++)
         conflicted[conflicts.items[c].family] = true;
     arena_rewind(arena, mark);
@@ -98,9 +98,10 @@ void model_plan_webs(Model *model)
         web->modelled = true;
         web->atlas = atlas_build(routes->pools, facts->web, web->pooled);
         web->spills |= !web->atlas.has_anonymous;
-        web->counted =
-            web->atlas.locations.count != 1 || !web->atlas.has_anonymous || web->consumed;
+        web->counted = web->atlas.locations.count != 1 || !web->atlas.has_anonymous ||
+                       web->consumed || web->conflicted;
     }
+    model->most_copies = routes_count_copies(routes, model->conflicted);
 }
 
 void model_build(Model *model, const Routes *routes, double ceiling, bool named)

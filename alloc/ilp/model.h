@@ -58,7 +58,9 @@ typedef struct {
     const Scope *scope;
     const Survey *survey;
     Program program;
-    WebPlan *webs; /* by value that stands for a web */
+    WebPlan *webs;         /* by value that stands for a web */
+    bool *conflicted;      /* by value that stands for a family */
+    uint32_t *most_copies; /* by station */
     StationColumns *stations;
     LinkColumns *links;
     Column *kept;     /* by step, from the window's first: its instruction is not erased */

@@ -49,13 +49,13 @@ static uint32_t lanes_read(const Routes *routes, uint32_t index, bool only_tied)
     return count;
 }
 
-static uint32_t copies_wanted(const Routes *routes, uint32_t index)
+static uint32_t copies_wanted(const Routes *routes, const uint32_t *copies, uint32_t index)
 {
     bool fans_out = routes->stations.items[index].flags & STATION_FANS_OUT;
     uint32_t later = 0;
     for_each_in(link, routes->links_out, index)
     {
-        uint32_t next = routes->stations.items[routes->links.items[*link].to].copies;
+        uint32_t next = copies[routes->links.items[*link].to];
         later = fans_out ? later + next : next > later ? next : later;
     }
     later += lanes_read(routes, index, true);
@@ -63,26 +63,30 @@ static uint32_t copies_wanted(const Routes *routes, uint32_t index)
 }
 
 /* Around a loop that uses copies up, the count would rise without end. */
-static void count_copies(Spread *spread)
+uint32_t *routes_count_copies(const Routes *routes, const bool *doubled)
 {
-    Routes *routes = spread->routes;
     const Survey *survey = routes->scope->survey;
-    uint8_t *rises = arena_zeros(routes->scope->arena, uint8_t, routes->stations.count);
-    for (uint32_t s = 0; s < routes->stations.count; s++)
-        vec_push(routes->scope->arena, &spread->pending, s);
-    while (spread->pending.count) {
-        uint32_t index = spread->pending.items[--spread->pending.count];
-        Station *station = &routes->stations.items[index];
-        uint32_t plenty =
-            survey->target->files[survey->liveness->values[station->value].file].lane_count +
-            survey->values[station->value].web_size;
-        uint32_t wanted = copies_wanted(routes, index);
-        if (wanted <= station->copies || station->copies == plenty)
-            continue;
-        station->copies = wanted > plenty || ++rises[index] > MOST_RISES ? plenty : wanted;
-        for_each_in(link, routes->links_in, index)
-            vec_push(routes->scope->arena, &spread->pending, routes->links.items[*link].from);
+    Arena *arena = routes->scope->arena;
+    uint32_t *copies = arena_array(arena, uint32_t, routes->stations.count);
+    uint8_t *rises = arena_zeros(arena, uint8_t, routes->stations.count);
+    IndexVec pending = {0};
+    for (uint32_t s = 0; s < routes->stations.count; s++) {
+        copies[s] = 1U + doubled[survey->values[routes->stations.items[s].value].family];
+        vec_push(arena, &pending, s);
     }
+    while (pending.count) {
+        uint32_t index = pending.items[--pending.count];
+        ValueId value = routes->stations.items[index].value;
+        uint32_t plenty = survey->target->files[survey->liveness->values[value].file].lane_count +
+                          survey->values[value].web_size;
+        uint32_t wanted = copies_wanted(routes, copies, index);
+        if (wanted <= copies[index] || copies[index] == plenty)
+            continue;
+        copies[index] = wanted > plenty || ++rises[index] > MOST_RISES ? plenty : wanted;
+        for_each_in(link, routes->links_in, index)
+            vec_push(arena, &pending, routes->links.items[*link].from);
+    }
+    return copies;
 }
 
 void routes_find_needs(Routes *routes)
@@ -110,7 +114,6 @@ void routes_find_needs(Routes *routes)
         if (station->flags & STATION_DEFINED && station->flags & STATION_WANTED)
             add_uses(&spread, station->from / 2, true);
     }
-    count_copies(&spread);
 }
 
 Holds station_holds(const Routes *routes, const Station *station, Arena *arena)

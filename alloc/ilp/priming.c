@@ -24,7 +24,7 @@ static void add_state(Model *model, uint32_t index)
         columns->primed = columns->present;
         return;
     }
-    double most = station->copies + 1;
+    double most = model->most_copies[index] + 1;
     columns->primed =
         program_column(program, program_name(program, "primed(%s)", at), RANK_DETAIL, 0, most);
     columns->opened =
@@ -72,7 +72,7 @@ static void carry(Model *model, uint32_t index)
     const Station *source = &model->routes->stations.items[link->from];
     const StationColumns *from = &model->stations[link->from];
     const StationColumns *to = &model->stations[link->to];
-    double most = link->place == NONE ? 0 : source->copies + 1;
+    double most = link->place == NONE ? 0 : model->most_copies[link->from] + 1;
     Column primes = model_edit_column(model, EDIT_PRIME, index, most);
     Column unprimes = model_edit_column(model, EDIT_UNPRIME, index, most ? 1 : 0);
     const char *at = name_of_link(model, index);

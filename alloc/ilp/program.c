@@ -122,16 +122,28 @@ void row_exactly(Program *program, const char *name, double limit)
     close_row(program, name, limit, true);
 }
 
-bool row_if_broken(Program *program, const char *name, double limit, const double *solution)
+static double open_sum(const Program *program, const double *solution)
 {
     double sum = program->open_constant;
     for (uint32_t t = 0; t < program->open_row.count; t++)
         sum += program->open_row.items[t].factor * solution[program->open_row.items[t].column];
-    if (sum > limit + NOTICEABLE) {
-        close_row(program, name, limit, false);
-        return true;
-    }
+    return sum;
+}
+
+double row_drop(Program *program, const double *solution)
+{
+    double sum = open_sum(program, solution);
     program->open_row.count = 0;
     program->open_constant = 0;
-    return false;
+    return sum;
+}
+
+bool row_if_broken(Program *program, const char *name, double limit, const double *solution)
+{
+    bool broken = open_sum(program, solution) > limit + NOTICEABLE;
+    if (broken)
+        close_row(program, name, limit, false);
+    else
+        row_drop(program, solution);
+    return broken;
 }

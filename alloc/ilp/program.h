@@ -68,6 +68,9 @@ void row_add(Program *program, double factor, Column column);
 void row_at_most(Program *program, const char *name, double limit);
 void row_exactly(Program *program, const char *name, double limit);
 
+/* Ends the terms without making a row of them, and returns their sum in `solution`. */
+double row_drop(Program *program, const double *solution);
+
 /* As row_at_most, unless `solution` obeys the row: then it is dropped, and this is false. */
 bool row_if_broken(Program *program, const char *name, double limit, const double *solution);
 

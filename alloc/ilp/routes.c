@@ -43,7 +43,7 @@ static uint32_t add_station(Builder *builder, ValueId value, Point from, Point t
     uint32_t first = builder->routes->stations.count;
     for (uint8_t lane = 0; lane < builder->liveness->values[value].lane_count; lane++)
         vec_push(builder->arena, &builder->routes->stations,
-                 {value, from, to, 1, (uint16_t)flags, lane, KEEPS_ALL});
+                 {value, from, to, (uint16_t)flags, lane, KEEPS_ALL});
     return first;
 }
 

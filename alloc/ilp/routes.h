@@ -38,8 +38,7 @@ typedef enum {
 
 typedef struct {
     ValueId value;
-    Point from, to;  /* the points that it covers: none outside the window or on an edge */
-    uint32_t copies; /* the most that are of any use in one location, or in slots */
+    Point from, to; /* the points that it covers: none outside the window or on an edge */
     uint16_t flags;
     uint8_t lane;
     uint8_t width; /* the fewest bytes that any later use reads */
@@ -72,8 +71,12 @@ typedef struct {
 /* False if it would take more than `most_stations`. */
 bool routes_build(Routes *routes, const Pools *pools, uint32_t most_stations);
 
-/* The last part of routes_build: sets each station's width and copies, and if it is required. */
+/* The last part of routes_build: sets each station's width, and what wants it. */
 void routes_find_needs(Routes *routes);
+
+/* By station: the most copies that are of any use in one location, or in slots. In the families
+ * that are `doubled` it must show whether there are several. */
+uint32_t *routes_count_copies(const Routes *routes, const bool *doubled);
 
 /* NONE for a lane that is undefined. */
 static inline uint32_t operand_station(const Routes *routes, uint32_t operand, uint32_t lane)
