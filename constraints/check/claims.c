@@ -24,10 +24,10 @@ typedef struct {
     Owners owners;
 } Prover;
 
-static Content content_at_end(const Trace *trace, const Effect *effect, Cell cell)
+static inline Content content_at_end(const Trace *trace, const Effect *effect, Cell cell)
 {
     Content content = content_whole(cell);
-    if (effect->filter & effect_filter_bit(cell)) {
+    if (bits_has(effect->filter, effect_hash(cell, FILTER_BITS))) {
         uint32_t at = effect_hash(cell, effect->bits);
         while (effect->writes[at].cell != cell && effect->writes[at].cell != NONE)
             at = (at + 1) & ((1U << effect->bits) - 1);
@@ -136,9 +136,12 @@ static bool assume(Prover *prover, Claim claim)
     if (claim.slot && claim.want == claim.have && claim.want != prover->trace->undefined)
         owners_note(&prover->owners, claim.slot, prover->reading->instruction,
                     prover->reading->operand);
+    /* An edge has one way in, so a claim that is repeated there is caught at the next block. */
+    bool on_edge =
+        verdict == VERDICT_DEPENDS && claim.block >= prover->trace->check->function->blocks.count;
     if (verdict == VERDICT_FALSE)
         prover->refuted = claim;
-    else if (verdict != VERDICT_TRUE && is_new(prover, claim))
+    else if (on_edge || (verdict != VERDICT_TRUE && is_new(prover, claim)))
         vec_push(prover->trace->check->scratch, &prover->open, claim);
     return verdict != VERDICT_FALSE;
 }

@@ -75,7 +75,7 @@ static Effect effect_so_far(const Machine *machine)
         while (effect.writes[at].cell != NONE)
             at = (at + 1) & mask;
         effect.writes[at] = (Write){cell, machine->contents[cell]};
-        effect.filter |= effect_filter_bit(cell);
+        bits_add(effect.filter, effect_hash(cell, FILTER_BITS));
     }
     return effect;
 }

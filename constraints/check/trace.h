@@ -37,11 +37,15 @@ typedef struct {
     uint32_t instruction, time;
 } Call;
 
+enum {
+    FILTER_BITS = 8
+};
+
 /* All zeros changes nothing. */
 typedef struct {
-    uint64_t filter; /* has effect_filter_bit of each cell in `writes` */
-    Write *writes;   /* a hash table of 2^bits entries */
-    Call *calls;     /* the last one with each clobber, in order */
+    uint64_t filter[1 << (FILTER_BITS - 6)]; /* has the hash of each cell in `writes` */
+    Write *writes;                           /* a hash table of 2^bits entries */
+    Call *calls;                             /* the last one with each clobber, in order */
     uint32_t bits, call_count;
 } Effect;
 
@@ -79,11 +83,6 @@ void claims_report(const Trace *trace, const Reading *reading, Claim refuted);
 static inline uint32_t effect_hash(Cell cell, uint32_t bits)
 {
     return cell * 0x9e3779b1U >> (32 - bits);
-}
-
-static inline uint64_t effect_filter_bit(Cell cell)
-{
-    return (uint64_t)1 << effect_hash(cell, 6);
 }
 
 static inline Content content_whole(TermId term)

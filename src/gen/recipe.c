@@ -35,6 +35,9 @@ Recipe recipe_for(FunctionShape shape)
         recipe.knobs[KNOB_BRANCHES] = (KnobRange){0, 35};
         recipe_set(&recipe, KNOB_CROWDED, 0);
     }
+    /* In SSA form each level would keep its own values live through all the levels within it. */
+    if (shape == SHAPE_DEEP_LOOPS)
+        recipe_set(&recipe, KNOB_COALESCED, 100);
     if (shape == SHAPE_MANY_LIVE)
         recipe_set(&recipe, KNOB_PRESSURE, 0);
     return recipe;
