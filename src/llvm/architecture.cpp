@@ -91,7 +91,7 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
                  {"SI_END_CF", Role::RestoreThreads},
                  {"S_OR_SAVEEXEC_*", Role::SaveAndRestoreThreads},
                  {"S_AND_SAVEEXEC_*", Role::NarrowThreads},
-                 {"ENTER_STRICT_*", Role::NarrowThreads},
+                 {"ENTER_STRICT_*", Role::EnterWholeWave},
                  {"S_CBRANCH_EXECZ", Role::SkipIfNoThreads},
                  {"SI_IF", Role::SkipIfNoThreads},
                  {"SI_ELSE", Role::SkipIfNoThreads},

@@ -45,9 +45,10 @@ enum class Role : uint8_t {
     Unprime,    /* XXMFACC */
     SkipIfNoThreads,
     LoopIfThreads,
-    RestoreThreads, /* these three, if the instruction writes the exec mask */
+    RestoreThreads, /* these four, if the instruction writes the exec mask */
     SaveAndRestoreThreads,
     NarrowThreads,
+    EnterWholeWave,
     ChangeVectorLength,
 };
 

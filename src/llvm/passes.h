@@ -19,4 +19,7 @@ llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases);
 
 llvm::Pass *createAllocatingPass(Session &session, const Phase &phase);
 
+/* To go before and after LLVM's allocation of AMDGPU's whole-wave registers. */
+std::pair<llvm::Pass *, llvm::Pass *> createWholeWaveGate(Session &session);
+
 } // namespace ralab

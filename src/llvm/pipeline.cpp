@@ -103,6 +103,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
         StringRef argument = argumentOf(*pass);
         if (argument == "phi-node-elimination")
             addBeforePhiElimination();
+        if (!session.settings.observes())
+            addGate(argument);
         if (pass->getPassName().ends_with("Register Allocator"))
             addAllocator(pass);
         else if (isReplaced(argument))
@@ -120,6 +122,17 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
         manager.add(createPreparingPass(session));
         if (session.settings.dumpSsa)
             manager.add(createDumpingPass(session, phases));
+    }
+
+    void addGate(StringRef next)
+    {
+        if (next == "si-pre-allocate-wwm-regs") {
+            auto [first, second] = createWholeWaveGate(session);
+            manager.add(first);
+            gateEnd = second;
+        } else if (next == "amdgpu-reserve-wwm-regs" && gateEnd) {
+            manager.add(std::exchange(gateEnd, nullptr));
+        }
     }
 
     /* These work on what LLVM's allocator leaves. ralab rewrites and shares slots by itself. */
@@ -155,7 +168,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     Session session;
     const std::vector<Phase> phases;
     Watch watch;
-    llvm::Pass *afterRewriter = nullptr;
+    llvm::Pass *afterRewriter = nullptr, *gateEnd = nullptr;
     unsigned allocators = 0;      /* how many LLVM has listed so far */
     const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
 };

@@ -175,7 +175,7 @@ void Reader::noteExecWrite(const MachineInstr &instruction, Role role)
     } else if (role == Role::RestoreThreads || role == Role::SkipIfNoThreads) {
         effect = EXEC_RESTORE;
     } else if (!instruction.isTerminator()) {
-        if (role != Role::NarrowThreads)
+        if (role != Role::NarrowThreads && role != Role::EnterWholeWave)
             return;
         effect = EXEC_CHANGE;
     }

@@ -1,0 +1,187 @@
+"""The LLVM plugin: what it reads from a function, what it emits, and how it fails."""
+
+import json
+import re
+
+from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs_llvm
+
+DATA = ROOT / "tests/data/plugin"
+POWER = ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"]
+RISCV = ["-mtriple=riscv64-linux-gnu", "-mattr=+m,+d,+v"]
+ARM = ["-mtriple=aarch64-linux-gnu"]
+ADD = "define i64 @add(i64 %a, i64 %b) {\n %c = add i64 %a, %b\n ret i64 %c\n}\n"
+# Its input has nowhere to be, as the assembly overwrites every register first.
+IMPOSSIBLE = f"""define void @impossible(i64 %x) {{
+  call void asm sideeffect "", "r,{",".join(f"~{{x{n}}}" for n in (1, *range(5, 32)))}"(i64 %x)
+  ret void
+}}
+"""
+
+
+class PluginTest(CommandTest):
+    def llc(self, source, *flags, allocator="greedy", **options):
+        if isinstance(source, str):
+            source = self.write("input.mir" if source.startswith("---") else "input.ll", source)
+        return self.run_program("llc-22", f"-load={PLUGIN}", f"-ralab={allocator}",
+                                "-verify-machineinstrs", *flags, source, "-o", "-", **options)
+
+    def dump(self, source, *flags):
+        self.llc(source, *flags, "-ralab-dump=input.ra")
+        self.ralab("import", "input.ra", "-o", "/dev/null")
+        return (self.folder / "input.ra").read_text()
+
+    def rows(self):
+        return [json.loads(line) for line in (self.folder / "rows").read_text().splitlines()]
+
+
+def mir(*lines):
+    return "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n" + "".join(
+        f"    {line}\n" for line in lines) + "...\n"
+
+
+@needs_llvm
+class Reading(PluginTest):
+    def test_an_operand_has_the_class_of_its_instruction_not_of_its_register(self):
+        text = self.dump(mir("liveins: $v2", "%0:vrrc = COPY $v2", "%1:vrrc = XXLNOR %0, %0",
+                             "$v2 = COPY %1", "BLR8 implicit $lr8, implicit $rm, implicit $v2"),
+                         *POWER, "-start-before=greedy")
+        self.assertIn("%1:vrrc(class vsrc) = XXLNOR %0(class vsrc), %0(class vsrc)", text)
+
+    def test_priming_follows_the_value_and_not_the_class(self):
+        text = self.dump(mir("%0:accrc = XXSETACCZ", "%1:uaccrc = COPY %0", "%2:accrc = COPY %1",
+                             "%2:accrc = XXMFACC %2", "%3:uaccrc = COPY %2",
+                             "$v2 = COPY %3.sub_vsx0",
+                             "BLR8 implicit $lr8, implicit $rm, implicit $v2"),
+                         *POWER, "-start-before=greedy")
+        self.assertRegex(text, r"\n  %1:uaccrc\S* accrc\) = conversion .*COPY primed %0\(tied-def 0\)")
+        self.assertRegex(text, r"primed %2:accrc = conversion .*COPY %1")
+        self.assertIn("\n  %2:accrc = conversion XXMFACC primed %2(tied-def 0)", text)
+        self.assertIn("\n  %3:uaccrc = COPY %2\n", text)
+
+    def test_a_copy_of_the_zero_register_is_kept_and_may_be_repeated(self):
+        text = self.dump(mir("%0:gpr64 = COPY $xzr", "$d0 = COPY %0", "RET_ReallyLR implicit $d0"),
+                         *ARM, "-start-before=greedy")
+        self.assertRegex(text, r"%0:gpr64 = remat-cheap kept-copy COPY\n")
+        self.assertRegex(text, r"\$d0 = kept-copy COPY %0\n")
+
+    def test_only_loads_that_cannot_change_may_be_repeated(self):
+        text = self.dump("""define i64 @f(ptr align 8 dereferenceable(8) %p, ptr %q) {
+              %a = load i64, ptr %p, !invariant.load !{}
+              %b = load i64, ptr %q
+              %c = add i64 %a, %b
+              ret i64 %c
+            }""", *RISCV)
+        self.assertEqual(sorted(re.findall(r"= (.*)LD ", text)), ["", "remat-load "])
+
+    def test_a_throwing_call_ends_a_block_and_its_edge_takes_no_edit(self):
+        text = self.dump("""declare i64 @g()
+            declare i32 @__gxx_personality_v0(...)
+            define i64 @f(i64 %x) personality ptr @__gxx_personality_v0 {
+              %r = invoke i64 @g() to label %fine unwind label %pad
+            fine:
+              ret i64 %r
+            pad:
+              landingpad { ptr, i32 } catch ptr null
+              ret i64 %x
+            }""", *ARM)
+        self.assertRegex(text, r"successors: bb.1\S*, bb.3\(.*no-edit\)")
+        self.assertRegex(text, r"BL .*\nbb.1.llvm0_rest:")
+        self.assertRegex(text, r"liveins: \$x0, \$x1\n  no-edit EH_LABEL")
+
+    def test_before_phi_elimination(self):
+        text = self.dump(DATA / "gpu_threads.ll", "-mcpu=gfx900", "-ralab-stage=ssa")
+        self.assertIn(" = PHI ", text)
+        self.assertIn(" = REG_SEQUENCE ", text)
+        self.ralab("alloc", "input.ra", "-o", "/dev/null")
+
+
+@needs_llvm
+class ExecMask(PluginTest):
+    def phase(self, name, phase="vgpr"):
+        text = self.dump(DATA / "gpu_threads.ll", "-mcpu=gfx90a", f"-ralab-filter=^{name}$")
+        return re.search(rf"function {name} phase {phase} {{.*?\n}}", text, re.S).group()
+
+    def test_a_skipped_branch_takes_no_edit_in_either_phase(self):
+        for phase in ("sgpr", "vgpr"):
+            self.assertEqual(len(re.findall(r"successors: bb.\d, bb.\d\(.*no-edit\)\n",
+                                            self.phase("branch", phase))), 2)
+
+    def test_only_vector_edits_wait_for_the_mask_to_be_restored(self):
+        self.assertRegex(self.phase("branch"), r"no-edit\(vgpr\) S_OR_B64\n  [^(]*V_ADD_F32")
+        self.assertNotIn("no-edit(", self.phase("branch", "sgpr"))
+
+    def test_a_loop_takes_edits_on_its_back_edge_but_not_on_its_exit(self):
+        self.assertRegex(self.phase("loop"), r"successors: bb.2\(no-edit\), bb.1\(frequency \d+\)")
+
+    def test_no_edit_goes_into_a_whole_wave_region(self):
+        region = re.search(r"\n  ENTER_STRICT_WWM\n(.*EXIT_STRICT_WWM)\n(.*?)\n",
+                           self.phase("whole_wave"), re.S)
+        for line in region[1].splitlines():
+            self.assertIn("no-edit(vgpr)", line)
+        self.assertNotIn("no-edit", region[2])
+
+    def test_threads_that_skip_the_body_of_a_waterfall_loop_have_an_edge(self):
+        text = self.phase("waterfall_load")
+        self.assertIn("successors: bb.2(no-edit(vgpr)), bb.3(frequency 0, no-edit)", text)
+        self.assertRegex(text, r"no-edit\(vgpr\) BUFFER_LOAD")
+
+
+@needs_llvm
+class Applying(PluginTest):
+    def test_gpu_code_passes_the_verifier(self):
+        for processor in ("gfx900", "gfx90a", "gfx1100"):
+            for allocator, flag in [("greedy", "-O2"), ("greedy", "-O0"),
+                                    ("greedy", "-ralab-registers=4"),
+                                    ("linear-scan", "-ralab-registers=4")]:
+                with self.subTest(processor=processor, allocator=allocator, flag=flag):
+                    self.llc(DATA / "gpu_threads.ll", f"-mcpu={processor}", flag,
+                             allocator=allocator)
+
+    def test_the_reported_cases_pass_the_verifier(self):
+        for case in sorted((CORPUS / "reported").glob("*.ll")):
+            for allocator in ("greedy", "linear-scan") * ("huge" not in case.name):
+                with self.subTest(case=case.name, allocator=allocator):
+                    self.llc(case, allocator=allocator)
+
+    def test_nothing_is_spilled_at_one_vector_length_and_reloaded_at_another(self):
+        code = self.llc(DATA / "streaming.ll").stdout
+        self.assertRegex(code, r"str\td0.*\n\tsmstart\tsm\n\tldr\td0")
+        self.assertNotRegex(code, r"(str|ldr)\tz\d+, \[sp")
+
+    def test_a_zero_extending_move_says_that_it_defines_the_whole_register(self):
+        code = self.llc("define i64 @f(i32 %a) {\n %b = zext i32 %a to i64\n ret i64 %b\n}", *ARM,
+                        "-O3").stdout
+        self.assertIn("mov\tw0, w0", code)
+
+    def test_the_phases_of_a_function_make_one_row(self):
+        self.llc(DATA / "gpu_threads.ll", "-mcpu=gfx900", "-ralab-report=rows",
+                 "-ralab-filter=^(loop|divide)$")
+        self.assertEqual([(row["function"], row["status"]) for row in self.rows()],
+                         [("loop", "ok"), ("divide", "ok")])
+
+
+@needs_llvm
+class Failing(PluginTest):
+    def test_an_infeasible_function_stops_the_compiler(self):
+        done = self.llc(IMPOSSIBLE, *RISCV, status=1)
+        self.assertRegex(done.stderr, "ralab: impossible: .*INLINEASM")
+
+    def test_with_a_report_it_traps_and_the_next_function_is_compiled(self):
+        done = self.llc(IMPOSSIBLE + ADD, *RISCV, "-ralab-report=rows")
+        self.assertIn("impossible will trap", done.stderr)
+        self.assertIn("unimp", done.stdout)
+        self.assertEqual([row["status"] for row in self.rows()], ["infeasible", "ok"])
+
+    def test_bad_options_name_their_cause(self):
+        for flags, allocator, message in [
+                (ARM, "best", "unknown allocator 'best'"),
+                (["-mtriple=x86_64-linux-gnu"], "greedy", "but not x86_64"),
+                ([*ARM, "-ralab-filter=("], "greedy", "-ralab-filter: "),
+                ([*ARM, "-ralab-weights=speed=1"], "greedy", "speed"),
+                ([*ARM, "-ralab-report=missing/rows"], "greedy", "cannot write missing/rows"),
+                ([*ARM, "-ralab-dump=/dev/full"], "greedy", "No space left"),
+                ([*ARM, "-ralab-registers=8"], "llvm-greedy", "cannot limit LLVM's own")]:
+            with self.subTest(flags=flags):
+                done = self.llc(ADD, *flags, allocator=allocator, status=1)
+                self.assertIn(message, done.stderr)
+                self.assertNotIn("bug report", done.stderr)
