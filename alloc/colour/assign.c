@@ -166,7 +166,7 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
 {
     for (int32_t lane = 0; lane < segment->lanes; lane++)
         for (uint32_t w = 0; w < colouring->words; w++)
-            bases[w] &= ~mask_window(colouring->unopened, colouring->words,
+            bases[w] &= ~bits_window(colouring->unopened, colouring->words,
                                      64 * (int32_t)w + offset + lane);
 }
 

@@ -114,106 +114,80 @@ void link_value(Colouring *colouring, ValueId value)
     }
 }
 
-/* What has to be in a merge's lane at the end of a block before a frozen edge. */
-typedef struct {
-    ValueId value;
-    uint32_t block;
-} Tail;
-
-typedef VEC(Tail) Tails;
-
-static void add_frozen_tails(Colouring *colouring, Tails *tails, ValueId v, uint32_t b)
-{
-    const Liveness *liveness = colouring->liveness;
-    const Function *function = liveness->function;
-    const Block *block = &function->blocks.items[b];
-    const Value *value = &liveness->values[v];
-    for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-        uint32_t edge = block_incoming(function, block, nth);
-        Tail tail = {value->step == liveness->entry_step[b]
-                         ? liveness->arguments[value->first_argument + nth]
-                         : v,
-                     function->edges.items[edge].from};
-        if (colouring->bank->gaps.edge_access[edge] != EDGE_FROZEN || tail.value == NONE ||
-            !flow_reaches(&liveness->flow, tail.block))
-            continue;
-        /* Only blocks without a gap are passed through, so only they can come round again. */
-        uint32_t seen =
-            gap_last_of_block(&colouring->bank->gaps, tail.block) == NONE ? 0 : tails->count;
-        while (seen < tails->count &&
-               (tails->items[seen].value != tail.value || tails->items[seen].block != tail.block))
-            seen++;
-        if (seen == tails->count)
-            vec_push(colouring->scratch, tails, tail);
-    }
-}
-
 /* An argument gets a side segment from the last gap before the edge, like an operand. One that is
  * defined after that gap has to be defined in the merge's lane. */
-static void link_over_frozen_edges(Colouring *colouring, uint32_t head, Tails *tails)
+static void link_over_frozen_edge(Colouring *colouring, uint32_t head, Inflow inflow)
 {
     const Liveness *liveness = colouring->liveness;
+    const Gaps *gaps = &colouring->bank->gaps;
     Point start = segment_at(colouring, head)->from;
-    tails->count = 0;
-    add_frozen_tails(colouring, tails, segment_at(colouring, head)->value,
-                     block_of_point(liveness, start));
-    for (uint32_t next = 0; next < tails->count; next++) {
-        Tail tail = tails->items[next];
-        uint32_t gap = gap_last_of_block(&colouring->bank->gaps, tail.block);
-        Point from = gap == NONE ? block_start(liveness, tail.block) : read_point(gap);
-        Point end = block_end(liveness, tail.block);
-        uint32_t main = main_segment_at(colouring, tail.value, end - 1);
-        const Value *value = &liveness->values[tail.value];
-        bool defined_there =
-            value->operand != NONE && from / 2 <= value->step && value->step < end / 2;
-        if (defined_there) {
-            link_rigidly(colouring, main, end - 1, head, start, 0);
-            continue;
-        }
-        uint32_t side = segment_add(colouring, tail.value, from, end, SEGMENT_SIDE);
-        link_rigidly(colouring, side, end - 1, head, start, 0);
-        if (gap != NONE) {
-            link_side(colouring, side, false);
-            continue;
-        }
-        if (main != NONE)
-            link_softly(colouring, main, from, side, from, step_frequency(liveness, from / 2),
-                        LINK_OVERLAP);
-        add_frozen_tails(colouring, tails, tail.value, tail.block);
+    Point from = read_point(tail_step(gaps, inflow.from));
+    Point end = block_end(liveness, inflow.from);
+    uint32_t main = main_segment_at(colouring, inflow.value, end - 1);
+    if (is_defined_in_tail(gaps, inflow.value, inflow.from)) {
+        link_rigidly(colouring, main, end - 1, head, start, 0);
+        return;
     }
+    uint32_t side = segment_add(colouring, inflow.value, from, end, SEGMENT_SIDE);
+    link_rigidly(colouring, side, end - 1, head, start, 0);
+    if (from != block_start(liveness, inflow.from))
+        link_side(colouring, side, false);
+    else if (main != NONE)
+        link_softly(colouring, main, from, side, from, step_frequency(liveness, from / 2),
+                    LINK_OVERLAP);
+}
+
+static bool repeats_a_tail(const Gaps *gaps, const Inflows *frozen, uint32_t index)
+{
+    for (uint32_t i = 0; i < index; i++)
+        if (frozen->items[i].from == frozen->items[index].from &&
+            frozen->items[i].value == frozen->items[index].value &&
+            gaps->edge_access[frozen->items[i].edge] == EDGE_FROZEN)
+            return true;
+    return false;
+}
+
+static void link_merge(Colouring *colouring, ValueId v, uint32_t head, Inflows *frozen)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Gaps *gaps = &colouring->bank->gaps;
+    Point start = segment_at(colouring, head)->from;
+    uint32_t block = block_of_point(liveness, start);
+    uint32_t direct = 0;
+    frozen->count = 0;
+    for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
+        Inflow inflow = inflow_of(liveness, v, block, nth);
+        if (inflow.value == NONE)
+            continue;
+        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN) {
+            inflows_trace(gaps, inflow, frozen, colouring->scratch);
+            direct++;
+            continue;
+        }
+        Point end = block_end(liveness, inflow.from) - 1;
+        uint32_t tail = main_segment_at(colouring, inflow.value, end);
+        if (tail != NONE)
+            link_softly(colouring, tail, end, head, start, edge_weight(colouring, inflow.edge), 0);
+    }
+    if (direct && !merge_can_start_in_memory(gaps, v, colouring->scratch))
+        segment_at(colouring, head)->flags |= SEGMENT_NECESSARY;
+    for (uint32_t i = 0; i < frozen->count; i++)
+        if (gaps->edge_access[frozen->items[i].edge] == EDGE_FROZEN &&
+            (frozen->count == direct || !repeats_a_tail(gaps, frozen, i)))
+            link_over_frozen_edge(colouring, head, frozen->items[i]);
 }
 
 void link_merges(Colouring *colouring)
 {
     const Liveness *liveness = colouring->liveness;
-    const Function *function = liveness->function;
-    const Gaps *gaps = &colouring->bank->gaps;
-    Tails tails = {0};
+    Inflows frozen = {0};
     for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
         const Value *merge = &liveness->values[v];
-        Point start = read_point(merge->step);
-        uint32_t head =
-            merge->file == colouring->bank->id ? main_segment_at(colouring, v, start) : NONE;
-        if (head == NONE)
-            continue;
-        const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
-        bool any_frozen = false;
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t edge = block_incoming(function, block, nth);
-            ValueId argument = liveness->arguments[merge->first_argument + nth];
-            Point end = block_end(liveness, function->edges.items[edge].from);
-            any_frozen |= gaps->edge_access[edge] == EDGE_FROZEN;
-            uint32_t tail = argument == NONE || gaps->edge_access[edge] == EDGE_FROZEN
-                                ? NONE
-                                : main_segment_at(colouring, argument, end - 1);
-            if (tail != NONE)
-                link_softly(colouring, tail, end - 1, head, start, edge_weight(colouring, edge), 0);
-        }
-        if (!any_frozen)
-            continue;
-        if (!merge_can_start_in_memory(gaps, v))
-            segment_at(colouring, head)->flags |= SEGMENT_NECESSARY;
-        link_over_frozen_edges(colouring, head, &tails);
+        uint32_t head = merge->file == colouring->bank->id
+                            ? main_segment_at(colouring, v, read_point(merge->step))
+                            : NONE;
+        if (head != NONE)
+            link_merge(colouring, v, head, &frozen);
     }
 }
 

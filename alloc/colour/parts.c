@@ -107,7 +107,7 @@ static void gather_part(Parts *parts, uint32_t seed)
         uint64_t lanes[MASK_WORDS];
         free_lanes(colouring, index, segment->from, segment->to, lanes);
         for (uint32_t w = 0; w < parts->words; w++)
-            bases[w] &= mask_window(lanes, colouring->words,
+            bases[w] &= bits_window(lanes, colouring->words,
                                     64 * (int32_t)w - parts->bias + segment->offset);
         part.start = segment->from < part.start ? segment->from : part.start;
         FOR_EACH_LINK(l, colouring, index)

@@ -83,19 +83,12 @@ static void claim_from(Run *run, uint32_t first, ValueId v, Point from, uint8_t 
 
 static void claim_before_block(Run *run, uint32_t first, Claim claim)
 {
-    const Bank *bank = run->bank;
-    const Liveness *liveness = bank->liveness;
-    const Value *value = &liveness->values[claim.value];
-    const Block *block = &bank->function->blocks.items[block_of_point(liveness, claim.from)];
-    for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-        uint32_t edge = block_incoming(bank->function, block, nth);
-        ValueId source = claim.from / 2 == value->step
-                             ? liveness->arguments[value->first_argument + nth]
-                             : claim.value;
-        if (is_frozen(bank, edge) && source != NONE)
-            claim_until(run, first, source,
-                        block_end(liveness, bank->function->edges.items[edge].from) - 1,
-                        claim.lane);
+    const Liveness *liveness = run->bank->liveness;
+    uint32_t block = block_of_point(liveness, claim.from);
+    for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
+        Inflow inflow = inflow_of(liveness, claim.value, block, nth);
+        if (inflow.value != NONE && is_frozen(run->bank, inflow.edge))
+            claim_until(run, first, inflow.value, block_end(liveness, inflow.from) - 1, claim.lane);
     }
 }
 
@@ -152,7 +145,7 @@ static void add_merges(Run *run, uint32_t step)
     uint32_t block = liveness->steps[step].block;
     for (ValueId v = liveness->first_merge[block]; v < liveness->first_merge[block + 1]; v++) {
         if (liveness->values[v].file != run->bank->id ||
-            merge_can_start_in_memory(&run->bank->gaps, v))
+            merge_can_start_in_memory(&run->bank->gaps, v, run->bank->scratch))
             continue;
         uint32_t first = run->claims.count;
         claim_from(run, first, v, read_point(step), 0);

@@ -5,6 +5,8 @@ typedef struct {
     const MoveSite *site;
     const Target *target;
     const RegisterFile *file;
+const Transfer *transfers;
+uint32_t transfer_count;
 } Round;
 
 static uint32_t definition_of(const Function *function, const Instruction *instruction)
@@ -95,6 +97,16 @@ static void emit_into_lane(const Round *round, const Transfer *transfer, uint32_
                  register_at(round, transfer, transfer->from.index), NONE);
 }
 
+static bool reads(const Transfer *transfer, uint32_t lane)
+{
+    return transfer->from.kind == AT_LANE && lane - transfer->from.index < transfer->lane_count;
+}
+
+static bool writes(const Transfer *transfer, uint32_t lane)
+{
+    return transfer->to.kind == AT_LANE && lane - transfer->to.index < transfer->lane_count;
+}
+
 static const Occupancy *occupancy_of(const Round *round, bool only_primed)
 {
     const OccupancySource *source = &round->orderer->occupancy;
@@ -113,8 +125,18 @@ static bool holds_something(const Round *round, uint32_t lane)
            (!round->orderer->pending_writes[lane] && taken_afterwards(round, lane, false));
 }
 
-typedef enum {
-    TEMPORARY_FREE,
+/* Sources and destinations of this round are primed only when it ends. */
+static bool is_primed_now(const Round *round, uint32_t lane)
+{
+    if (round->orderer->pending_writes[lane] || !taken_afterwards(round, lane, true))
+        return false;
+    for (const Transfer *transfer = round->transfers; transfer < round->transfers + round->transfer_count; transfer++)
+        if (reads(transfer, lane) || (writes(transfer, lane) && transfer->from.kind != AT_REMAT))
+            return false;
+    return true;
+}
+
+typedef enum { TEMPORARY_FREE,
     TEMPORARY_UNSAVED, /* free, but using it costs a save and a restore */
     TEMPORARY_BUSY,
     TEMPORARY_PRIMED,
@@ -143,7 +165,7 @@ static TemporaryKind rate_temporary(const Round *round, const Transfer *transfer
             round->orderer->pending_writes[lane] & excluded_writes)
             return TEMPORARY_UNUSABLE;
         if (holds_something(round, lane))
-            kind = taken_afterwards(round, lane, true) ? TEMPORARY_PRIMED : TEMPORARY_BUSY;
+            kind = is_primed_now(round, lane) ? TEMPORARY_PRIMED : TEMPORARY_BUSY;
         else if (lane_set_has(&function->callee_saved, lane) &&
                  !lane_set_has(&round->orderer->paid_for, lane))
             kind = TEMPORARY_UNSAVED;
@@ -182,13 +204,26 @@ static RegId widest_register_at(const Target *target, uint32_t lane)
     return widest;
 }
 
+static void switch_priming(const Round *round, EditKind kind, uint32_t base, uint32_t lane_count)
+{
+    const OccupancySource *source = &round->orderer->occupancy;
+    RegId previous = NO_REG;
+    for (uint32_t lane = base; lane < base + lane_count; lane++) {
+        RegId reg = is_primed_now(round, lane) ? source->primed_register(source->context, (LaneId)lane, round->site->after) : previous;
+        if (reg != previous)
+            add_edit(round, kind, reg, NO_REG, NONE);
+        previous = reg;
+    }
+}
+
 /* Into a slot from another or from a repeat: through a register, borrowed if none is free. */
 static void emit_through_temporary(const Round *round, const Transfer *transfer)
 {
     Allocation *allocation = round->orderer->allocation;
     uint32_t base = round->file->first_lane;
-    find_temporary(round, transfer, 0, &base);
-    pay_for(round, base, transfer->lane_count);
+    bool primed = find_temporary(round, transfer, 0, &base) == TEMPORARY_PRIMED;
+pay_for(round, base, transfer->lane_count);
+if (primed) switch_priming(round, EDIT_UNPRIME, base, transfer->lane_count);
     uint32_t first_saved = allocation->edits.count;
     for (uint32_t lane = base; lane < base + transfer->lane_count; lane++)
         if (holds_something(round, lane))
@@ -203,6 +238,7 @@ static void emit_through_temporary(const Round *round, const Transfer *transfer)
     for (uint32_t e = first_saved; e < end_saved; e++)
         add_edit(round, EDIT_RELOAD, allocation->edits.items[e].from, NO_REG,
                  allocation->edits.items[e].slot);
+if (primed) switch_priming(round, EDIT_PRIME, base, transfer->lane_count);
 }
 
 static void emit(const Round *round, const Transfer *transfer)
@@ -226,16 +262,6 @@ static void count_pending(const Round *round, const Transfer *transfer, int chan
         if (transfer->to.kind == AT_LANE)
             orderer->pending_writes[transfer->to.index + lane] = change > 0 ? write : 0;
     }
-}
-
-static bool reads(const Transfer *transfer, uint32_t lane)
-{
-    return transfer->from.kind == AT_LANE && lane - transfer->from.index < transfer->lane_count;
-}
-
-static bool writes(const Transfer *transfer, uint32_t lane)
-{
-    return transfer->to.kind == AT_LANE && lane - transfer->to.index < transfer->lane_count;
 }
 
 static bool is_ready(const Round *round, const Transfer *transfer)
@@ -290,21 +316,35 @@ static void redirect(const Round *round, Transfer *transfer, Location from)
     count_pending(round, transfer, 1);
 }
 
-static bool blocks_another(const Round *round, const Transfer *transfer)
+static bool writes_a_slot(const MoveOrderer *orderer)
 {
-    for (uint32_t lane = 0; transfer->from.kind == AT_LANE && lane < transfer->lane_count; lane++)
-        if (round->orderer->pending_writes[transfer->from.index + lane] &&
-            !writes(transfer, transfer->from.index + lane))
+    for (uint32_t t = 0; t < orderer->pending.count; t++)
+        if (orderer->pending.items[t].to.kind == AT_SLOT)
             return true;
     return false;
 }
 
-static bool read_an_existing_copy(const Round *round)
+/* Loads can wait to the end, unless a store has to wait for one of them. */
+static uint8_t urgent_writes(const MoveOrderer *orderer)
+{
+    return writes_a_slot(orderer) ? WRITTEN_BY_MOVE | WRITTEN_BY_LOAD : WRITTEN_BY_MOVE;
+}
+
+static bool blocks_another(const Round *round, const Transfer *transfer, uint8_t urgent)
+{
+    for (uint32_t lane = transfer->from.index; reads(transfer, lane); lane++)
+        if (round->orderer->pending_writes[lane] & urgent && !writes(transfer, lane))
+            return true;
+    return false;
+}
+
+static bool read_an_existing_copy(const Round *round, uint8_t urgent)
 {
     MoveOrderer *orderer = round->orderer;
     for (uint32_t t = 0; t < orderer->pending.count; t++) {
         Transfer *transfer = &orderer->pending.items[t];
-        for (uint32_t d = 0; blocks_another(round, transfer) && d < orderer->done.count; d++) {
+        for (uint32_t d = 0; blocks_another(round, transfer, urgent) && d < orderer->done.count;
+             d++) {
             const Transfer *copy = &orderer->done.items[d];
             if (copy->from.index == transfer->from.index && copy->width == transfer->width &&
                 copy->lane_count == transfer->lane_count) {
@@ -313,14 +353,6 @@ static bool read_an_existing_copy(const Round *round)
             }
         }
     }
-    return false;
-}
-
-static bool writes_a_slot(const MoveOrderer *orderer)
-{
-    for (uint32_t t = 0; t < orderer->pending.count; t++)
-        if (orderer->pending.items[t].to.kind == AT_SLOT)
-            return true;
     return false;
 }
 
@@ -348,13 +380,13 @@ static bool is_overwritten(const MoveOrderer *orderer, uint32_t slot)
     return false;
 }
 
-static uint32_t narrowest_blocker(const Round *round)
+static uint32_t narrowest_blocker(const Round *round, uint8_t urgent)
 {
     const MoveOrderer *orderer = round->orderer;
     uint32_t best = NONE;
     for (uint32_t t = 0; t < orderer->pending.count; t++) {
         const Transfer *transfer = &orderer->pending.items[t];
-        if (blocks_another(round, transfer) &&
+        if (blocks_another(round, transfer, urgent) &&
             (best == NONE || transfer->lane_count < orderer->pending.items[best].lane_count))
             best = t;
     }
@@ -363,20 +395,18 @@ static uint32_t narrowest_blocker(const Round *round)
         if (orderer->pending.items[t].from.kind == AT_SLOT &&
             is_overwritten(orderer, orderer->pending.items[t].from.index))
             best = t;
-    return best == NONE ? 0 : best;
+    return best;
 }
 
-static void break_cycle(const Round *round)
+static void break_cycle(const Round *round, uint8_t urgent)
 {
     MoveOrderer *orderer = round->orderer;
-    uint32_t index = narrowest_blocker(round);
+    uint32_t index = narrowest_blocker(round, urgent);
     Transfer *victim = &orderer->pending.items[index];
     Transfer rescue = *victim;
-    uint8_t excluded = writes_a_slot(orderer) ? WRITTEN_BY_MOVE | WRITTEN_BY_LOAD : WRITTEN_BY_MOVE;
     uint32_t base = 0;
-    TemporaryKind kind = victim->from.kind == AT_LANE
-                             ? find_temporary(round, victim, excluded, &base)
-                             : TEMPORARY_UNUSABLE;
+    TemporaryKind kind = victim->from.kind == AT_LANE ? find_temporary(round, victim, urgent, &base)
+                                                      : TEMPORARY_UNUSABLE;
     if (kind == TEMPORARY_FREE || (kind == TEMPORARY_UNSAVED && round->site->frequency >= 1)) {
         pay_for(round, base, victim->lane_count);
         rescue.to = (Location){base, AT_LANE};
@@ -490,7 +520,7 @@ void parallel_moves_order(MoveOrderer *orderer, const MoveSite *site, const Tran
                           uint32_t count)
 {
     const Target *target = orderer->function->target;
-    Round round = {orderer, site, target, &target->files[site->file]};
+    Round round = {orderer, site, target, &target->files[site->file], transfers, count};
     if (!orderer->pending_reads) {
         orderer->pending_reads = arena_zeros(orderer->scratch, uint16_t, target->lane_count);
         orderer->pending_writes = arena_zeros(orderer->scratch, uint8_t, target->lane_count);
@@ -500,11 +530,10 @@ void parallel_moves_order(MoveOrderer *orderer, const MoveSite *site, const Tran
     while (orderer->pending.count) {
         if (emit_ready(&round, false))
             continue;
-        bool stuck_on_lanes =
-            !writes_a_slot(orderer) &&
-            blocks_another(&round, &orderer->pending.items[narrowest_blocker(&round)]);
-        if ((stuck_on_lanes || !emit_ready(&round, true)) && !read_an_existing_copy(&round))
-            break_cycle(&round);
+        uint8_t urgent = urgent_writes(orderer);
+        bool loads_next = urgent & WRITTEN_BY_LOAD || narrowest_blocker(&round, urgent) == NONE;
+        if (!(loads_next && emit_ready(&round, true)) && !read_an_existing_copy(&round, urgent))
+            break_cycle(&round, urgent);
     }
     prime_results(&round, transfers, count);
 }

@@ -59,6 +59,7 @@ void realizer_index_pieces(Realizer *realizer);
 uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point, LaneId lane);
 
 const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed);
+RegId realizer_primed_register(void *context, LaneId lane, Point point);
 
 /* sources.c */
 

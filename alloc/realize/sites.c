@@ -79,7 +79,7 @@ void realizer_emit(Realizer *realizer)
                            .allocation = &realizer->allocation,
                            .arena = realizer->arena,
                            .scratch = realizer->scratch,
-                           .occupancy = {realizer_occupancy, realizer}};
+                           .occupancy = {realizer_occupancy, realizer, realizer_primed_register}};
     for (uint32_t p = 0; p < realizer->first_piece[realizer->liveness->value_count]; p++)
         lane_set_add(&orderer.paid_for, realizer->pieces[p].lane);
     uint64_t *entries = arena_array(realizer->scratch, uint64_t, count);

@@ -59,14 +59,12 @@ bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b)
     return true;
 }
 
-bool slot_groups_claim(SlotGroups *groups, ValueId value, Point from, Point to)
+bool slot_groups_claim(SlotGroups *groups, ValueId value, const Footprint *claim)
 {
-    Footprint claim = {0};
-    footprint_add(&claim, 0, 1, from, to, groups->realizer->scratch);
-    Footprint *footprint = footprint_of(groups, leader_of(groups, value));
-    if (footprints_overlap(footprint, &claim))
+    ValueId leader = leader_of(groups, value);
+    if (footprints_overlap(footprint_of(groups, leader), claim))
         return false;
-    footprint_merge(footprint, &claim, 0, groups->realizer->scratch);
+    footprint_merge(footprint_of(groups, leader), claim, 0, groups->realizer->scratch);
     return true;
 }
 

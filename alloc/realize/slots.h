@@ -17,8 +17,8 @@ SlotGroups slot_groups_empty(Realizer *realizer);
 bool slot_groups_share(SlotGroups *groups, ValueId a, ValueId b);
 bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b);
 
-/* Keeps the value's slot to itself over [from, to) as well. Fails if it is in use there. */
-bool slot_groups_claim(SlotGroups *groups, ValueId value, Point from, Point to);
+/* Keeps the value's slot to itself over these points as well. Fails if it is in use there. */
+bool slot_groups_claim(SlotGroups *groups, ValueId value, const Footprint *claim);
 
 /* Replaces the values that name slots in the transfers by slot numbers. */
 void slot_groups_number(SlotGroups *groups);

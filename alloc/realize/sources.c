@@ -164,20 +164,15 @@ void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId sha
     }
 }
 
-static void fill_from_predecessors(Realizer *realizer, const Piece *piece, uint32_t step)
+static void fill_from_predecessors(Realizer *realizer, const Piece *piece, uint32_t block)
 {
     const Liveness *liveness = realizer->liveness;
-    const Function *function = realizer->function;
-    const Value *value = &liveness->values[piece->value];
-    const Block *block = &function->blocks.items[liveness->steps[step].block];
-    for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-        uint32_t edge = block_incoming(function, block, nth);
-        uint32_t from = function->edges.items[edge].from;
-        ValueId source =
-            value->step == step ? liveness->arguments[value->first_argument + nth] : piece->value;
-        if (source != NONE && flow_reaches(&liveness->flow, from))
-            realizer_bring(realizer, source, block_end(liveness, from) - 1, piece->value,
-                           (Location){piece->lane, AT_LANE}, (Site){edge, SITE_EDGE});
+    for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
+        Inflow inflow = inflow_of(liveness, piece->value, block, nth);
+        if (inflow.value != NONE)
+            realizer_bring(realizer, inflow.value, block_end(liveness, inflow.from) - 1,
+                           piece->value, (Location){piece->lane, AT_LANE},
+                           (Site){inflow.edge, SITE_EDGE});
     }
 }
 
@@ -190,7 +185,7 @@ void realizer_fill_required(Realizer *realizer)
         if (piece->from == write_point(step))
             continue;
         if (liveness->entry_step[liveness->steps[step].block] == step)
-            fill_from_predecessors(realizer, piece, step);
+            fill_from_predecessors(realizer, piece, liveness->steps[step].block);
         else
             realizer_bring(realizer, piece->value, piece->from - 1, piece->value,
                            (Location){piece->lane, AT_LANE}, (Site){step, SITE_GAP});

@@ -33,6 +33,7 @@ typedef struct {
     VEC(Stage) stages;  /* stage s has node 2s at its start and 2s + 1 at its first need */
     uint32_t needs_seen, stages_seen;
     bool *has_own_store; /* by argument of a merge that starts in memory */
+    Inflows traced;
     MinCut cut;
     VEC(Candidate) candidates;
 } Stores;
@@ -50,24 +51,9 @@ static uint32_t reach_stage(Stores *stores, ValueId value, Point point)
     return *index;
 }
 
-/* What comes in over one edge of an interval's block. */
-typedef struct {
-    uint32_t edge, from;
-    ValueId value; /* NONE if nothing does */
-} Inflow;
-
-static Inflow inflow_of(const Liveness *liveness, const Interval *interval, uint32_t nth)
+static Inflow inflow_to(const Liveness *liveness, const Interval *interval, uint32_t nth)
 {
-    const Function *function = liveness->function;
-    const Value *value = &liveness->values[interval->value];
-    const Block *block = &function->blocks.items[block_of_point(liveness, interval->from)];
-    uint32_t edge = block_incoming(function, block, nth);
-    Inflow inflow = {edge, function->edges.items[edge].from, interval->value};
-    if (!flow_reaches(&liveness->flow, inflow.from))
-        inflow.value = NONE;
-    else if (interval->from / 2 == value->step)
-        inflow.value = liveness->arguments[value->first_argument + nth];
-    return inflow;
+    return inflow_of(liveness, interval->value, block_of_point(liveness, interval->from), nth);
 }
 
 static uint32_t inflow_count(const Liveness *liveness, const Interval *interval)
@@ -83,67 +69,95 @@ static const Gaps *gaps_of(const Stores *stores, ValueId value)
     return &stores->realizer->gaps[stores->liveness->values[value].file];
 }
 
+/* A merge in a block with no gap cannot be staged, so it keeps its slot to itself. */
+static bool may_share_slot(const Stores *stores, ValueId v)
+{
+    const Value *value = &stores->liveness->values[v];
+    if (value->operand == NONE)
+        return gap_first_of_block(gaps_of(stores, v), stores->liveness->steps[value->step].block) !=
+               NONE;
+    return value_rematerializable(stores->liveness, v) != REMAT_ANYWHERE;
+}
+
 static void join_arguments(Stores *stores, const Interval *interval)
 {
     for (uint32_t nth = 0; nth < inflow_count(stores->liveness, interval); nth++) {
-        ValueId argument = inflow_of(stores->liveness, interval, nth).value;
-        if (argument != NONE &&
-            value_rematerializable(stores->liveness, argument) != REMAT_ANYWHERE)
+        ValueId argument = inflow_to(stores->liveness, interval, nth).value;
+        if (argument != NONE && may_share_slot(stores, argument) &&
+            may_share_slot(stores, interval->value))
             slot_groups_try_to_join(&stores->groups, interval->value, argument);
     }
 }
 
 static bool needs_own_store(Stores *stores, ValueId merge, Inflow inflow)
 {
-    return inflow.value != NONE && !slot_groups_share(&stores->groups, merge, inflow.value);
+    return inflow.value != NONE && inflow.value != merge &&
+           !slot_groups_share(&stores->groups, merge, inflow.value);
+}
+
+/* Lists where the arguments have to be stored for a merge that starts in memory. */
+static void trace_own_stores(Stores *stores, const Interval *interval, bool staged)
+{
+    const Gaps *gaps = gaps_of(stores, interval->value);
+    stores->traced.count = 0;
+    for (uint32_t nth = 0; nth < inflow_count(stores->liveness, interval); nth++) {
+        Inflow inflow = inflow_to(stores->liveness, interval, nth);
+        if (staged ? inflow.value == NONE : !needs_own_store(stores, interval->value, inflow))
+            continue;
+        stores->has_own_store[stores->liveness->values[interval->value].first_argument + nth] =
+            true;
+        inflows_trace(gaps, inflow, &stores->traced, stores->realizer->scratch);
+    }
 }
 
 /* Over a frozen edge the store goes before the branch, where the slot may still be in use. */
-static bool can_store_before_branches(Stores *stores, const Interval *interval)
+static bool claim_tails(Stores *stores, ValueId merge)
 {
-    const Gaps *gaps = gaps_of(stores, interval->value);
-    for (uint32_t nth = 0; nth < inflow_count(stores->liveness, interval); nth++) {
-        Inflow inflow = inflow_of(stores->liveness, interval, nth);
-        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN &&
-            needs_own_store(stores, interval->value, inflow) &&
-            !slot_groups_claim(&stores->groups, interval->value,
-                               read_point(gap_last_of_block(gaps, inflow.from)),
-                               block_end(stores->liveness, inflow.from)))
-            return false;
-    }
-    return true;
+    const Gaps *gaps = gaps_of(stores, merge);
+    Footprint tails = {0};
+    for (const Inflow *inflow = stores->traced.items;
+         inflow < stores->traced.items + stores->traced.count; inflow++)
+        if (gaps->edge_access[inflow->edge] == EDGE_FROZEN)
+            footprint_add(&tails, 0, 1, read_point(tail_step(gaps, inflow->from)),
+                          block_end(stores->liveness, inflow->from), stores->realizer->scratch);
+    return slot_groups_claim(&stores->groups, merge, &tails);
 }
 
+static void store_argument(Stores *stores, ValueId merge, Location slot, Inflow inflow)
+{
+    const Gaps *gaps = gaps_of(stores, merge);
+    uint32_t gap = gap_last_of_block(gaps, inflow.from);
+    if (gaps->edge_access[inflow.edge] != EDGE_FROZEN)
+        realizer_bring(stores->realizer, inflow.value, block_end(stores->liveness, inflow.from) - 1,
+                       merge, slot, (Site){inflow.edge, SITE_EDGE});
+    else if (gap != NONE)
+        realizer_bring(stores->realizer, inflow.value, read_point(gap) - 1, merge, slot,
+                       (Site){gap, SITE_GAP});
+}
+
+/* If its slot is busy where the stores must go, they go to another, which is copied over later. */
 static void start_merge_in_memory(Stores *stores, const Interval *interval)
 {
     const Liveness *liveness = stores->liveness;
     ValueId merge = interval->value;
-    const Gaps *gaps = gaps_of(stores, merge);
-    bool staged = !can_store_before_branches(stores, interval);
-    Location slot = {staged ? merge + liveness->value_count : merge, AT_SLOT};
-
-    for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
-        Inflow inflow = inflow_of(liveness, interval, nth);
-        Point before = block_end(liveness, inflow.from) - 1;
-        Site site = {inflow.edge, SITE_EDGE};
-        if (inflow.value == NONE)
-            continue;
-        if (!staged && !needs_own_store(stores, merge, inflow)) {
-            reach_stage(stores, inflow.value, before);
-            continue;
-        }
-        stores->has_own_store[liveness->values[merge].first_argument + nth] = true;
-        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN) {
-            site = (Site){gap_last_of_block(gaps, inflow.from), SITE_GAP};
-            before = read_point(site.index) - 1;
-        }
-        realizer_bring(stores->realizer, inflow.value, before, merge, slot, site);
-    }
-    if (staged) {
-        uint32_t gap = gap_first_of_block(gaps, block_of_point(liveness, interval->from));
+    Location slot = {merge, AT_SLOT};
+    trace_own_stores(stores, interval, false);
+    if (!claim_tails(stores, merge)) {
+        trace_own_stores(stores, interval, true);
+        slot.index += liveness->value_count;
+        uint32_t gap =
+            gap_first_of_block(gaps_of(stores, merge), block_of_point(liveness, interval->from));
         realizer_add_transfer(stores->realizer, merge, (Location){merge, AT_SLOT}, slot,
                               (Site){gap, SITE_BEFORE_GAP});
     }
+    for (uint32_t i = 0; i < stores->traced.count; i++)
+        store_argument(stores, merge, slot, stores->traced.items[i]);
+}
+
+static bool has_own_store(const Stores *stores, const Interval *interval, uint32_t nth)
+{
+    const Value *value = &stores->liveness->values[interval->value];
+    return interval->from / 2 == value->step && stores->has_own_store[value->first_argument + nth];
 }
 
 static void explore_stage(Stores *stores, const Interval *interval)
@@ -152,15 +166,13 @@ static void explore_stage(Stores *stores, const Interval *interval)
     ValueId v = interval->value;
     if (interval->from == read_point(liveness->values[v].step)) {
         join_arguments(stores, interval);
-        if (realizer_piece_at(stores->realizer, v, interval->from, NO_LANE) == NONE) {
+        if (realizer_piece_at(stores->realizer, v, interval->from, NO_LANE) == NONE)
             start_merge_in_memory(stores, interval);
-            return;
-        }
     }
     for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
-        Inflow inflow = inflow_of(liveness, interval, nth);
-        if (inflow.value == v ||
-            (inflow.value != NONE && slot_groups_share(&stores->groups, v, inflow.value)))
+        Inflow inflow = inflow_to(liveness, interval, nth);
+        if (inflow.value != NONE && !has_own_store(stores, interval, nth) &&
+            !needs_own_store(stores, v, inflow))
             reach_stage(stores, inflow.value, block_end(liveness, inflow.from) - 1);
     }
 }
@@ -227,14 +239,12 @@ static void offer_on_edges(Stores *stores, uint32_t s)
     const Interval *interval = &liveness->intervals[stores->stages.items[s].interval];
     ValueId v = interval->value;
     for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
-        Inflow inflow = inflow_of(liveness, interval, nth);
-        const Value *value = &liveness->values[v];
-        if (inflow.value == NONE || (interval->from / 2 == value->step &&
-                                     stores->has_own_store[value->first_argument + nth]))
+        Inflow inflow = inflow_to(liveness, interval, nth);
+        if (inflow.value == NONE || has_own_store(stores, interval, nth))
             continue;
         Point end = block_end(liveness, inflow.from) - 1;
         uint32_t stage = stores->stage_of[liveness_interval_at(liveness, inflow.value, end)];
-        bool shared = inflow.value == v || slot_groups_share(&stores->groups, v, inflow.value);
+        bool shared = !needs_own_store(stores, v, inflow);
         if (shared && stage != NONE && stores->stages.items[stage].needed)
             continue;
         EdgeAccess access = gaps_of(stores, v)->edge_access[inflow.edge];

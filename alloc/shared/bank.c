@@ -3,7 +3,7 @@
 static void extract_lanes(const Bank *bank, const LaneSet *set, uint64_t *mask)
 {
     for (uint32_t w = 0; w < bank->words; w++)
-        mask[w] = mask_window(set->words, LANE_SET_WORDS, bank->file->first_lane + 64 * (int32_t)w);
+        mask[w] = bits_window(set->words, LANE_SET_WORDS, bank->file->first_lane + 64 * (int32_t)w);
 }
 
 /* Lanes that an operand needs at its reading point beyond one for each live value. */

@@ -63,26 +63,77 @@ Place gap_place(const Gaps *gaps, uint32_t step)
     return instruction;
 }
 
-bool merge_can_start_in_memory(const Gaps *gaps, ValueId merge)
+bool is_defined_in_tail(const Gaps *gaps, ValueId value, uint32_t block)
+{
+    const Value *definition = &gaps->liveness->values[value];
+    uint32_t gap = gap_last_of_block(gaps, block);
+    return definition->operand != NONE && gaps->liveness->steps[definition->step].block == block &&
+           (gap == NONE || definition->step >= gap);
+}
+
+static bool is_listed(const Inflows *inflows, Inflow inflow)
+{
+    for (uint32_t i = 0; i < inflows->count; i++)
+        if (inflows->items[i].edge == inflow.edge && inflows->items[i].value == inflow.value)
+            return true;
+    return false;
+}
+
+void inflows_trace(const Gaps *gaps, Inflow frozen, Inflows *inflows, Arena *arena)
+{
+    uint32_t next = inflows->count;
+    vec_push(arena, inflows, frozen);
+    for (; next < inflows->count; next++) {
+        Inflow inflow = inflows->items[next];
+        if (gaps->edge_access[inflow.edge] != EDGE_FROZEN ||
+            gap_last_of_block(gaps, inflow.from) != NONE ||
+            is_defined_in_tail(gaps, inflow.value, inflow.from))
+            continue;
+        for (uint32_t nth = 0;
+             nth < gaps->liveness->function->blocks.items[inflow.from].predecessor_count; nth++) {
+            Inflow earlier = inflow_of(gaps->liveness, inflow.value, inflow.from, nth);
+            if (earlier.value != NONE && !is_listed(inflows, earlier))
+                vec_push(arena, inflows, earlier);
+        }
+    }
+}
+
+/* Paths that fork after their last gap cannot each find another value in the one slot. */
+static bool inflows_disagree(const Gaps *gaps, const Inflows *inflows, uint32_t index)
+{
+    const Inflow *own = &inflows->items[index];
+    for (const Inflow *other = inflows->items; other < own; other++)
+        if (other->from == own->from && other->value != own->value &&
+            gaps->edge_access[other->edge] == EDGE_FROZEN)
+            return true;
+    return false;
+}
+
+bool merge_can_start_in_memory(const Gaps *gaps, ValueId merge, Arena *scratch)
 {
     const Liveness *liveness = gaps->liveness;
-    const Function *function = liveness->function;
-    const Value *value = &liveness->values[merge];
-    uint32_t b = liveness->steps[value->step].block;
-    const Block *block = &function->blocks.items[b];
-    for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-        uint32_t edge = block_incoming(function, block, nth);
-        ValueId argument = liveness->arguments[value->first_argument + nth];
-        if (gaps->edge_access[edge] != EDGE_FROZEN || argument == NONE || argument == merge)
+    uint32_t b = liveness->steps[liveness->values[merge].step].block;
+    bool can_be_staged = gap_first_of_block(gaps, b) != NONE;
+    bool through_blocks = false;
+    ArenaMark mark = arena_mark(scratch);
+    Inflows inflows = {0};
+    for (uint32_t nth = 0; nth < liveness->function->blocks.items[b].predecessor_count; nth++) {
+        Inflow inflow = inflow_of(liveness, merge, b, nth);
+        if (gaps->edge_access[inflow.edge] != EDGE_FROZEN || inflow.value == NONE)
             continue;
-        uint32_t from = function->edges.items[edge].from;
-        uint32_t gap = gap_last_of_block(gaps, from);
-        uint32_t defined = liveness->values[argument].step;
-        if (gap == NONE || (defined >= gap && defined < liveness->entry_step[from + 1]))
-            return false;
-        if (gap_first_of_block(gaps, b) == NONE &&
-            liveness_interval_at(liveness, merge, read_point(gap)) != NONE)
-            return false;
+        through_blocks |= gap_last_of_block(gaps, inflow.from) == NONE;
+        inflows_trace(gaps, inflow, &inflows, scratch);
     }
-    return true;
+    bool possible = true;
+    for (uint32_t i = 0; possible && i < inflows.count; i++) {
+        Inflow inflow = inflows.items[i];
+        if (gaps->edge_access[inflow.edge] == EDGE_FROZEN)
+            possible = !is_defined_in_tail(gaps, inflow.value, inflow.from) &&
+                       !(through_blocks && inflows_disagree(gaps, &inflows, i)) &&
+                       (can_be_staged || inflow.value == merge ||
+                        liveness_interval_at(liveness, merge,
+                                             read_point(tail_step(gaps, inflow.from))) == NONE);
+    }
+    arena_rewind(scratch, mark);
+    return possible;
 }

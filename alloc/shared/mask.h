@@ -50,15 +50,6 @@ static inline uint32_t mask_count(const uint64_t *mask, uint32_t words)
     return count;
 }
 
-/* The 64 bits from bit `first` on, with zeros outside the mask. */
-static inline uint64_t mask_window(const uint64_t *mask, uint32_t words, int32_t first)
-{
-    int32_t word = (first + MAX_LANES * 64) / 64 - MAX_LANES;
-    uint32_t shift = (uint32_t)(first - 64 * word);
-    uint64_t low = (uint32_t)word < words ? mask[word] >> shift : 0;
-    return shift && (uint32_t)(word + 1) < words ? low | mask[word + 1] << (64 - shift) : low;
-}
-
 /* Keeps lane l only if `other` has lane l + offset. */
 static inline void mask_and_at(uint64_t *to, const uint64_t *other, int32_t offset, uint32_t words)
 {
@@ -67,7 +58,7 @@ static inline void mask_and_at(uint64_t *to, const uint64_t *other, int32_t offs
         return;
     }
     for (uint32_t w = 0; w < words; w++)
-        to[w] &= mask_window(other, words, 64 * (int32_t)w + offset);
+        to[w] &= bits_window(other, words, 64 * (int32_t)w + offset);
 }
 
 /* The first lane of the mask at or after `lane`, or NONE. */

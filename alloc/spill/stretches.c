@@ -201,7 +201,7 @@ static void connect_merge(Builder *builder, ValueId v)
     const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
     uint32_t head = builder->head_of[liveness_interval_at(liveness, v, read_point(merge->step))];
     builder->spiller->stretches.items[head].stuck |=
-        !merge_can_start_in_memory(&builder->bank->gaps, v);
+        !merge_can_start_in_memory(&builder->bank->gaps, v, builder->spiller->scratch);
     for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
         ValueId argument = liveness->arguments[merge->first_argument + nth];
         uint32_t edge = block_incoming(function, block, nth);

@@ -71,24 +71,45 @@ static void cut_at_merge(Joiner *joiner, NodeId id)
     }
 }
 
+/* Whether `part` has a register `first` lanes into each member of `whole`. */
+static bool covers(const Target *target, const RegisterClass *part, const RegisterClass *whole,
+                   uint32_t first)
+{
+    const RegisterFile *file = &target->files[whole->file];
+    const uint64_t *bases = whole->shapes[0].bases.words;
+    for (uint32_t w = file->first_lane / 64; w < bits_words(file->first_lane + file->lane_count);
+         w++)
+        if (bases[w] &
+            ~bits_window(part->shapes[0].bases.words, LANE_SET_WORDS, (int32_t)(64 * w + first)))
+            return false;
+    return true;
+}
+
 /* The class of lanes [first, first + count) of an operand, if they are consecutive wherever it is.
  */
 static ClassId class_of_part(const Target *target, const Operand *operand, uint32_t first,
                              uint32_t count)
 {
-    ClassId whole = operand->flags & OPERAND_PHYSICAL ? target->registers[operand->reg].widest_class
-                                                      : operand->cls;
+    const Register *fixed =
+        operand->flags & OPERAND_PHYSICAL ? &target->registers[operand->reg] : NULL;
+    ClassId whole = fixed ? fixed->widest_class : operand->cls;
     if (whole == NO_CLASS)
         return NO_CLASS;
     const RegisterClass *cls = &target->classes[whole];
-    if (cls->shape_count != 1 || !cls->shapes[0].consecutive)
+    bool in_first_shape =
+        fixed ? cls->shapes[0].at_base[fixed->lanes[0] - target->files[cls->file].first_lane] ==
+                    operand->reg
+              : cls->shape_count == 1;
+    if (!in_first_shape || !cls->shapes[0].consecutive)
         return NO_CLASS;
     if (count == cls->lane_count)
         return whole;
     for (uint32_t s = 0; s < cls->subregister_count; s++) {
+        if (cls->subregisters[s].first_lane != first)
+            continue;
         const RegisterClass *part = &target->classes[cls->subregisters[s].cls];
-        if (cls->subregisters[s].first_lane == first && part->lane_count == count &&
-            part->width == cls->width && part->shapes[0].consecutive)
+        if (part->lane_count == count && part->width == cls->width && part->shapes[0].consecutive &&
+            covers(target, part, cls, first))
             return cls->subregisters[s].cls;
     }
     return NO_CLASS;

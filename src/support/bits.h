@@ -23,3 +23,12 @@ static inline void bits_remove(uint64_t *words, uint32_t bit)
 {
     words[bit / 64] &= ~((uint64_t)1 << (bit % 64));
 }
+
+/* The 64 bits from bit `first` on, with zeros outside the set. */
+static inline uint64_t bits_window(const uint64_t *words, uint32_t word_count, int32_t first)
+{
+    uint32_t shift = (uint32_t)first % 64;
+    uint32_t word = (uint32_t)((first - (int32_t)shift) / 64);
+    uint64_t low = word < word_count ? words[word] >> shift : 0;
+    return shift && word + 1 < word_count ? low | words[word + 1] << (64 - shift) : low;
+}
