@@ -56,7 +56,7 @@ static void list_demands(Search *search, uint32_t step)
     if (step == liveness->entry_step[block])
         for (ValueId v = liveness->first_merge[block]; v < liveness->first_merge[block + 1]; v++)
             if (liveness->values[v].file == board->file_id &&
-                !merge_can_start_in_memory(&board->gaps, v))
+                !merge_can_start_in_memory(&board->gaps, v, board->passing))
                 vec_push(board->passing, &search->demands, {step, NONE, NONE, v});
     if (liveness->steps[step].instruction == NONE)
         return;

@@ -274,7 +274,7 @@ bool weave_emit(const Weave *weave, const LaneId *bases, Allocation *allocation)
                                     .allocation = allocation,
                                     .arena = arena,
                                     .scratch = arena,
-                                    .occupancy = {occupancy_of, &emitter}};
+                                    .occupancy = {occupancy_of, &emitter, NULL}};
     if (scope->outside)
         keep_outside(&emitter, scope->outside->allocation);
     survey_claims(&emitter);

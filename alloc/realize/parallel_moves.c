@@ -5,8 +5,8 @@ typedef struct {
     const MoveSite *site;
     const Target *target;
     const RegisterFile *file;
-const Transfer *transfers;
-uint32_t transfer_count;
+    const Transfer *transfers;
+    uint32_t transfer_count;
 } Round;
 
 static uint32_t definition_of(const Function *function, const Instruction *instruction)
@@ -130,13 +130,15 @@ static bool is_primed_now(const Round *round, uint32_t lane)
 {
     if (round->orderer->pending_writes[lane] || !taken_afterwards(round, lane, true))
         return false;
-    for (const Transfer *transfer = round->transfers; transfer < round->transfers + round->transfer_count; transfer++)
+    for (const Transfer *transfer = round->transfers;
+         transfer < round->transfers + round->transfer_count; transfer++)
         if (reads(transfer, lane) || (writes(transfer, lane) && transfer->from.kind != AT_REMAT))
             return false;
     return true;
 }
 
-typedef enum { TEMPORARY_FREE,
+typedef enum {
+    TEMPORARY_FREE,
     TEMPORARY_UNSAVED, /* free, but using it costs a save and a restore */
     TEMPORARY_BUSY,
     TEMPORARY_PRIMED,
@@ -209,7 +211,9 @@ static void switch_priming(const Round *round, EditKind kind, uint32_t base, uin
     const OccupancySource *source = &round->orderer->occupancy;
     RegId previous = NO_REG;
     for (uint32_t lane = base; lane < base + lane_count; lane++) {
-        RegId reg = is_primed_now(round, lane) ? source->primed_register(source->context, (LaneId)lane, round->site->after) : previous;
+        RegId reg = is_primed_now(round, lane)
+                        ? source->primed_register(source->context, (LaneId)lane, round->site->after)
+                        : previous;
         if (reg != previous)
             add_edit(round, kind, reg, NO_REG, NONE);
         previous = reg;
@@ -222,8 +226,10 @@ static void emit_through_temporary(const Round *round, const Transfer *transfer)
     Allocation *allocation = round->orderer->allocation;
     uint32_t base = round->file->first_lane;
     bool primed = find_temporary(round, transfer, 0, &base) == TEMPORARY_PRIMED;
-pay_for(round, base, transfer->lane_count);
-if (primed) switch_priming(round, EDIT_UNPRIME, base, transfer->lane_count);
+    pay_for(round, base, transfer->lane_count);
+    primed &= round->orderer->occupancy.primed_register != NULL;
+    if (primed)
+        switch_priming(round, EDIT_UNPRIME, base, transfer->lane_count);
     uint32_t first_saved = allocation->edits.count;
     for (uint32_t lane = base; lane < base + transfer->lane_count; lane++)
         if (holds_something(round, lane))
@@ -238,7 +244,8 @@ if (primed) switch_priming(round, EDIT_UNPRIME, base, transfer->lane_count);
     for (uint32_t e = first_saved; e < end_saved; e++)
         add_edit(round, EDIT_RELOAD, allocation->edits.items[e].from, NO_REG,
                  allocation->edits.items[e].slot);
-if (primed) switch_priming(round, EDIT_PRIME, base, transfer->lane_count);
+    if (primed)
+        switch_priming(round, EDIT_PRIME, base, transfer->lane_count);
 }
 
 static void emit(const Round *round, const Transfer *transfer)

@@ -35,8 +35,8 @@ typedef struct {
 typedef struct {
     const Occupancy *(*get)(void *context, FileId file, bool only_primed);
     void *context;
-/* The register that is primed over `lane` at `point`. */
-RegId (*primed_register)(void *context, LaneId lane, Point point);
+    /* The register that is primed over `lane` at `point`. Without it none is borrowed intact. */
+    RegId (*primed_register)(void *context, LaneId lane, Point point);
 } OccupancySource;
 
 typedef struct {

@@ -130,7 +130,9 @@ RegId realizer_primed_register(void *context, LaneId lane, Point point)
     const Realizer *realizer = context;
     const Piece *piece = realizer->pieces;
     const Value *values = realizer->liveness->values;
-    while (point < piece->from || point >= piece->to || lane < piece->lane || lane >= piece->lane + values[piece->value].lane_count)
+    while (point < piece->from || point >= piece->to || lane < piece->lane ||
+           lane >= piece->lane + values[piece->value].lane_count)
         piece++;
-    return target_register_at(realizer->function->target, piece->lane, values[piece->value].lane_count, values[piece->value].width);
+    return target_register_at(realizer->function->target, piece->lane,
+                              values[piece->value].lane_count, values[piece->value].width);
 }
