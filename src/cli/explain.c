@@ -126,7 +126,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
         return fail(&diagnostic);
     }
     if (!explainer.name)
-        explainer.name = phases.items[0].outcome.seconds > 0 ? "greedy" : "as given";
+        explainer.name = phases.items[0].outcome.seconds > 0 ? "greedy" : "stored";
     json_t *report = json_pack("{si s[]}", "schema", 1, "results");
     ExitStatus status =
         explain_all(&explainer, operands.items[0], phases, json_object_get(report, "results"));

@@ -152,19 +152,19 @@ bool llvm_flags_for_llc(const Setup *setup, const char *path, Strings given, Str
     Contents text;
     if (!contents_open(path, &text, diagnostic))
         return false;
-    bool is_mir = path_has_suffix(path, ".mir");
+    bool needs_start = path_has_suffix(path, ".mir") && !has_option(given, "start-") &&
+                       !has_option(given, "run-pass");
     bool names_triple = has_option(given, "mtriple") || has_option(given, "march");
     Strings commented = flags_in_comments(text, arena), flags = {0};
     for (uint32_t f = 0; f < commented.count; f++) {
         bool is_start = is_option(commented.items[f], "start-");
-        if (is_start ? is_mir && !has_option(given, "start-") : !names_triple)
+        if (is_start ? needs_start : !names_triple)
             vec_push(arena, &flags, commented.items[f]);
     }
-    if (is_mir && !has_option(flags, "start-") && !has_option(given, "start-") &&
-        !has_option(given, "run-pass"))
+    if (needs_start && !has_option(flags, "start-"))
         add_start_of_mir(text, &flags, arena);
     /* This pass crashes on MIR that llc itself wrote, and registers do not depend on it. */
-    if (is_mir)
+    if (path_has_suffix(path, ".mir"))
         vec_push(arena, &flags, "-no-stack-coloring");
     bool known = names_triple || has_option(flags, "mtriple") || has_option(flags, "march") ||
                  add_processor(setup, path, text, &flags, arena, diagnostic);

@@ -36,8 +36,6 @@ static Confinement accepted(const Journey *journey, uint32_t operand)
 
 static Confinement declared(const Journey *journey, uint32_t operand)
 {
-    if (is_physical(journey, operand))
-        return accepted(journey, operand);
     return (Confinement){journey->facts->class_lanes[variable_class(journey, operand)], operand,
                          true};
 }
@@ -86,7 +84,7 @@ static bool blame_pair(const Journey *journey, Cause *cause, Confinement source,
 {
     bool both_fixed =
         is_physical(journey, source.operand) && is_physical(journey, destination.operand);
-    if (both_fixed || !lane_set_has(&source.lanes, journey->from) ||
+    if (both_fixed || lane_set_has(&destination.lanes, journey->from) ||
         !lane_set_has(&destination.lanes, journey->to) ||
         !are_disjoint(&source.lanes, &destination.lanes))
         return false;
@@ -106,13 +104,15 @@ static bool blame_instructions(const Journey *journey, Cause *cause)
 {
     const Liveness *liveness = &journey->facts->liveness;
     Confinement reader = accepted(journey, journey->reader.operand);
-    if (journey->writer.operand != NONE && journey->writer.direct &&
+    if (journey->writer.operand != NONE &&
         blame_pair(journey, cause, accepted(journey, journey->writer.operand), reader))
         return true;
     for (uint32_t u = liveness->first_use[journey->read];
          u < liveness->first_use[journey->read + 1]; u++) {
         uint32_t use = liveness->uses[u].operand;
         if (!is_physical(journey, use) && !is_physical(journey, reader.operand) &&
+            lane_set_has(&journey->facts->class_lanes[journey_operand(journey, use)->cls],
+                         journey->from) &&
             blame_pair(journey, cause, accepted(journey, use), reader))
             return true;
     }
@@ -127,9 +127,12 @@ static bool blame_renaming(const Journey *journey, Cause *cause)
     const Instruction *renaming = journey_instruction(journey, journey->edit->place);
     for (uint32_t n = 1; renaming->kind == INSTRUCTION_RENAME && n < renaming->operand_count; n++) {
         uint32_t definition = renaming->first_operand;
-        if (!is_physical(journey, definition) && !is_physical(journey, definition + n) &&
-            blame_pair(journey, cause, declared(journey, definition + n),
-                       declared(journey, definition)))
+        if (is_physical(journey, definition) || is_physical(journey, definition + n))
+            continue;
+        Confinement source = declared(journey, definition + n);
+        if (lane_set_has(&source.lanes, journey->from) &&
+            (blame_pair(journey, cause, source, accepted(journey, journey->reader.operand)) ||
+             blame_pair(journey, cause, source, declared(journey, definition))))
             return true;
     }
     return false;

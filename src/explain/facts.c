@@ -23,7 +23,7 @@ static uint32_t lanes_in(const LaneSet *set)
     return count;
 }
 
-static uint32_t class_size(const Facts *facts, uint32_t operand)
+uint32_t facts_class_size(const Facts *facts, uint32_t operand)
 {
     return lanes_in(&facts->class_lanes[facts->function->operands.items[operand].cls]);
 }
@@ -42,7 +42,8 @@ static void gather_operands(Facts *facts)
             if (instruction->kind != INSTRUCTION_ORDINARY || operand->flags & OPERAND_PHYSICAL)
                 continue;
             uint32_t *strictest = &facts->strictest_operand[operand->reg];
-            if (*strictest == NONE || class_size(facts, o) < class_size(facts, *strictest))
+            if (*strictest == NONE ||
+                facts_class_size(facts, o) < facts_class_size(facts, *strictest))
                 *strictest = o;
         }
     }

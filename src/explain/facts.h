@@ -35,6 +35,9 @@ const Hardship *facts_hardship(Facts *facts, ValueId value);
 /* The lanes that the operand's instruction accepts for any part of it. */
 LaneSet facts_accepted_lanes(const Facts *facts, uint32_t operand);
 
+/* How many lanes the class of a virtual operand covers. */
+uint32_t facts_class_size(const Facts *facts, uint32_t operand);
+
 /* How many lanes of the value's file are not reserved. */
 uint32_t facts_room(const Facts *facts, ValueId value);
 

@@ -270,12 +270,18 @@ static bool rule_overflow(const Journey *journey, Cause *cause)
            blame_pressure(journey, cause, "because");
 }
 
+/* With registers to spare, it still counts as pressure once half of its class is taken. */
 static bool rule_displaced(const Journey *journey, Cause *cause)
 {
     uint32_t next = journey->successor.instruction;
     bool displaced = journey->edit->kind == EDIT_SPILL || journey->edit->kind == EDIT_RELOAD ||
                      (next != NONE && facts_outlives(journey->facts, journey->read, next));
-    return displaced && blame_pressure(journey, cause, "although at most");
+    Facts *facts = journey->facts;
+    uint32_t room = facts_room(facts, journey->read);
+    if (!has_flag(journey, journey->reader, OPERAND_PHYSICAL))
+        room = facts_class_size(facts, journey->reader.operand);
+    bool crowded = 2 * facts_hardship(facts, journey->read)->peak_lanes >= room;
+    return displaced && crowded && blame_pressure(journey, cause, "although at most");
 }
 
 void rules_apply(const Journey *journey, Cause *cause)

@@ -53,7 +53,8 @@ static void match(Account *own, Account *best, uint32_t (*key)(const Cause *), u
         next[e] = first[pool];
         first[pool] = e;
     }
-    for (uint32_t e = 0; e < own->allocation->edits.count; e++) {
+    /* Of a chain of edits, the last is the one that does the job. */
+    for (uint32_t e = own->allocation->edits.count; e-- > 0;) {
         uint32_t *head =
             &first[key(&own->causes[e]) * KINDS + own->allocation->edits.items[e].kind];
         while (*head != NONE && own->rest[e] > ROUNDING) {

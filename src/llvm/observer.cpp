@@ -8,6 +8,7 @@
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/Support/WithColor.h>
 
 extern "C" {
 #include "report/result.h"
@@ -133,8 +134,10 @@ class SnapshotPass : public llvm::MachineFunctionPass
         session.dumpAllocated(reading.function, followed.obstacle ? nullptr : &followed.allocation);
         if (result_failed(row) && session.settings.report.empty()) {
             const json_t *first = json_array_get(json_object_get(row, "violations"), 0);
-            fail(llvm::Twine(reading.function.name) + ": " + result_text(first, "kind") + " at " +
-                 result_text(first, "place") + ": " + result_text(first, "message"));
+            llvm::WithColor::warning()
+                << "ralab: LLVM's allocation of " << reading.function.name
+                << " is wrong: " << result_text(first, "kind") << " at "
+                << result_text(first, "place") << ": " << result_text(first, "message") << "\n";
         }
         session.addToReport(row);
     }

@@ -70,9 +70,12 @@ void Reader::gatherPhysical(MachineOperand &from)
     if (operand.reg == NO_REG ? registers.isReserved(reg) : operand.lane_count == 1)
         return;
     size_t before = pending.size();
+    bool isHalf = operand.reg == NO_REG && machine.architecture.canHaveHalves &&
+                  registerInfo.getRegSizeInBits(reg, registers) == 16;
     for (LaneId lane : machine.overlappedLanes(reg)) {
         if (!isAllocatable(reading, machine.laneRegister(lane)))
             continue;
+        reading.needsHalves |= isHalf && machine.threadFiles >> target.lane_file[lane] & 1;
         operand.reg = machine.laneRegister(lane);
         operand.lane_count = 1;
         operand.flags |= OPERAND_PHYSICAL;
