@@ -85,7 +85,8 @@ class AllocatingPass : public llvm::MachineFunctionPass
     {
         Analyses found{};
         found.frequencies = &getAnalysis<llvm::MachineBlockFrequencyInfoWrapperPass>().getMBFI();
-        found.probabilities = &getAnalysis<llvm::MachineBranchProbabilityInfoWrapperPass>().getMBPI();
+        found.probabilities =
+            &getAnalysis<llvm::MachineBranchProbabilityInfoWrapperPass>().getMBPI();
         if (auto *wrapper = getAnalysisIfAvailable<llvm::MachineLoopInfoWrapperPass>())
             found.loops = &wrapper->getLI();
         if (auto *wrapper = getAnalysisIfAvailable<llvm::MachineDominatorTreeWrapperPass>())
@@ -158,8 +159,9 @@ class AllocatingPass : public llvm::MachineFunctionPass
             return applyAllocation(function, reading, outcome.allocation, analyses, &session.arena);
         if (!reports)
             fail(nameOf(function) + ": " + fault);
-        llvm::WithColor::warning() << "ralab: " << problem.name
-                             << " will trap, as it has no valid allocation: " << fault << "\n";
+        llvm::WithColor::warning()
+            << "ralab: " << problem.name << " will trap, as it has no valid allocation: " << fault
+            << "\n";
         applyTrap(function, reading, analyses, &session.arena);
     }
 

@@ -29,9 +29,11 @@ Applier::Spot Applier::spotBefore(uint32_t block, uint32_t instruction) const
 {
     const Block &own = function.blocks.items[block];
     MachineBasicBlock *parent = reading.blocks.items[block];
-    if (instruction == own.first_instruction + own.instruction_count)
-        return {parent, parent->end()};
-    return {parent, reading.instructions.items[instruction]};
+    if (instruction < own.first_instruction + own.instruction_count)
+        return {parent, reading.instructions.items[instruction]};
+    if (block + 1 < function.blocks.count && reading.blocks.items[block + 1] == parent)
+        return spotBefore(block + 1, instruction);
+    return {parent, parent->end()};
 }
 
 Applier::Spot Applier::spotAtStart(uint32_t block) const
@@ -119,8 +121,9 @@ void Applier::insertBlockEdits()
         if (place >= place_on_edge(&function, 0))
             break;
         if (place >= place_at_end(&function, 0)) {
-            MachineBasicBlock *parent = reading.blocks.items[place - place_at_end(&function, 0)];
-            insertEdits(place, {parent, parent->end()});
+            block = place - place_at_end(&function, 0);
+            const Block &own = function.blocks.items[block];
+            insertEdits(place, spotBefore(block, own.first_instruction + own.instruction_count));
         } else {
             while (block + 1 < function.blocks.count &&
                    function.blocks.items[block + 1].first_instruction <= place)

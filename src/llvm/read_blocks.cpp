@@ -132,21 +132,17 @@ void Reader::readLiveIns(const MachineBasicBlock &block)
 }
 
 /* The body of a waterfall loop runs for some of the threads. The others go straight from its header
- * to its terminators, with the values that the body is free to overwrite, and so get an edge. */
+ * to its terminators, and get an edge of their own. That makes edits in the body sound, and keeps
+ * those threads' values in place, though LLVM undefines them at the end of the body. */
 bool Reader::isSkippedByThreads(const MachineBasicBlock &body)
 {
-    if (!(machine.threadFiles & options.files) || body.pred_size() != 1 || !source.getProperties().hasNoPHIs())
+    if (!(machine.threadFiles & options.files) || body.pred_size() != 1 ||
+        !source.getProperties().hasNoPHIs())
         return false;
     const MachineBasicBlock &header = **body.pred_begin();
     auto last = header.getLastNonDebugInstr();
     return body.isSuccessor(&header) && last != header.end() && !last->isTerminator() &&
            machine.opcode(last->getOpcode()).role == Role::NarrowThreads;
-}
-
-void Reader::cutBlock(MachineBasicBlock &block, double frequency)
-{
-    function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
-    startBlock(block, frequency);
 }
 
 void Reader::readBlock(MachineBasicBlock &block, double frequency)
@@ -169,16 +165,20 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
                          {&instruction, function.blocks.count - 1, function.instructions.count});
             continue;
         }
-        if (&instruction == rejoin)
-            cutBlock(block, frequency);
+        if (&instruction == rejoin) {
+            startBlock(block, frequency);
+            sealed = true;
+        }
         uint32_t index = function.instructions.count;
         bool isTerminator = instruction.isTerminator();
         readInstruction(instruction, isTerminator || sealed || &instruction == earlyExit);
         if (sealed && index < function.instructions.count)
             function.instructions.items[index].no_edit_before = ALL_FILES;
         sealed = isTerminator;
-        if (&instruction == earlyExit)
-            cutBlock(block, frequency);
+        if (&instruction == earlyExit) {
+            function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
+            startBlock(block, frequency);
+        }
     }
     if (sealed)
         function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
@@ -223,7 +223,8 @@ void Reader::readEdges(uint32_t block)
     const MachineInstr *exit = continues || isRest ? findEarlyExit(from) : nullptr;
     const MachineBasicBlock *threadless = machine.threadFiles ? threadlessSuccessor(from) : nullptr;
     if (continues)
-        vec_push(arena, &function.edges, {block, block + 1, frequency, 0});
+        vec_push(arena, &function.edges,
+                 {block, block + 1, frequency, exit ? FileMask{0} : FileMask{ALL_FILES}});
     if (continues && !exit)
         return;
     /* Assembly may also jump to where the block goes anyway. */
@@ -245,8 +246,11 @@ void Reader::readEdges(uint32_t block)
                     early || &to == threadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
         if (&to == threadless)
             vec_push(arena, &threadlessEdges, function.edges.count - 1);
-        if (isSkippedByThreads(to))
-            vec_push(arena, &function.edges, {block, firstBlocks[to.getNumber()] + 1, 0, ALL_FILES});
+        if (isSkippedByThreads(to)) {
+            function.blocks.items[block].no_edit_at_end = ALL_FILES;
+            vec_push(arena, &function.edges,
+                     {block, firstBlocks[to.getNumber()] + 1, 0, ALL_FILES});
+        }
     }
 }
 

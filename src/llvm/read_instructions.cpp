@@ -177,6 +177,10 @@ void Reader::noteExecWrite(const MachineInstr &instruction, Role role)
     } else if (!instruction.isTerminator()) {
         if (role != Role::NarrowThreads && role != Role::EnterWholeWave)
             return;
+        const MachineBasicBlock &block = *instruction.getParent();
+        if (block.succ_size() == 1 && isSkippedByThreads(**block.succ_begin()) &&
+            &*block.getLastNonDebugInstr() == &instruction)
+            return;
         effect = EXEC_CHANGE;
     }
     vec_push(arena, &execWrites, {function.instructions.count - 1, effect});

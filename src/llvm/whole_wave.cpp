@@ -20,7 +20,9 @@ bool needsWholeWaveRegisters(const MachineFunction &function, Machine &machine)
 {
     const MachineRegisterInfo &registers = function.getRegInfo();
     unsigned count = registers.getNumVirtRegs();
-    if (count && !registers.getTargetRegisterInfo()->getVRegFlagsOfReg(llvm::Register::index2VirtReg(count - 1), function).empty())
+    if (count && !registers.getTargetRegisterInfo()
+                      ->getVRegFlagsOfReg(llvm::Register::index2VirtReg(count - 1), function)
+                      .empty())
         return true;
     return llvm::any_of(machine.execMask, [&](MCRegister mask) {
         return llvm::any_of(registers.def_instructions(mask), [&](const MachineInstr &write) {
@@ -39,7 +41,8 @@ class GatePass : public llvm::FunctionPass
 
     StringRef getPassName() const override
     {
-        return closer ? "ralab: end of whole-wave allocation" : "ralab: skip needless whole-wave allocation";
+        return closer ? "ralab: end of whole-wave allocation"
+                      : "ralab: skip needless whole-wave allocation";
     }
 
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
@@ -55,9 +58,11 @@ class GatePass : public llvm::FunctionPass
             return false;
         }
         linkage = source.getLinkage();
-        const MachineFunction *function = getAnalysis<llvm::MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(source);
+        const MachineFunction *function =
+            getAnalysis<llvm::MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(source);
         session.guarded([&] {
-            if (function && !needsWholeWaveRegisters(*function, session.machineFor(*function, false)))
+            if (function &&
+                !needsWholeWaveRegisters(*function, session.machineFor(*function, false)))
                 source.setLinkage(Linkage::AvailableExternallyLinkage);
         });
         return false;

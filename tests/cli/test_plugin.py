@@ -84,9 +84,9 @@ class Reading(PluginTest):
               landingpad { ptr, i32 } catch ptr null
               ret i64 %x
             }""", *ARM)
-        self.assertRegex(text, r"successors: bb.1\S*, bb.3\(.*no-edit\)")
+        self.assertRegex(text, r"successors: bb.1, bb.\d\(no-edit\)")
         self.assertRegex(text, r"BL .*\nbb.1.llvm0_rest:")
-        self.assertRegex(text, r"liveins: \$x0, \$x1\n  no-edit EH_LABEL")
+        self.assertRegex(text, r"\$x0, \$x1.*LIVE_INS.*\n  no-edit EH_LABEL")
 
     def test_before_phi_elimination(self):
         text = self.dump(DATA / "gpu_threads.ll", "-mcpu=gfx900", "-ralab-stage=ssa")
@@ -122,8 +122,8 @@ class ExecMask(PluginTest):
 
     def test_threads_that_skip_the_body_of_a_waterfall_loop_have_an_edge(self):
         text = self.phase("waterfall_load")
-        self.assertIn("successors: bb.2(no-edit(vgpr)), bb.3(frequency 0, no-edit)", text)
-        self.assertRegex(text, r"no-edit\(vgpr\) BUFFER_LOAD")
+        self.assertIn("successors: bb.2, bb.3(frequency 0, no-edit)", text)
+        self.assertRegex(text, r"= BUFFER_LOAD(?s:.*)\n  no-edit S_XOR_B64_term")
 
 
 @needs_llvm
