@@ -1,0 +1,52 @@
+/* The states of a tiny machine at each point, and all that edits and instructions can do to them.
+ */
+#pragma once
+
+#include "alloc/ilp/survey.h"
+#include "constraints/cost.h"
+
+enum {
+    MOST_TINY_LANES = 4,
+    MOST_TINY_VALUES = 32
+};
+
+typedef struct {
+    ValueId lanes[MOST_TINY_LANES]; /* NONE for nothing of use */
+    uint32_t slots;                 /* a bit for each value */
+} State;
+
+typedef struct {
+    double edits, remats;
+} Price;
+
+typedef struct {
+    uint32_t from, to; /* states, by their numbers */
+    uint32_t written;  /* a bit for each lane */
+    Price price;
+} Arc;
+
+typedef VEC(Arc) Arcs;
+
+typedef struct {
+    const Liveness *liveness;
+    const Weights *weights;
+    Arena *arena;
+    uint32_t lane_count;
+    uint32_t *live;    /* by point: a bit for each value */
+    IndexVec *choices; /* by step: every legal way to give its operands registers, in a row */
+} TinyMachine;
+
+/* False unless the target has one small file, and the function few values and none primed. */
+bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const Weights *weights,
+                        Arena *arena);
+
+/* A point's states are numbered from 0, which is the empty one. Dead values are left out. */
+uint32_t state_count(const TinyMachine *machine, Point point);
+State state_at(const TinyMachine *machine, Point point, uint32_t number);
+uint32_t state_number(const TinyMachine *machine, Point point, State state);
+
+/* Single edits, among the states of one point. */
+Arcs arcs_of_gap(const TinyMachine *machine, Point point, double frequency);
+
+/* From the step's reading point to its writing point. */
+Arcs arcs_of_step(const TinyMachine *machine, uint32_t step, bool erased);

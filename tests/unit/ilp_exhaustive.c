@@ -1,0 +1,106 @@
+/* The ILP against exhaustive search, on random tiny functions and targets. The variable
+ * RALAB_EXHAUSTIVE sets how many functions each test tries. */
+#include "gen/generate.h"
+#include "ir/text.h"
+#include "support/exhaustive.h"
+#include "support/random.h"
+#include "support/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    USUAL_COUNT = 400
+};
+
+static const double CLOSE = 1e-5;
+
+typedef struct {
+    uint32_t compared, proven, reached;
+} Tally;
+
+static void compare_one(const Function *function, const Weights *weights, bool exact, Tally *tally)
+{
+    double least;
+    if (!exhaustive_cost(function, weights, test_arena(), &least))
+        return;
+    Allocator ilp;
+    Diagnostic diagnostic;
+    cr_assert(allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
+    Outcome outcome = allocator_run(&ilp, function, &(AllocatorOptions){*weights, 0.1},
+                                    test_arena(), test_scratch());
+    cr_assert(outcome.status == OUTCOME_ALLOCATED, "%s has no allocation", function->name);
+    cr_assert(zero(
+        u32, check_allocation(function, &outcome.allocation, test_arena(), test_scratch()).count));
+    double cost = cost_of_allocation(function, &outcome.allocation, weights).cost;
+    double slack = CLOSE * (1 + cost);
+    bool sound = outcome.lower_bound <= fmin(least, cost) + slack;
+    if (!sound)
+        text_print_function(stderr, function, &outcome.allocation);
+    cr_assert(sound, "%s: the bound is %g, the cost %g, and search finds %g", function->name,
+              outcome.lower_bound, cost, least);
+    cr_assert(outcome.optimal == (cost - outcome.lower_bound <= slack), "%s", function->name);
+    if (exact && function->target->files[0].lanes_per_native == 1)
+        cr_assert(least <= cost + slack, "%s: search finds %g, and misses %g", function->name,
+                  least, cost);
+    tally->compared++;
+    tally->proven += outcome.optimal;
+    tally->reached += cost <= least + slack;
+}
+
+static Weights random_weights(uint64_t seed)
+{
+    Random random = {seed};
+    double prices[5];
+    for (int p = 0; p < 5; p++)
+        prices[p] = 0.25 * random_below(&random, 12);
+    return (Weights){prices[0], prices[1], prices[2], prices[3], prices[4]};
+}
+
+static void compare_many(const char *kind, Recipe recipe, bool exact, bool weighs_at_random)
+{
+    const char *wanted = getenv("RALAB_EXHAUSTIVE");
+    uint32_t count = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : USUAL_COUNT;
+    Tally tally = {0};
+    recipe_set(&recipe, KNOB_PRIMING, 0);
+    for (uint64_t seed = 1; tally.compared < count; seed++) {
+        ArenaMark mark = arena_mark(test_arena());
+        Generated made = generate_function(generate_target(seed, true, test_arena()), &recipe, seed,
+                                           test_arena(), test_scratch());
+        Weights weights = weighs_at_random ? random_weights(seed) : weights_default();
+        compare_one(&made.function, &weights, exact, &tally);
+        arena_rewind(test_arena(), mark);
+    }
+    printf("%s: %u functions, %u at the least cost, %u proven\n", kind, tally.compared,
+           tally.reached, tally.proven);
+    cr_assert(tally.proven >= 0.6 * count);
+}
+
+static Recipe one_plain_block(void)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe_set(&recipe, KNOB_BRANCHES, 0);
+    recipe_set(&recipe, KNOB_CALLS, 0);
+    recipe_set(&recipe, KNOB_REMAT, 0);
+    return recipe;
+}
+
+Test(exhaustive, tuples_and_ties_in_one_block)
+{
+    Recipe recipe = one_plain_block();
+    recipe.knobs[KNOB_TUPLES] = (KnobRange){20, 70};
+    recipe.knobs[KNOB_TIES] = (KnobRange){20, 60};
+    compare_many("one block", recipe, true, false);
+}
+
+Test(exhaustive, branches_loops_calls_and_repeats)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe.knobs[KNOB_BRANCHES] = (KnobRange){15, 50};
+    compare_many("all features", recipe, false, false);
+}
+
+Test(exhaustive, the_bound_holds_for_any_weights)
+{
+    compare_many("random weights", recipe_for(SHAPE_TINY), false, true);
+}
