@@ -1,15 +1,20 @@
 /* Labels, the properties of blocks, and edges. */
 #include "ir/reader.h"
 
-/* "bb.3" of "bb.3.loop"; all of any other label. */
-static Token label_key(Token label)
+static bool is_numbered(Token label)
 {
-    if (label.quoted || label.length < 4 || memcmp(label.text, "bb.", 3) != 0)
-        return label;
+    return !label.quoted && label.length > 3 && memcmp(label.text, "bb.", 3) == 0;
+}
+
+/* "bb.3" of "bb.3.loop"; all of any other label. */
+static Symbol label_symbol(Token label)
+{
+    if (!is_numbered(label))
+        return (Symbol){label, NONE};
     const char *dot = memchr(label.text + 3, '.', label.length - 3);
     if (dot)
         label.length = (uint32_t)(dot - label.text);
-    return label;
+    return symbol_named(label, 3);
 }
 
 void begin_block(Reader *reader, Mark start)
@@ -32,16 +37,17 @@ uint32_t current_block(Reader *reader)
 void read_label(Reader *reader, Mark start, Token label)
 {
     Draft *draft = &reader->draft;
-    Token key = label_key(label);
+    Symbol symbol = label_symbol(label);
+    Token key = symbol.name;
     uint32_t block = draft->blocks.count;
-    if (name_table_intern(&draft->block_labels, key.text, key.length, block, &reader->scratch) !=
-        block)
+    if (symbols_find(&draft->block_labels, symbol) != NONE)
         refuse_at(reader, start, "two blocks are labelled '%.*s'", TOKEN_TEXT(key));
+    symbols_add(&draft->block_labels, symbol, block, start, &reader->scratch);
     begin_block(reader, start);
     Token name = label;
     if (key.length < label.length)
         name = (Token){label.text + key.length + 1, label.length - key.length - 1, false};
-    else if (!label.quoted && label.length > 3 && memcmp(label.text, "bb.", 3) == 0)
+    else if (is_numbered(label))
         name.length = 0;
     if (lexer_peek(&reader->lexer) == '"')
         name = lexer_word(&reader->lexer, "the block's name");
@@ -118,13 +124,13 @@ bool read_block_property(Reader *reader, Mark start, Token key)
 
 uint32_t resolve_block_reference(Reader *reader, Mark label)
 {
-    Token key = label_key(lexer_word(reader_return_to(reader, label), "a block's label"));
-    uint32_t block = name_table_find(&reader->draft.block_labels, key.text, key.length);
+    Symbol symbol = label_symbol(lexer_word(reader_return_to(reader, label), "a block's label"));
+    uint32_t block = symbols_find(&reader->draft.block_labels, symbol);
     if (block == NONE)
         refuse_at(
             reader, label,
             "no block is labelled '%.*s'; a register starts with %% or $, and a symbol with @",
-            TOKEN_TEXT(key));
+            TOKEN_TEXT(symbol.name));
     return block;
 }
 

@@ -83,7 +83,7 @@ void read_edit(Reader *reader)
 static uint32_t resolve_virtual(Reader *reader, Mark mark)
 {
     Token name = read_virtual_name(reader_return_to(reader, mark));
-    uint32_t virtual = name_table_find(&reader->draft.virtual_names, name.text, name.length);
+    uint32_t virtual = symbols_find(&reader->draft.virtual_names, symbol_named(name, 0));
     if (virtual == NONE)
         refuse_at(reader, mark, "no instruction defines %%%.*s", TOKEN_TEXT(name));
     return virtual;

@@ -124,6 +124,7 @@ static ModuleEntry resolve_function(Reader *reader)
     if (!function->blocks.count)
         refuse_at(reader, 0, "a function needs a block or an instruction");
     resolve_blocks(reader);
+    require_classes(reader);
     resolve_operands(reader);
     validate(reader);
     Allocation *allocation = reader->draft.allocated ? resolve_allocation(reader) : NULL;
@@ -137,6 +138,23 @@ static ModuleEntry resolve_function(Reader *reader)
     return (ModuleEntry){*function, allocation};
 }
 
+/* Pages cost only when touched, so ample room is cheaper than growing and copying. */
+static void reserve_room(Reader *reader)
+{
+    enum {
+        BYTES_PER_OPERAND = 10,
+        BYTES_PER_INSTRUCTION = 25,
+        MOST_TEXT = 16 << 20
+    };
+    Draft *draft = &reader->draft;
+    ptrdiff_t left = reader->lexer.end - reader->lexer.at;
+    uint32_t text = (uint32_t)(left < MOST_TEXT ? left : MOST_TEXT);
+    vec_reserve(&reader->scratch, &draft->operands, text / BYTES_PER_OPERAND);
+    vec_reserve(&reader->scratch, &draft->function.operands, text / BYTES_PER_OPERAND);
+    vec_reserve(&reader->scratch, &draft->instructions, text / BYTES_PER_INSTRUCTION);
+    vec_reserve(&reader->scratch, &draft->function.instructions, text / BYTES_PER_INSTRUCTION);
+}
+
 ModuleEntry read_function(Reader *reader)
 {
     Lexer *lexer = &reader->lexer;
@@ -148,6 +166,7 @@ ModuleEntry read_function(Reader *reader)
         lexer->end = lexer->at + MAX_FUNCTION_TEXT;
         lexer->cut_function = lexer->at;
     }
+    reserve_room(reader);
     read_heading(reader);
     while (!lexer_take(lexer, '}')) {
         if (lexer->at == lexer->end)

@@ -1,34 +1,6 @@
 /* %name.subregister:class@$register(ATTRIBUTES) */
 #include "ir/reader.h"
 
-Token read_virtual_name(Lexer *lexer)
-{
-    if (!lexer_take(lexer, '%'))
-        lexer_expected(lexer, "a virtual register, which starts with %");
-    return lexer_name(lexer, "a virtual register's name");
-}
-
-uint32_t read_virtual(Reader *reader)
-{
-    Draft *draft = &reader->draft;
-    Mark start = reader_mark(reader);
-    Token name = read_virtual_name(&reader->lexer);
-    uint32_t fresh = draft->virtual_marks.count;
-    uint32_t virtual =
-        name_table_intern(&draft->virtual_names, name.text, name.length, fresh, &reader->scratch);
-    if (virtual == fresh) {
-        reader_limit(reader, fresh, MAX_ITEMS, "virtual registers");
-        vec_push(&reader->scratch, &draft->virtual_marks, start);
-        vec_push(&reader->scratch, &draft->function.virtuals, {NULL, NO_CLASS});
-    }
-    return virtual;
-}
-
-static Token virtual_name(Reader *reader, uint32_t virtual)
-{
-    return read_virtual_name(reader_return_to(reader, reader->draft.virtual_marks.items[virtual]));
-}
-
 /* Those that start like `name`, or else the first ones. */
 static const char *similar_classes(Reader *reader, Token name)
 {
@@ -211,14 +183,6 @@ void resolve_operands(Reader *reader)
 {
     Draft *draft = &reader->draft;
     Function *function = &draft->function;
-    for (uint32_t v = 0; v < function->virtuals.count; v++) {
-        if (function->virtuals.items[v].cls != NO_CLASS)
-            continue;
-        Token name = virtual_name(reader, v);
-        refuse_at(reader, draft->virtual_marks.items[v],
-                  "%%%.*s has no class; correct its name, or write %%%.*s:CLASS once",
-                  TOKEN_TEXT(name), TOKEN_TEXT(name));
-    }
     for (uint32_t i = 0; i < function->instructions.count; i++) {
         const Instruction *instruction = &function->instructions.items[i];
         for (uint32_t n = 0; n < instruction->operand_count; n++) {
@@ -229,45 +193,4 @@ void resolve_operands(Reader *reader)
                             &draft->operands.items[o]);
         }
     }
-}
-
-/* NONE unless the name is a number below `count`, written the usual way. */
-static uint32_t number_in_name(Token name, uint32_t count)
-{
-    if (!name.length || (name.length > 1 && name.text[0] == '0'))
-        return NONE;
-    uint32_t number = 0;
-    for (uint32_t i = 0; i < name.length; i++) {
-        number = 10 * number + (uint32_t)(name.text[i] - '0');
-        if (!is_digit(name.text[i]) || number >= count)
-            return NONE;
-    }
-    return number;
-}
-
-/* They are numbered in order of appearance, unless their names are just the numbers from 0 up. */
-void number_virtuals(Reader *reader)
-{
-    Function *function = &reader->draft.function;
-    uint32_t count = function->virtuals.count;
-    uint32_t *numbers = arena_array(&reader->scratch, uint32_t, count);
-    bool all_numbers = true;
-    for (uint32_t v = 0; v < count; v++) {
-        numbers[v] = number_in_name(virtual_name(reader, v), count);
-        all_numbers &= numbers[v] != NONE;
-    }
-    if (!all_numbers) {
-        for (uint32_t v = 0; v < count; v++)
-            if (numbers[v] != v)
-                function->virtuals.items[v].name =
-                    reader_keep_name(reader, virtual_name(reader, v));
-        return;
-    }
-    VirtualRegister *ordered = arena_array(&reader->scratch, VirtualRegister, count);
-    for (uint32_t v = 0; v < count; v++)
-        ordered[numbers[v]] = function->virtuals.items[v];
-    function->virtuals.items = ordered;
-    for (uint32_t o = 0; o < function->operands.count; o++)
-        if (!(function->operands.items[o].flags & OPERAND_PHYSICAL))
-            function->operands.items[o].reg = numbers[function->operands.items[o].reg];
 }

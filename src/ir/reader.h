@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "ir/lexer.h"
+#include "ir/symbols.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
 #include "target/name_table.h"
@@ -18,6 +18,11 @@ typedef struct {
     RegId reg; /* if `has_register` */
     bool has_register : 1, has_no_class : 1, has_lanes : 1;
 } OperandText;
+
+typedef struct {
+    Mark start;
+    uint32_t number; /* that its name spells, or NONE */
+} VirtualText;
 
 typedef struct {
     Mark start;
@@ -49,8 +54,10 @@ typedef struct {
     const char *start;
     Function function;
     Target *extended; /* the function's own copy of the target, once it has lane lists */
-    NameTable virtual_names, block_labels, clobber_names;
-    VEC(Mark) virtual_marks, edge_marks;
+    Symbols virtual_names, block_labels;
+    NameTable clobber_names;
+    VEC(VirtualText) virtuals;
+    VEC(Mark) edge_marks;
     VEC(OperandText) operands;
     VEC(InstructionText) instructions;
     VEC(BlockText) blocks;
@@ -128,13 +135,16 @@ void reader_learn_words(Reader *reader);
 void read_instruction(Reader *reader, bool erased);
 void read_live_ins(Reader *reader, Mark start);
 
-/* read_operand.c */
+/* read_virtual.c */
 Token read_virtual_name(Lexer *lexer);
 uint32_t read_virtual(Reader *reader);
+void require_classes(Reader *reader);
+void number_virtuals(Reader *reader);
+
+/* read_operand.c */
 void read_virtual_class(Reader *reader, uint32_t virtual);
 void read_register_operand(Reader *reader, Mark start, uint8_t flags);
 void resolve_operands(Reader *reader);
-void number_virtuals(Reader *reader);
 
 /* read_edit.c */
 void require_allocated(Reader *reader, Mark mark);

@@ -133,6 +133,10 @@ Test(format, virtual_registers_keep_their_numbers_and_sparse_ones_their_names)
     const Function *dense = function_of_body("%1:g8rc = LI\n%0:vsrc = MTVSR %1\n");
     cr_assert(eq(u32, operand_of(dense, 0, 0)->reg, 1));
     cr_assert(dense->virtuals.items[1].name == NULL);
+    const char *padding = arena_printf(test_arena(), ";%5000s\n", "");
+    const Function *early = function_of_body(
+        arena_printf(test_arena(), "%%3000:g8rc = LI\n%s%%3001:g8rc = MR %%3000\n", padding));
+    cr_assert(eq(u32, early->virtuals.count, 2));
     const Function *sparse = function_of_body("%4000000000:g8rc = LI\n");
     cr_assert(eq(u32, sparse->virtuals.count, 1));
     assert_same_text(sparse->virtuals.items[0].name, "4000000000");
