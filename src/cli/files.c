@@ -15,10 +15,15 @@ bool path_has_suffix(const char *path, const char *suffix)
     return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
 }
 
-bool temporary_open(Temporary *temporary, Diagnostic *diagnostic)
+const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+bool temporary_open(Temporary *temporary, Diagnostic *diagnostic)
+{
+    const char *folder = temporary_folder();
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/ralab-XXXXXX", folder);
     sigset_t held = interrupt_hold();

@@ -39,5 +39,6 @@ typedef struct {
     char path[32];
 } Temporary;
 
+const char *temporary_folder(void);
 bool temporary_open(Temporary *temporary, Diagnostic *diagnostic);
 void temporary_close(Temporary *temporary);

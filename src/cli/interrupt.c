@@ -81,9 +81,10 @@ void interrupt_clean_up(void)
             waitpid(tracked.victims[v], NULL, 0);
             tracked.victims[v] = 0;
         }
-    for (int f = 0; f < MAX_UNFINISHED_FILES; f++)
+    for (int f = MAX_UNFINISHED_FILES - 1; f >= 0; f--)
         if (tracked.files[f]) {
-            unlink(tracked.files[f]);
+            if (unlink(tracked.files[f]) != 0)
+                rmdir(tracked.files[f]);
             tracked.files[f] = NULL;
         }
 }

@@ -16,7 +16,8 @@ void interrupt_install(void);
 sigset_t interrupt_hold(void);
 void interrupt_release(const sigset_t *held);
 
-/* `victim` is what kill() takes. `path` must last until it is untracked. */
+/* `victim` is what kill() takes. `path` must last until it is untracked; it may be a folder
+ * whose files are tracked after it. */
 void interrupt_track_process(pid_t victim);
 void interrupt_untrack_process(pid_t victim);
 void interrupt_track_file(const char *path);

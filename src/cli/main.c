@@ -1,5 +1,6 @@
 #include "cli/help.h"
 #include "cli/interrupt.h"
+#include "cli/piped.h"
 
 #include <errno.h>
 
@@ -20,6 +21,8 @@ static ExitStatus run_command(const Command *command, int argc, char **argv, Are
         fail_because("%s needs %s", command->name, command->operands);
     else if (operands.count > command->max_operands)
         fail_because("'%s' is one argument too many", operands.items[command->max_operands]);
+    else if (!piped_input_adopt(operands, arena, &diagnostic))
+        return fail(&diagnostic);
     else
         return command->run(settings, operands, arena);
     fprintf(stderr, "usage: ralab %s [OPTION...] %s\n'ralab %s --help' lists the options.\n",

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const size_t LONGEST_PIPED_INPUT = (size_t)1 << 32;
+static const size_t LONGEST_PIPED_INPUT = (size_t)1 << 30;
 
 bool path_is_standard_stream(const char *path)
 {
@@ -37,11 +37,12 @@ static bool map(int descriptor, size_t length, Contents *contents)
     return bytes != MAP_FAILED;
 }
 
-static bool map_copy(int descriptor, const char *path, Contents *contents, Diagnostic *diagnostic)
+/* Replaces a pipe or a device with a file of its contents, which can be mapped, and read again. */
+static bool replace_with_copy(int descriptor, struct stat *status)
 {
     FILE *copy = tmpfile();
     if (!copy)
-        return diagnose_cannot("make a temporary copy", path, diagnostic);
+        return false;
     char buffer[1 << 16];
     size_t length = 0;
     ssize_t got;
@@ -49,27 +50,26 @@ static bool map_copy(int descriptor, const char *path, Contents *contents, Diagn
     while ((got = read(descriptor, buffer, sizeof buffer)) > 0 && length < LONGEST_PIPED_INPUT &&
            fwrite(buffer, (size_t)got, 1, copy))
         length += (size_t)got;
-    bool mapped = (got == 0 && fflush(copy) == 0 && map(fileno(copy), length, contents)) ||
-                  diagnose_cannot("read", path, diagnostic);
+    bool copied = got == 0 && fflush(copy) == 0 && dup2(fileno(copy), descriptor) >= 0 &&
+                  fstat(descriptor, status) == 0;
+    int cause = errno;
     fclose(copy);
-    return mapped;
+    errno = cause;
+    return copied;
 }
 
 bool contents_open(const char *path, Contents *contents, Diagnostic *diagnostic)
 {
-    if (path_is_standard_stream(path))
-        return map_copy(STDIN_FILENO, path_for_messages(path), contents, diagnostic);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return diagnose_cannot("read", path, diagnostic);
+    bool is_standard = path_is_standard_stream(path);
+    int descriptor = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    bool mapped;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        mapped = map(descriptor, (size_t)status.st_size, contents) ||
-                 diagnose_cannot("read", path, diagnostic);
-    else
-        mapped = map_copy(descriptor, path, contents, diagnostic);
-    close(descriptor);
+    bool mapped = descriptor >= 0 && fstat(descriptor, &status) == 0 &&
+                  (S_ISREG(status.st_mode) || replace_with_copy(descriptor, &status)) &&
+                  map(descriptor, (size_t)status.st_size, contents);
+    if (!mapped)
+        diagnose_cannot("read", path_for_messages(path), diagnostic);
+    if (descriptor >= 0 && !is_standard)
+        close(descriptor);
     return mapped;
 }
 

@@ -1,3 +1,5 @@
+import os
+
 from harness import CommandTest, needs, needs_llvm, untimed
 from samples import RISCV_IR, SECOND_ARGUMENT_IR, TWO_FUNCTIONS
 
@@ -51,6 +53,13 @@ class LlvmInputs(CommandTest):
     def test_bitcode(self):
         self.run_program("llvm-as-22", "-o", "a.bc", input=RISCV_IR)
         self.assert_one_copy("riscv64", "a.bc", "-t", "gfx900")
+
+    def test_standard_input_leaves_no_copy_behind(self):
+        for text in ("; ModuleID\n\n" + RISCV_IR, "# selected\n" + SELECTED_MIR):
+            report = self.compare("-", "-t", "riscv64", "-a", "greedy,llvm-basic", input=text,
+                                  env={**os.environ, "TMPDIR": self.folder})
+            self.assertEqual([row["copies"] for row in report["results"]], [1, 1])
+            self.assertEqual(self.files(), [])
 
     def test_mir_starts_after_instruction_selection(self):
         self.assert_one_copy("riscv64", self.write("a.mir", SELECTED_MIR), "-t", "riscv64")
