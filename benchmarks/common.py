@@ -117,8 +117,8 @@ class Bench:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Failure(str(error)) from error
         if done.returncode:
-            error = re.search(r"^.*error.*$", done.stderr, re.IGNORECASE | re.MULTILINE)
-            cause = error.group() if error else done.stderr.strip().rpartition("\n")[2]
+            line = re.search(r"^.*error.*$", done.stderr, re.IGNORECASE | re.MULTILINE)
+            cause = line.group() if line else done.stderr.strip().rpartition("\n")[2]
             raise Failure(f"{Path(command[0]).name} exited with {done.returncode}: {cause}")
         return done.stdout
 
