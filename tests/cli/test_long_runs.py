@@ -13,7 +13,7 @@ from samples import many
 
 # It allocates nothing. It counts its calls, and stalls in the fourth.
 STALLING = """cat >/dev/null
-echo >>calls
+echo >>"$1"
 if [ "$(wc -l <calls)" = 4 ]; then echo $$ >pid.new; mv pid.new pid; exec sleep 600; fi
 exit 1"""
 
@@ -37,7 +37,7 @@ def parent_of(pid):
 
 
 class StalledRun(CommandTest):
-    ARGUMENTS = ("compare", "a.ra", "-a", "greedy,exec:./stall", "-j", "1", "--json", "r.json")
+    ARGUMENTS = ("compare", "a.ra", "-a", "greedy,exec:./stall ./calls", "-j1", "--json=r.json")
 
     def start(self, *more):
         """Returns once the allocator stalls in the fourth of ten functions."""

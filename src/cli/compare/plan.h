@@ -1,8 +1,11 @@
 /* What `ralab compare` is to do.
  *
+ *   contenders.c  resolves the allocators
+ *   header.c      records the settings, for the report and to recognize a run that resumes
  *   sources.c     finds the input files
  *   scheduler.c   keeps a worker process on each core, and replaces those that crash or hang
- *   worker.c      runs every contender on one function after another
+ *   worker.c      reads one function after another
+ *   contest.c     allocates, checks and scores one function
  *   llc_runs.c    gets a file's functions, and LLVM's results, out of llc
  *   journal.c     keeps finished work on disk, for the report and for a run that resumes
  */
@@ -10,6 +13,7 @@
 
 #include "cli/files.h"
 #include "cli/setup.h"
+#include "ir/text.h"
 
 enum {
     MAX_CONTENDERS = 32
@@ -53,7 +57,8 @@ typedef VEC(Source) Sources;
 typedef struct {
     Setup setup;
     VEC(Contender) contenders;
-    Sources sources; /* in the order of their names */
+    Sources sources;     /* in the order of their names */
+    TargetCache targets; /* that every worker starts with */
     uint64_t jobs;
     double timeout;
     bool end_to_end;
@@ -74,6 +79,14 @@ static inline bool plan_shard_has(const Plan *plan, const Source *source, uint32
     uint64_t position =
         (uint64_t)(source - plan->sources.items) + (source->through_llc ? 0 : index);
     return position % plan->shard_count == plan->shard;
+}
+
+static inline bool plan_any_through_llc(const Plan *plan)
+{
+    for (uint32_t s = 0; s < plan->sources.count; s++)
+        if (plan->sources.items[s].through_llc)
+            return true;
+    return false;
 }
 
 static inline bool source_has_record(const Source *source, uint32_t index)

@@ -4,6 +4,7 @@
 #include "cli/compare/worker.h"
 #include "report/result.h"
 #include "support/clock.h"
+#include "target/load.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 static const double PROGRESS_INTERVAL = 0.1;
+static const uint32_t SOURCES_WORTH_PRELOADING = 16;
 
 /* There are as many children, assignments and places for open sources as `width`. */
 typedef struct {
@@ -212,6 +214,16 @@ static void queue_sources(Scheduler *scheduler)
         qsort((void *)scheduler->queue.items, scheduler->queue.count, sizeof(Source *), by_size);
 }
 
+/* Loading its target takes a worker longer than a small file does. */
+static void preload_targets(Plan *plan, Arena *arena)
+{
+    TargetCache *cache = &plan->targets;
+    Diagnostic unused;
+    for (const char *name; (name = target_builtin_name(cache->count)); cache->count++)
+        cache->entries[cache->count] =
+            (CachedTarget){name, strlen(name), false, target_load(name, arena, &unused)};
+}
+
 /* Each worker holds a few files open, and there may be hundreds of them. */
 static void allow_many_open_files(void)
 {
@@ -243,6 +255,8 @@ bool schedule(Plan *plan, Journal *journal, Arena *arena, Diagnostic *diagnostic
     scheduler.shown = scheduler.started;
     allow_many_open_files();
     queue_sources(&scheduler);
+    if (scheduler.sources >= SOURCES_WORTH_PRELOADING)
+        preload_targets(plan, arena);
     bool done = run_until_done(&scheduler);
     if (scheduler.shown > scheduler.started)
         fputs("\r\033[K", stderr);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Fresh pages would be charged to whichever allocator touches them first. */
-static const size_t WARM_SCRATCH = 1 << 21, WARM_RESULTS = 1 << 18;
+static const size_t WARM_SCRATCH = 1 << 21, WARM_RESULTS = 1 << 18, WARM_BYTES_PER_LETTER = 64;
 
 enum {
     MOST_TARGETS_KEPT = 64 /* generated functions may each have their own */
@@ -176,6 +176,7 @@ static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
     worker->text = worker->assignment->open->text;
     if (source->through_llc && !open_llc_results(worker, out, diagnostic))
         return false;
+    worker->targets = worker->plan->targets;
     worker->targets.arena = &worker->target_arena;
     /* The path anchors the target files that the text names. */
     const char *path = source->through_llc
@@ -183,8 +184,9 @@ static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
                            : path_for_messages(source->path);
     worker->input = (ModuleSource){worker->text.bytes, worker->text.length, path,
                                    worker->plan->setup.target, &worker->targets};
-    warm(&worker->scratch, WARM_SCRATCH);
-    warm(&worker->arena, WARM_RESULTS);
+    size_t wanted = WARM_BYTES_PER_LETTER * worker->text.length;
+    warm(&worker->scratch, wanted < WARM_SCRATCH ? wanted : WARM_SCRATCH);
+    warm(&worker->arena, wanted < WARM_RESULTS ? wanted : WARM_RESULTS);
     take_functions(worker, out);
     return true;
 }

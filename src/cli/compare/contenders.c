@@ -1,0 +1,92 @@
+#include "alloc/external/external.h"
+#include "cli/compare/settings.h"
+#include "cli/llvm.h"
+
+static bool has_contender(const Plan *plan, const char *name)
+{
+    for (uint32_t c = 0; c < plan->contenders.count; c++)
+        if (strcmp(plan->contenders.items[c].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool set_time_limit(const Settings *settings, const char *otherwise, Setup *setup,
+                           Arena *arena, Diagnostic *diagnostic)
+{
+    const char *limit = settings->time_limit ? settings->time_limit : otherwise;
+    return option_store(TIME_LIMIT_OPTIONS, limit, setup, arena, diagnostic);
+}
+
+static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic *diagnostic)
+{
+    Plan *plan = &settings->plan;
+    if (has_contender(plan, name))
+        return true;
+    Setup setup = plan->setup;
+    if (external_allocator_named(name) &&
+        !set_time_limit(settings, VISITOR_SECONDS, &setup, arena, diagnostic))
+        return false;
+    Contender contender = {.name = name, .options = setup.allocator_options};
+    if (llvm_has_allocator(name))
+        contender.kind = CONTENDER_IN_LLC;
+    else if (strcmp(name, "stored") == 0)
+        contender.kind = CONTENDER_STORED;
+    else if (!allocator_find(name, arena, &contender.allocator, diagnostic))
+        return false;
+    if (contender.kind == CONTENDER_IN_LLC && !plan_any_through_llc(plan))
+        return diagnose(diagnostic, (SourcePlace){0},
+                        "%s runs inside llc, and no input is a .ll, .bc, .mir or .c file", name);
+    vec_push(arena, &plan->contenders, contender);
+    return true;
+}
+
+static bool apply_what_if(const Contender *contender, const Function *function, Arena *arena,
+                          Function *changed, Diagnostic *diagnostic)
+{
+    return what_if_apply(contender->relaxation, function, arena, changed, diagnostic);
+}
+
+/* Each allocator that takes any constraints runs a second time, under the changed ones. */
+static bool enter_what_ifs(Settings *settings, Arena *arena, Diagnostic *diagnostic)
+{
+    const WhatIf *what_if = &settings->what_ifs.what_if;
+    Plan *plan = &settings->plan;
+    uint32_t count = plan->contenders.count;
+    for (uint32_t c = 0; c < count; c++) {
+        Contender twin = plan->contenders.items[c];
+        twin.name = arena_printf(arena, "%s if %s", twin.name, what_if->text);
+        twin.relax = apply_what_if;
+        twin.relaxed = what_if->text;
+        twin.relaxation = what_if;
+        if (twin.kind == CONTENDER_OURS)
+            vec_push(arena, &plan->contenders, twin);
+    }
+    return plan->contenders.count > count ||
+           diagnose(diagnostic, (SourcePlace){0},
+                    "LLVM's allocators know only the real constraints; for a what-if, add one of "
+                    "ralab's");
+}
+
+bool contenders_enter(Settings *settings, Arena *arena, Diagnostic *diagnostic)
+{
+    Plan *plan = &settings->plan;
+    if (!set_time_limit(settings, SEARCH_SECONDS, &plan->setup, arena, diagnostic))
+        return false;
+    const char *defaults[] = {"greedy", "linear-scan", "ilp", "llvm-greedy"};
+    Strings names = settings->allocators;
+    if (!names.count)
+        names = (Strings){defaults, plan_any_through_llc(plan) ? 4 : 3, 0};
+    for (uint32_t n = 0; n < names.count; n++)
+        if (!enter(settings, names.items[n], arena, diagnostic))
+            return false;
+    if (!settings->baseline)
+        settings->baseline = has_contender(plan, "llvm-greedy") ? "llvm-greedy" : names.items[0];
+    if (!enter(settings, settings->baseline, arena, diagnostic))
+        return false;
+    if (!what_if_options_finish(&settings->what_ifs, arena, diagnostic) ||
+        (settings->what_ifs.what_if.text && !enter_what_ifs(settings, arena, diagnostic)))
+        return false;
+    return plan->contenders.count <= MAX_CONTENDERS ||
+           diagnose(diagnostic, (SourcePlace){0}, "one run compares at most %d allocators",
+                    MAX_CONTENDERS);
+}

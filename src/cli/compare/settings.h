@@ -1,0 +1,28 @@
+/* The options of `ralab compare`, and the steps that turn them into a plan. */
+#pragma once
+
+#include "cli/compare/plan.h"
+#include "cli/publish.h"
+#include "cli/what_if_options.h"
+
+/* ilp uses all the time that it gets; a user's allocator is stopped when it runs out. */
+#define SEARCH_SECONDS "0.25"
+#define VISITOR_SECONDS "10"
+
+typedef struct {
+    Plan plan;
+    Publisher publisher;
+    WhatIfOptions what_ifs;
+    Strings allocators;
+    const char *baseline, *shard, *time_limit;
+    bool restart;
+} Settings;
+
+/* Fills the plan's contenders and time limits, and settles the baseline. Sources come first. */
+bool contenders_enter(Settings *settings, Arena *arena, Diagnostic *diagnostic);
+
+/* All that decides the results, and so neither -j nor where they are written. */
+json_t *header_make(const Settings *settings, const char *llvm_version);
+
+/* Work is resumed only by the same options and the same programs. */
+uint64_t header_fingerprint(const Plan *plan, const json_t *header, Arena *arena);
