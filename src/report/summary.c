@@ -196,7 +196,7 @@ static void add_tally(Table *table, const Tally *tally)
     for (int s = 0; s < COST_SUM; s++)
         table_addf(table, "%.0f", tally->sums[s]);
     table_add_amount(table, tally->sums[COST_SUM]);
-    table_addf(table, "%.4f", tally->sums[SECONDS_SUM]);
+    table_addf(table, "%.5f", tally->sums[SECONDS_SUM]);
     add_if(table, tally->paired, "%.3f", ratio_value(tally->cost));
     add_if(table, tally->paired, "%.3f", ratio_value(tally->moves));
     double time = tally->seconds / tally->baseline_seconds;
