@@ -160,13 +160,24 @@ static bool has_own_store(const Stores *stores, const Interval *interval, uint32
     return interval->from / 2 == value->step && stores->has_own_store[value->first_argument + nth];
 }
 
+/* A merge that leaves its register before the first gap cannot be stored from there. */
+static bool needs_stores_on_entry(const Stores *stores, const Interval *interval)
+{
+    const Gaps *gaps = gaps_of(stores, interval->value);
+    uint32_t gap = gap_after(gaps, interval->from / 2);
+    if (gap != NONE &&
+        realizer_piece_at(stores->realizer, interval->value, read_point(gap) - 1, NO_LANE) != NONE)
+        return false;
+    return merge_can_start_in_memory(gaps, interval->value, stores->realizer->scratch);
+}
+
 static void explore_stage(Stores *stores, const Interval *interval)
 {
     const Liveness *liveness = stores->liveness;
     ValueId v = interval->value;
     if (interval->from == read_point(liveness->values[v].step)) {
         join_arguments(stores, interval);
-        if (realizer_piece_at(stores->realizer, v, interval->from, NO_LANE) == NONE)
+        if (needs_stores_on_entry(stores, interval))
             start_merge_in_memory(stores, interval);
     }
     for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {

@@ -95,6 +95,21 @@ static void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t blo
     vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
 }
 
+/* A call may define a register that its clobber keeps, as it does the return address. */
+static void find_survivors(Bank *bank, uint32_t step, uint32_t width, uint64_t *survivors)
+{
+    const Instruction *call = step_instruction(bank->liveness, step);
+    const Operand *operands = instruction_operands(bank->function, call);
+    mask_copy(survivors, bank_survivor_mask(bank, call->clobber, width, 1), bank->words);
+    for (const Operand *result = operands; result < operands + call->operand_count; result++) {
+        if (!(result->flags & OPERAND_DEF) || !(result->flags & OPERAND_PHYSICAL))
+            continue;
+        const Register *reg = &bank->function->target->registers[result->reg];
+        for (uint32_t lane = 0; reg->file == bank->id && lane < reg->lane_count; lane++)
+            bits_remove(survivors, reg->lanes[lane] - bank->file->first_lane);
+    }
+}
+
 static void find_bottlenecks(Spiller *spiller, const Pool *pool)
 {
     const Liveness *liveness = spiller->liveness;
@@ -126,10 +141,7 @@ static void find_bottlenecks(Spiller *spiller, const Pool *pool)
             if (!wanted.across[c])
                 continue;
             uint64_t survivors[MASK_WORDS];
-            mask_copy(
-                survivors,
-                bank_survivor_mask(bank, step_instruction(liveness, stop / 2)->clobber, width, 1),
-                bank->words);
+            find_survivors(bank, stop / 2, width, survivors);
             mask_and(survivors, lanes, bank->words);
             add_bottleneck(spiller, bottleneck_for(spiller, stop, wanted.across[c], survivors), b);
         }
