@@ -337,17 +337,18 @@ static int lane_of(const Colouring *c, uint32_t value)
     return colour == NO_COLOUR ? NO_COLOUR : colour + c->nodes[value].offset;
 }
 
-static Lanes forbidden_colours(const Colouring *c, uint32_t group)
+/* The colours at which the group would meet a neighbour: where that is, or where it is wanted. */
+static Lanes colours_meeting(const Colouring *c, uint32_t group, bool where_wanted)
 {
-    Lanes forbidden = {0};
+    Lanes met = {0};
     for (uint32_t v = group; v != RALAB_NONE; v = c->nodes[v].next)
         for (uint32_t n = c->graph->first_neighbour[v]; n < c->graph->first_neighbour[v + 1]; n++) {
             uint32_t other = c->graph->neighbours[n];
-            int taken = lane_of(c, other);
-            for (int i = 1 - c->nodes[v].size; taken != NO_COLOUR && i < c->nodes[other].size; i++)
-                add(&forbidden, taken + i - c->nodes[v].offset);
+            int lane = where_wanted ? c->nodes[other].fixed_lane : lane_of(c, other);
+            for (int i = 1 - c->nodes[v].size; lane != NO_COLOUR && i < c->nodes[other].size; i++)
+                add(&met, lane + i - c->nodes[v].offset);
         }
-    return forbidden;
+    return met;
 }
 
 /* How many moves the group saves with this colour, less the price of new callee-saved lanes. */
@@ -376,14 +377,15 @@ static void select_colour(Colouring *c, uint32_t group, RalabAllocation *allocat
 {
     Node *node = &c->nodes[group];
     RalabFile file = file_of(c, group);
-    Lanes forbidden = forbidden_colours(c, group);
+    Lanes forbidden = colours_meeting(c, group, false);
+    Lanes wanted = colours_meeting(c, group, true);
     int best = NO_COLOUR;
     double best_gain = 0;
     for (uint32_t i = 0; i < file.lane_count; i++) {
         int colour = file.order[i];
         if (!has(&node->allowed, colour) || has(&forbidden, colour))
             continue;
-        double gain = gain_of(c, group, colour);
+        double gain = gain_of(c, group, colour) - (has(&wanted, colour) ? file.move_cost / 2 : 0);
         if (best == NO_COLOUR || gain > best_gain) {
             best = colour;
             best_gain = gain;

@@ -20,7 +20,7 @@ for affinity in problem["affinities"]:
 
 def heat(v: int) -> float:
     blocks = (problem["blocks"][steps[use["step"]]["block"]] for use in values[v]["uses"])
-    return sum(block["frequency"] for block in blocks)
+    return sum(float(block["frequency"]) for block in blocks)
 
 
 def span(v: int, lane: int) -> range:

@@ -15,7 +15,7 @@ most(x, y) = x > y ? x : y
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 array Colour[8] = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
 colour(a) = Allocator[a] eq Baseline[1] ? "#9AA0A6" : \
-    Colour[int(sum [b = 1:a] (Allocator[b] ne Baseline[1]) - 1) % 8 + 1]
+    Colour[(int(sum [b = 1:a] (Allocator[b] ne Baseline[1])) - 1) % 8 + 1]
 name(a) = strlen(Allocator[a]) > 36 ? "…".Allocator[a][strlen(Allocator[a]) - 34:] : Allocator[a]
 
 one_baseline = (sum [g = 1:groups] (Baseline[g] ne Baseline[1])) == 0
@@ -25,4 +25,10 @@ target(g) = one_baseline ? Target[g] : Target[g]."\n(".Baseline[g].")"
 set border 3 linecolor "#555555"
 set tics nomirror out scale 0.5 textcolor "#222222"
 set grid ytics linetype 1 linecolor "#E4E6EA"
-set key outside bottom center horizontal Left reverse samplen 1.5 width 2
+
+longest = 0
+do for [a = 1:allocators] { longest = most(longest, strlen(name(a))) }
+key_columns = least(most(80 / (longest + 8), 1), allocators)
+key_rows = (allocators + key_columns - 1) / key_columns
+set key at screen 0.53, screen 0.015 center bottom vertical maxrows key_rows Left reverse samplen 1.5 width 2
+set bmargin 4.5 + key_rows

@@ -1,5 +1,4 @@
-set multiplot layout 2, 1
-set lmargin 9
+@two_panels
 
 set title "Copies in the code (lower is better)"
 set ylabel "for 1,000 instructions"

@@ -1,5 +1,4 @@
-set multiplot layout 2, 1
-set lmargin 9
+@two_panels
 format = "%.1f"
 
 set title "Cost above the lower bound: at most this far from the optimum"

@@ -1,5 +1,4 @@
-set multiplot layout 2, 1
-set lmargin 9
+@two_panels
 set ylabel "ratio to ".baseline
 
 set title "Cost of the allocated code (lower is better)"

@@ -31,7 +31,7 @@ struct RalabAllocation {
 };
 
 /* NULL if memory runs out. */
-RalabFunction *api_function_new(const Function *function, const AllocatorOptions *options);
+RalabFunction *api_function_new(const Function *code, const AllocatorOptions *options);
 
 /* Records the allocation's first failure, and returns false. */
 __attribute__((format(printf, 2, 3))) bool api_fail(RalabAllocation *allocation, const char *format,

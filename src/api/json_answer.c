@@ -4,6 +4,7 @@
 #include "ir/syntax.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 
 typedef struct {
     const char *key, *shape;
@@ -63,18 +64,20 @@ static bool apply_erased(RalabAllocation *allocation, uint32_t index, json_t *it
     return true;
 }
 
-static bool read_repeat(RalabAllocation *allocation, const json_t *item, RalabEdit *edit)
+static bool apply_repeat(RalabAllocation *allocation, const json_t *item, RalabEdit edit)
 {
     const json_t *list = json_object_get(item, "registers");
-    if (!read_field(item, "repeat", &edit->repeat) ||
-        json_array_size(list) != ralab_step(allocation->function, edit->repeat).operand_count)
-        return false;
-    uint32_t *registers = arena_array(&allocation->scratch, uint32_t, json_array_size(list));
-    edit->registers = registers;
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!read_number(json_array_get(list, i), &registers[i]))
-            return false;
-    return true;
+    uint32_t *registers = calloc(json_array_size(list) + 1, sizeof *registers);
+    bool read =
+        registers && read_field(item, "repeat", &edit.repeat) &&
+        json_array_size(list) == ralab_step(allocation->function, edit.repeat).operand_count;
+    for (size_t i = 0; read && i < json_array_size(list); i++)
+        read = read_number(json_array_get(list, i), &registers[i]);
+    edit.registers = registers;
+    if (read)
+        ralab_add_edit(allocation, &edit);
+    free(registers);
+    return read;
 }
 
 static bool read_kind(const json_t *item, RalabEditKind *kind)
@@ -92,9 +95,10 @@ static bool apply_edit(RalabAllocation *allocation, uint32_t index, json_t *item
     RalabEdit edit = {.on_edge = json_object_get(item, "edge") != NULL};
     if (!read_kind(item, &edit.kind) || !read_field(item, edit.on_edge ? "edge" : "step", &edit.at))
         return false;
+    if (edit.kind == RALAB_REMAT)
+        return apply_repeat(allocation, item, edit);
     bool spills = edit.kind == RALAB_SPILL;
-    if (edit.kind == RALAB_REMAT ? !read_repeat(allocation, item, &edit)
-                                 : !spills && !read_field(item, "to", &edit.to))
+    if (!spills && !read_field(item, "to", &edit.to))
         return false;
     if ((spills || edit.kind == RALAB_MOVE) && !read_field(item, "from", &edit.from))
         return false;
@@ -134,12 +138,6 @@ static void apply_member(RalabAllocation *allocation, const char *key, json_t *m
 
 static void apply_answer(RalabAllocation *allocation, json_t *answer)
 {
-    jmp_buf exhausted;
-    allocation->scratch.on_exhausted = &exhausted;
-    if (setjmp(exhausted)) {
-        api_fail(allocation, "out of memory");
-        return;
-    }
     if (json_object_size(answer) == 0)
         api_fail(allocation, "the answer is not an object with lanes, pieces or registers");
     for (void *at = json_object_iter(answer); at; at = json_object_iter_next(answer, at))

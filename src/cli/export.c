@@ -14,7 +14,7 @@ typedef struct {
 } Settings;
 
 static const Option OPTIONS[] = {
-    {"format", 'f', OPTION_TEXT, offsetof(Settings, format), "dot|dimacs|liveness|problem", NULL,
+    {"format", 0, OPTION_TEXT, offsetof(Settings, format), "dot|dimacs|liveness|problem", NULL,
      "what to write (default: by the output's suffix .dot, .col or .json, else dot)"},
     {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write"},
     {"folder", 0, OPTION_PATH, offsetof(Settings, folder), "FOLDER", NULL,

@@ -16,7 +16,7 @@ static const Option OPTIONS[] = {
      "which plot (default: all for a folder, headline for a file)"},
     {"output", 'o', OPTION_PATH, offsetof(Settings, output), "PATH", "figures",
      "a folder, or a file whose suffix is its format"},
-    {"format", 'f', OPTION_TEXT, offsetof(Settings, format), "svg|pdf|png|gp", NULL,
+    {"format", 0, OPTION_TEXT, offsetof(Settings, format), "svg|pdf|png|gp", NULL,
      "gp is a gnuplot script with its data, to edit (default: svg)"},
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
      "only these, and the baseline"},
@@ -38,7 +38,7 @@ static const Plot PLOTS[] = {
     {"cost", true, 3.6, NULL, NULL},
     {"copies", true, 5.4, NULL, NULL},
     {"profile", false, 4.5, NULL, NULL},
-    {"tradeoff", false, 4.5, NULL, NULL},
+    {"tradeoff", false, 4.5, plot_data_has_timings, "the report has no times"},
     {"scaling", false, 4.5, plot_data_has_timings, "the report has no times"},
     {"gap", true, 5.4, plot_data_has_bounds, "the report has no bounds: compare with ilp too"},
     {0},
@@ -50,11 +50,11 @@ typedef struct {
     double units_per_inch;
 } Format;
 
-#define SVG_TERMINAL "svg size %g, %g font 'Helvetica,12' background 'white'"
+#define SVG_TERMINAL "svg size %g, %g font 'Helvetica,10' fontscale 1.3 background 'white'"
 
 static const Format FORMATS[] = {
     {"svg", SVG_TERMINAL, 100},
-    {"pdf", "pdfcairo size %g, %g font 'Helvetica,12'", 1},
+    {"pdf", "pdfcairo size %g, %g font 'Helvetica,10' fontscale 0.7", 1},
     {"png", "pngcairo size %g, %g font 'Helvetica,10' fontscale 2 linewidth 2 pointscale 2", 200},
     {"gp", SVG_TERMINAL, 100},
     {0},

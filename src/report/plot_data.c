@@ -104,13 +104,11 @@ static void write_summary(FILE *out, const PlotData *data)
             const json_t *tally = json_array_get(tallies, next++);
             const Series *series = plot_data_series(data, result_text(tally, "allocator"));
             double bounded = figure_of(tally, "bounded");
-            bool scored = !isnan(figure_of(tally, "cost_ratio"));
+            double instructions = (double)group->tallies.items[t].instructions;
             fprintf(out, "%u %td %g %g %g %g %g %g %g\n", g + 1, series - data->series.items + 1,
                     figure_of(tally, "failed"), figure_of(tally, "cost_ratio"),
                     figure_of(tally, "moves_ratio"), figure_of(tally, "time_ratio"),
-                    scored
-                        ? 1000 * figure_of(tally, "copies") / fmax((double)group->instructions, 1)
-                        : NAN,
+                    instructions > 0 ? 1000 * figure_of(tally, "copies") / instructions : NAN,
                     100 * figure_of(tally, "gap"),
                     bounded > 0 ? 100 * figure_of(tally, "optimal") / bounded : NAN);
         }

@@ -36,7 +36,7 @@ function drawBands(pen, view, s, first, last) {
   const width = view.lefts.at(-1);
   pen.fillStyle = "#f3f0e6";
   view.columns.forEach((column, c) => {
-    if (column.saved) pen.fillRect(view.lefts[c], first * ROW, view.width, (last - first) * ROW);
+    if (column.saved) pen.fillRect(view.lefts[c], first * ROW, view.width + 0.5, (last - first) * ROW);
   });
   for (let line = first; line < last; line++) {
     const row = view.lines[line][s];
@@ -141,7 +141,7 @@ function drawRuler(pen, view) {
       pen.fillText(fileOf(column), x, 7);
       titled = x + pen.measureText(fileOf(column)).width;
     }
-    if (x - labelled < 10 || (!column.file && column.name === view.columns[c - 1]?.name)) return;
+    if (x - labelled < (view.width < 9 ? 16 : 9) || (!column.file && column.name === view.columns[c - 1]?.name)) return;
     labelled = x;
     pen.save();
     pen.translate(x + view.width / 2, RULER - 3);

@@ -40,8 +40,8 @@ function draw() {
 }
 
 function resize() {
-  const room = 0.45 * scroller.clientWidth / view.sides.length - placeColumns(view.columns, 0).at(-1);
-  const fitted = Math.min(Math.max(room / view.columns.length, 1), WIDEST_FITTED_LANE);
+  const room = 0.5 * scroller.clientWidth / view.sides.length - placeColumns(view.columns, 0).at(-1);
+  const fitted = Math.min(Math.max(room / view.columns.length, 0.5), WIDEST_FITTED_LANE);
   view.width = fitted + Number(byId("zoom").value);
   view.lefts = placeColumns(view.columns, view.width);
   for (const side of view.sides) side.extent.style.width = `${Math.ceil(view.lefts.at(-1))}px`;
