@@ -36,9 +36,9 @@ static void report(Walk *walk, ViolationKind kind, uint32_t index, const Operand
         arena_printf(walk->arena, "$%s in %s %s%s%s", register_of(walk, operand)->name,
                      function->instructions.items[index].opcode, fault, other ? " $" : "",
                      other ? register_of(walk, other)->name : "");
-    const Violation *last =
-        walk->violations.count ? &walk->violations.items[walk->violations.count - 1] : NULL;
-    if (!last || last->place != index || strcmp(last->message, message) != 0)
+    uint32_t count = walk->violations.count;
+    const Violation *found = walk->violations.items;
+    if (!count || found[count - 1].place != index || strcmp(found[count - 1].message, message) != 0)
         vec_push(walk->arena, &walk->violations,
                  {kind, index, NONE, (uint32_t)(operand - function->operands.items), message});
 }

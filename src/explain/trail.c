@@ -93,9 +93,9 @@ static void record_instruction(Trails *trails, uint32_t index, const RegId *regi
 static void record_transfer(Trails *trails, uint32_t index, RegId reg, bool writes)
 {
     const Edit *edit = &trails->allocation->edits.items[index];
-    for (uint8_t lane = 0; lane < lane_count_of(trails, edit); lane++)
+    for (uint32_t lane = 0; lane < lane_count_of(trails, edit); lane++)
         record(trails, location_of(trails, edit, reg, lane), writes,
-               (Touch){NONE, NONE, index, lane, true});
+               (Touch){NONE, NONE, index, (uint8_t)lane, true});
     trails->now++;
 }
 

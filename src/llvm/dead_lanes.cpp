@@ -28,6 +28,10 @@ class Marker
                 markEdges(reg, range);
             }
         }
+        for (MachineBasicBlock &body : function)
+            if (body.pred_size() == 1 && body.isSuccessor(*body.pred_begin()) &&
+                (*body.pred_begin())->terminators().empty())
+                markResults(**body.pred_begin(), body);
     }
 
     std::vector<MachineInstr *> marks;
@@ -36,15 +40,21 @@ class Marker
     using SubRange = llvm::LiveInterval::SubRange;
 
     void mark(MachineBasicBlock &block, MachineBasicBlock::iterator before, llvm::Register reg,
-              llvm::LaneBitmask lanes)
+              unsigned part)
     {
         const llvm::MCInstrDesc &undefine =
             function.getSubtarget().getInstrInfo()->get(llvm::TargetOpcode::IMPLICIT_DEF);
+        marks.push_back(llvm::BuildMI(block, before, {}, undefine).addDef(reg, {}, part));
+    }
+
+    void markLanes(MachineBasicBlock &block, MachineBasicBlock::iterator before, llvm::Register reg,
+                   llvm::LaneBitmask lanes)
+    {
         SmallVector<unsigned, 4> parts;
         if (registerInfo.getCoveringSubRegIndexes(function.getRegInfo().getRegClass(reg), lanes,
                                                   parts))
             for (unsigned part : parts)
-                marks.push_back(llvm::BuildMI(block, before, {}, undefine).addDef(reg, {}, part));
+                mark(block, before, reg, part);
     }
 
     void markUses(llvm::Register reg, const SubRange &range)
@@ -55,7 +65,7 @@ class Marker
             if (use.getSubReg())
                 read &= registerInfo.getSubRegIndexLaneMask(use.getSubReg());
             if (read.any() && use.readsReg() && !range.liveAt(intervals.getInstructionIndex(user)))
-                mark(*user.getParent(), user, reg, read);
+                markLanes(*user.getParent(), user, reg, read);
         }
     }
 
@@ -66,7 +76,31 @@ class Marker
                 for (MachineBasicBlock *from :
                      intervals.getMBBFromIndex(value->def)->predecessors())
                     if (!intervals.isLiveOutOfMBB(range, from))
-                        mark(*from, from->getFirstTerminator(), reg, range.LaneMask);
+                        markLanes(*from, from->getFirstTerminator(), reg, range.LaneMask);
+    }
+
+    /* The model has a path around the body of a waterfall loop, which LLVM's intervals lack. A
+     * thread that takes it has yet to run the body, so it has no use for the body's results. */
+    void markResults(MachineBasicBlock &header, const MachineBasicBlock &body)
+    {
+        auto isResult = [&](const llvm::LiveRange &range) {
+            return intervals.isLiveOutOfMBB(range, &body) && !intervals.isLiveInToMBB(range, &body);
+        };
+        auto last = header.getLastNonDebugInstr();
+        for (const MachineInstr &instruction : body)
+            for (const MachineOperand &definition : instruction.all_defs()) {
+                llvm::Register reg = definition.getReg();
+                if (last == header.end() || !reg.isVirtual() || last->readsVirtualRegister(reg) ||
+                    !intervals.hasInterval(reg))
+                    continue;
+                const llvm::LiveInterval &interval = intervals.getInterval(reg);
+                if (isResult(interval))
+                    mark(header, last, reg, 0);
+                else
+                    for (const SubRange &range : interval.subranges())
+                        if (isResult(range))
+                            markLanes(header, last, reg, range.LaneMask);
+            }
     }
 
     MachineFunction &function;

@@ -82,22 +82,12 @@ void Observation::giveUp(const char *what, const char *opcode)
         followed.obstacle = arena_printf(arena, "cannot follow LLVM, which %s %s", what, opcode);
 }
 
-void Observation::admitEdits(Place place, FileMask files)
-{
-    FileMask &forbidden = function.instructions.items[place].no_edit_before;
-    if (forbidden & files)
-        followed.freedoms.insert("edit-placement");
-    forbidden &= ~files;
-}
-
 /* The planned edits go at `place`, or before a renaming that has vanished just before it. */
 void Observation::placePlanned(Place place, uint32_t passed)
 {
     FileMask files = 0;
     for (const Planned &one : planned)
         files |= 1U << target.registers[edit_register(&one.edit)].file;
-    if (isNarrowed && place == passed)
-        admitEdits(place, files);
     Place chosen = place;
     for (uint32_t i = passed; files_forbidden_at(&function, chosen) & files &&
                               i > nextInstruction &&
@@ -134,15 +124,23 @@ void Observation::followInstruction(MachineInstr &instruction)
 
 void Observation::followBlock(MachineBasicBlock &block, uint32_t lastBlock)
 {
+    bool isWaterfall = lastBlock && reading.blocks.items[lastBlock - 1] == &block &&
+                       !function.blocks.items[lastBlock - 1].no_edit_at_end;
+    const MachineInstr *rejoin = isWaterfall ? &*block.getFirstTerminator() : nullptr;
     for (MachineInstr &instruction : block.instrs()) {
+        /* The body of a waterfall loop ends before its terminators, in a block of its own. */
+        if (&instruction == rejoin)
+            closeBlock(lastBlock - 1);
         followInstruction(instruction);
-        StringRef opcode = machine.opcode(instruction.getOpcode()).name;
-        isNarrowed |= opcode.starts_with("S_AND_SAVEEXEC");
-        isNarrowed &= !instruction.isTerminator();
     }
-    const Block &last = function.blocks.items[lastBlock];
-    uint32_t end = last.first_instruction + last.instruction_count;
-    placePlanned(place_at_end(&function, lastBlock), end);
+    closeBlock(lastBlock);
+}
+
+void Observation::closeBlock(uint32_t block)
+{
+    const Block &closed = function.blocks.items[block];
+    uint32_t end = closed.first_instruction + closed.instruction_count;
+    placePlanned(place_at_end(&function, block), end);
     nextInstruction = end;
 }
 

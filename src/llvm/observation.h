@@ -51,7 +51,7 @@ class Observation : MachineFunction::Delegate
     void followBlock(MachineBasicBlock &block, uint32_t lastBlock);
     void followInstruction(MachineInstr &instruction);
     void placePlanned(Place place, uint32_t passed);
-    void admitEdits(Place place, FileMask files);
+    void closeBlock(uint32_t block);
     void followVanished(uint32_t index);
     void giveUp(const char *what, const char *opcode);
 
@@ -98,7 +98,6 @@ class Observation : MachineFunction::Delegate
     llvm::DenseMap<int, uint32_t> slots;
     SmallVector<Planned, 16> planned; /* since the last instruction of the model */
     uint32_t nextInstruction = 0;
-    bool isNarrowed = false; /* in a waterfall loop, whose body each thread runs once */
 };
 
 } // namespace ralab

@@ -123,8 +123,11 @@ void Observation::followRenaming(const MachineInstr &instruction, uint32_t index
         return;
     widenPlanned(earlier, function.instructions.items[index]);
     /* A copy of the input is right where it stands, even where the model allows no other. */
-    if (!earlier)
-        admitEdits(index, 1U << target.registers[to].file);
+    FileMask &forbidden = function.instructions.items[index].no_edit_before;
+    if (FileMask file = 1U << target.registers[to].file; forbidden & file && !earlier) {
+        forbidden &= ~file;
+        followed.freedoms.insert("edit-placement");
+    }
     placePlanned(index, index);
 }
 

@@ -16,7 +16,8 @@ class CheckMir(CommandTest):
         return [line.split(": ")[2].split(" at ")[0] for line in lines if "verifier" not in line]
 
     def test_both_faults_of_priming_are_found_where_they_are(self):
-        lines = self.ralab("check", STUDY / "ppc_primed_violation.mir", status=1).stdout.splitlines()
+        done = self.ralab("check", STUDY / "ppc_primed_violation.mir", status=1)
+        lines = done.stdout.splitlines()
         self.assertEqual(len(lines), 2)
         self.assertIn("$vsl1 in XXLOR is read while its accumulator is primed", lines[0])
         self.assertIn("$acc1 in XVF32GERPP must be primed", lines[1])

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 from harness import ROOT, CommandTest, needs_llvm
 
@@ -75,8 +74,7 @@ class Studies(CommandTest):
 
     @needs_llvm
     def test_an_llc_without_the_problem_does_not_reproduce_it(self):
-        llc = shutil.which("llc-22")
-        fixed = self.write_script("llc", f'exec {llc} "${{@/+use-experimental-zeroing-pseudos/+sve2p2}}"')
+        fixed = self.write_script("llc", 'exec llc-22 "${@/+use-experimental-*/+sve2p2}"')
         text = self.ralab("repro", "movprfx", "--llc", fixed, status=1).stdout
         self.assertRegex(text, "FAILS +LLVM pays that copy")
         self.assertIn("does not reproduce", text)

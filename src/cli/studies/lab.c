@@ -115,7 +115,7 @@ const char *lab_assembly(Lab *lab, LlcRun run)
     if (!lab->has_llc)
         return NULL;
     Temporary file;
-    Contents text;
+    Contents text = {0};
     require(lab, temporary_open(&file, lab->diagnostic));
     LlcJob job = {.assembly = file.path, .arguments = words_of(lab, run.flags)};
     bool read = llvm_run(lab->setup, run.path, &job, lab->arena, lab->diagnostic) &&
