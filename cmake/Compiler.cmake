@@ -21,7 +21,8 @@ add_compile_options(
   -ffunction-sections)
 add_link_options(LINKER:--gc-sections)
 
-if(RALAB_WERROR)
+# Instrumented code makes gcc's warnings guess wrong.
+if(RALAB_WERROR AND NOT RALAB_SANITIZE)
   add_compile_options(-Werror)
 endif()
 

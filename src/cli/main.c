@@ -54,12 +54,13 @@ static ExitStatus dispatch_within_memory(int argc, char **argv, Arena *arena)
 
 int main(int argc, char **argv)
 {
-    jmp_buf exhausted;
-    Arena arena = {.on_exhausted = &exhausted};
+    static jmp_buf exhausted;
+    /* It is never freed, and static so that a leak checker sees what it still holds. */
+    static Arena arena;
+    arena.on_exhausted = &exhausted;
     interrupt_install();
     ExitStatus status = dispatch_within_memory(argc, argv, &arena);
     interrupt_clean_up();
-    arena_free(&arena);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail_because("cannot write to standard output: %s", strerror(errno));
     return status;
