@@ -8,6 +8,7 @@ typedef enum {
     ROOM_LANE,
     ROOM_POOL,
     ROOM_FILE,
+    ROOM_SURVIVING, /* the lanes of a file that a call keeps */
 } RoomKind;
 
 /* Copies that take up room of some kind at the point in hand. */
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t *per_native; /* by pool: the most lanes that it has in one native register */
     uint32_t *leaders;    /* by pool: one of those that it shares native registers with */
     VEC(Tenant) tenants, one_side;
+    Point point;
     uint32_t side; /* of the station in hand */
 } Builder;
 
@@ -134,7 +136,9 @@ static void add_station(Builder *builder, uint32_t index, Point point)
         const WebLocation *location = &web->atlas.locations.items[l];
         if (counted)
             add_tenant(builder, ROOM_FILE, file, columns->copies[l]);
-        if (crowded)
+        if (crowded && model->scope->coarse)
+            add_tenant(builder, ROOM_SURVIVING, file, columns->copies[l]);
+        else if (crowded)
             add_tenant(builder, ROOM_POOL, location->pool, columns->copies[l]);
         if (location->exact && !quiet && !(model->scope->named_files >> file & 1))
             add_tenant(builder, ROOM_LANE, location->example, columns->copies[l]);
@@ -182,11 +186,22 @@ static void limit_room(Builder *builder, const Tenant *tenants, uint32_t count, 
                     program_name(program, "lane(%s,%s)", name_of_location(model, &where), at), 1);
         return;
     }
-    for (uint32_t p = 0; p < builder->pools->pools.count; p++)
-        if (builder->pools->pools.items[p].file == number)
+    const Clobber *call = tenants->room >> 16 == ROOM_SURVIVING
+                              ? step_clobber(model->survey->liveness, builder->point / 2)
+                              : NULL;
+    for (uint32_t p = 0; p < builder->pools->pools.count; p++) {
+        const Pool *pool = &builder->pools->pools.items[p];
+        if (pool->file != number)
+            continue;
+        if (call && call->keeps[pool->example])
+            row_add(program, -model->room[p].factor, model->room[p].column);
+        else if (!call)
             row_add(program, -target->files[number].lanes_per_native, model->opened[p]);
-    row_at_most(program, program_name(program, "file(%s,%s)", target->files[number].name, at),
-                builder->pools->free_lanes[number]);
+    }
+    row_at_most(program,
+                program_name(program, "%s(%s,%s)", call ? "surviving" : "file",
+                             target->files[number].name, at),
+                call ? 0 : builder->pools->free_lanes[number]);
 }
 
 static int compare_rooms(const void *a, const void *b)
@@ -216,6 +231,7 @@ static void limit_point(Builder *builder, Point point)
 {
     const Model *model = builder->model;
     builder->tenants.count = 0;
+    builder->point = point;
     for_each_in(station, model->routes->step_stations, point / 2 - model->scope->first_step)
         add_station(builder, *station, point);
     Tenant *tenants = builder->tenants.items;

@@ -17,13 +17,6 @@ typedef struct {
     Storing *storing; /* by value */
 } Builder;
 
-/* The station's only link in, or out; else NONE. */
-static uint32_t only_link(Lists lists, uint32_t station)
-{
-    return lists.first[station + 1] - lists.first[station] == 1 ? lists.items[lists.first[station]]
-                                                                : NONE;
-}
-
 static bool is_origin(const Builder *builder, const Station *station)
 {
     return station->from < station->to &&
@@ -128,9 +121,16 @@ static Column present_column(Builder *builder, uint32_t index)
 
 static bool survives(const Model *model, const Station *station, const WebLocation *location)
 {
-    return !(station->flags & STATION_CALL) ||
-           step_clobber(model->survey->liveness, station->from / 2)->keeps[location->example] >=
-               station->width;
+    if (!(station->flags & STATION_CALL))
+        return true;
+    const uint8_t *keeps = step_clobber(model->survey->liveness, station->from / 2)->keeps;
+    const Pools *pools = model->routes->pools;
+    bool anywhere = false;
+    for (const Pool *pool = pools->pools.items;
+         pool < pools->pools.items + pools->pools.count && location->pool == NO_POOL; pool++)
+        anywhere |= pool->file == model->survey->liveness->values[station->value].file &&
+                    keeps[pool->example] >= station->width;
+    return anywhere || keeps[location->example] >= station->width;
 }
 
 static Column copies_column(Builder *builder, uint32_t index, uint32_t l)
@@ -151,21 +151,30 @@ static Column copies_column(Builder *builder, uint32_t index, uint32_t l)
                           RANK_DETAIL, 0, single ? 1 : model->most_copies[index]);
 }
 
-/* The station before, if nothing can change between the two or depend on this one. */
+/* The station before, if no gap parts them and its state may as well be this one's; or NONE. That
+ * is so if it asks for nothing, or if this one limits nothing. */
 static uint32_t twin_of(const Builder *builder, uint32_t index)
 {
     const Routes *routes = builder->routes;
     const Station *station = &routes->stations.items[index];
-    const WebPlan *web = station_web(builder->model, index);
     uint32_t link = only_link(routes->links_in, index);
-    if (link == NONE || routes->links.items[link].place != NONE || web->spills ||
-        pools_web_needs(routes->pools, station->value)->last_named != NONE ||
-        (station->flags & ~STATION_REQUIRED) || !(station->flags & STATION_REQUIRED))
+    if (link == NONE || routes->links.items[link].place != NONE ||
+        routes->links.items[link].from > index)
         return NONE;
     uint32_t before = routes->links.items[link].from;
-    bool same = before < index && routes->stations.items[before].value == station->value &&
-                !(routes->stations.items[before].flags & (STATION_FANS_OUT | STATION_TIED));
-    return same ? before : NONE;
+    uint32_t flags = routes->stations.items[before].flags;
+    if (routes->stations.items[before].value != station->value ||
+        flags & (STATION_FANS_OUT | STATION_TIED | STATION_ENTERS) ||
+        station->flags & (STATION_READ | STATION_CALL | STATION_LEAVES | STATION_LAST))
+        return NONE;
+    const WebPlan *web = station_web(builder->model, index);
+    bool asks = flags & (STATION_READ | STATION_DEFINED) ||
+                only_link(routes->links_out, before) == NONE ||
+                (flags ^ station->flags) & STATION_WANTED || !(flags & STATION_WANTED);
+    bool limits = web->spills || web->conflicted ||
+                  pools_web_needs(routes->pools, station->value)->last_named != NONE ||
+                  station->flags != (STATION_REQUIRED | STATION_WANTED);
+    return asks && limits ? NONE : before;
 }
 
 static void add_station(Builder *builder, uint32_t index)
@@ -182,9 +191,12 @@ static void add_station(Builder *builder, uint32_t index)
         *columns = model->stations[twin];
         return;
     }
-    columns->present = present_column(builder, index);
-    columns->stored = stored_column(builder, index);
-    if (model->survey->values[station->value].has_inputs && !(station->flags & STATION_WANTED))
+    bool follows = model->survey->keeps_values_whole && station->lane;
+    columns->present = follows ? columns[-1].present : present_column(builder, index);
+    columns->stored = follows ? columns[-1].stored : stored_column(builder, index);
+    if (follows)
+        columns->obtainable = columns[-1].obtainable;
+    else if (model->survey->values[station->value].has_inputs && !(station->flags & STATION_WANTED))
         columns->obtainable = program_column(
             builder->program,
             program_name(builder->program, "obtainable(%s)", name_of_station(model, index)),
@@ -238,7 +250,10 @@ static void add_remats(Builder *builder, uint32_t index, double most)
     LinkColumns *columns = &model->links[index];
     ValueId value = builder->routes->stations.items[builder->routes->links.items[index].from].value;
     columns->repeated = columns->remats = model_edit_column(model, EDIT_REMAT, index, most);
-    if (most > 1 && model->survey->values[value].has_inputs)
+    if (model->survey->keeps_values_whole &&
+        builder->routes->stations.items[builder->routes->links.items[index].from].lane)
+        columns->repeated = columns[-1].repeated;
+    else if (most > 1 && model->survey->values[value].has_inputs)
         columns->repeated = program_column(
             builder->program,
             program_name(builder->program, "repeated(%s)", name_of_link(model, index)), RANK_CHOICE,

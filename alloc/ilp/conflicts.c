@@ -462,8 +462,7 @@ static Lists list_pins_by_family(const Routes *routes, const bool *families, Are
     return lists_build(arena, survey->liveness->value_count, rows, pins.items);
 }
 
-Conflicts conflicts_find(const Routes *routes, const bool *families, const double *amounts,
-                         Arena *arena)
+Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *arena)
 {
     const Scope *scope = routes->scope;
     const Survey *survey = scope->survey;
@@ -480,11 +479,27 @@ Conflicts conflicts_find(const Routes *routes, const bool *families, const doubl
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_pin = 2 * routes->stations.count,
     };
-    Lists origins = list_pins_by_family(routes, families, arena);
+    Lists origins = list_pins_by_family(routes, routes->conflicted, arena);
     for (search.family = 0; search.family < survey->liveness->value_count; search.family++) {
         uint32_t before = search.found.count;
         for_each_in(pin, origins, search.family) if (amounts || search.found.count == before)
             search_from(&search, *pin);
     }
     return search.found;
+}
+
+bool routes_build_for_conflicts(Routes *routes, const Pools *pools, uint32_t most_stations)
+{
+    Arena *arena = pools->scope->arena;
+    bool *conflicted = arena_zeros(arena, bool, pools->scope->survey->liveness->value_count);
+    ArenaMark mark = arena_mark(arena);
+    if (!pools->scope->coarse) {
+        if (!routes_build(routes, pools, NULL, most_stations))
+            return false;
+        Conflicts conflicts = conflicts_find(routes, NULL, arena);
+        for (uint32_t c = 0; c < conflicts.count; c++)
+            conflicted[conflicts.items[c].family] = true;
+        arena_rewind(arena, mark);
+    }
+    return routes_build(routes, pools, conflicted, most_stations);
 }

@@ -46,7 +46,9 @@ typedef struct {
 
 typedef VEC(Conflict) Conflicts;
 
-/* Distinct conflicts of these families whose events add up to less than 1 in `amounts`. If both
- * are NULL, no event happens, and each family that has any conflict yields one. */
-Conflicts conflicts_find(const Routes *routes, const bool *families, const double *amounts,
-                         Arena *arena);
+/* Distinct conflicts whose events add up to less than 1 in `amounts`. With NULL, no event happens,
+ * and each family that has any conflict yields one. */
+Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *arena);
+
+/* Routes that know which families have a conflict. False if there would be too many stations. */
+bool routes_build_for_conflicts(Routes *routes, const Pools *pools, uint32_t most_stations);

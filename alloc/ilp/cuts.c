@@ -42,8 +42,8 @@ static double *list_amounts(Model *model, const double *solution, Arena *arena)
 static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scratch)
 {
     Program *program = &model->program;
-    Conflicts conflicts = conflicts_find(model->routes, model->conflicted,
-                                         list_amounts(model, solution, scratch), scratch);
+    Conflicts conflicts =
+        conflicts_find(model->routes, list_amounts(model, solution, scratch), scratch);
     for (uint32_t c = 0; c < conflicts.count; c++) {
         for (uint32_t e = 0; e < conflicts.items[c].event_count; e++)
             add_event(model, -1, conflicts.items[c].events[e]);

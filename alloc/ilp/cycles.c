@@ -102,13 +102,10 @@ static void add_stayers(Model *model, uint32_t station, uint32_t pool, Point sin
            stop_of(&atlas->locations.items[location]) != MAX_LANES + pool)
         location++;
     uint32_t back = station;
-    while (routes->stations.items[back].to > since &&
-           routes->links_in.first[back + 1] - routes->links_in.first[back] == 1 &&
-           routes->stations
-                   .items[routes->links.items[routes->links_in.items[routes->links_in.first[back]]]
-                              .from]
-                   .from < routes->stations.items[back].from)
-        back = routes->links.items[routes->links_in.items[routes->links_in.first[back]]].from;
+    for (uint32_t link; routes->stations.items[back].to > since &&
+                        (link = only_link(routes->links_in, back)) != NONE &&
+                        routes->links.items[link].from < back;)
+        back = routes->links.items[link].from;
     const Station *start = &routes->stations.items[back];
     if (location == atlas->locations.count || start->to > since ||
         start->value != routes->stations.items[station].value ||
@@ -117,7 +114,7 @@ static void add_stayers(Model *model, uint32_t station, uint32_t pool, Point sin
         return;
     row_add(&model->program, 1, model->stations[station].copies[location]);
     while (station != back) {
-        uint32_t link = routes->links_in.items[routes->links_in.first[station]];
+        uint32_t link = only_link(routes->links_in, station);
         if (model->links[link].arrivals)
             row_add(&model->program, -1, model->links[link].arrivals[location]);
         station = routes->links.items[link].from;

@@ -70,6 +70,11 @@ static void require_inputs(Model *model, uint32_t index)
     }
 }
 
+static bool leads_forward(const Model *model, uint32_t link)
+{
+    return model->routes->links.items[link].from < model->routes->links.items[link].to;
+}
+
 static void carry_presence(Model *model, uint32_t index)
 {
     Program *program = &model->program;
@@ -79,6 +84,10 @@ static void carry_presence(Model *model, uint32_t index)
     row_add(program, -1, model->links[index].reload);
     row_add(program, -1, model->links[index].repeated);
     row_at_most(program, program_name(program, "presence(%s)", name_of_link(model, index)), 0);
+    if (leads_forward(model, index) &&
+        !(model->routes->stations.items[link->to].flags & STATION_LAST &&
+          !(model->routes->stations.items[link->to].flags & STATION_READ)))
+        row_leads(program, model->stations[link->to].present);
 }
 
 static uint32_t side_reached(const Model *model, uint32_t link)
@@ -102,6 +111,7 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
     const WebPlan *web = station_web(model, links[*first].from);
     const LinkColumns *edits = &model->links[*first];
     const char *at = name_of_link(model, *first);
+    bool leads = end == first + 1 && leads_forward(model, *first);
     for (uint32_t l = 0; l < web->atlas.locations.count && web->counted; l++) {
         for (const uint32_t *link = first; link < end; link++)
             if (takes_a_share(model, *link, side))
@@ -115,6 +125,8 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
                     program_name(program, "flow(%s,%s)", at,
                                  name_of_location(model, &web->atlas.locations.items[l])),
                     0);
+        if (leads && station_is_modelled(model, links[*first].to))
+            row_leads(program, model->stations[links[*first].to].copies[l]);
     }
     for (const uint32_t *link = first; link < end; link++)
         if (takes_a_share(model, *link, side))
@@ -122,6 +134,8 @@ static void carry_copies(Model *model, const uint32_t *first, const uint32_t *en
     row_add(program, -1, from->stored);
     row_add(program, -1, edits->stores);
     row_at_most(program, program_name(program, "slots(%s)", at), 0);
+    if (leads)
+        row_leads(program, model->stations[links[*first].to].stored);
 }
 
 static void hold_at(Model *model, uint32_t index)

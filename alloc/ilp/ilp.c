@@ -77,8 +77,10 @@ static void work_in_child(void *context, FILE *reply)
         (Arena){.on_exhausted = &exhausted};
     if (search->settings->on_cpu_time)
         search->deadline = search->clock() + work->seconds;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fileno(reply));
     if (search->settings->model)
-        search->model_path = arena_printf(&search->lasting, "/proc/self/fd/%d", fileno(reply));
+        search->model_path = path;
     start_ticking(work);
     glp_error_hook(on_glpk_error, NULL);
     glp_term_hook(hide_glpk_output, NULL);

@@ -49,20 +49,6 @@ static void note_link(Model *model, const Link *link)
         plan_of(model, value)->modelled = true;
 }
 
-static void note_conflicts(Model *model)
-{
-    const Survey *survey = model->survey;
-    Arena *arena = model->scope->arena;
-    bool *conflicted = model->conflicted = arena_zeros(arena, bool, survey->liveness->value_count);
-    ArenaMark mark = arena_mark(arena);
-    Conflicts conflicts = conflicts_find(model->routes, NULL, NULL, arena);
-    for (uint32_t c = 0; c < conflicts.count; c++)
-        conflicted[conflicts.items[c].family] = true;
-    arena_rewind(arena, mark);
-    for (ValueId v = 0; v < survey->liveness->value_count; v++)
-        plan_of(model, v)->conflicted = conflicted[survey->values[v].family];
-}
-
 void model_plan_webs(Model *model)
 {
     const Routes *routes = model->routes;
@@ -74,7 +60,7 @@ void model_plan_webs(Model *model)
         note_station(model, &routes->stations.items[s]);
     for (uint32_t l = 0; l < routes->links.count; l++)
         note_link(model, &routes->links.items[l]);
-    note_conflicts(model);
+
     FileMask spilling_files = 0;
     for (ValueId v = 0; v < value_count; v++)
         spilling_files |= (FileMask)(plan_of(model, v)->spills << survey->liveness->values[v].file);
@@ -86,7 +72,8 @@ void model_plan_webs(Model *model)
         /* A store that two values share must be a store to both. */
         web->spills |= edits_may_be_shared(survey, v) &&
                        spilling_files >> survey->liveness->values[v].file & 1;
-        web->pooled |= needs->torn;
+        web->pooled = (web->pooled || needs->torn) && !model->scope->coarse;
+        web->conflicted = routes->conflicted[survey->values[v].family];
         modelled_groups[survey->values[v].group] |=
             web->modelled || web->conflicted || web->pooled || needs->last_named != NONE;
     }
@@ -99,9 +86,9 @@ void model_plan_webs(Model *model)
         web->atlas = atlas_build(routes->pools, facts->web, web->pooled);
         web->spills |= !web->atlas.has_anonymous;
         web->counted = web->atlas.locations.count != 1 || !web->atlas.has_anonymous ||
-                       web->consumed || web->conflicted;
+                       (web->consumed && !model->scope->coarse) || web->conflicted;
     }
-    model->most_copies = routes_count_copies(routes, model->conflicted);
+    model->most_copies = routes_count_copies(routes, routes->conflicted);
 }
 
 void model_build(Model *model, const Routes *routes, double ceiling, bool named)
@@ -116,7 +103,8 @@ void model_build(Model *model, const Routes *routes, double ceiling, bool named)
     model_add_columns(model);
     model_add_operands(model);
     model_add_flows(model);
-    model_add_priming(model);
+    if (!model->scope->coarse)
+        model_add_priming(model);
     model_add_capacity(model);
     model_add_shared_prices(model);
 }

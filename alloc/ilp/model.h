@@ -59,7 +59,6 @@ typedef struct {
     const Survey *survey;
     Program program;
     WebPlan *webs;         /* by value that stands for a web */
-    bool *conflicted;      /* by value that stands for a family */
     uint32_t *most_copies; /* by station */
     StationColumns *stations;
     LinkColumns *links;

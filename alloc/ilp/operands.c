@@ -147,6 +147,8 @@ static void choose_layout(Demand *demand, uint32_t index)
                              demand->liveness->steps[demand->step].instruction,
                              index - demand->range.first),
                 0);
+    if (layouts.count > 1)
+        row_leads(demand->program, layouts.items[layouts.count - 1].chosen);
     demand->model->layouts[index] = layouts;
     if (partner_of(demand, index) != NONE)
         demand->model->layouts[partner_of(demand, index)] = layouts;
@@ -184,9 +186,10 @@ static void close_cover(const Demand *demand, const char *rule, uint32_t station
     const char *name = program_name(
         demand->program, "%s(%s,%s)", rule, name_of_station(model, station),
         name_of_location(model, &station_web(model, station)->atlas.locations.items[location]));
-    if (model->routes->stations.items[station].flags & STATION_DEFINED)
+    if (model->routes->stations.items[station].flags & STATION_DEFINED) {
         row_exactly(demand->program, name, 0);
-    else
+        row_leads(demand->program, model->stations[station].copies[location]);
+    } else
         row_at_most(demand->program, name, 0);
 }
 

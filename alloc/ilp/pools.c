@@ -270,7 +270,7 @@ static void note_call(Pools *pools, StepLoad *load, const Clobber *clobber)
             load->strain[pool->file] |= STRAIN_CALL;
     }
     for (uint32_t f = 0; f < MAX_FILES; f++)
-        if (refuges[f] <= 1)
+        if (refuges[f] <= 1 || pools->scope->coarse)
             load->strain[f] |= STRAIN_ONE_REFUGE;
 }
 
@@ -280,7 +280,7 @@ static void note_demands(Builder *builder)
     for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
         OperandRange range = step_operands(builder->liveness, step);
         for (uint32_t index = range.first; index < range.end; index++)
-            if (operand_is_allocated(builder->liveness, index))
+            if (operand_is_allocated(builder->liveness, index) && !scope->coarse)
                 note_operand(builder, index);
         const Clobber *clobber = step_clobber(builder->liveness, step);
         if (clobber)

@@ -37,6 +37,25 @@ static const char *const EDIT_NAMES[] = {
     [EDIT_REMAT] = "remats", [EDIT_PRIME] = "primes", [EDIT_UNPRIME] = "unprimes",
 };
 
+/* A new column, or that of the lane before if the two go together. */
+static Column column_for(Model *model, EditKind kind, uint32_t link, double cost, double upper)
+{
+    Program *program = &model->program;
+    if (!model->survey->keeps_values_whole ||
+        !model->routes->stations.items[model->routes->links.items[link].from].lane)
+        return program_column(
+            program, program_name(program, "%s(%s)", EDIT_NAMES[kind], name_of_link(model, link)),
+            RANK_CHOICE, cost, upper);
+    const LinkColumns *before = &model->links[link - 1];
+    const Column columns[] = {[EDIT_MOVE] = before->moves,
+                              [EDIT_SPILL] = before->stores,
+                              [EDIT_RELOAD] = before->reload,
+                              [EDIT_REMAT] = before->remats};
+    if (columns[kind] != ALWAYS_0)
+        program->variables.items[columns[kind]].cost += cost;
+    return columns[kind];
+}
+
 Column model_edit_column(Model *model, EditKind kind, uint32_t link, double upper)
 {
     Program *program = &model->program;
@@ -44,17 +63,15 @@ Column model_edit_column(Model *model, EditKind kind, uint32_t link, double uppe
     ValueId id = model->routes->stations.items[edited->from].value;
     const Value *value = &model->survey->liveness->values[id];
     const RegisterFile *file = &model->survey->target->files[value->file];
-    const char *name = program_name(program, "%s(%s)", EDIT_NAMES[kind], name_of_link(model, link));
     uint32_t side = model->survey->sharing.side[id];
     if (kind == EDIT_PRIME || kind == EDIT_UNPRIME)
-        return program_column(program, name, RANK_CHOICE,
-                              side > 1 ? 0 : edited->frequency * model->scope->weights->move,
-                              upper);
+        return column_for(model, kind, link,
+                          side > 1 ? 0 : edited->frequency * model->scope->weights->move, upper);
     if (kind != EDIT_REMAT && !edits_may_be_shared(model->survey, id))
-        return program_column(
-            program, name, RANK_CHOICE,
-            edited->frequency * price_of_native(model->scope->weights, file, kind), upper);
-    Column column = program_column(program, name, RANK_CHOICE, 0, upper);
+        return column_for(model, kind, link,
+                          edited->frequency * price_of_native(model->scope->weights, file, kind),
+                          upper);
+    Column column = column_for(model, kind, link, 0, upper);
     SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
                        side, column,      edited->frequency};
     if (kind == EDIT_REMAT) {

@@ -1,9 +1,15 @@
 #include "alloc/ilp/program.h"
 
+#include "support/hash.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum {
+    FIRST_HASH_ROOM = 1024
+};
 
 static const double SLACK = 1e-9;
 static const double NOTICEABLE = 0.01;
@@ -24,7 +30,8 @@ Column program_column(Program *program, const char *name, Rank rank, double cost
 {
     if (upper <= 0 || (rank != RANK_REAL && cost > program->ceiling * (1 + SLACK)))
         return ALWAYS_0;
-    vec_push(program->arena, &program->variables, {name, cost, 0, upper, (uint8_t)rank, false});
+    vec_push(program->arena, &program->variables,
+             {name, cost, 0, upper, (uint8_t)rank, false, false});
     return program->variables.count - 1;
 }
 
@@ -85,11 +92,42 @@ static void limit_one_column(Program *program, Term term, double limit, bool exa
     }
 }
 
+static bool hash_insert(uint64_t *table, uint32_t room, uint64_t hash)
+{
+    uint32_t at = (uint32_t)(hash >> 32) & (room - 1);
+    while (table[at] && table[at] != hash)
+        at = (at + 1) & (room - 1);
+    bool is_new = !table[at];
+    table[at] = hash;
+    return is_new;
+}
+
+/* Should two rows have one hash, leaving one out still gives a bound. */
+static bool is_new_row(Program *program, double limit, bool exact)
+{
+    if (2 * program->rows.count >= program->hash_room) {
+        uint32_t room = program->hash_room ? 4 * program->hash_room : FIRST_HASH_ROOM;
+        uint64_t *table = arena_zeros(program->arena, uint64_t, room);
+        for (uint32_t h = 0; h < program->hash_room; h++)
+            if (program->row_hashes[h])
+                hash_insert(table, room, program->row_hashes[h]);
+        program->row_hashes = table;
+        program->hash_room = room;
+    }
+    uint64_t hash = hash_bytes(HASH_START + exact, &limit, sizeof limit);
+    for (const Term *term = program->open_row.items;
+         term < program->open_row.items + program->open_row.count; term++)
+        hash = hash_bytes(hash_bytes(hash, &term->factor, sizeof term->factor), &term->column,
+                          sizeof term->column);
+    return hash_insert(program->row_hashes, program->hash_room, hash * HASH_START | 1);
+}
+
 static void close_row(Program *program, const char *name, double limit, bool exact)
 {
     gather_terms(program);
     Terms *row = &program->open_row;
     limit -= program->open_constant;
+    program->last_row_kept = false;
     double least = 0;
     double most = 0;
     for (uint32_t t = 0; t < row->count; t++) {
@@ -102,9 +140,10 @@ static void close_row(Program *program, const char *name, double limit, bool exa
         program->contradictory = true;
     } else if (row->count == 1) {
         limit_one_column(program, row->items[0], limit, exact);
-    } else if (row->count && (exact || most > limit)) {
+    } else if (row->count && (exact || most > limit) && is_new_row(program, limit, exact)) {
+        program->last_row_kept = true;
         vec_push(program->arena, &program->rows,
-                 {name, program->terms.count, row->count, limit, exact});
+                 {name, program->terms.count, row->count, NONE, limit, exact});
         for (uint32_t t = 0; t < row->count; t++)
             vec_push(program->arena, &program->terms, row->items[t]);
     }
@@ -120,6 +159,20 @@ void row_at_most(Program *program, const char *name, double limit)
 void row_exactly(Program *program, const char *name, double limit)
 {
     close_row(program, name, limit, true);
+}
+
+void row_leads(Program *program, Column follower)
+{
+    if (!program->last_row_kept || follower >= ALWAYS_1 ||
+        program->variables.items[follower].follows_row)
+        return;
+    Row *row = &program->rows.items[program->rows.count - 1];
+    for (uint32_t t = row->first_term; t < row->first_term + row->term_count; t++) {
+        if (program->terms.items[t].column != follower || row->follower != NONE)
+            continue;
+        row->follower = follower;
+        program->variables.items[follower].follows_row = true;
+    }
 }
 
 static double open_sum(const Program *program, const double *solution)

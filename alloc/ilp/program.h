@@ -26,6 +26,7 @@ typedef struct {
     const char *name; /* NULL unless the program is `named` */
     double cost, lower, upper;
     uint8_t rank;
+    bool follows_row;  /* some row has it as its `follower` */
     bool usually_high; /* the solver starts from its upper bound, which costs nothing */
 } Variable;
 
@@ -39,6 +40,7 @@ typedef VEC(Term) Terms;
 typedef struct {
     const char *name;
     uint32_t first_term, term_count;
+    Column follower; /* see row_leads; or NONE */
     double limit;
     bool exact; /* the sum equals the limit; otherwise it is at most that */
 } Row;
@@ -51,9 +53,12 @@ typedef struct {
     VEC(Variable) variables;
     VEC(Row) rows;
     Terms terms;
-    bool contradictory; /* a row that nothing satisfies was added */
+    bool contradictory;   /* a row that nothing satisfies was added */
+    uint64_t *row_hashes; /* a table that keeps a row from being added twice; 0 is vacant */
+    uint32_t hash_room;
     Terms open_row;
     double open_constant;
+    bool last_row_kept;
 } Program;
 
 /* NULL unless the program is `named`. */
@@ -67,6 +72,11 @@ Column program_column(Program *program, const char *name, Rank rank, double cost
 void row_add(Program *program, double factor, Column column);
 void row_at_most(Program *program, const char *name, double limit);
 void row_exactly(Program *program, const char *name, double limit);
+
+/* Says that the row just closed usually holds with equality, and then sets this costless column.
+ * Followers must not depend on each other in a circle. They are the solver's first basis, in which
+ * one pivot changes a value along its whole route. */
+void row_leads(Program *program, Column follower);
 
 /* Ends the terms without making a row of them, and returns their sum in `solution`. */
 double row_drop(Program *program, const double *solution);

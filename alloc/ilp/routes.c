@@ -206,7 +206,7 @@ static bool is_concerned(Builder *builder, ValueId value, uint32_t step)
     else
         concerned |=
             !!(builder->named_touched & pools_web_needs(builder->routes->pools, value)->named_mask);
-    if (facts->has_inputs && builder->survey->reaches_inputs)
+    if (facts->has_inputs && builder->survey->reaches_inputs && builder->routes->conflicted)
         for_each_input(input, builder->liveness, builder->liveness->values[value].step) concerned =
             concerned || is_concerned(builder, input.value, step);
     builder->weighed[value] = step + 1;
@@ -249,7 +249,9 @@ static void touch_operands(Builder *builder, uint32_t step)
             ValueId value = operand_values(liveness, index)[k];
             if (value == NONE)
                 continue;
-            builder->family_touched[builder->survey->values[value].family] = step + 1;
+            ValueId family = builder->survey->values[value].family;
+            if (!builder->routes->conflicted || builder->routes->conflicted[family])
+                builder->family_touched[family] = step + 1;
             builder->named_touched |= pools_web_needs(builder->routes->pools, value)->named_mask;
             if (!(operand->flags & OPERAND_DEF))
                 builder->value_read[value] = step + 1;
@@ -548,7 +550,8 @@ static void index_routes(Builder *builder)
                     builder->visit_steps, builder->visit_stations.items);
 }
 
-bool routes_build(Routes *routes, const Pools *pools, uint32_t most_stations)
+bool routes_build(Routes *routes, const Pools *pools, const bool *conflicted,
+                  uint32_t most_stations)
 {
     const Scope *scope = pools->scope;
     const Liveness *liveness = scope->survey->liveness;
@@ -557,6 +560,7 @@ bool routes_build(Routes *routes, const Pools *pools, uint32_t most_stations)
     *routes = (Routes){
         .scope = scope,
         .pools = pools,
+        .conflicted = conflicted,
         .lane_stations = arena_nones(arena, uint32_t, scope->survey->operand_lane_count),
     };
     Builder builder = {

@@ -59,6 +59,7 @@ typedef struct {
 typedef struct {
     const Scope *scope;
     const Pools *pools;
+    const bool *conflicted; /* by value that stands for a family */
     VEC(Station) stations;
     VEC(Link) links;
     VEC(Span) spans;
@@ -68,8 +69,10 @@ typedef struct {
     uint32_t *lane_stations; /* parallel to the liveness's `lane_values`, or NONE */
 } Routes;
 
-/* False if it would take more than `most_stations`. */
-bool routes_build(Routes *routes, const Pools *pools, uint32_t most_stations);
+/* Only the families that are `conflicted`, or all with NULL, get stations at each other's operands.
+ * False if it would take more than `most_stations`. */
+bool routes_build(Routes *routes, const Pools *pools, const bool *conflicted,
+                  uint32_t most_stations);
 
 /* The last part of routes_build: sets each station's width, and what wants it. */
 void routes_find_needs(Routes *routes);
@@ -82,6 +85,13 @@ uint32_t *routes_count_copies(const Routes *routes, const bool *doubled);
 static inline uint32_t operand_station(const Routes *routes, uint32_t operand, uint32_t lane)
 {
     return routes->lane_stations[routes->scope->survey->liveness->operand_lanes[operand] + lane];
+}
+
+/* The station's only link in, or out; else NONE. */
+static inline uint32_t only_link(Lists lists, uint32_t station)
+{
+    return lists.first[station + 1] - lists.first[station] == 1 ? lists.items[lists.first[station]]
+                                                                : NONE;
 }
 
 static inline bool station_covers(const Station *station, Point point)

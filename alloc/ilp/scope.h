@@ -15,6 +15,8 @@ typedef struct {
     LaneSet costly;
     double callee_saved_share; /* of their price: windows whose bounds are added split it */
     bool free_remats;          /* such windows cannot tell how much credit the others have */
+    /* Moves are left out: all that counts is which values are in registers. */
+    bool coarse;
     /* Callee-saved pools are counted between calls too, wherever a value might enter or leave. */
     bool thorough;
     FileMask named_files; /* in these, each lane is a pool of its own */

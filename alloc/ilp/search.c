@@ -3,10 +3,14 @@
 #include <math.h>
 
 enum {
+    EASY_ROWS = 14000,
+    MOST_ROWS = 60000,
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
-static const double WHOLE_SHARE = 0.7;
+/* Of the time that is left when the stage starts. */
+static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.55, COARSE_SHARE = 0.25,
+                    REFINING_SHARE = 0.5, WINDOW_BOUND_SHARE = 0.2;
 
 bool search_is_over(const Search *search)
 {
@@ -33,6 +37,7 @@ Stage stage_of_whole(Search *search, const char *purpose, double share_of_time)
         .purpose = purpose,
         .deadline = now + share_of_time * (search->deadline - now),
         .ceiling = search->cost,
+        .most_rows = MOST_ROWS,
         .proves = true,
     };
 }
@@ -54,42 +59,66 @@ static FileMask files_to_name(const Survey *survey)
     return files;
 }
 
-/* The values that the bound leaves out may need spills that it knows nothing of. */
-static bool guide_with_all_values(Search *search, FileMask named_files)
+static void switch_survey(Search *search, SurveyPurpose purpose)
 {
-    Survey all = search->survey;
-    if (search_is_over(search) || !survey_carry_all(&all, &search->lasting))
+    arena_reset(&search->lasting);
+    search->survey = survey_build(search->function, purpose, &search->lasting);
+}
+
+static void bound_coarsely(Search *search)
+{
+    switch_survey(search, SURVEY_FOR_COARSE_BOUND);
+    Stage coarse = stage_of_whole(search, "coarse", COARSE_SHARE);
+    coarse.scope.coarse = coarse.only_bounds = true;
+    coarse.most_rows = 2 * MOST_ROWS;
+    stage_run(search, &coarse);
+    switch_survey(search, SURVEY_FOR_BOUND);
+}
+
+/* False if the model was too large, or time ran out. */
+static bool solve_pooled(Search *search)
+{
+    Stage pooled = stage_of_whole(search, "pooled", WHOLE_SHARE);
+    pooled.most_rows = EASY_ROWS;
+    stage_run(search, &pooled);
+    if (!pooled.too_large)
+        return pooled.finished;
+    bound_coarsely(search);
+    if (search_is_over(search) || pooled.rows > MOST_ROWS)
         return false;
-    Stage stage = stage_of_whole(search, "all merges", WHOLE_SHARE);
-    stage.scope.survey = &all;
+    pooled = stage_of_whole(search, "pooled", LARGE_SHARE);
+    stage_run(search, &pooled);
+    return pooled.finished;
+}
+
+static void solve_whole(Search *search, const char *purpose, bool thorough, FileMask named_files)
+{
+    if (search_is_over(search))
+        return;
+    Stage stage = stage_of_whole(search, purpose, REFINING_SHARE);
+    stage.scope.thorough = thorough;
     stage.scope.named_files = named_files;
-    stage.proves = false;
+    stage.proves = !search->survey.keeps_values_whole;
     stage_run(search, &stage);
-    return true;
 }
 
 void search_run(Search *search)
 {
-    search->survey = survey_build(search->function, &search->lasting);
-    Stage pooled = stage_of_whole(search, "pooled", WHOLE_SHARE);
-    stage_run(search, &pooled);
-    if (pooled.finished && !search_is_over(search) && search->function->clobbers.count) {
-        Stage thorough = stage_of_whole(search, "thorough", WHOLE_SHARE);
-        thorough.scope.thorough = true;
-        stage_run(search, &thorough);
-    }
-    if (pooled.finished)
-        guide_with_all_values(search, 0);
-    FileMask named_files = files_to_name(&search->survey);
-    if (pooled.finished && named_files && !search_is_over(search)) {
-        Stage named = stage_of_whole(search, "named", WHOLE_SHARE);
-        named.scope.named_files = named_files;
-        stage_run(search, &named);
-        guide_with_all_values(search, named_files);
-    }
-    if (!pooled.finished)
-        windows_bound(search, pooled.too_large ? 0.4 : 0.3);
-    survey_carry_all(&search->survey, &search->lasting);
+    switch_survey(search, SURVEY_FOR_BOUND);
+    bool finished = solve_pooled(search);
+    bool has_calls = search->function->clobbers.count;
+    if (finished && has_calls)
+        solve_whole(search, "thorough", true, 0);
+    FileMask named_files = finished ? files_to_name(&search->survey) : 0;
+    if (named_files)
+        solve_whole(search, "named", false, named_files);
+    if (!finished)
+        windows_bound(search, WINDOW_BOUND_SHARE);
+    if (search_is_over(search))
+        return;
+    switch_survey(search, SURVEY_FOR_GUIDE);
+    if (finished || !search->best)
+        solve_whole(search, "whole values", has_calls, 0);
     if (search->best)
         windows_improve(search);
 }

@@ -34,13 +34,15 @@ typedef struct {
     Scope scope;
     const char *purpose; /* for the log */
     double deadline;
-    double ceiling;   /* the best allocation costs this much in the model's terms */
+    double ceiling; /* the best allocation costs this much in the model's terms */
+    uint32_t most_rows;
     bool proves;      /* its bound holds for the whole function */
     bool only_bounds; /* its solutions cannot be made into allocations */
     /* Results */
     double bound;
     bool finished; /* more time would bring nothing */
     bool too_large;
+    uint32_t rows;
 } Stage;
 
 void stage_run(Search *search, Stage *stage);

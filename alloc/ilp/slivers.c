@@ -40,6 +40,22 @@ static uint32_t input_link_around(const Path *path, const Link *link)
     return routes_link_at(routes, path->input.value, point);
 }
 
+/* The input may have stations that the result has not, but only within a block. */
+static double gain_back_to(Path *path, uint32_t around)
+{
+    const Model *model = path->model;
+    const Routes *routes = model->routes;
+    double gained = 0;
+    while (path->around != around) {
+        uint32_t from = path->around == NONE ? NONE : routes->links.items[path->around].from;
+        uint32_t earlier = from == NONE ? NONE : only_link(routes->links_in, from);
+        path->around = earlier == NONE || earlier >= path->around ? around : earlier;
+        gained += gain(path, model->links[path->around].reload) +
+                  gain(path, model->links[path->around].repeated);
+    }
+    return gained;
+}
+
 static void consider_start(Path *path, double gained, Column result, Column input)
 {
     double total =
@@ -83,19 +99,17 @@ static void walk_back(Path *path, uint32_t station)
         gained += gain(path, model->links[index].reload);
         if (around == NONE)
             continue;
-        if (around != path->around)
-            gained +=
-                gain(path, model->links[around].reload) + gain(path, model->links[around].repeated);
-        path->around = around;
+        gained += gain_back_to(path, around);
         consider_start(path, gained, model->stations[station].present,
                        model->stations[routes->links.items[around].from].present);
     }
     /* The original reads the input too. */
-    if (routes->stations.items[station].flags & STATION_DEFINED)
-        consider_start(
-            path, gained, ALWAYS_0,
-            model->stations[operand_station(routes, path->input.operand, path->input.lane)]
-                .present);
+    if (!(routes->stations.items[station].flags & STATION_DEFINED))
+        return;
+    uint32_t read = operand_station(routes, path->input.operand, path->input.lane);
+    if (only_link(routes->links_out, read) != NONE)
+        consider_start(path, gained + gain_back_to(path, only_link(routes->links_out, read)),
+                       ALWAYS_0, model->stations[read].present);
 }
 
 static bool cut_path(Path *path, uint32_t station)

@@ -37,6 +37,10 @@ static void load_rows(Solver *solver)
         glp_set_mat_row(solver->problem, number, (int)row->term_count, columns, factors);
         glp_set_row_bnds(solver->problem, number, row->exact ? GLP_FX : GLP_UP, row->limit,
                          row->limit);
+        if (row->follower != NONE) {
+            glp_set_row_stat(solver->problem, number, GLP_NU);
+            glp_set_col_stat(solver->problem, (int)row->follower + 1, GLP_BS);
+        }
     }
     arena_rewind(program->arena, mark);
     load_bounds(solver);
@@ -66,6 +70,11 @@ Solver solver_open(const Program *program)
 void solver_close(Solver *solver)
 {
     glp_delete_prob(solver->problem);
+}
+
+int solver_pivots(const Solver *solver)
+{
+    return glp_get_it_cnt(solver->problem);
 }
 
 static int milliseconds_left(SolveLimits limits)

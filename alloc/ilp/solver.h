@@ -29,6 +29,7 @@ typedef struct {
 
 Solver solver_open(const Program *program);
 void solver_close(Solver *solver);
+int solver_pivots(const Solver *solver);
 
 /* Takes in the program's new rows, and solves it without integrality from the last basis. The bound
  * is worked out from the duals, so it is true however that ends. */

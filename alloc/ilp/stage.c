@@ -8,7 +8,7 @@
 
 enum {
     MOST_STATIONS = 400000,
-    MOST_ROWS = 60000,
+
     QUICK_WEAVES = 3,
     PATIENT_WEAVES = 60
 };
@@ -134,8 +134,8 @@ static bool relax_with_cuts(Attempt *attempt)
     while ((solved = take_result(attempt, solver_relax(&attempt->solver, limits_of(attempt)))) &&
            add_cuts(attempt))
         rounds++;
-    note(attempt, "relaxed to %.6g in %u rounds with %u cuts", attempt->solver.bound, rounds,
-         attempt->model.program.rows.count - rows);
+    note(attempt, "relaxed to %.6g in %d pivots, %u rounds, %u cuts", attempt->solver.bound,
+         solver_pivots(&attempt->solver), rounds, attempt->model.program.rows.count - rows);
     return solved;
 }
 
@@ -175,7 +175,8 @@ void stage_run(Search *search, Stage *stage)
     const char *path = stage->proves ? search->model_path : NULL;
     arena_reset(stage->scope.arena);
     attempt.pools = pools_build(&stage->scope);
-    stage->too_large = !routes_build(&attempt.routes, &attempt.pools, MOST_STATIONS);
+    stage->too_large = !routes_build_for_conflicts(&attempt.routes, &attempt.pools, MOST_STATIONS);
+    stage->rows = NONE;
     if (stage->too_large)
         return;
     model_build(&attempt.model, &attempt.routes, stage->ceiling + bound_tolerance(stage->ceiling),
@@ -184,13 +185,15 @@ void stage_run(Search *search, Stage *stage)
     note(&attempt, "steps %u to %u: %u stations, %u columns, %u rows", stage->scope.first_step,
          stage->scope.end_step, attempt.routes.stations.count, program->variables.count,
          program->rows.count);
-    stage->too_large = program->rows.count > MOST_ROWS;
+    stage->rows = program->rows.count;
+    stage->too_large = stage->rows > stage->most_rows;
     if (!stage->too_large) {
         attempt.solver = solver_open(program);
         solve(&attempt);
         solver_close(&attempt.solver);
     }
-    if (path && stage->bound >= search->ledger->bound)
+    if (path && stage->bound >= search->ledger->bound &&
+        (!stage->too_large || !search->ledger->exported))
         search->ledger->exported =
             solver_export(program, "allocation", search->settings->format, path);
 }

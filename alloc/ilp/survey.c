@@ -246,19 +246,6 @@ static void find_kin(Survey *survey, Arena *arena)
     }
 }
 
-bool survey_carry_all(Survey *survey, Arena *arena)
-{
-    bool differs = false;
-    ValueFacts *values = arena_array(arena, ValueFacts, survey->liveness->value_count);
-    for (ValueId v = 0; v < survey->liveness->value_count; v++) {
-        values[v] = survey->values[v];
-        differs |= values[v].ignored;
-        values[v].ignored = false;
-    }
-    survey->values = values;
-    return differs;
-}
-
 /* A call's mask may keep the very register in which the call leaves its return address. */
 static const Function *with_true_clobbers(const Function *function, Arena *arena)
 {
@@ -294,21 +281,25 @@ static const Function *with_true_clobbers(const Function *function, Arena *arena
     return copy;
 }
 
-Survey survey_build(const Function *function, Arena *arena)
+Survey survey_build(const Function *function, SurveyPurpose purpose, Arena *arena)
 {
     LaneSet costly = find_costly_lanes(function);
     function = with_true_clobbers(function, arena);
     Liveness *liveness = arena_array(arena, Liveness, 1);
-    *liveness = liveness_build(function, LANES_APART, arena);
+    *liveness =
+        liveness_build(function, purpose == SURVEY_FOR_GUIDE ? LANES_JOINED : LANES_APART, arena);
     Survey survey = {.liveness = liveness, .function = function, .target = function->target};
-    survey.reaches_inputs = liveness_reach_inputs(liveness, arena);
+    survey.keeps_values_whole = purpose == SURVEY_FOR_GUIDE;
+    survey.reaches_inputs =
+        purpose != SURVEY_FOR_COARSE_BOUND && liveness_reach_inputs(liveness, arena);
     survey.values = arena_array(arena, ValueFacts, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++)
         survey.values[v] = (ValueFacts){.remat = NONE, .narrowest = KEEPS_ALL};
     survey.block_intervals = list_block_intervals(liveness, arena);
     survey.read_widths = find_read_widths(function, arena);
     find_kin(&survey, arena);
-    find_ignored(&survey, arena);
+    if (purpose != SURVEY_FOR_GUIDE)
+        find_ignored(&survey, arena);
     survey.sharing = sharing_find(liveness, survey.block_intervals, arena);
     survey.costly = costly;
     return survey;

@@ -18,8 +18,9 @@ typedef struct {
 } ValueFacts;
 
 typedef struct {
-    const Liveness *liveness; /* with LANES_APART */
-    bool reaches_inputs;      /* see reach.h; otherwise the model takes inputs for granted */
+    const Liveness *liveness;
+    bool keeps_values_whole;
+    bool reaches_inputs; /* see reach.h; otherwise the model takes inputs for granted */
     const Function *function;
     const Target *target;
     ValueFacts *values;
@@ -31,10 +32,15 @@ typedef struct {
     LaneSet costly; /* callee-saved lanes that the input does not already pay for */
 } Survey;
 
-Survey survey_build(const Function *function, Arena *arena);
+typedef enum {
+    SURVEY_FOR_BOUND,
+    SURVEY_FOR_COARSE_BOUND, /* inputs are taken for granted */
+    /* No value is ignored, and lanes that always travel together are spilled together. That is no
+     * bound, but its solutions are easier to give lanes to. */
+    SURVEY_FOR_GUIDE,
+} SurveyPurpose;
 
-/* The same with no value ignored: a better guide, but no bound. False if there is no difference. */
-bool survey_carry_all(Survey *survey, Arena *arena);
+Survey survey_build(const Function *function, SurveyPurpose purpose, Arena *arena);
 
 /* Whether one edit may serve the value and another: two halves, or two that share a lane. */
 static inline bool edits_may_be_shared(const Survey *survey, ValueId value)

@@ -93,8 +93,8 @@ static uint32_t copies_planned(const Weaver *weaver, uint32_t station, uint32_t 
     for (uint32_t k = 0; k < value_at(weaver, station)->lane_count; k++) {
         uint32_t count =
             guide_count(weaver->guide, location == A_SLOT ? columns[k].stored : columns[k].present);
-        if (location < A_SLOT && columns->copies && count)
-            count = guide_count(weaver->guide, columns[k].copies[location]);
+        if (location < A_SLOT && columns->copies && count && !k)
+            count = guide_count(weaver->guide, columns->copies[location]);
         least = count < least ? count : least;
     }
     return least;
@@ -248,7 +248,7 @@ static bool supply_inputs(Weaver *weaver, Run run)
     for_each_input(input, liveness, run.step)
     {
         uint32_t around = routes_link_at(weaver->routes, input.value, run.read / TICKS);
-        if (around == NONE || value_lanes(liveness, input.value) > 1)
+        if (around == NONE)
             return false;
         Want want = {{0, 0}, ANY_REGISTER, liveness->values[input.value].width};
         want.spot = add_spot(weaver, weaver->routes->links.items[around].from, want, NULL);
@@ -256,6 +256,7 @@ static bool supply_inputs(Weaver *weaver, Run run)
                   INFINITY) ||
             !cross(weaver, around, want, run.read + 1))
             return false;
+        input.lane += value_lanes(liveness, input.value) - 1;
     }
     return true;
 }
