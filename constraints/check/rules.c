@@ -132,16 +132,18 @@ static void check_definition_is_apart(Rules *rules, const Occurrence *at, uint32
 {
     const Operand *operand = &at->operands[position];
     const Register *reg = register_at(rules->check, at, position);
+    uint32_t reported = NONE;
     for (uint32_t k = 0; k < reg->lane_count; k++) {
         struct Definer *definer = &rules->definers[reg->lanes[k]];
         if (definer->occurrence == rules->occurrence_count) {
             const Operand *other = &at->operands[definer->position];
             bool early = (operand->flags | other->flags) & OPERAND_EARLY_CLOBBER;
-            if (!is_one_variable(operand, k, other, definer->lane)) {
+            if (definer->position != reported &&
+                !is_one_variable(operand, k, other, definer->lane)) {
+                reported = definer->position;
                 report(rules->check, early ? VIOLATION_EARLY_CLOBBER : VIOLATION_WRONG_VALUE, at,
                        position, "overlaps the definition of ",
-                       describe_choice(rules->check, at, definer->position));
-                return;
+                       describe_choice(rules->check, at, reported));
             }
             if (other->flags & OPERAND_EARLY_CLOBBER)
                 continue;
@@ -153,17 +155,18 @@ static void check_definition_is_apart(Rules *rules, const Occurrence *at, uint32
 static void check_use_is_apart(Rules *rules, const Occurrence *at, uint32_t position)
 {
     const Register *reg = register_at(rules->check, at, position);
+    uint32_t reported = NONE;
     for (uint32_t k = 0; k < reg->lane_count; k++) {
         const struct Definer *definer = &rules->definers[reg->lanes[k]];
-        if (definer->occurrence != rules->occurrence_count)
+        if (definer->occurrence != rules->occurrence_count || definer->position == reported)
             continue;
         const Operand *definition = &at->operands[definer->position];
         if ((definition->flags & OPERAND_EARLY_CLOBBER) && definition->tied != position &&
             !are_both_physical(definition, &at->operands[position])) {
-            report(rules->check, VIOLATION_EARLY_CLOBBER, at, definer->position,
+            reported = definer->position;
+            report(rules->check, VIOLATION_EARLY_CLOBBER, at, reported,
                    "is early-clobber, but overlaps the use of ",
                    describe_choice(rules->check, at, position));
-            return;
         }
     }
 }
