@@ -38,10 +38,16 @@ typedef struct {
 } Node;
 
 typedef struct {
+    double price;
+    uint32_t group;
+} Candidate;
+
+typedef struct {
     RalabFunction *function;
     const RalabGraph *graph;
     RalabInfo info;
     Node *nodes;
+    Candidate *candidates;
     RalabAffinity *affinities;    /* the most frequent first */
     uint32_t *next_wish;          /* by twice the affinity, plus 1 at its end `b` */
     uint32_t *neighbours, *stack; /* each has room for all values */
@@ -291,34 +297,43 @@ static void push(Colouring *c, uint32_t group)
     c->stack[c->stack_size++] = group;
 }
 
-/* Chaitin's choice. It is pushed like any other node, in the hope that it finds a colour. */
-static uint32_t cheapest_to_spill(const Colouring *c)
+static int by_rising_price(const void *left, const void *right)
 {
-    const Node *best = NULL;
-    for (const Node *node = c->nodes; node < c->nodes + c->info.value_count; node++)
-        if (!node->removed &&
-            (!best || node->spill_cost * best->squeeze < best->spill_cost * node->squeeze))
-            best = node;
-    return best ? best->group : RALAB_NONE;
+    const Candidate *a = left;
+    const Candidate *b = right;
+    if (a->price != b->price)
+        return a->price < b->price ? -1 : 1;
+    return (a->group > b->group) - (a->group < b->group);
 }
 
-static void simplify(Colouring *c)
+/* Pushes the nodes that are sure of a colour, and ranks the others by Chaitin's measure. */
+static uint32_t rank_spill_candidates(Colouring *c)
 {
+    uint32_t count = 0;
     for (uint32_t v = 0; v < c->info.value_count; v++) {
-        c->nodes[v].removed = c->nodes[v].group != v;
-        if (c->nodes[v].removed)
+        Node *node = &c->nodes[v];
+        if (node->group != v)
             continue;
         measure_squeeze(c, v);
-        if (c->nodes[v].squeeze < c->nodes[v].colours)
+        if (node->squeeze < node->colours)
             push(c, v);
+        else
+            c->candidates[count++] = (Candidate){node->spill_cost / (node->squeeze + 1), v};
     }
-    for (uint32_t done = 0;; done++) {
-        if (done == c->stack_size) {
-            uint32_t candidate = cheapest_to_spill(c);
-            if (candidate == RALAB_NONE)
-                return;
-            push(c, candidate);
-        }
+    qsort(c->candidates, count, sizeof *c->candidates, by_rising_price);
+    return count;
+}
+
+/* A spill candidate is pushed like any other node, in the hope that it still finds a colour. */
+static void simplify(Colouring *c)
+{
+    uint32_t candidate_count = rank_spill_candidates(c);
+    for (uint32_t done = 0, next = 0;; done++) {
+        for (; done == c->stack_size && next < candidate_count; next++)
+            if (!c->nodes[c->candidates[next].group].removed)
+                push(c, c->candidates[next].group);
+        if (done == c->stack_size)
+            return;
         list_neighbours(c, c->stack[done]);
         for (uint32_t n = 0; n < c->neighbour_count; n++) {
             Node *other = &c->nodes[c->neighbours[n]];
@@ -420,16 +435,19 @@ void ralab_allocate(RalabFunction *function, RalabAllocation *allocation)
     size_t affinities = c.graph ? (size_t)c.graph->affinity_count + 1 : 1;
     uint32_t *next_call = calloc((size_t)c.info.step_count + 1, sizeof *next_call);
     c.nodes = calloc(values, sizeof *c.nodes);
+    c.candidates = calloc(values, sizeof *c.candidates);
     c.neighbours = calloc(values, sizeof *c.neighbours);
     c.stack = calloc(values, sizeof *c.stack);
     c.affinities = calloc(affinities, sizeof *c.affinities);
     c.next_wish = calloc(2 * affinities, sizeof *c.next_wish);
-    if (c.graph && next_call && c.nodes && c.neighbours && c.stack && c.affinities && c.next_wish)
+    if (c.graph && next_call && c.nodes && c.candidates && c.neighbours && c.stack &&
+        c.affinities && c.next_wish)
         colour_graph(&c, next_call, allocation);
     else
         ralab_give_up(allocation, "out of memory");
     free(next_call);
     free(c.nodes);
+    free(c.candidates);
     free(c.neighbours);
     free(c.stack);
     free(c.affinities);

@@ -1,5 +1,5 @@
-# Defines @bars, which draws column `figure` of $summary as a bar for each target and allocator, with
-# `format` on it. A bar above `cap` is drawn broken, and keeps its true figure.
+# Defines @bars, which draws column `figure` of $summary as a bar for each target and allocator,
+# with `format` on it. A bar above `cap` is drawn broken, and keeps its true figure.
 width = 0.84 / allocators
 place(g, a) = g + (a - (allocators + 1) / 2.0) * width
 crowded = groups * allocators > 18
@@ -8,7 +8,8 @@ own(a) = $2 == a ? column(figure) : NaN
 number(y) = sprintf(y >= 100 ? "%.0f" : y >= 10 && format eq "%.2f" ? "%.1f" : format, y)
 stats $summary using (column(FAILED)) name "failures" nooutput
 if (failures_max > 0) {
-    set label "* without the functions that it failed on" at graph 1, 1 right offset 0, 0.4 font ",8"
+    set label "* without the functions that it failed on" \
+        at graph 1, 1 right offset 0, 0.4 font ",8"
 }
 
 set style fill solid noborder
@@ -24,7 +25,8 @@ bars = 'set autoscale; \
     plot $summary using 1:(0):xticlabels(target(int($1))) with points pointsize 0 notitle, \
         for [a = 1:allocators] $summary using (place($1, a)):(own(a) > cap ? cap : own(a)) \
             with boxes linecolor rgb colour(a) title name(a), \
-        $summary using (place($1, $2) - width / 2):(valid(figure) && column(figure) > cap ? 0.86 * cap : -1e9): \
+        $summary using (place($1, $2) - width / 2): \
+            (valid(figure) && column(figure) > cap ? 0.86 * cap : -1e9): \
             (width):(0.04 * cap) with vectors nohead linewidth 3 linecolor "white" notitle, \
         $summary using (place($1, $2)):(valid(figure) ? most(least(column(figure), cap), 0) : 0): \
             ((valid(figure) ? number(column(figure)) : "–").(column(FAILED) > 0 ? "*" : "")) \
@@ -32,4 +34,5 @@ bars = 'set autoscale; \
 
 # Before the first of two @bars, one above the other.
 two_panels = 'unset bmargin; \
-    set multiplot layout 2, 1 margins 0.1, 0.98, 0.075 + 0.035 * (key_rows + !one_baseline), 0.92 spacing 0.16'
+    set multiplot layout 2, 1 \
+        margins 0.1, 0.98, 0.075 + 0.035 * (key_rows + !one_baseline), 0.92 spacing 0.16'

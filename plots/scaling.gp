@@ -12,6 +12,7 @@ set ytics ("100 ns" 1e-7, "1 µs" 1e-6, "10 µs" 1e-5, "100 µs" 1e-4, "1 ms" 1e
 set xtics (1, 3, 10, 30, 100, 300, 1e3, 3e3, 1e4, 3e4, 1e5, 3e5, 1e6)
 set grid xtics
 plot for [a = 1:allocators] $scaling index a - 1 using 2:4:5 \
-        with filledcurves fillstyle transparent solid 0.18 noborder linecolor rgb colour(a) notitle, \
+        with filledcurves fillstyle transparent solid 0.18 noborder \
+        linecolor rgb colour(a) notitle, \
     for [a = 1:allocators] $scaling index a - 1 using 2:3 \
         with linespoints linewidth 2 pointtype 7 pointsize 0.5 linecolor rgb colour(a) title name(a)

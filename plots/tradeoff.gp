@@ -1,4 +1,5 @@
-stats $summary using (valid(TIME) && column(TIME) > 0 ? column(TIME) : 1):(valid(COST) ? column(COST) : 1) name "ratio" nooutput
+stats $summary using (valid(TIME) && column(TIME) > 0 ? column(TIME) : 1): \
+    (valid(COST) ? column(COST) : 1) name "ratio" nooutput
 array Shape[7] = [7, 5, 9, 13, 11, 15, 3]
 shape(g) = Shape[(g - 1) % 7 + 1]
 margin = 0.05 + 0.08 * (ratio_max_y - ratio_min_y)

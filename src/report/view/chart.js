@@ -4,9 +4,9 @@ const style = name => getComputedStyle(document.documentElement).getPropertyValu
 const ROW = parseInt(style("row"));
 const RULER = parseInt(style("ruler"));
 const FILE_GAP = 7;
-const COLOURS = Object.fromEntries(
-  ["move", "spill", "reload", "remat", "prime", "unprime", "fault", "mark", "faint", "rule"]
-    .map(name => [name, style(name)]));
+const COLOURS = Object.fromEntries([
+  "move", "spill", "reload", "remat", "prime", "unprime", "fault", "mark", "faint", "rule"
+].map(name => [name, style(name)]));
 
 function hueOf(name) {
   let hash = 0;
@@ -36,7 +36,8 @@ function drawBands(pen, view, s, first, last) {
   const width = view.lefts.at(-1);
   pen.fillStyle = "#f3f0e6";
   view.columns.forEach((column, c) => {
-    if (column.saved) pen.fillRect(view.lefts[c], first * ROW, view.width + 0.5, (last - first) * ROW);
+    if (column.saved)
+      pen.fillRect(view.lefts[c], first * ROW, view.width + 0.5, (last - first) * ROW);
   });
   for (let line = first; line < last; line++) {
     const row = view.lines[line][s];
@@ -54,8 +55,8 @@ function drawBlock(pen, view, block, highlighted, first, last) {
   const height = Math.min(block.bottom, last + 1) * ROW - 1 - top;
   const width = block.values.length * view.width - 2 * inset;
   const hue = hueOf(block.name);
-  pen.globalAlpha = highlighted.size && !block.values.some(v => highlighted.has(v)) ? 0.3 : 1;
-  pen.fillStyle = `oklch(${block.primed ? 0.62 : 0.84} 0.09 ${hue})`;
+  pen.globalAlpha = highlighted.size && !block.values.some(v => highlighted.has(v)) ? 0.5 : 1;
+  pen.fillStyle = `oklch(${block.primed ? 0.62 : view.width > 5 ? 0.84 : 0.76} 0.1 ${hue})`;
   pen.strokeStyle = `oklch(0.55 0.09 ${hue})`;
   pen.beginPath();
   pen.roundRect(x + inset, top, width, height, 2);
@@ -83,8 +84,10 @@ function spans(view, locations) {
   for (const location of locations.filter(at => view.columnOf.has(at))) {
     const x = view.lefts[view.columnOf.get(location)];
     const last = runs.at(-1);
-    if (last && Math.abs(last.right - x) < 0.01) last.right += view.width;
-    else runs.push({left: x, right: x + view.width});
+    if (last && Math.abs(last.right - x) < 0.01)
+      last.right += view.width;
+    else
+      runs.push({left: x, right: x + view.width});
   }
   return runs;
 }
@@ -96,7 +99,8 @@ function drawEdit(pen, view, row, y) {
   pen.strokeStyle = pen.fillStyle = COLOURS[row.edit];
   pen.lineWidth = 2;
   pen.beginPath();
-  for (const run of [...sources, ...targets]) pen.fillRect(run.left, y - 1.5, run.right - run.left, 3);
+  for (const run of [...sources, ...targets])
+    pen.fillRect(run.left, y - 1.5, run.right - run.left, 3);
   if (sources.length && targets.length) {
     pen.moveTo(middle(sources[0]), y);
     pen.lineTo(middle(targets[0]), y);
@@ -141,7 +145,9 @@ function drawRuler(pen, view) {
       pen.fillText(fileOf(column), x, 7);
       titled = x + pen.measureText(fileOf(column)).width;
     }
-    if (x - labelled < (view.width < 9 ? 16 : 9) || (!column.file && column.name === view.columns[c - 1]?.name)) return;
+    if (x - labelled < (view.width < 9 ? 16 : 9) ||
+        (!column.file && column.name === view.columns[c - 1]?.name))
+      return;
     labelled = x;
     pen.save();
     pen.translate(x + view.width / 2, RULER - 3);
@@ -185,8 +191,9 @@ function drawOverview(canvas, view, scrolled, shown) {
       pen.fillStyle = colour;
       pen.fillRect(s * strip + 1, line * scale, strip - 2, Math.max(lines * scale, 1.5));
     };
-    side.labels.forEach((row, b) => paint(`hsl(215 15% ${Math.max(100 - 7 * row.depth, 70)}%)`,
-      row.line, (side.labels[b + 1]?.line ?? view.lines.length) - row.line));
+    side.labels.forEach((row, b) =>
+                            paint(`hsl(215 15% ${Math.max(100 - 7 * row.depth, 70)}%)`, row.line,
+                                  (side.labels[b + 1]?.line ?? view.lines.length) - row.line));
     side.edits.forEach(row => paint(COLOURS[row.edit], row.line, 0.8));
     side.violated.forEach(row => paint(COLOURS.fault, row.line, Math.max(1, 4 / scale)));
   });

@@ -3,26 +3,31 @@
 
 const STACK = "stack slots";
 
-// Gives each row a key that orders it the same way on every side: [block, position, edit].
+// Gives each row a key that orders it the same way on every side: its block, then how many
+// instructions, renamings and edits lead up to it, each counted since the last of the former.
 function keyRows(rows) {
   const EDGES = 2 ** 32;
-  let [block, position, edits] = [-1, 0, 0];
+  const LEVELS = ["block", "instruction", "renaming", "edit"];
+  let key = [-1, 0, 0, 0];
   for (const row of rows) {
-    if (row.kind === "block") [block, position] = [block + 1, 0];
-    else if (row.kind === "edge") position = EDGES + row.successor;
-    else if (row.kind !== "edit") position += 1;
-    edits = row.kind === "edit" ? edits + 1 : 0;
-    row.key = [block, position, edits];
+    const level = LEVELS.indexOf(row.kind);
+    row.key = key = row.kind === "edge" ? [key[0], EDGES + row.successor, 0, 0] :
+                                          key.map((count, i) => i < level ? count :
+                                                      i === level         ? count + 1 :
+                                                                            0);
   }
 }
 
-const compareKeys = (a, b) => a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+const compareKeys = (a, b) => a[0] - b[0] || a[1] - b[1] || a[2] - b[2] || a[3] - b[3];
 
 // Each line has a row or nothing for each side. Sets `line` on the rows that are shown.
 function alignRows(sides, shows) {
+  sides.forEach(side => keyRows(side.rows.filter(shows)));
   const rows = sides.flatMap((side, s) => side.rows.filter(shows).map(row => [row, s]));
   rows.sort(([a], [b]) => compareKeys(a.key, b.key));
-  sides.forEach(side => side.rows.forEach(row => { row.line = undefined; }));
+  sides.forEach(side => side.rows.forEach(row => {
+    row.line = undefined;
+  }));
   const lines = [];
   rows.forEach(([row, s], i) => {
     if (i === 0 || compareKeys(rows[i - 1][0].key, row.key)) lines.push([]);
@@ -67,8 +72,8 @@ function listBlocks(side, columnOf, lineCount) {
         last.location + last.values.length === location && last.primed === primed)
       last.values.push(value);
     else
-      blocks.push({location, column: columnOf.get(location), top, bottom, name, primed,
-                   values: [value]});
+      blocks.push(
+          {location, column: columnOf.get(location), top, bottom, name, primed, values: [value]});
   }
   return blocks;
 }

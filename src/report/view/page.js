@@ -1,23 +1,25 @@
 // The state of the page, and what the user does to it.
 
 const byId = id => document.getElementById(id);
-const summaries = [...document.querySelectorAll("script.summary")].map(node => JSON.parse(node.text));
+const summaries =
+    [...document.querySelectorAll("script.summary")].map(node => JSON.parse(node.text));
 const scroller = byId("scroller");
 const LEGEND =
-  "Time runs down and each column is a lane, beige if callee-saved. A block is a value or a tuple, " +
-  "dark while primed. Arrows are edits, bars are tuple operands, dashed lines are calls.\n" +
-  "& marks an early-clobber and ^ a tied use. Point at a value to follow it, and click to keep it. " +
-  "n and p step through the edits.";
+    "Time runs down and each column is a lane, beige if callee-saved. A block is a value or a tuple, " +
+    "dark while primed. Arrows are edits, bars are tuple operands, dashed lines are calls.\n" +
+    "& marks an early-clobber and ^ a tied use. Point at a value to follow it, and click to keep it. " +
+    "n and p step through the edits.";
 const WIDEST_FITTED_LANE = 16;
 const MOST_STACK_LANES_SHOWN = 48;
 
-let view; // the function on show
+let view;  // the function on show
 
 function drawCode(s) {
   const side = view.sides[s];
   const first = Math.floor(scroller.scrollTop / ROW);
   const lines = view.lines.slice(first, first + Math.ceil(side.code.clientHeight / ROW) + 1);
-  const rows = element("div", "", ...lines.map((line, i) => rowNode(line[s], first + i, byId("names").checked)));
+  const rows = element(
+      "div", "", ...lines.map((line, i) => rowNode(line[s], first + i, byId("names").checked)));
   rows.style.marginTop = `${first * ROW - scroller.scrollTop}px`;
   rows.children[view.current - first]?.classList.add("current");
   side.code.replaceChildren(rows);
@@ -40,7 +42,8 @@ function draw() {
 }
 
 function resize() {
-  const room = 0.5 * scroller.clientWidth / view.sides.length - placeColumns(view.columns, 0).at(-1);
+  const room =
+      0.5 * scroller.clientWidth / view.sides.length - placeColumns(view.columns, 0).at(-1);
   const fitted = Math.min(Math.max(room / view.columns.length, 0.5), WIDEST_FITTED_LANE);
   view.width = fitted + Number(byId("zoom").value);
   view.lefts = placeColumns(view.columns, view.width);
@@ -50,14 +53,17 @@ function resize() {
 }
 
 function layOut() {
-  const top = view.lines?.[Math.floor(scroller.scrollTop / ROW)]?.find(Boolean).key;
-  view.lines = alignRows(view.sides, row => row.kind !== "renaming" || row.violations || byId("renamings").checked);
+  const top = view.lines?.[Math.floor(scroller.scrollTop / ROW)]?.find(Boolean).key.slice(0, 2);
+  view.lines = alignRows(
+      view.sides, row => row.kind !== "renaming" || row.violations || byId("renamings").checked);
   view.columns = listColumns(view.sides, view.hiddenFiles);
   view.columnOf = new Map(view.columns.map((column, c) => [column.id, c]));
   view.current = -1;
   for (const side of view.sides) side.blocks = listBlocks(side, view.columnOf, view.lines.length);
   resize();
-  scroller.scrollTop = top ? ROW * view.lines.findIndex(line => compareKeys(line.find(Boolean).key, top) >= 0) : 0;
+  scroller.scrollTop = top ?
+      ROW * view.lines.findIndex(line => compareKeys(line.find(Boolean).key, [...top, 0, 0]) >= 0) :
+      0;
 }
 
 function point(side, values, rows) {
@@ -79,8 +85,9 @@ function jump(matches, step = 1, sides = view.sides) {
   const start = view.current < 0 && step < 0 ? 0 : view.current;
   for (let n = 1; n <= count; n++) {
     const line = (start + step * n + count) % count;
-    const found = view.lines[line].map((row, s) => [row, view.sides[s]])
-      .filter(([row, side]) => sides.includes(side) && matches(row));
+    const found = view.lines[line]
+                      .map((row, s) => [row, view.sides[s]])
+                      .filter(([row, side]) => sides.includes(side) && matches(row));
     if (!found.length) continue;
     Object.assign(view, {current: line, kept: false});
     scrollToLine(line);
@@ -93,10 +100,13 @@ function jump(matches, step = 1, sides = view.sides) {
 function pointInChart(side, s, event) {
   const x = event.offsetX + side.chart.scrollLeft;
   const line = (event.offsetY - RULER + scroller.scrollTop) / ROW;
-  const column = event.offsetY < RULER ? -1 : view.lefts.findIndex(left => left <= x && x < left + view.width);
-  const block = side.blocks.find(each => each.top <= line && line < each.bottom &&
-    each.column <= column && column < each.column + each.values.length);
-  point(side, block ? [block.values[column - block.column]] : [], [view.lines[Math.floor(line)]?.[s]]);
+  const column =
+      event.offsetY < RULER ? -1 : view.lefts.findIndex(left => left <= x && x < left + view.width);
+  const block =
+      side.blocks.find(each => each.top <= line && line < each.bottom && each.column <= column &&
+                           column < each.column + each.values.length);
+  point(side, block ? [block.values[column - block.column]] : [],
+        [view.lines[Math.floor(line)]?.[s]]);
 }
 
 function pointInCode(side, s, event) {
@@ -105,7 +115,6 @@ function pointInCode(side, s, event) {
 }
 
 function sideNodes(side, s, result) {
-  keyRows(side.rows);
   Object.assign(side, {
     labels: side.rows.filter(row => row.kind === "block"),
     edits: side.rows.filter(row => row.kind === "edit"),
@@ -130,12 +139,15 @@ function sideNodes(side, s, result) {
       if (event.target.block !== undefined) jump(row => row === side.labels[event.target.block]);
     };
   }
-  return [headingNode(side, result, matches => jump(matches, 1, [side])),
-          element("div", "body", side.code, side.chart)];
+  return [
+    headingNode(side, result, matches => jump(matches, 1, [side])),
+    element("div", "body", side.code, side.chart)
+  ];
 }
 
 function fileSwitch(file) {
-  const box = Object.assign(element("input", ""), {type: "checkbox", checked: !view.hiddenFiles.has(file)});
+  const box =
+      Object.assign(element("input", ""), {type: "checkbox", checked: !view.hiddenFiles.has(file)});
   box.onchange = () => {
     view.hiddenFiles[box.checked ? "delete" : "add"](file);
     layOut();
@@ -151,37 +163,46 @@ function show(index) {
   document.title = `${summaries[index].results[0].function} – ralab view`;
   byId("functions").selectedIndex = index;
   byId("files").replaceChildren(...[...new Set(columns.map(fileOf))].map(fileSwitch));
-  byId("sides").replaceChildren(...sides.flatMap((side, s) => sideNodes(side, s, summaries[index].results[s])));
+  byId("sides").replaceChildren(
+      ...sides.flatMap((side, s) => sideNodes(side, s, summaries[index].results[s])));
   byId("details").textContent = LEGEND;
   layOut();
 }
 
 function functionOption({phase, results}) {
   const name = results[0].function;
-  const costs = results.map(result => result.cost === null || result.violations.length ? result.status : figure(result.cost));
-  return new Option(`${name.length > 48 ? name.slice(0, 48) + "…" : name}${phase ? ` (${phase})` : ""}` +
-                    ` on ${results[0].target}: ${costs.join(" | ")}`);
+  const costs =
+      results.map(result => result.cost === null || result.violations.length ? result.status :
+                                                                               figure(result.cost));
+  return new Option(
+      `${name.length > 48 ? name.slice(0, 48) + "…" : name}${phase ? ` (${phase})` : ""}` +
+      ` on ${results[0].target}: ${costs.join(" | ")}`);
 }
 
 // The address names a function by its number; without one, the first with a violation is shown.
 function showAddressed() {
   const index = parseInt(location.hash.slice(1));
-  const faulty = summaries.findIndex(({results}) => results.some(result => result.violations.length));
+  const faulty =
+      summaries.findIndex(({results}) => results.some(result => result.violations.length));
   show(summaries[index] ? index : Math.max(faulty, 0));
   if (view.sides.some(side => side.violated.length)) jump(row => row.violations);
 }
 
 function search(step) {
   const wanted = byId("search").value.toLowerCase();
-  const words = row => [row.text ?? "", row.cause ?? "",
-    ...row.operands?.flatMap(operand => [operand.name, `$${operand.register ?? ""}`]) ?? []];
+  const words =
+      row => [row.text ?? "", row.cause ?? "",
+              ...row.operands?.flatMap(operand => [operand.name, `$${operand.register ?? ""}`]) ??
+                  []];
   jump(row => words(row).some(word => word.toLowerCase().includes(wanted)), step);
 }
 
 const stepThroughEdits = step => jump(row => row.kind === "edit" || row.violations, step);
 
 byId("functions").append(...summaries.map(functionOption));
-byId("functions").onchange = event => { location.hash = event.target.selectedIndex; };
+byId("functions").onchange = event => {
+  location.hash = event.target.selectedIndex;
+};
 byId("renamings").onchange = layOut;
 byId("names").onchange = draw;
 byId("zoom").oninput = resize;
