@@ -15,7 +15,7 @@ typedef struct {
 
 static const Option OPTIONS[] = {
     {"format", 0, OPTION_TEXT, offsetof(Settings, format), "dot|dimacs|liveness|problem", NULL,
-     "what to write (default: by the output's suffix .dot, .col or .json, else dot)"},
+     "what to write (default: by the output's suffix .dot, .col or .json, or dot without one)"},
     {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write"},
     {"folder", 0, OPTION_PATH, offsetof(Settings, folder), "FOLDER", NULL,
      "write a file for each function there instead"},
@@ -155,6 +155,10 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Module module;
     if (settings->folder && strcmp(settings->output, "-") != 0)
         return fail_because("give either --output or --folder");
+    if (!settings->format && strchr(basename(settings->output), '.') &&
+        !path_has_suffix(settings->output, choose_format(settings)->suffix))
+        return fail_because("'%s' does not end in .dot, .col or .json: give --format",
+                            settings->output);
     if (settings->register_file && !choose_format(settings)->write_graph)
         return fail_because("--register-file is for the formats dot and dimacs");
     bool done = setup_finish(&settings->setup, arena, &diagnostic) &&

@@ -5,6 +5,8 @@
 #include "report/plot_data.h"
 #include "support/embedded.h"
 
+#include <fnmatch.h>
+
 typedef struct {
     const char *plot, *output, *format, *baseline;
     Strings allocators;
@@ -246,6 +248,10 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     const Format *by_suffix = format_of_file(settings->output);
     if (by_suffix && by_suffix != choose_format(settings))
         return fail_because("'%s' is no name for a %s file", settings->output, settings->format);
+    if (!by_suffix && fnmatch("?*.[!.]*", basename(settings->output), 0) == 0)
+        return fail_because(
+            "'%s' does not end in .svg, .pdf, .png or .gp; for a folder, end it with '/'",
+            settings->output);
     if (!read_report(settings, operands.items[0], &plot_data, &diagnostic))
         return fail(&diagnostic);
     return write_plots(settings, &plot_data);

@@ -7,6 +7,7 @@
 #include "report/view/side.h"
 
 #define GIVEN "given"
+#define DEFAULT_PAGE "view.html"
 
 enum {
     MOST_SIDES = 4
@@ -22,7 +23,7 @@ static const Option OPTIONS[] = {
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "A,B", NULL,
      "up to four, side by side; '" GIVEN "' is the allocation in the file (default: that, or else "
      "greedy)"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "view.html",
+    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", DEFAULT_PAGE,
      "where to write the page"},
     {0},
 };
@@ -133,6 +134,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     if (status != EXIT_BAD_INPUT && !output_commit(&output, &diagnostic))
         status = fail(&diagnostic);
     output_discard(&output);
+    if (status != EXIT_BAD_INPUT && strcmp(settings->output, DEFAULT_PAGE) == 0)
+        puts(DEFAULT_PAGE);
     return status;
 }
 

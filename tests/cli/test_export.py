@@ -65,6 +65,7 @@ class Export(CommandTest):
 
     def test_a_format_for_one_function_needs_a_choice_or_a_folder(self):
         self.export(TWO_FUNCTIONS, "-o", "both.col", status=2)
+        self.export(TWO_FUNCTIONS, "-o", "picture.svg", status=2)
         self.assertEqual(self.files(), ["in.ra"])
         one = self.export(TWO_FUNCTIONS, "--format=dimacs", "--filter", "add")
         self.assertEqual(one.count("\np "), 1)

@@ -68,6 +68,7 @@ class Plots(CommandTest):
         for rows, arguments, message in [([], [], "no results"), (ROWS, ["-a", "x"], "of 'x'"),
                                          (unbounded, ["-p", "gap"], "compare with ilp")]:
             self.assertIn(message, self.plot(rows, "-o", "a.svg", *arguments, status=2).stderr)
+        self.assertIn("does not end in", self.plot(ROWS, "-o", "a.jpg", status=2).stderr)
         self.assertIn("install it", self.plot(ROWS, "-o", "a.svg", env={"PATH": "/none"},
                                               status=2).stderr)
         self.assertEqual(self.files(), ["report.json"])
