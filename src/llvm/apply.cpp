@@ -14,13 +14,20 @@ extern "C" {
 namespace ralab
 {
 
+static uint32_t endOfLanes(const Reading &reading)
+{
+    const RegisterFile &last = reading.function.target->files[llvm::Log2_32(reading.files)];
+    return last.first_lane + last.lane_count;
+}
+
 Applier::Applier(MachineFunction &machineFunction, const Reading &read, const Allocation &chosen,
                  const Analyses &kept, Arena *arena)
     : source(machineFunction), registers(source.getRegInfo()),
       instructionInfo(*source.getSubtarget().getInstrInfo()),
       registerInfo(*source.getSubtarget().getRegisterInfo()), reading(read),
       function(read.function), machine(*read.machine), target(machine.target), allocation(chosen),
-      analyses(kept), scratch(arena), flow(lane_flow_build(&function, &allocation, arena))
+      analyses(kept), scratch(arena),
+      flow(lane_flow_build(&function, &allocation, endOfLanes(read), arena))
 {
 }
 

@@ -18,16 +18,21 @@ template <typename Visit> void forEachLane(const uint64_t *lanes, uint32_t words
 /* As wide as any operand of its file in this function: too wide is safe, and too narrow is not. */
 MCRegister Applier::liveInRegister(LaneId lane) const
 {
-    RegId widest = machine.laneRegister(lane);
+    RegId reg = machine.laneRegister(lane);
     uint8_t width = fileWidths[target.lane_file[lane]];
-    return machine.llvmRegister(width == target.registers[widest].width
-                                    ? widest
-                                    : target_register_at(&target, lane, 1, width));
+    if (width < target.registers[reg].width)
+        reg = target_register_at(&target, lane, 1, width);
+    return machine.llvmRegister(reg);
 }
 
 void Applier::listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const
 {
     std::vector<MachineBasicBlock::RegisterMaskPair> listed;
+    size_t count = block.getLiveIns().size();
+    for (uint32_t w = 0; w < flow.words; w++)
+        count += llvm::popcount(lanes[w]);
+    /* The block takes this room in exchange for its old list. */
+    listed.reserve(count + count / 2);
     block.clearLiveIns(listed);
     for (const auto &liveIn : listed) {
         RegId reg = machine.registerOf(liveIn.PhysReg);

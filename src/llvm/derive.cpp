@@ -3,6 +3,7 @@
 #include "llvm/machine.h"
 
 #include <map>
+#include <numeric>
 
 namespace ralab
 {
@@ -32,6 +33,9 @@ class Deriver
         for (ClassId c = 0; c < target.class_count; c++)
             addSubregisters(c);
         addNamedRegisters();
+        machine.registerFiles.assign(info.getNumRegs(), ALL_FILES);
+        for (const TargetRegisterClass *cls : info.regclasses())
+            machine.classFiles.push_back(cls->isAllocatable() ? machine.part(cls, 0).file : 0);
     }
 
   private:
@@ -42,7 +46,7 @@ class Deriver
         MCRegister llvm;
         SmallVector<LaneId, 4> lanes;
         uint8_t width;
-        unsigned rank; /* among those with the same lanes and width */
+        bool isSecondChoice;
     };
 
     const char *lowerCase(StringRef name)
@@ -157,7 +161,7 @@ class Deriver
         SmallVector<LaneId, 8> lanes = machine.overlappedLanes(reg);
         auto [least, most] = std::minmax_element(lanes.begin(), lanes.end());
         if (static_cast<size_t>(*most - *least) + 1 == lanes.size()) {
-            llvm::sort(lanes);
+            std::iota(lanes.begin(), lanes.end(), LaneId{*least});
             return {lanes.begin(), lanes.end()};
         }
         SmallVector<LaneId, 4> ordered;
@@ -172,15 +176,32 @@ class Deriver
     Candidate describe(MCRegister reg, const TargetRegisterClass &cls) const
     {
         StringRef name = info.getName(reg);
-        Candidate candidate{reg, orderedLanes(reg), 0, static_cast<unsigned>(name.size())};
+        Candidate candidate{reg, orderedLanes(reg), 0,
+                            matchesAny(name, architecture.secondChoices)};
         candidate.width = architecture.files[laneFiles[candidate.lanes[0]]].width;
         if (!candidate.width)
             candidate.width = info.getSpillSize(cls) / candidate.lanes.size();
         if (architecture.scalableRegisters && matchesPattern(name, architecture.scalableRegisters))
             candidate.width *= 2;
-        if (matchesAny(name, architecture.secondChoices))
-            candidate.rank = UINT_MAX;
         return candidate;
+    }
+
+    /* It keeps families together, and of two registers on the same lanes, puts the one for edits
+     * first. */
+    uint64_t sortKey(const Candidate &candidate) const
+    {
+        LaneId first = candidate.lanes[0];
+        const RegisterFile &file = target.files[laneFiles[first]];
+        unsigned stride = candidate.lanes.size() > 1
+                              ? (candidate.lanes[1] + file.lane_count - first) % file.lane_count
+                              : 0;
+        uint64_t key = laneFiles[first];
+        for (unsigned byte :
+             {unsigned(candidate.lanes.size()), unsigned(candidate.width),
+              unsigned(candidate.isSecondChoice), stride, unsigned(first % file.lanes_per_native)})
+            key = key << 8 | byte;
+        return (key * MAX_LANES + first) << 8 |
+               std::min<size_t>(strlen(info.getName(candidate.llvm)), UINT8_MAX);
     }
 
     /* A register's width comes from the first class that has it, which has the largest spills. */
@@ -194,20 +215,15 @@ class Deriver
                     candidates.push_back(describe(reg, *cls));
                 seen.set(reg.id());
             }
-        auto key = [&](const Candidate &c) {
-            FileId file = laneFiles[c.lanes[0]];
-            unsigned count = target.files[file].lane_count;
-            unsigned stride = c.lanes.size() > 1 ? (c.lanes[1] + count - c.lanes[0]) % count : 0;
-            return std::tuple(file, c.lanes.size(), c.width, c.rank == UINT_MAX, stride,
-                              c.lanes[0] % target.files[file].lanes_per_native, c.lanes[0], c.rank,
-                              c.llvm.id());
-        };
-        llvm::sort(candidates,
-                   [&](const Candidate &a, const Candidate &b) { return key(a) < key(b); });
+        std::vector<std::pair<uint64_t, unsigned>> order;
+        for (unsigned c = 0; c < candidates.size(); c++)
+            order.emplace_back(sortKey(candidates[c]), c);
+        std::sort(order.begin(), order.end());
 
         target.registers = arena_zeros(arena, Register, candidates.size());
         machine.laneRegisters.assign(target.lane_count, NO_REG);
-        for (const Candidate &candidate : candidates) {
+        for (const auto &[key, position] : order) {
+            const Candidate &candidate = candidates[position];
             RegId id = target.register_count++;
             Register &reg = target.registers[id];
             reg.name = lowerCase(info.getName(candidate.llvm));
@@ -231,7 +247,7 @@ class Deriver
             for (MCRegister reg : *cls)
                 if (machine.registerOf(reg) != NO_REG)
                     members.push_back(machine.registerOf(reg));
-            llvm::sort(members);
+            std::sort(members.begin(), members.end());
             distinct.try_emplace(std::move(members), cls);
         }
         target.classes = arena_zeros(arena, RegisterClass, distinct.size());

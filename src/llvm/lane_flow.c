@@ -227,9 +227,10 @@ static void index_edits(Solver *solver)
         flow->first_edit[place++] = solver->allocation->edits.count;
 }
 
-static Solver start_solver(const Function *function, const Allocation *allocation, Arena *arena)
+static Solver start_solver(const Function *function, const Allocation *allocation,
+                           uint32_t lane_count, Arena *arena)
 {
-    uint32_t words = bits_words(function->target->lane_count);
+    uint32_t words = bits_words(lane_count);
     size_t block_words = (size_t)function->blocks.count * words;
     Solver solver = {
         .function = function,
@@ -249,16 +250,17 @@ static Solver start_solver(const Function *function, const Allocation *allocatio
         .available = arena_zeros(arena, uint64_t, block_words),
     };
     for (uint32_t c = 0; c < function->clobbers.count; c++)
-        for (uint32_t lane = 0; lane < function->target->lane_count; lane++)
+        for (uint32_t lane = 0; lane < lane_count; lane++)
             if (!function->clobbers.items[c].keeps[lane])
                 bits_add(nth_set(&solver, solver.destroyed, c), lane);
     index_edits(&solver);
     return solver;
 }
 
-LaneFlow lane_flow_build(const Function *function, const Allocation *allocation, Arena *arena)
+LaneFlow lane_flow_build(const Function *function, const Allocation *allocation,
+                         uint32_t lane_count, Arena *arena)
 {
-    Solver solver = start_solver(function, allocation, arena);
+    Solver solver = start_solver(function, allocation, lane_count, arena);
     uint32_t count = function->blocks.count;
     for (uint32_t b = 0; count > 1 && b < count; b++)
         walk_block(&solver, &(Walk){.live = nth_set(&solver, solver.exposed, b),

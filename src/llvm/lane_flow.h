@@ -23,7 +23,9 @@ typedef struct {
     VEC(UndefinedLane) undefined;
 } LaneFlow;
 
-LaneFlow lane_flow_build(const Function *function, const Allocation *allocation, Arena *arena);
+/* No operand or edit may have a lane past `lane_count`. */
+LaneFlow lane_flow_build(const Function *function, const Allocation *allocation,
+                         uint32_t lane_count, Arena *arena);
 
 /* What is live at the block's start. */
 static inline uint64_t *lane_flow_at_block(const LaneFlow *flow, uint32_t block)

@@ -7,10 +7,13 @@ namespace ralab
 SmallVector<LaneId, 8> Machine::overlappedLanes(MCRegister reg) const
 {
     SmallVector<LaneId, 8> lanes;
+    LaneSet seen{};
     for (llvm::MCRegUnit unit : registerInfo.regunits(reg)) {
         LaneId lane = unitLanes[static_cast<unsigned>(unit)];
-        if (lane != NO_LANE && !llvm::is_contained(llvm::reverse(lanes), lane))
-            lanes.push_back(lane);
+        if (lane == NO_LANE || lane_set_has(&seen, lane))
+            continue;
+        lane_set_add(&seen, lane);
+        lanes.push_back(lane);
     }
     return lanes;
 }

@@ -50,6 +50,20 @@ class Machine
     }
     /* In ascending order of LLVM's register units, for any register. */
     SmallVector<LaneId, 8> overlappedLanes(MCRegister reg) const;
+    /* The file that it overlaps, if any. */
+    FileMask filesOf(MCRegister reg)
+    {
+        FileMask &known = registerFiles[reg.id()];
+        if (known == ALL_FILES) {
+            SmallVector<LaneId, 8> lanes = overlappedLanes(reg);
+            known = lanes.empty() ? 0 : 1U << target.lane_file[lanes[0]];
+        }
+        return known;
+    }
+    FileMask filesOf(const TargetRegisterClass *cls)
+    {
+        return classFiles[cls->getID()];
+    }
     bool isExecMask(MCRegister reg) const
     {
         return reg == execMask[0] || reg == execMask[1];
@@ -101,6 +115,7 @@ class Machine
     const TargetInstrInfo &instructionInfo;
     Arena *arena;
     std::vector<LaneId> unitLanes;
+    std::vector<FileMask> registerFiles, classFiles; /* the first has ALL_FILES until it is known */
     std::vector<RegId> registerIds, laneRegisters;
     std::vector<MCRegister> llvmRegisters;
     std::vector<const TargetRegisterClass *> llvmClasses;

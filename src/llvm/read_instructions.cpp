@@ -156,7 +156,7 @@ bool Reader::isKeptCopy(const MachineInstr &instruction)
         return false;
     llvm::Register to = instruction.getOperand(0).getReg();
     if (to.isVirtual())
-        return machine.part(registers.getRegClass(to), 0).file & options.files;
+        return machine.filesOf(registers.getRegClass(to)) & options.files;
     RegId reg = machine.registerOf(to);
     return reg == NO_REG || options.files >> target.registers[reg].file & 1;
 }

@@ -70,9 +70,9 @@ void Reader::gatherPhysical(MachineOperand &from)
     if (operand.reg == NO_REG ? registers.isReserved(reg) : operand.lane_count == 1)
         return;
     size_t before = pending.size();
-    bool isHalf = operand.reg == NO_REG && machine.architecture.canHaveHalves &&
-                  registerInfo.getRegSizeInBits(reg, registers) == 16;
-    for (LaneId lane : machine.overlappedLanes(reg)) {
+    SmallVector<LaneId, 8> lanes = machine.overlappedLanes(reg);
+    bool isHalf = operand.reg == NO_REG && machine.architecture.canHaveHalves && lanes.size() == 1;
+    for (LaneId lane : lanes) {
         if (!isAllocatable(reading, machine.laneRegister(lane)))
             continue;
         reading.needsHalves |= isHalf && machine.threadFiles >> target.lane_file[lane] & 1;
@@ -115,11 +115,15 @@ void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
         hasTie |= from.isTied();
         if (from.getReg().isPhysical()) {
             writesExec |= from.isDef() && machine.isExecMask(from.getReg());
-            gatherPhysical(from);
+            if (machine.filesOf(from.getReg()) & options.files)
+                gatherPhysical(from);
             continue;
         }
+        if (!from.getReg() ||
+            machine.filesOf(registers.getRegClass(from.getReg())) & ~options.files)
+            continue;
         Pending gathered{&from, {}, 0, -1, 0};
-        if (!from.getReg() || !view(from, gathered.operand, &gathered.withinLane))
+        if (!view(from, gathered.operand, &gathered.withinLane))
             continue;
         Operand &operand = gathered.operand;
         if (!gathered.withinLane)
@@ -235,9 +239,19 @@ void Reader::tieOperands()
     }
 }
 
+bool Reader::repeatsRegister(ArrayRef<Pending> operands)
+{
+    for (size_t a = 1; a < operands.size(); a++)
+        for (size_t b = 0; b < a; b++)
+            if (operands[a].operand.reg == operands[b].operand.reg)
+                return true;
+    return false;
+}
+
 void Reader::addPendingOperands()
 {
-    bool mayFollow = hasTie || hasImplicitVirtual || machine.architecture.repeatsShareRegister;
+    bool mayFollow = hasTie || hasImplicitVirtual ||
+                     (machine.architecture.repeatsShareRegister && repeatsRegister(pending));
     for (unsigned p = 0; mayFollow && p < pending.size(); p++) {
         Pending &own = pending[p];
         if (own.operand.flags & OPERAND_PHYSICAL || (own.leader = findLeader(p)) < 0)

@@ -62,6 +62,7 @@ class Reader
     void gatherPhysical(MachineOperand &source);
     ClassId acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
                           ClassId actual);
+    static bool repeatsRegister(ArrayRef<Pending> operands);
     int findLeader(unsigned index) const;
     void dropOverlappingDefinitions();
     void addPendingOperands();
@@ -69,8 +70,8 @@ class Reader
     void tieOperands();
 
     /* rematerialization.cpp */
-    uint16_t rematFlags(const MachineInstr &instruction) const;
-    bool inputIsStable(const MachineOperand &input) const;
+    uint16_t rematFlags(const MachineInstr &instruction);
+    bool inputIsStable(const MachineOperand &input);
 
     MachineFunction &source;
     const MachineRegisterInfo &registers;
@@ -87,6 +88,7 @@ class Reader
     bool changesVectorLength = false;
     bool hasAccumulators = false;
     IndexVec threadlessEdges{};
+    llvm::SmallDenseMap<MCRegister, bool, 8> constantRegisters;
     VEC(ExecWrite) execWrites {};
 
     /* Of the instruction being read. */

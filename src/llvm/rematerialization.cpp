@@ -8,7 +8,7 @@ namespace ralab
 {
 
 /* Whether an input that the model does not see has one value wherever the result is live. */
-bool Reader::inputIsStable(const MachineOperand &input) const
+bool Reader::inputIsStable(const MachineOperand &input)
 {
     llvm::Register reg = input.getReg();
     if (reg.isVirtual()) {
@@ -18,10 +18,14 @@ bool Reader::inputIsStable(const MachineOperand &input) const
     }
     if (machine.isExecMask(reg))
         return machine.threadFiles & options.files && instructionInfo.isIgnorableUse(input);
-    return registers.isConstantPhysReg(reg) || registerInfo.isCallerPreservedPhysReg(reg, source);
+    auto [known, isNew] = constantRegisters.try_emplace(reg);
+    if (isNew)
+        known->second =
+            registers.isConstantPhysReg(reg) || registerInfo.isCallerPreservedPhysReg(reg, source);
+    return known->second;
 }
 
-uint16_t Reader::rematFlags(const MachineInstr &instruction) const
+uint16_t Reader::rematFlags(const MachineInstr &instruction)
 {
     const llvm::MCInstrDesc &descriptor = instruction.getDesc();
     bool hasInputs = false;

@@ -121,7 +121,9 @@ bool Session::isWanted(const MachineFunction &function) const
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
                    const Phase *phase, Reading &reading)
 {
-    function.getRegInfo().freezeReservedRegs();
+    if (!reservedAreKnown || !reservedAreCurrent)
+        function.getRegInfo().freezeReservedRegs();
+    reservedAreKnown = true;
     Machine &machine = machineFor(function, false);
     ReadOptions options{ALL_FILES, nullptr, true, inputs.file || allocated.file || report.file};
     if (phase) {
@@ -183,6 +185,7 @@ void Session::finishFunction()
     }
     json_decref(row);
     row = nullptr;
+    reservedAreKnown = reservedAreCurrent = false;
 }
 
 bool Session::hasWork(const MachineFunction &function, const Phase &phase)
@@ -194,7 +197,7 @@ bool Session::hasWork(const MachineFunction &function, const Phase &phase)
     for (unsigned index = 0; index < registers.getNumVirtRegs(); index++) {
         llvm::Register reg = llvm::Register::index2VirtReg(index);
         const TargetRegisterClass *cls = registers.getRegClassOrNull(reg);
-        if (cls && machine.part(cls, 0).file & phase.files && !registers.reg_nodbg_empty(reg))
+        if (cls && machine.filesOf(cls) & phase.files && !registers.reg_nodbg_empty(reg))
             return true;
     }
     return false;

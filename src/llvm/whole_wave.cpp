@@ -5,6 +5,7 @@
  * elsewhere. So the function claims to be, from the first of these two passes to the second. */
 #include "llvm/passes.h"
 
+#include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/IR/Function.h>
 
