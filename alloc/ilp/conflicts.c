@@ -98,7 +98,7 @@ static void add_event(Search *search, Event event)
 static uint32_t common_operand(const Search *search, uint32_t a, uint32_t b)
 {
     const Fact *facts = search->facts.items;
-    while (a != b || facts[a].vertex < search->first_pin) {
+    while (a != b || (a && facts[a].vertex < search->first_pin)) {
         if (a >= b)
             a = facts[a].parent;
         else
@@ -130,8 +130,8 @@ static void report_ends(Search *search, Event extra)
     uint32_t root = search->ends.items[0];
     for (uint32_t e = 1; e < search->ends.count; e++)
         root = common_operand(search, root, search->ends.items[e]);
-    for (uint32_t e = 0; e < search->ends.count; e++)
-        for (uint32_t f = search->ends.items[e]; f != root; f = search->facts.items[f].parent)
+    add_event(search, root ? NONE : search->facts.items[0].event);
+for (uint32_t e = 0; e < search->ends.count; e++) for (uint32_t f = search->ends.items[e]; f != root; f = search->facts.items[f].parent)
             add_event(search, search->facts.items[f].event);
     if (events->count > 1)
         qsort(events->items, events->count, sizeof(Event), compare_events);
@@ -414,14 +414,16 @@ static void settle(Search *search, Fact fact)
         follow_some_copy(search, index, fact.vertex / 2);
 }
 
-static void search_from(Search *search, uint32_t pin)
+static void search_from(Search *search, uint32_t vertex)
 {
-    const Operand *origin = &search->function->operands.items[search->pins[pin].operand];
-    search->file = &search->function->target->files[operand_file(search->function->target, origin)];
+    Event absent = vertex < search->first_pin ? event_absent(search->routes, vertex / 2) : NONE;
+    if (amount_of(search, absent) >= VIOLATED_BELOW)
+        return;
+    search->file = &search->function->target->files[search->liveness->values[search->family].file];
     search->finds = search->facts.count = search->heap.count = 0;
     search->occupants.count = search->limits.count = 0;
     memset(&search->origins, 0xff, sizeof search->origins);
-    heap_push(search, (Fact){search->first_pin + pin, NONE, NONE, 0, 0});
+    heap_push(search, (Fact){vertex, NONE, absent, 0, amount_of(search, absent)});
     while (search->heap.count && search->finds < MOST_FINDS && search->facts.count < MOST_FACTS)
         settle(search, heap_pop(search));
     for (uint32_t f = 0; f < search->facts.count; f++)
@@ -445,21 +447,28 @@ static Pin *list_pins(const Scope *scope, Arena *arena)
     return pins;
 }
 
-static Lists list_pins_by_family(const Routes *routes, const bool *families, Arena *arena)
+/* By family: its operands; and for inputs, whose last reader may be a repeat, some stations too. */
+static Lists list_origins(const Search *search)
 {
+    const Routes *routes = search->routes;
     const Survey *survey = routes->scope->survey;
-    IndexVec rows = {0};
-    IndexVec pins = {0};
-    for (uint32_t pin = 0; pin < survey->operand_lane_count; pin++) {
-        if (routes->lane_stations[pin] == NONE)
+    IndexVec families = {0};
+    IndexVec vertices = {0};
+    for (uint32_t n = 0; n < routes->stations.count + survey->operand_lane_count; n++) {
+        bool is_pin = n >= routes->stations.count;
+        uint32_t index = is_pin ? routes->lane_stations[n - routes->stations.count] : n;
+        if (index == NONE)
             continue;
-        ValueId family = survey->values[survey->liveness->lane_values[pin]].family;
-        if (families && !families[family])
+        const Station *station = &routes->stations.items[index];
+        const ValueFacts *facts = &survey->values[station->value];
+        bool stands_out = station->flags & STATION_READ || (station->from < station->to && !(station->flags & STATION_QUIET) &&
+                          search->liveness->steps[station->from / 2].instruction == NONE);
+        if ((routes->conflicted && !routes->conflicted[facts->family]) || !(is_pin || (facts->feeds_remat && !facts->ignored && stands_out)))
             continue;
-        vec_push(arena, &rows, family);
-        vec_push(arena, &pins, pin);
+        vec_push(search->arena, &families, facts->family);
+        vec_push(search->arena, &vertices, is_pin ? search->first_pin + n - routes->stations.count : some_copy(n));
     }
-    return lists_build(arena, survey->liveness->value_count, rows, pins.items);
+    return lists_build(search->arena, survey->liveness->value_count, families, vertices.items);
 }
 
 Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *arena)
@@ -479,11 +488,11 @@ Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *are
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_pin = 2 * routes->stations.count,
     };
-    Lists origins = list_pins_by_family(routes, routes->conflicted, arena);
+    Lists origins = list_origins(&search);
     for (search.family = 0; search.family < survey->liveness->value_count; search.family++) {
         uint32_t before = search.found.count;
-        for_each_in(pin, origins, search.family) if (amounts || search.found.count == before)
-            search_from(&search, *pin);
+        for_each_in (origin, origins, search.family) if (amounts || search.found.count == before)
+            search_from(&search, *origin);
     }
     return search.found;
 }

@@ -31,7 +31,7 @@ Column program_column(Program *program, const char *name, Rank rank, double cost
     if (upper <= 0 || (rank != RANK_REAL && cost > program->ceiling * (1 + SLACK)))
         return ALWAYS_0;
     vec_push(program->arena, &program->variables,
-             {name, cost, 0, upper, (uint8_t)rank, false, false});
+             {name, cost, 0, upper, cost, (uint8_t)rank, false, false});
     return program->variables.count - 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "alloc/ilp/ilp.h"
 #include "alloc/ilp/program.h"
+#include "support/random.h"
 
 typedef enum {
     SOLVED_OPTIMAL,
@@ -25,6 +26,7 @@ typedef struct {
     double bound;     /* the best so far; it stays true as rows are added */
     double *solution; /* of the last call, if `has_solution` */
     bool has_solution, is_integral;
+ bool shaken;
 } Solver;
 
 Solver solver_open(const Program *program);
@@ -39,6 +41,10 @@ Solved solver_relax(Solver *solver, SolveLimits limits);
  * back, and says whether it found a solution. The second is branch and bound. */
 bool solver_dive(Solver *solver, SolveLimits limits);
 Solved solver_branch(Solver *solver, SolveLimits limits);
+
+/* Raises costs a little and at random, so that later solutions are other ones, with fewer edits that
+ * happen to be free. The bound stays as it is from then on. */
+void solver_shake(Solver *solver, Random *random);
 
 /* The program must be `named`. */
 bool solver_export(const Program *program, const char *name, ExportFormat format, const char *path);

@@ -10,7 +10,8 @@ enum {
     MOST_STATIONS = 400000,
 
     QUICK_WEAVES = 3,
-    PATIENT_WEAVES = 60
+    PATIENT_WEAVES = 12,
+SHAKES = 8
 };
 
 typedef struct {
@@ -20,7 +21,9 @@ typedef struct {
     Routes routes;
     Model model;
     Solver solver;
-    double elsewhere; /* the part of the best cost that the model does not see */
+    bool found; /* the best allocation comes from this attempt */
+bool tidies; /* it is as good as it gets, and only fewer edits are sought */
+double elsewhere; /* the part of the best cost that the model does not see */
 } Attempt;
 
 __attribute__((format(printf, 2, 3))) static void note(const Attempt *attempt, const char *format,
@@ -44,7 +47,8 @@ static SolveLimits limits_of(const Attempt *attempt)
     double enough = isinf(search->cost)
                         ? INFINITY
                         : search->cost - attempt->elsewhere - bound_tolerance(search->cost);
-    return (SolveLimits){search->clock, attempt->stage->deadline, enough};
+    if (attempt->tidies) enough += 2 * bound_tolerance(search->cost);
+return (SolveLimits){search->clock, attempt->stage->deadline, enough};
 }
 
 static bool is_settled(const Attempt *attempt)
@@ -56,14 +60,15 @@ static void offer(Attempt *attempt, const Allocation *allocation)
 {
     Search *search = attempt->search;
     double cost = cost_of_allocation(search->function, allocation, search->weights).cost;
-    if (cost >= search->cost - 1e-9 * cost)
-        return;
+    bool tidier = search->best && cost <= search->cost && allocation->edits.count < search->best->edits.count;
+if (cost >= search->cost - 1e-9 * cost && !(tidier && attempt->tidies)) return;
     Violations violations =
         check_allocation(search->function, allocation, &search->scratch, &search->checking);
     if (violations.count) {
         note(attempt, "dropped a wrong allocation: %s", violations.items[0].message);
     } else if (ledger_record(search->ledger, search->function, allocation, cost)) {
-        search->cost = cost;
+        attempt->found = true;
+search->cost = cost;
         search->best = &search->ledger->best->allocation;
         note(attempt, "found a better allocation");
     }
@@ -139,6 +144,27 @@ static bool relax_with_cuts(Attempt *attempt)
     return solved;
 }
 
+/* Finds a whole solution that breaks no cut, quickly rather than surely. */
+static bool find_whole_solution(Attempt *attempt)
+{
+    do {
+        if (!relax_with_cuts(attempt) || !solver_dive(&attempt->solver, limits_of(attempt)))
+            return false;
+    } while (add_cuts(attempt));
+    return true;
+}
+
+/* Many solutions cost the same, and some of them can be given lanes where others cannot. */
+static void shake(Attempt *attempt, uint32_t times, uint32_t weaves)
+{
+    Random random = {++attempt->search->seed};
+    for (uint32_t n = 0; n < times && (attempt->tidies || !is_settled(attempt)) && attempt->search->clock() < attempt->stage->deadline; n++) {
+        solver_shake(&attempt->solver, &random);
+        if (find_whole_solution(attempt))
+            weave_solution(attempt, weaves);
+    }
+}
+
 static void solve(Attempt *attempt)
 {
     Solver *solver = &attempt->solver;
@@ -161,10 +187,13 @@ static void solve(Attempt *attempt)
                 continue;
         }
         weave_solution(attempt, PATIENT_WEAVES);
-        attempt->stage->finished = true;
-        break;
-    }
-    attempt->stage->finished |= is_settled(attempt);
+if (!attempt->stage->only_bounds) shake(attempt, attempt->stage->scope.outside ? 1 : SHAKES, PATIENT_WEAVES);
+attempt->stage->finished = true; break; }
+bool finished = attempt->stage->finished || is_settled(attempt);
+/* A repeat that an erased original pays for may well be pointless. */
+attempt->tidies = attempt->found && attempt->search->best->remat_registers.count && !attempt->stage->scope.outside;
+if (attempt->tidies) shake(attempt, 1, QUICK_WEAVES);
+attempt->stage->finished = finished;
 }
 
 void stage_run(Search *search, Stage *stage)
