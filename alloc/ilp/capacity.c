@@ -138,7 +138,9 @@ static void add_station(Builder *builder, uint32_t index, Point point)
             add_tenant(builder, ROOM_FILE, file, columns->copies[l]);
         if (crowded && model->scope->coarse)
             add_tenant(builder, ROOM_SURVIVING, file, columns->copies[l]);
-        else if (crowded || (location->exact && !quiet && builder->pools->pools.items[location->pool].costly)) add_tenant(builder, ROOM_POOL, location->pool, columns->copies[l]);
+        else if (crowded ||
+                 (location->exact && !quiet && builder->pools->pools.items[location->pool].costly))
+            add_tenant(builder, ROOM_POOL, location->pool, columns->copies[l]);
         if (location->exact && !quiet && !(model->scope->named_files >> file & 1))
             add_tenant(builder, ROOM_LANE, location->example, columns->copies[l]);
     }

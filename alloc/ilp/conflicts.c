@@ -131,7 +131,8 @@ static void report_ends(Search *search, Event extra)
     for (uint32_t e = 1; e < search->ends.count; e++)
         root = common_operand(search, root, search->ends.items[e]);
     add_event(search, root ? NONE : search->facts.items[0].event);
-for (uint32_t e = 0; e < search->ends.count; e++) for (uint32_t f = search->ends.items[e]; f != root; f = search->facts.items[f].parent)
+    for (uint32_t e = 0; e < search->ends.count; e++)
+        for (uint32_t f = search->ends.items[e]; f != root; f = search->facts.items[f].parent)
             add_event(search, search->facts.items[f].event);
     if (events->count > 1)
         qsort(events->items, events->count, sizeof(Event), compare_events);
@@ -461,12 +462,15 @@ static Lists list_origins(const Search *search)
             continue;
         const Station *station = &routes->stations.items[index];
         const ValueFacts *facts = &survey->values[station->value];
-        bool stands_out = station->flags & STATION_READ || (station->from < station->to && !(station->flags & STATION_QUIET) &&
-                          search->liveness->steps[station->from / 2].instruction == NONE);
-        if ((routes->conflicted && !routes->conflicted[facts->family]) || !(is_pin || (facts->feeds_remat && !facts->ignored && stands_out)))
+        bool stands_out = station->flags & STATION_READ ||
+                          (station->from < station->to && !(station->flags & STATION_QUIET) &&
+                           search->liveness->steps[station->from / 2].instruction == NONE);
+        if ((routes->conflicted && !routes->conflicted[facts->family]) ||
+            !(is_pin || (facts->feeds_remat && !facts->ignored && stands_out)))
             continue;
         vec_push(search->arena, &families, facts->family);
-        vec_push(search->arena, &vertices, is_pin ? search->first_pin + n - routes->stations.count : some_copy(n));
+        vec_push(search->arena, &vertices,
+                 is_pin ? search->first_pin + n - routes->stations.count : some_copy(n));
     }
     return lists_build(search->arena, survey->liveness->value_count, families, vertices.items);
 }
@@ -491,7 +495,7 @@ Conflicts conflicts_find(const Routes *routes, const double *amounts, Arena *are
     Lists origins = list_origins(&search);
     for (search.family = 0; search.family < survey->liveness->value_count; search.family++) {
         uint32_t before = search.found.count;
-        for_each_in (origin, origins, search.family) if (amounts || search.found.count == before)
+        for_each_in(origin, origins, search.family) if (amounts || search.found.count == before)
             search_from(&search, *origin);
     }
     return search.found;

@@ -55,9 +55,9 @@ static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scrat
 uint32_t model_add_cuts(Model *model, const double *solution, Arena *scratch)
 {
     ArenaMark mark = arena_mark(scratch);
-    uint32_t count = cut_conflicts(model, solution, scratch) +
-                     model_cut_cycles(model, solution, scratch) +
-                     model_cut_slivers(model, solution, scratch);
+    uint32_t count =
+        cut_conflicts(model, solution, scratch) + model_cut_cycles(model, solution, scratch) +
+        model_cut_unmade(model, solution, scratch) + model_cut_slivers(model, solution, scratch);
     arena_rewind(scratch, mark);
     return count;
 }

@@ -78,6 +78,7 @@ void model_build(Model *model, const Routes *routes, double ceiling, bool named)
 uint32_t model_add_cuts(Model *model, const double *solution, Arena *scratch);
 
 uint32_t model_cut_slivers(Model *model, const double *solution, Arena *scratch);
+uint32_t model_cut_unmade(Model *model, const double *solution, Arena *scratch);
 uint32_t model_cut_cycles(Model *model, const double *solution, Arena *scratch);
 
 /* The parts of model_build, in its order. */

@@ -73,8 +73,11 @@ Column model_edit_column(Model *model, EditKind kind, uint32_t link, double uppe
                           upper);
     Column column = column_for(model, kind, link, 0, upper);
     if (column != ALWAYS_0)
- program->variables.items[column].nuisance = edited->frequency * (kind == EDIT_REMAT ? price_of_instruction(model, model->survey->values[id].remat) : price_of_native(model->scope->weights, file, kind));
-SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
+        program->variables.items[column].nuisance =
+            edited->frequency * (kind == EDIT_REMAT
+                                     ? price_of_instruction(model, model->survey->values[id].remat)
+                                     : price_of_native(model->scope->weights, file, kind));
+    SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
                        side, column,      edited->frequency};
     if (kind == EDIT_REMAT) {
         edit.payer = model->survey->values[id].remat;

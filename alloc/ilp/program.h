@@ -25,7 +25,7 @@ typedef enum {
 typedef struct {
     const char *name; /* NULL unless the program is `named` */
     double cost, lower, upper;
- double nuisance; /* what it would cost if nothing else paid for it: this breaks ties */
+    double nuisance; /* what it would cost if nothing else paid for it: this breaks ties */
     uint8_t rank;
     bool follows_row;  /* some row has it as its `follower` */
     bool usually_high; /* the solver starts from its upper bound, which costs nothing */

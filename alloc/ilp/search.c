@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum {
+    SHAKES = 12,
     EASY_ROWS = 14000,
     MOST_ROWS = 60000,
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
@@ -80,6 +81,7 @@ static bool solve_pooled(Search *search)
 {
     Stage pooled = stage_of_whole(search, "pooled", WHOLE_SHARE);
     pooled.most_rows = EASY_ROWS;
+    pooled.shakes = search->function->clobbers.count ? 0 : SHAKES;
     stage_run(search, &pooled);
     if (!pooled.too_large)
         return pooled.finished;
@@ -96,6 +98,7 @@ static void solve_whole(Search *search, const char *purpose, bool thorough, File
     if (search_is_over(search))
         return;
     Stage stage = stage_of_whole(search, purpose, REFINING_SHARE);
+    stage.shakes = named_files ? 0 : SHAKES;
     stage.scope.thorough = thorough;
     stage.scope.named_files = named_files;
     stage.proves = !search->survey.keeps_values_whole;

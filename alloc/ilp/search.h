@@ -36,6 +36,7 @@ typedef struct {
     double deadline;
     double ceiling; /* the best allocation costs this much in the model's terms */
     uint32_t most_rows;
+    uint32_t shakes;  /* how many other solutions to try, if the first cannot be given lanes */
     bool proves;      /* its bound holds for the whole function */
     bool only_bounds; /* its solutions cannot be made into allocations */
     /* Results */

@@ -89,8 +89,10 @@ static int run_simplex(Solver *solver, SolveLimits limits)
     glp_smcp settings;
     glp_init_smcp(&settings);
     settings.msg_lev = GLP_MSG_OFF;
-    settings.meth = GLP_DUALP;
-    if (!solver->shaken) settings.obj_ul = limits.enough;
+    settings.meth = solver->costs_changed ? GLP_PRIMAL : GLP_DUALP;
+    solver->costs_changed = false;
+    if (!solver->shaken)
+        settings.obj_ul = limits.enough;
     int result = GLP_ETMLIM;
     for (bool restarted = false; (settings.tm_lim = milliseconds_left(limits)) > 0;) {
         result = glp_simplex(solver->problem, &settings);
@@ -158,7 +160,8 @@ Solved solver_relax(Solver *solver, SolveLimits limits)
     int status = glp_get_status(solver->problem);
     if (!result && status == GLP_NOFEAS)
         return SOLVED_INFEASIBLE;
-    if (!solver->shaken) solver->bound = fmax(solver->bound, bound_from_duals(solver));
+    if (!solver->shaken)
+        solver->bound = fmax(solver->bound, bound_from_duals(solver));
     if (!result && status == GLP_OPT)
         take_solution(solver, glp_get_col_prim);
     if (solver->bound >= limits.enough)
@@ -272,7 +275,8 @@ Solved solver_branch(Solver *solver, SolveLimits limits)
         double found = glp_mip_obj_val(solver->problem);
         branching.bound = status == GLP_OPT ? found : fmin(branching.bound, found);
     }
-    if (!solver->shaken) solver->bound = fmax(solver->bound, branching.bound);
+    if (!solver->shaken)
+        solver->bound = fmax(solver->bound, branching.bound);
     if (solver->bound >= limits.enough)
         return SOLVED_CUT_OFF;
     return status == GLP_OPT ? SOLVED_OPTIMAL : SOLVED_PARTLY;
@@ -280,10 +284,12 @@ Solved solver_branch(Solver *solver, SolveLimits limits)
 
 void solver_shake(Solver *solver, Random *random)
 {
-    solver->shaken = true;
+    solver->shaken = solver->costs_changed = true;
     for (uint32_t c = 0; c < solver->program->variables.count; c++) {
         const Variable *variable = &solver->program->variables.items[c];
-        glp_set_obj_coef(solver->problem, (int)c + 1, variable->cost + SHAKE * variable->nuisance * (100 + random_below(random, 100)) / 200);
+        glp_set_obj_coef(solver->problem, (int)c + 1,
+                         variable->cost +
+                             SHAKE * variable->nuisance * (100 + random_below(random, 100)) / 200);
     }
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     double bound;     /* the best so far; it stays true as rows are added */
     double *solution; /* of the last call, if `has_solution` */
     bool has_solution, is_integral;
- bool shaken;
+    bool shaken, costs_changed;
 } Solver;
 
 Solver solver_open(const Program *program);
@@ -42,8 +42,8 @@ Solved solver_relax(Solver *solver, SolveLimits limits);
 bool solver_dive(Solver *solver, SolveLimits limits);
 Solved solver_branch(Solver *solver, SolveLimits limits);
 
-/* Raises costs a little and at random, so that later solutions are other ones, with fewer edits that
- * happen to be free. The bound stays as it is from then on. */
+/* Raises costs a little and at random, so that later solutions are other ones, with fewer edits
+ * that happen to be free. The bound stays as it is from then on. */
 void solver_shake(Solver *solver, Random *random);
 
 /* The program must be `named`. */

@@ -10,8 +10,7 @@ enum {
     MOST_STATIONS = 400000,
 
     QUICK_WEAVES = 3,
-    PATIENT_WEAVES = 12,
-SHAKES = 8
+    PATIENT_WEAVES = 12
 };
 
 typedef struct {
@@ -21,9 +20,9 @@ typedef struct {
     Routes routes;
     Model model;
     Solver solver;
-    bool found; /* the best allocation comes from this attempt */
-bool tidies; /* it is as good as it gets, and only fewer edits are sought */
-double elsewhere; /* the part of the best cost that the model does not see */
+    bool found;       /* the best allocation comes from this attempt */
+    bool tidies;      /* it is as good as it gets, and only fewer edits are sought */
+    double elsewhere; /* the part of the best cost that the model does not see */
 } Attempt;
 
 __attribute__((format(printf, 2, 3))) static void note(const Attempt *attempt, const char *format,
@@ -47,8 +46,9 @@ static SolveLimits limits_of(const Attempt *attempt)
     double enough = isinf(search->cost)
                         ? INFINITY
                         : search->cost - attempt->elsewhere - bound_tolerance(search->cost);
-    if (attempt->tidies) enough += 2 * bound_tolerance(search->cost);
-return (SolveLimits){search->clock, attempt->stage->deadline, enough};
+    if (attempt->tidies)
+        enough += 2 * bound_tolerance(search->cost);
+    return (SolveLimits){search->clock, attempt->stage->deadline, enough};
 }
 
 static bool is_settled(const Attempt *attempt)
@@ -60,15 +60,17 @@ static void offer(Attempt *attempt, const Allocation *allocation)
 {
     Search *search = attempt->search;
     double cost = cost_of_allocation(search->function, allocation, search->weights).cost;
-    bool tidier = search->best && cost <= search->cost && allocation->edits.count < search->best->edits.count;
-if (cost >= search->cost - 1e-9 * cost && !(tidier && attempt->tidies)) return;
+    bool tidier =
+        search->best && cost <= search->cost && allocation->edits.count < search->best->edits.count;
+    if (cost >= search->cost - 1e-9 * cost && !(tidier && attempt->tidies))
+        return;
     Violations violations =
         check_allocation(search->function, allocation, &search->scratch, &search->checking);
     if (violations.count) {
         note(attempt, "dropped a wrong allocation: %s", violations.items[0].message);
     } else if (ledger_record(search->ledger, search->function, allocation, cost)) {
         attempt->found = true;
-search->cost = cost;
+        search->cost = cost;
         search->best = &search->ledger->best->allocation;
         note(attempt, "found a better allocation");
     }
@@ -158,7 +160,9 @@ static bool find_whole_solution(Attempt *attempt)
 static void shake(Attempt *attempt, uint32_t times, uint32_t weaves)
 {
     Random random = {++attempt->search->seed};
-    for (uint32_t n = 0; n < times && (attempt->tidies || !is_settled(attempt)) && attempt->search->clock() < attempt->stage->deadline; n++) {
+    for (uint32_t n = 0; n < times && (attempt->tidies || !is_settled(attempt)) &&
+                         attempt->search->clock() < attempt->stage->deadline;
+         n++) {
         solver_shake(&attempt->solver, &random);
         if (find_whole_solution(attempt))
             weave_solution(attempt, weaves);
@@ -187,13 +191,17 @@ static void solve(Attempt *attempt)
                 continue;
         }
         weave_solution(attempt, PATIENT_WEAVES);
-if (!attempt->stage->only_bounds) shake(attempt, attempt->stage->scope.outside ? 1 : SHAKES, PATIENT_WEAVES);
-attempt->stage->finished = true; break; }
-bool finished = attempt->stage->finished || is_settled(attempt);
-/* A repeat that an erased original pays for may well be pointless. */
-attempt->tidies = attempt->found && attempt->search->best->remat_registers.count && !attempt->stage->scope.outside;
-if (attempt->tidies) shake(attempt, 1, QUICK_WEAVES);
-attempt->stage->finished = finished;
+        shake(attempt, attempt->stage->shakes, PATIENT_WEAVES);
+        attempt->stage->finished = true;
+        break;
+    }
+    bool finished = attempt->stage->finished || is_settled(attempt);
+    /* A repeat that an erased original pays for may well be pointless. */
+    attempt->tidies = attempt->found && attempt->search->best->remat_registers.count &&
+                      !attempt->stage->scope.outside;
+    if (attempt->tidies)
+        shake(attempt, 1, QUICK_WEAVES);
+    attempt->stage->finished = finished;
 }
 
 void stage_run(Search *search, Stage *stage)

@@ -88,7 +88,8 @@ static Stage stage_of_window(Search *search, const char *purpose, Window window,
 
 void windows_bound(Search *search, double share_of_time)
 {
-    if (!search->best || search_is_over(search))
+    if (!search->best || search_is_over(search) ||
+        search->survey.liveness->step_count < 3 * BOUND_WINDOW / 2)
         return;
     double deadline = stage_of_whole(search, NULL, share_of_time).deadline;
     Windows windows = list_windows(search, BOUND_WINDOW, BOUND_WINDOW);
@@ -168,6 +169,8 @@ static void improve_all(Search *search, uint32_t size)
         ArenaMark mark = arena_mark(&search->lasting);
         Stage stage = stage_of_window(search, "window", windows.items[w], WINDOW_SHARE);
         stage.scope.outside = &holdings;
+        stage.scope.thorough = search->function->clobbers.count && size > FIRST_WINDOW;
+        stage.shakes = 1;
         leave_out_written(search, &stage.scope.costly);
         price_window(search, &stage);
         stage_run(search, &stage);
