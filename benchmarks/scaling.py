@@ -68,14 +68,18 @@ def reading_row(bench: Bench, target: str) -> Row:
     def total(figure: str) -> float:
         return sum(reading[figure] for reading in found if reading)
 
-    return {"target": target, "MB": total("text_bytes") / MEGABYTE,
-            "load MB/s": ratio(total("text_bytes") / MEGABYTE, total("load_seconds")),
-            "target ms": 1e3 * min(bench.probe("target", target) for _ in range(bench.runs)),
+    megabytes = total("text_bytes") / MEGABYTE
+    target_seconds = min(bench.probe("target", target) for _ in range(bench.runs))
+    text_seconds = total("load_seconds") - target_seconds * sum(map(bool, found))
+    return {"target": target, "MB": megabytes,
+            "load MB/s": ratio(megabytes, total("load_seconds")),
+            "target ms": 1e3 * target_seconds,
+            "text MB/s": ratio(megabytes, max(text_seconds, 0)),
             "checker": ratio(total("check_seconds"), total("allocate_seconds"))}
 
 
 def reading(bench: Bench) -> Iterator[Table]:
     yield Table("reading", "Loading and checking the corpus as .ra",
-                "`load MB/s` includes loading the target for each file, which takes `target ms`. "
-                "`checker` is the checker's time over `greedy`'s.",
+                "`load MB/s` includes loading the target for each file, which takes `target ms`; "
+                "`text MB/s` leaves that out. `checker` is the checker's time over `greedy`'s.",
                 [reading_row(bench, target) for target in bench.modules])
