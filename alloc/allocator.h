@@ -47,6 +47,7 @@ typedef enum {
     STEP_SHRINK_WRAP = 1 << 4,
     STEP_EVICT = 1 << 5,
     STEP_RECOLOUR = 1 << 6,
+    STEP_KEEP_COPIES = 1 << 7,
 } StepFlag;
 
 typedef struct {

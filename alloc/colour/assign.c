@@ -1,22 +1,33 @@
 #include "alloc/colour/colouring.h"
 
+static void add_to_order(Colouring *colouring, const uint64_t *lanes, bool scarce)
+{
+    const RegisterFile *file = colouring->bank->file;
+    for (uint32_t n = 0; n < file->lane_count; n++) {
+        LaneId lane =
+            (LaneId)(file->sets_occupancy ? n : (uint32_t)(file->order[n] - file->first_lane));
+        if (bits_has(lanes, lane) && bits_has(colouring->residency->scarce, lane) == scarce)
+            colouring->order[colouring->order_count++] = lane;
+    }
+}
+
 void colouring_prepare_lanes(Colouring *colouring)
 {
     const Bank *bank = colouring->bank;
-    const RegisterFile *file = bank->file;
+    const uint64_t *scarce = colouring->residency->scarce;
     colouring->occupancy =
         occupancy_empty(colouring->liveness, bank->lane_count, colouring->scratch);
     mask_copy(colouring->unopened, bank->unsaved, bank->words);
     colouring->order = arena_array(colouring->scratch, LaneId, bank->lane_count);
-    colouring->free_of_charge = mask_count(bank->free_of_charge, bank->words);
-    colouring->order_count = colouring->free_of_charge;
-    for (uint32_t n = 0, next = 0; n < bank->lane_count; n++) {
-        LaneId lane =
-            (LaneId)(file->sets_occupancy ? n : (uint32_t)(file->order[n] - file->first_lane));
-        if (bits_has(bank->usable, lane))
-            colouring->order[bits_has(bank->unsaved, lane) ? colouring->order_count++ : next++] =
-                lane;
-    }
+    add_to_order(colouring, bank->free_of_charge, false);
+    if (masks_meet(bank->free_of_charge, scarce, bank->words))
+        add_to_order(colouring, bank->free_of_charge, true);
+    colouring->free_of_charge = colouring->order_count;
+    /* The budget of callee-saved lanes must serve the confined values too. */
+    if (masks_meet(bank->unsaved, scarce, bank->words))
+        add_to_order(colouring, bank->unsaved, true);
+    if (!mask_is_empty(bank->unsaved, bank->words))
+        add_to_order(colouring, bank->unsaved, false);
 }
 
 static void open_lanes(Colouring *colouring, const Segment *segment)
@@ -36,6 +47,8 @@ void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
     Segment *segment = segment_at(colouring, index);
     segment->lane = lane;
     occupancy_take(&colouring->occupancy, lane, segment->lanes, segment->from, segment->to);
+    if (colouring->first_tenant)
+        segment_add_tenancy(colouring, index);
     if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES))
         open_lanes(colouring, segment);
 }

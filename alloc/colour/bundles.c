@@ -140,10 +140,9 @@ typedef struct {
 } Joining;
 
 /* `refused` remembers the last clash: the lanes of a tuple ask for the same joining one by one. */
-static bool try_to_join(Colouring *colouring, uint32_t l, Joining *refused)
+static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, Joining *refused)
 {
-    const Link *link = &colouring->links.items[l];
-    const Segment *a = segment_at(colouring, colouring->links.items[l ^ 1].other);
+    const Segment *a = segment_at(colouring, from);
     const Segment *b = segment_at(colouring, link->other);
     if (a->bundle == NONE || b->bundle == NONE)
         return false;
@@ -170,6 +169,11 @@ static bool try_to_join(Colouring *colouring, uint32_t l, Joining *refused)
     }
     absorb(colouring, joining.small, joining.large, joining.shift);
     return true;
+}
+
+bool bundles_join_segments(Colouring *colouring, uint32_t a, uint32_t b)
+{
+    return try_to_join(colouring, a, &(Link){.other = b}, &(Joining){NONE, NONE, 0});
 }
 
 /* A rigid link may fail only because whole values were joined. If they were not, it needs search.
@@ -297,7 +301,7 @@ void bundles_form(Colouring *colouring)
         uint32_t a = segment_at(colouring, link[0].other)->bundle;
         uint32_t b = segment_at(colouring, link[1].other)->bundle;
         if (link->flags & LINK_RIGID) {
-            if (!try_to_join(colouring, l, &refused))
+            if (!try_to_join(colouring, link[1].other, link, &refused))
                 learn_from_failed_link(colouring, l);
         } else if (a != b && a != NONE && b != NONE) {
             soft[count++] = sort_entry(key_descending(link->weight), l);
@@ -306,6 +310,10 @@ void bundles_form(Colouring *colouring)
     if (colouring->lessons->changed || colouring->bank->disabled_steps & STEP_COALESCE)
         return;
     sort_entries(soft, count, colouring->scratch);
-    for (uint32_t n = 0; n < count; n++)
-        try_to_join(colouring, (uint32_t)soft[n], &refused);
+    for (uint32_t n = 0; n < count; n++) {
+        const Link *link = &colouring->links.items[(uint32_t)soft[n]];
+        try_to_join(colouring, link[1].other, link, &refused);
+    }
+    if (!(colouring->bank->disabled_steps & STEP_KEEP_COPIES))
+        bundles_keep_copies(colouring);
 }

@@ -18,6 +18,7 @@ typedef enum {
     SEGMENT_EARLY = 1 << 2,   /* an early-clobber: it takes its lane a point before it is defined */
     SEGMENT_DEFINES = 1 << 3, /* it starts at its value's definition */
     SEGMENT_NECESSARY = 1 << 4, /* it cannot be left in memory, though it has no use */
+    SEGMENT_SPARE = 1 << 5,     /* keeps a copy for later sides; given up if its bundle is split */
 } SegmentFlag;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     uint32_t operand;            /* of a side segment; NONE on a frozen edge */
     int16_t offset;              /* from the bundle's base */
     LaneId lane;                 /* NO_LANE while it has none */
+    LaneId listed_lane;          /* for which it is among the tenants */
     uint8_t lanes, operand_lane, flags;
 } Segment;
 
@@ -79,7 +81,7 @@ typedef struct {
 
 typedef struct {
     uint32_t segment, next;
-} WordEntry;
+} Tenant;
 
 typedef struct {
     Bank *bank;
@@ -101,10 +103,10 @@ typedef struct {
     uint32_t order_count, free_of_charge;
     uint64_t unopened[MASK_WORDS]; /* callee-saved lanes that nothing uses yet */
     uint32_t opened;
-    /* Segments by word of points, built for the first eviction. */
-    uint32_t *first_in_word;
-    VEC(WordEntry) word_entries;
-    uint32_t segments_indexed;
+    /* Laid out as the occupancy: lists of the segments that have been in a lane during a word of
+     * points. NULL until the first eviction. */
+    uint32_t *first_tenant;
+    VEC(Tenant) tenants;
     /* Bundles waiting for lanes. */
     const uint64_t *next_sorted, *end_sorted;
     VEC(uint64_t) heap;
@@ -187,6 +189,14 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t bundle);
  * first. */
 void bundles_form(Colouring *colouring);
 
+/* Joins two bundles so that `b` is at the offset of `a`, if nothing clashes. */
+bool bundles_join_segments(Colouring *colouring, uint32_t a, uint32_t b);
+
+/* copies.c */
+
+/* Where a side segment needs a copy, keeps that copy for the next such side, or round a loop. */
+void bundles_keep_copies(Colouring *colouring);
+
 /* assign.c */
 
 void colouring_prepare_lanes(Colouring *colouring);
@@ -238,6 +248,9 @@ void colouring_enqueue(Colouring *colouring, uint32_t bundle);
 uint32_t colouring_dequeue(Colouring *colouring);
 
 /* evict.c */
+
+/* Lists a segment that has taken its lane in `tenants`. */
+void segment_add_tenancy(Colouring *colouring, uint32_t segment);
 
 /* Lists in `victims` the bundles in the way at `base`. Fails at a fixed segment or past `limit`. */
 bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit);

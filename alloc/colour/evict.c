@@ -8,20 +8,36 @@ enum {
     MOST_VICTIMS = 64
 };
 
-static void index_new_segments(Colouring *colouring)
+static uint32_t *tenants_of(const Colouring *colouring, uint32_t word, uint32_t lane)
 {
-    if (!colouring->first_in_word)
-        colouring->first_in_word = arena_nones(colouring->scratch, uint32_t,
-                                               bits_words(2 * colouring->liveness->step_count));
-    for (uint32_t s = colouring->segments_indexed; s < colouring->segments.count; s++) {
-        const Segment *segment = segment_at(colouring, s);
-        for (uint32_t word = segment->from / 64; word <= (segment->to - 1) / 64; word++) {
-            vec_push(colouring->scratch, &colouring->word_entries,
-                     {s, colouring->first_in_word[word]});
-            colouring->first_in_word[word] = colouring->word_entries.count - 1;
+    return &colouring->first_tenant[(size_t)word * colouring->bank->lane_count + lane];
+}
+
+void segment_add_tenancy(Colouring *colouring, uint32_t index)
+{
+    Segment *segment = segment_at(colouring, index);
+    if (segment->listed_lane == segment->lane)
+        return;
+    segment->listed_lane = segment->lane;
+    for (uint32_t word = segment->from / 64; word <= (segment->to - 1) / 64; word++) {
+        for (uint32_t lane = segment->lane; lane < (uint32_t)segment->lane + segment->lanes;
+             lane++) {
+            uint32_t *first = tenants_of(colouring, word, lane);
+            vec_push(colouring->scratch, &colouring->tenants, {index, *first});
+            *first = colouring->tenants.count - 1;
         }
     }
-    colouring->segments_indexed = colouring->segments.count;
+}
+
+static void list_tenants(Colouring *colouring)
+{
+    size_t count =
+        (size_t)bits_words(2 * colouring->liveness->step_count) * colouring->bank->lane_count;
+    colouring->first_tenant = arena_nones(colouring->scratch, uint32_t, count);
+    vec_reserve(colouring->scratch, &colouring->tenants, 2 * colouring->segments.count);
+    for (uint32_t s = 0; s < colouring->segments.count; s++)
+        if (segment_at(colouring, s)->lane != NO_LANE)
+            segment_add_tenancy(colouring, s);
 }
 
 static bool may_share(const Colouring *colouring, uint32_t own, uint32_t other, LaneId lane)
@@ -48,26 +64,30 @@ static bool add_victim(Colouring *colouring, uint32_t bundle, uint32_t limit)
     return true;
 }
 
+/* Entries stay when a segment leaves its lane, so each is checked against where it is now. */
 static bool add_victims_in_word(Colouring *colouring, uint32_t index, LaneId lane, uint32_t word,
                                 uint32_t limit)
 {
     const Segment *own = segment_at(colouring, index);
-    const WordEntry *entries = colouring->word_entries.items;
-    for (uint32_t e = colouring->first_in_word[word]; e != NONE; e = entries[e].next) {
-        const Segment *other = segment_at(colouring, entries[e].segment);
-        if (other->lane >= lane + own->lanes || other->lane + other->lanes <= lane ||
-            other->from >= own->to || own->from >= other->to)
-            continue;
-        if (!may_share(colouring, index, entries[e].segment, lane) &&
-            !add_victim(colouring, other->bundle, limit))
-            return false;
+    const Tenant *tenants = colouring->tenants.items;
+    for (uint32_t part = lane; part < (uint32_t)lane + own->lanes; part++) {
+        for (uint32_t t = *tenants_of(colouring, word, part); t != NONE; t = tenants[t].next) {
+            const Segment *other = segment_at(colouring, tenants[t].segment);
+            if (part - other->lane >= other->lanes || other->from >= own->to ||
+                own->from >= other->to)
+                continue;
+            if (!may_share(colouring, index, tenants[t].segment, lane) &&
+                !add_victim(colouring, other->bundle, limit))
+                return false;
+        }
     }
     return true;
 }
 
 bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit)
 {
-    index_new_segments(colouring);
+    if (!colouring->first_tenant)
+        list_tenants(colouring);
     colouring->victims.count = 0;
     FOR_EACH_SEGMENT(s, colouring, bundle)
     {

@@ -71,6 +71,8 @@ static void cut_to_fit(Parts *parts)
     parts->segments.count = parts->members.count = 0;
     FOR_EACH_SEGMENT(s, colouring, parts->bundle)
     {
+        if (segment_at(colouring, s)->flags & SEGMENT_SPARE)
+            continue;
         if (!(segment_at(colouring, s)->flags & SEGMENT_SIDE))
             link_value(colouring, segment_at(colouring, s)->value);
         vec_push(colouring->scratch, &parts->members, s);

@@ -11,6 +11,7 @@ uint32_t segment_add(Colouring *colouring, ValueId value, Point from, Point to, 
         .first_link = NONE,
         .operand = NONE,
         .lane = NO_LANE,
+        .listed_lane = NO_LANE,
         .lanes = (uint8_t)value_lanes(colouring->liveness, value),
         .flags = flags,
     };

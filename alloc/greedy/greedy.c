@@ -82,6 +82,7 @@ static void place(Greedy *greedy, uint32_t bundle)
 static void assign_all(Colouring *colouring)
 {
     Greedy greedy = {.colouring = colouring, .cut = {.arena = colouring->scratch}};
+    greedy_allow_effort(&greedy);
     take_hinted_registers(colouring);
     colouring_enqueue_all(colouring);
     for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;

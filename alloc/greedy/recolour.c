@@ -4,7 +4,8 @@
 #include "support/sort.h"
 
 enum {
-    MOST_DISPLACED = 4
+    MOST_DISPLACED = 4,
+    MOST_SEGMENTS_DISPLACED = 48
 };
 
 /* The weight of the bundle's links that hold if it has this base. */
@@ -40,8 +41,15 @@ static void put_back(Greedy *greedy, uint32_t bundle)
 bool greedy_displace(Greedy *greedy, uint32_t bundle, LaneId base, double gain)
 {
     Colouring *colouring = greedy->colouring;
-    if (!bundle_victims(colouring, bundle, base, MOST_DISPLACED))
+    greedy->effort_left -= bundle_at(colouring, bundle)->count;
+    if (greedy->effort_left < 0 || !bundle_victims(colouring, bundle, base, MOST_DISPLACED))
         return false;
+    uint32_t moved = 0;
+    for (uint32_t v = 0; v < colouring->victims.count; v++)
+        moved += bundle_at(colouring, colouring->victims.items[v])->count;
+    if (moved > MOST_SEGMENTS_DISPLACED)
+        return false;
+    greedy->effort_left -= 4 * (int64_t)moved;
     double kept_before = links_kept(colouring, bundle, base);
     greedy->displaced.count = greedy->previous_bases.count = 0;
     for (uint32_t v = 0; v < colouring->victims.count; v++) {
@@ -79,6 +87,7 @@ static bool move_bundle(Greedy *greedy, const Segment *segment, LaneId lane)
     if (bundle == NONE || base >= colouring->bank->lane_count ||
         !bits_has(bundle_at(colouring, bundle)->allowed, base))
         return false;
+    greedy->effort_left -= bundle_at(colouring, bundle)->count;
     uint64_t bases[MASK_WORDS];
     bundle_affordable(colouring, bundle, bases);
     LaneId previous = bundle_at(colouring, bundle)->base;
@@ -109,7 +118,8 @@ void greedy_recolour(Greedy *greedy)
             broken[count++] = sort_entry(key_descending(link->weight), l);
     }
     sort_entries(broken, count, colouring->scratch);
-    for (uint32_t n = 0; n < count; n++) {
+    greedy_allow_effort(greedy);
+    for (uint32_t n = 0; n < count && greedy->effort_left > 0; n++) {
         const Link *link = &colouring->links.items[(uint32_t)broken[n]];
         const Segment *a = segment_at(colouring, link[0].other);
         const Segment *b = segment_at(colouring, link[1].other);

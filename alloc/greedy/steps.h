@@ -10,7 +10,14 @@ typedef struct {
     MinCut cut;
     VEC(double) scores; /* by bit of a part's bases */
     IndexVec displaced, previous_bases;
+    int64_t effort_left; /* segments that optional searches may still visit */
 } Greedy;
+
+/* Searching for something better gets a fixed share of the work, so that time stays linear. */
+static inline void greedy_allow_effort(Greedy *greedy)
+{
+    greedy->effort_left = 200 + 2 * (int64_t)greedy->colouring->segments.count;
+}
 
 /* split.c */
 

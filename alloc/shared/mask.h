@@ -42,6 +42,14 @@ static inline bool masks_meet(const uint64_t *a, const uint64_t *b, uint32_t wor
     return any;
 }
 
+static inline bool mask_within(const uint64_t *inner, const uint64_t *outer, uint32_t words)
+{
+    uint64_t outside = 0;
+    for (uint32_t w = 0; w < words; w++)
+        outside |= inner[w] & ~outer[w];
+    return !outside;
+}
+
 static inline uint32_t mask_count(const uint64_t *mask, uint32_t words)
 {
     uint32_t count = 0;

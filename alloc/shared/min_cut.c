@@ -2,9 +2,7 @@
  * can never reach the sink again, so they join the source side and are not searched twice. */
 #include "alloc/shared/min_cut.h"
 
-#include <math.h>
-
-static const CutNode FRESH_NODE = {0, NONE, NONE, 0, false};
+static const CutNode FRESH_NODE = {0, NONE, NONE, 0, NONE};
 
 void min_cut_reset(MinCut *cut, uint32_t node_count)
 {
@@ -15,58 +13,46 @@ void min_cut_reset(MinCut *cut, uint32_t node_count)
         cut->nodes.items[cut->nodes.count++] = FRESH_NODE;
 }
 
-uint32_t min_cut_add_node(MinCut *cut)
-{
-    *vec_add(cut->arena, &cut->nodes) = FRESH_NODE;
-    return cut->nodes.count - 1;
-}
-
 static inline double smaller(double a, double b)
 {
     return a < b ? a : b;
 }
 
-/* Opposite pulls on one node cancel, and the smaller is paid whichever side it takes. */
-static inline void pull(MinCut *cut, uint32_t node, double amount)
+/* Returns the first node with a deficit that it queues, or NONE. */
+static inline uint32_t queue_neighbours(MinCut *cut, uint32_t first_arc, uint32_t end_arc,
+                                        uint32_t visit)
 {
-    double *excess = &cut->nodes.items[node].excess;
-    if (*excess * amount < 0)
-        cut->cost += smaller(fabs(*excess), fabs(amount));
-    *excess = *excess == -amount ? 0 : *excess + amount;
-}
-
-void min_cut_pull_to_source(MinCut *cut, uint32_t node, double price)
-{
-    pull(cut, node, price);
-}
-
-void min_cut_pull_to_sink(MinCut *cut, uint32_t node, double price)
-{
-    pull(cut, node, -price);
+    const CutArc *arcs = cut->arcs.items;
+    for (uint32_t a = first_arc; a != end_arc; a = arcs[a].next) {
+        CutNode *next = &cut->nodes.items[arcs[a].to];
+        if (arcs[a].capacity <= 0 || next->visit >= visit)
+            continue;
+        next->visit = visit;
+        next->arrived_by = a;
+        if (next->excess < 0)
+            return arcs[a].to;
+        cut->queue.items[cut->queue.count++] = arcs[a].to;
+    }
+    return NONE;
 }
 
 /* Leaves the nodes that it reached in the queue. */
 static uint32_t find_deficit(MinCut *cut, uint32_t start, uint32_t visit)
 {
     CutNode *nodes = cut->nodes.items;
-    const CutArc *arcs = cut->arcs.items;
-    uint32_t *queue = cut->queue.items;
-    uint32_t count = 0;
-    queue[count++] = start;
+    cut->queue.items[0] = start;
+    cut->queue.count = 1;
     nodes[start].visit = visit;
-    for (uint32_t head = 0; head < count; head++) {
-        for (uint32_t a = nodes[queue[head]].first_arc; a != NONE; a = arcs[a].next) {
-            CutNode *next = &nodes[arcs[a].to];
-            if (arcs[a].capacity <= 0 || next->visit == visit || next->on_source_side)
-                continue;
-            next->visit = visit;
-            next->arrived_by = a;
-            if (next->excess < 0)
-                return arcs[a].to;
-            queue[count++] = arcs[a].to;
+    for (uint32_t head = 0; head < cut->queue.count; head++) {
+        CutNode *node = &nodes[cut->queue.items[head]];
+        uint32_t found = queue_neighbours(cut, node->resume, NONE, visit);
+        if (found == NONE)
+            found = queue_neighbours(cut, node->first_arc, node->resume, visit);
+        if (found != NONE) {
+            node->resume = nodes[found].arrived_by;
+            return found;
         }
     }
-    cut->queue.count = count;
     return NONE;
 }
 
@@ -95,7 +81,7 @@ double min_cut_solve(MinCut *cut, double limit)
     vec_reserve(cut->arena, &cut->queue, cut->nodes.count);
     uint32_t visit = 0;
     for (uint32_t start = 0; start < cut->nodes.count; start++) {
-        while (nodes[start].excess > 0 && !nodes[start].on_source_side) {
+        while (nodes[start].excess > 0 && !min_cut_on_source_side(cut, start)) {
             if (cut->cost >= limit)
                 return cut->cost;
             uint32_t end = find_deficit(cut, start, ++visit);
@@ -104,7 +90,7 @@ double min_cut_solve(MinCut *cut, double limit)
                 continue;
             }
             for (uint32_t q = 0; q < cut->queue.count; q++)
-                nodes[cut->queue.items[q]].on_source_side = true;
+                nodes[cut->queue.items[q]].visit = ON_SOURCE_SIDE;
         }
     }
     return cut->cost;

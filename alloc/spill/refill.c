@@ -44,10 +44,11 @@ static void recut_region(Refill *refill, const Region *region)
         any_out |= stretches[region_member(spiller, region, position)].out;
     if (!any_out)
         return;
-    region_start_cut(spiller, region);
+    min_cut_reset(&spiller->cut, region->count);
     for (uint32_t position = 0; position < region->count; position++)
         if (stretches[region_member(spiller, region, position)].out)
             min_cut_pull_to_source(&spiller->cut, position, INFINITY);
+    region_finish_cut(spiller, region);
     min_cut_solve(&spiller->cut, INFINITY);
     spiller->changes.count = 0;
     for (uint32_t position = 0; position < region->count; position++)

@@ -5,6 +5,25 @@
 /* Frequencies that should add up exactly are rounded. */
 static const double SLACK = 1.0005;
 
+double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch)
+{
+    const Stretch *stretches = spiller->stretches.items;
+    const Arc *arcs = spiller->arcs.items;
+    double price = stretch->reload;
+    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+        if (&stretches[arcs[a].to] != stretch)
+            price += stretches[arcs[a].to].out
+                         ? -arcs[a].store
+                         : spiller->values[stretch->value].reload * arcs[a].frequency;
+    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in) {
+        const Stretch *before = &stretches[arcs[a].from];
+        if (before != stretch)
+            price += before->out ? -spiller->values[before->value].reload * arcs[a].frequency
+                                 : arcs[a].store;
+    }
+    return price;
+}
+
 void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
 {
     Stretch *stretch = &spiller->stretches.items[index];
@@ -15,8 +34,10 @@ void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
     spiller->values[stretch->value].out_count += out ? 1 : UINT32_MAX;
     spiller->relief[stretch->first_bottleneck] += lanes;
     spiller->relief[stretch->end_bottleneck] -= lanes;
-    if (out)
+    if (out) {
         vec_push(spiller->scratch, &spiller->changes, index);
+        spiller->reloads_added += stretch_marginal_price(spiller, stretch);
+    }
     if (stretch->region != NONE)
         spiller->regions.items[stretch->region].least_price = 0;
 }
@@ -77,27 +98,23 @@ double region_reloads(const Spiller *spiller, const Region *region)
     return price;
 }
 
-void region_start_cut(Spiller *spiller, const Region *region)
+void region_finish_cut(Spiller *spiller, const Region *region)
 {
     const Stretch *stretches = spiller->stretches.items;
     const Arc *arcs = spiller->arcs.items;
     MinCut *cut = &spiller->cut;
-    min_cut_reset(cut, region->count);
     for (uint32_t position = 0; position < region->count; position++) {
         const Stretch *stretch = &stretches[region_member(spiller, region, position)];
         double price = stretch->stuck && !stretch->out ? INFINITY : stretch->reload;
         /* A result that goes out only to spare a merge its store has to be stored itself. */
-        const SpillValue *value = &spiller->values[stretch->value];
-        if (stretch->after_operand && !value->out_count && stretch->first_out != NONE &&
-            arcs[stretch->first_out].store > 0)
-            price += value->store_at_definition;
+        if (stretch->after_operand && stretch->first_out != NONE &&
+            arcs[stretch->first_out].store > 0 && !spiller->values[stretch->value].out_count &&
+            cut->nodes.items[position].excess <= 0)
+            price += spiller->values[stretch->value].store_at_definition;
         if (price > 0)
             min_cut_pull_to_sink(cut, position, price);
-        if (stretch->stuck && stretch->out)
-            min_cut_pull_to_source(cut, position, INFINITY);
         for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
-            min_cut_connect(cut, position, stretches[arcs[a].to].position, arcs[a].reload,
-                            arcs[a].store);
+            min_cut_connect(cut, position, arcs[a].to_position, arcs[a].reload, arcs[a].store);
     }
 }
 

@@ -28,7 +28,7 @@ static void find_tight_bottlenecks(Spiller *spiller)
     const Flow *flow = &spiller->liveness->flow;
     memset(spiller->tight_in_loop, 0, flow->loops.count * sizeof *spiller->tight_in_loop);
     int32_t relief = 0;
-    double sum = 0;
+    double sum = spiller->tight_weight = 0;
     for (uint32_t b = 0; b < spiller->bottlenecks.count; b++) {
         const Bottleneck *bottleneck = &spiller->bottlenecks.items[b];
         relief += spiller->relief[b];
@@ -36,6 +36,7 @@ static void find_tight_bottlenecks(Spiller *spiller)
         if (bottleneck_excess(spiller, bottleneck) <= relief)
             continue;
         sum++;
+        spiller->tight_weight += bottleneck->frequency;
         uint32_t loop = flow->loop_of[block_of_point(spiller->liveness, bottleneck->point)];
         if (loop != NONE)
             spiller->tight_in_loop[loop] += bottleneck->frequency;
@@ -57,7 +58,7 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
 {
     region->round = spiller->round;
     region->benefit = 0;
-    region_start_cut(spiller, region);
+    min_cut_reset(&spiller->cut, region->count);
     bool any_out = false;
     for (uint32_t position = 0; position < region->count; position++) {
         const Stretch *stretch =
@@ -70,6 +71,7 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
         if (relief > 0 || stretch->out)
             min_cut_pull_to_source(&spiller->cut, position, INFINITY);
     }
+    region_finish_cut(spiller, region);
     double now = any_out ? region_reloads(spiller, region) : 0;
     double reloads = min_cut_solve(&spiller->cut, now + budget) - now;
     region->least_price = reloads;
@@ -84,21 +86,9 @@ static inline void consider(Offer *best, double relief, double price, double bud
         *best = (Offer){worth, price, extent};
 }
 
-static double price_of_stretch(const Spiller *spiller, const Stretch *stretch, double frequency)
-{
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
-    double reload = spiller->values[stretch->value].reload;
-    double price = stretch->reload;
-    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
-        price += stretches[arcs[a].to].out ? 0 : reload * arcs[a].frequency;
-    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
-        price += stretches[arcs[a].from].out ? -reload * arcs[a].frequency : arcs[a].store;
-    return fmax(price, 1e-3 * reload * frequency);
-}
-
+/* No time is spent on an offer that cannot be worth more than `rival`. */
 static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_t at,
-                               int32_t excess, double budget)
+                               int32_t excess, double budget, double rival)
 {
     const SpillValue *value = &spiller->values[stretch->value];
     double frequency = spiller->bottlenecks.items[at].frequency;
@@ -111,8 +101,10 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
         consider(&best, relief, stretch->reload + store, budget, EXTENT_STRETCH);
         return best;
     }
-    consider(&best, relief, price_of_stretch(spiller, stretch, frequency) + store, budget,
-             EXTENT_STRETCH);
+    consider(&best, relief,
+             fmax(stretch_marginal_price(spiller, stretch), 1e-3 * value->reload * frequency) +
+                 store,
+             budget, EXTENT_STRETCH);
     if (stretch->idle_loop != NONE) {
         double entries = spiller->liveness->flow.loops.items[stretch->idle_loop].entry_frequency;
         consider(&best, lanes * spiller->tight_in_loop[stretch->idle_loop],
@@ -121,6 +113,9 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
     }
     Region *region = &spiller->regions.items[stretch->region];
     if (spiller->bank->disabled_steps & STEP_SPILL_CUT || region->least_price >= budget)
+        return best;
+    if (region->round != spiller->round &&
+        lanes * spiller->tight_weight <= rival * region->least_price)
         return best;
     if (region->round != spiller->round)
         appraise_region(spiller, region, budget);
@@ -156,6 +151,7 @@ static double take_out_region(Spiller *spiller, Region *region)
 static double accept(Spiller *spiller, uint32_t index, Offer offer)
 {
     uint32_t first = spiller->changes.count;
+    spiller->reloads_added = 0;
     if (offer.extent == EXTENT_LOOP)
         take_out_loop(spiller, index);
     else if (offer.extent == EXTENT_REGION)
@@ -164,7 +160,7 @@ static double accept(Spiller *spiller, uint32_t index, Offer offer)
     spiller_set_out(spiller, index, true);
     for (uint32_t next = first, end = spiller->changes.count; next < end; next++)
         spiller_take_out(spiller, spiller->changes.items[next]);
-    return offer.price;
+    return fmax(offer.price, spiller->reloads_added);
 }
 
 typedef struct {
@@ -211,7 +207,7 @@ static bool evict_best(Sweep *sweep)
     int32_t excess = excess_now(sweep);
     for (uint32_t a = 0; a < spiller->active.count; a++) {
         const Stretch *stretch = &spiller->stretches.items[spiller->active.items[a]];
-        Offer offer = best_offer(spiller, stretch, sweep->at, excess, sweep->budget);
+        Offer offer = best_offer(spiller, stretch, sweep->at, excess, sweep->budget, best.worth);
         if (offer.worth > best.worth) {
             best = offer;
             victim = spiller->active.items[a];
@@ -231,7 +227,7 @@ static void evict_many(Sweep *sweep)
     for (uint32_t a = 0; a < count; a++) {
         uint32_t index = spiller->active.items[a];
         Offer offer = best_offer(spiller, &spiller->stretches.items[index], sweep->at,
-                                 excess_now(sweep), sweep->budget);
+                                 excess_now(sweep), sweep->budget, 0);
         ranking[a] = sort_entry(key_descending(offer.worth), index);
     }
     sort_entries(ranking, count, spiller->scratch);
@@ -239,7 +235,7 @@ static void evict_many(Sweep *sweep)
         const Stretch *stretch = &spiller->stretches.items[(uint32_t)ranking[r]];
         if (stretch->lanes > excess_now(sweep))
             return;
-        Offer offer = best_offer(spiller, stretch, sweep->at, excess_now(sweep), sweep->budget);
+        Offer offer = best_offer(spiller, stretch, sweep->at, excess_now(sweep), sweep->budget, 0);
         if (!stretch->out && offer.worth > 0)
             evict(sweep, (uint32_t)ranking[r], offer);
     }

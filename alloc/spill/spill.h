@@ -10,7 +10,8 @@ typedef struct {
     const bool *spilled; /* by value; NULL if none is */
     const uint32_t *first_range;
     const Interval *ranges;
-    uint32_t saved_lanes; /* how many of the bank's unsaved lanes are worth their price */
+    uint32_t saved_lanes;   /* how many of the bank's unsaved lanes are worth their price */
+    const uint64_t *scarce; /* lanes best left to the values that are confined to them */
 } Residency;
 
 Residency spill_decide(Bank *bank);

@@ -19,7 +19,7 @@ typedef struct {
     uint32_t region;              /* NONE without arcs */
     uint32_t position;            /* in its region */
     uint32_t idle_loop;           /* the outermost loop around it that ignores the value, or NONE */
-    float reload;                 /* the price of being out at its end: 0 unless a use follows */
+    float reload;                 /* the price of being out, apart from its arcs */
     uint8_t lanes;
     bool after_operand; /* the value is in a register just before it */
     bool out;
@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     uint32_t from, to;
+    uint32_t to_position; /* in the region */
     uint32_t next_in, next_out;
     float reload; /* paid if `from` is out and `to` is in */
     float store;  /* paid into a merge if `from` is in and `to` is out */
@@ -58,16 +59,16 @@ typedef struct {
 
 /* Values that compete for some of the lanes. The last pool has all values and lanes. */
 typedef struct {
-    uint32_t least_width; /* with this, only clobbers are bottlenecks */
-    const uint64_t *home; /* with this, values of several lanes that live there */
-    uint32_t lane_count;  /* of those */
+    uint32_t least_width;  /* with this, only clobbers are bottlenecks */
+    const uint64_t *lanes; /* with this, the values that their operands confine to these lanes */
 } Pool;
 
 typedef struct {
     Bank *bank;
     const Liveness *liveness;
     Arena *scratch;
-    SpillValue *values; /* by value */
+    const uint64_t **confinement; /* by value, or NULL: the fewest lanes that an operand allows */
+    SpillValue *values;           /* by value */
     VEC(Stretch) stretches;
     VEC(Arc) arcs;
     VEC(Region) regions;
@@ -84,11 +85,38 @@ typedef struct {
     double *tight_before;  /* by bottleneck: how many before it are over their capacity */
     double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
     uint32_t round;
-    IndexVec changes; /* stretches that went out in this round */
+    IndexVec changes;     /* stretches that went out in this round */
+    double reloads_added; /* a running sum of marginal prices */
+    double tight_weight;  /* the frequencies of all tight bottlenecks, summed */
     IndexVec pending, active;
     VEC(uint64_t) ranking;
     MinCut cut;
 } Spiller;
+
+/* pools.c */
+
+typedef VEC(Pool) Pools;
+
+/* The pools short of the whole file that may run out of lanes. */
+Pools spiller_smaller_pools(Spiller *spiller);
+
+static inline bool pool_has(const Spiller *spiller, const Pool *pool, ValueId v)
+{
+    if (!pool->lanes)
+        return spiller->liveness->values[v].width >= pool->least_width;
+    const uint64_t *own = spiller->confinement[v];
+    return own && (own == pool->lanes || mask_within(own, pool->lanes, spiller->bank->words));
+}
+
+/* bottlenecks.c */
+
+void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool);
+
+/* By point, and one more: how many bottlenecks lie before it. */
+const uint32_t *spiller_count_bottlenecks(const Spiller *spiller);
+
+/* Finds the bottlenecks that each stretch spans. */
+void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before);
 
 /* stretches.c */
 
@@ -99,6 +127,9 @@ Residency spiller_residency(const Spiller *spiller);
 
 /* regions.c */
 
+/* What its going out alone adds, as if frozen edges could be edited. */
+double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch);
+
 void spiller_set_out(Spiller *spiller, uint32_t stretch, bool out);
 
 /* Takes a stretch out, with those after it that must follow or can at no cost. */
@@ -107,8 +138,9 @@ void spiller_take_out(Spiller *spiller, uint32_t stretch);
 /* What the region's reloads cost now. */
 double region_reloads(const Spiller *spiller, const Region *region);
 
-/* Starts a cut of the region, in which the source side is out. */
-void region_start_cut(Spiller *spiller, const Region *region);
+/* Adds prices and arcs to a cut of the region, whose source side is out. The stretches that must be
+ * out have their pulls already. */
+void region_finish_cut(Spiller *spiller, const Region *region);
 
 /* What the stores would cost for values that the solved cut is the first to take out. */
 double region_new_stores(Spiller *spiller, const Region *region);

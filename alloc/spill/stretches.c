@@ -150,7 +150,7 @@ static void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_t edge,
                        : frequency * spiller->values[stretches[from].value].reload;
     float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
     *vec_add(spiller->scratch, &spiller->arcs) = (Arc){
-        from, to, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
+        from, to, 0, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
     stretches[to].first_in = stretches[from].first_out = spiller->arcs.count - 1;
 }
 
@@ -193,6 +193,18 @@ static void split_value(Builder *builder, ValueId v)
         connect_blocks(builder, v);
 }
 
+static bool can_share_slot(const Builder *builder, ValueId merge, ValueId argument)
+{
+    const Liveness *liveness = builder->liveness;
+    return argument == merge ||
+           (builder->spiller->values[argument].store > 0 &&
+            liveness_interval_at(liveness, argument, read_point(liveness->values[merge].step)) ==
+                NONE &&
+            liveness_interval_at(liveness, merge, write_point(liveness->values[argument].step)) ==
+                NONE);
+}
+
+/* With a slot each, the argument is reloaded and the merge stored whatever the other does. */
 static void connect_merge(Builder *builder, ValueId v)
 {
     const Liveness *liveness = builder->liveness;
@@ -208,8 +220,18 @@ static void connect_merge(Builder *builder, ValueId v)
         if (argument == NONE)
             continue;
         Point end = block_end(liveness, function->edges.items[edge].from) - 1;
-        add_arc(builder, builder->tail_of[liveness_interval_at(liveness, argument, end)], head,
-                edge, argument != v);
+        uint32_t tail = builder->tail_of[liveness_interval_at(liveness, argument, end)];
+        if (can_share_slot(builder, v, argument) ||
+            is_defined_in_tail(&builder->bank->gaps, argument, function->edges.items[edge].from) ||
+            gap_last_of_block(&builder->bank->gaps, function->edges.items[edge].from) == NONE) {
+            add_arc(builder, tail, head, edge, argument != v);
+            continue;
+        }
+        float frequency = clamped(function->edges.items[edge].frequency);
+        builder->spiller->stretches.items[tail].reload +=
+            frequency * builder->spiller->values[argument].reload;
+        builder->spiller->stretches.items[head].reload +=
+            frequency * builder->spiller->values[v].store;
     }
 }
 
@@ -282,6 +304,8 @@ static void find_regions(Spiller *spiller)
         used += region.count;
         vec_push(spiller->scratch, &spiller->regions, region);
     }
+    for (Arc *arc = spiller->arcs.items; arc < spiller->arcs.items + spiller->arcs.count; arc++)
+        arc->to_position = spiller->stretches.items[arc->to].position;
 }
 
 static bool crosses_crowd(const Liveness *liveness, ValueId v, const uint32_t *crowded_before)
@@ -360,5 +384,5 @@ Residency spiller_residency(const Spiller *spiller)
         }
     }
     first_range[liveness->value_count] = ranges.count;
-    return (Residency){spilled, first_range, ranges.items, spiller->saved_lanes};
+    return (Residency){.spilled = spilled, .first_range = first_range, .ranges = ranges.items};
 }

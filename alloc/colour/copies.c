@@ -1,0 +1,184 @@
+/* A side segment that could not join its value costs a move each time it runs. Spare segments in
+ * its bundle keep the copy instead, for as long as lanes are plentiful:
+ *
+ *   loop: STORE (a, a)       the second a is copied once, before the loop
+ */
+#include "alloc/colour/colouring.h"
+
+typedef struct {
+    Colouring *colouring;
+    VEC(Interval) ranges; /* that a copy would be kept over */
+    uint32_t room;        /* the pressure up to which copies are kept */
+} Keeper;
+
+static bool needs_copy(const Colouring *colouring, uint32_t index)
+{
+    const Segment *side = segment_at(colouring, index);
+    if (side->bundle == NONE || side->operand == NONE || side->value == NONE ||
+        colouring->bank->function->operands.items[side->operand].tied != NOT_TIED)
+        return false;
+    FOR_EACH_LINK(l, colouring, index)
+    {
+        const Link *link = &colouring->links.items[l];
+        const Segment *other = segment_at(colouring, link->other);
+        if (!(link->flags & LINK_RIGID) && other->bundle == side->bundle &&
+            other->offset == side->offset)
+            return false;
+    }
+    return true;
+}
+
+static bool has_room(const Keeper *keeper, Interval range, uint32_t lanes)
+{
+    const Bank *bank = keeper->colouring->bank;
+    if (bank->survey->clobber_index[range.from / 2] != bank->survey->clobber_index[range.to / 2])
+        return false;
+    for (Point point = range.from; point < range.to; point++)
+        if (bank->pressure[point] + lanes > keeper->room)
+            return false;
+    return true;
+}
+
+/* Whether the bundle wants the side's lane for another value anywhere in the ranges. */
+static bool is_wanted(Keeper *keeper, const Segment *side, bool may_meet_itself)
+{
+    Colouring *colouring = keeper->colouring;
+    Footprint kept = {0};
+    Footprint own = {0};
+    for (const Interval *range = keeper->ranges.items;
+         range < keeper->ranges.items + keeper->ranges.count; range++)
+        footprint_add(&kept, side->offset, side->lanes, range->from, range->to, colouring->scratch);
+    for (uint32_t s = may_meet_itself ? bundle_at(colouring, side->bundle)->first : NONE; s != NONE;
+         s = segment_at(colouring, s)->next) {
+        const Segment *other = segment_at(colouring, s);
+        if (other->value == side->value && other->offset == side->offset)
+            footprint_add(&own, other->offset, other->lanes, other->from, other->to,
+                          colouring->scratch);
+    }
+    const Footprint *whole = bundle_footprint(colouring, side->bundle);
+    uint32_t cursor = 0;
+    uint32_t own_cursor = 0;
+    for (const Patch *patch = kept.items; patch < kept.items + kept.count; patch++)
+        if (footprint_overlap(whole, patch, 0, &cursor) &
+            ~footprint_overlap(&own, patch, 0, &own_cursor))
+            return true;
+    return false;
+}
+
+static void keep(Keeper *keeper, uint32_t index)
+{
+    Colouring *colouring = keeper->colouring;
+    Segment side = *segment_at(colouring, index);
+    for (const Interval *range = keeper->ranges.items;
+         range < keeper->ranges.items + keeper->ranges.count; range++) {
+        uint32_t spare = segment_add(colouring, side.value, range->from, range->to, SEGMENT_SPARE);
+        bundle_include(colouring, side.bundle, spare, side.offset);
+        footprint_add(&bundle_at(colouring, side.bundle)->footprint, side.offset, side.lanes,
+                      range->from, range->to, colouring->scratch);
+        for (Point point = range->from; point < range->to; point++)
+            colouring->bank->pressure[point] += side.lanes;
+    }
+}
+
+static bool loop_has(const Flow *flow, uint32_t loop, uint32_t block)
+{
+    uint32_t inner = flow->loop_of[block];
+    while (inner < loop)
+        inner = flow->loops.items[inner].parent;
+    return inner == loop;
+}
+
+static bool can_enter(const Colouring *colouring, uint32_t loop)
+{
+    const Function *function = colouring->bank->function;
+    const Flow *flow = &colouring->liveness->flow;
+    const Block *header = &function->blocks.items[flow->loops.items[loop].header];
+    for (uint32_t nth = 0; nth < header->predecessor_count; nth++) {
+        uint32_t edge = block_incoming(function, header, nth);
+        if (colouring->bank->gaps.edge_access[edge] == EDGE_FROZEN &&
+            !loop_has(flow, loop, function->edges.items[edge].from))
+            return false;
+    }
+    return true;
+}
+
+/* A value that a loop reads and does not define is live in all of it. */
+static bool keep_round_loop(Keeper *keeper, uint32_t index)
+{
+    Colouring *colouring = keeper->colouring;
+    const Liveness *liveness = colouring->liveness;
+    const Segment *side = segment_at(colouring, index);
+    uint32_t loop = liveness->flow.loop_of[block_of_point(liveness, side->from)];
+    if (loop == NONE ||
+        loop_has(&liveness->flow, loop,
+                 liveness->steps[liveness->values[side->value].step].block) ||
+        liveness->flow.loops.items[loop].entry_frequency >=
+            step_frequency(liveness, side->from / 2) ||
+        !can_enter(colouring, loop))
+        return false;
+    keeper->ranges.count = 0;
+    for (uint32_t i = liveness->first_interval[side->value];
+         i < liveness->first_interval[side->value + 1]; i++) {
+        if (!loop_has(&liveness->flow, loop, block_of_point(liveness, liveness->intervals[i].from)))
+            continue;
+        if (!has_room(keeper, liveness->intervals[i], side->lanes))
+            return false;
+        vec_push(colouring->scratch, &keeper->ranges, liveness->intervals[i]);
+    }
+    if (is_wanted(keeper, side, true))
+        return false;
+    keep(keeper, index);
+    return true;
+}
+
+static void keep_since(Keeper *keeper, uint32_t earlier, uint32_t index)
+{
+    Colouring *colouring = keeper->colouring;
+    const Segment *side = segment_at(colouring, index);
+    Interval between = {side->value, segment_at(colouring, earlier)->to, side->from};
+    if (between.from >= between.to ||
+        block_of_point(colouring->liveness, between.from) !=
+            block_of_point(colouring->liveness, between.to) ||
+        !has_room(keeper, between, side->lanes))
+        return;
+    keeper->ranges.count = 0;
+    vec_push(colouring->scratch, &keeper->ranges, between);
+    if (!is_wanted(keeper, side, false) &&
+        !is_wanted(keeper, segment_at(colouring, earlier), false) &&
+        bundles_join_segments(colouring, earlier, index))
+        keep(keeper, index);
+}
+
+/* The last side of a value that needed a copy, and the last loop round which one was kept. */
+typedef struct {
+    uint32_t side, kept_side, kept_loop;
+} Latest;
+
+void bundles_keep_copies(Colouring *colouring)
+{
+    const Liveness *liveness = colouring->liveness;
+    Keeper keeper = {.colouring = colouring,
+                     .room = colouring->free_of_charge + colouring->residency->saved_lanes};
+    keeper.room -= keeper.room / 8;
+    Latest *latest = NULL;
+    for (uint32_t s = 0, end = colouring->segments.count; s < end; s++) {
+        if (!needs_copy(colouring, s))
+            continue;
+        if (!latest)
+            latest = arena_nones(colouring->scratch, Latest, liveness->value_count);
+        Latest *own = &latest[segment_at(colouring, s)->value];
+        uint32_t loop =
+            liveness->flow.loop_of[block_of_point(liveness, segment_at(colouring, s)->from)];
+        if (own->kept_side != NONE && own->kept_loop == loop &&
+            segment_at(colouring, own->kept_side)->bundle == segment_at(colouring, s)->bundle &&
+            segment_at(colouring, own->kept_side)->offset == segment_at(colouring, s)->offset)
+            continue;
+        if (keep_round_loop(&keeper, s)) {
+            *own = (Latest){NONE, s, loop};
+            continue;
+        }
+        if (own->side != NONE)
+            keep_since(&keeper, own->side, s);
+        own->side = s;
+    }
+}

@@ -1,0 +1,194 @@
+#include "alloc/spill/spiller.h"
+#include "support/sort.h"
+
+/* How many lanes are wanted at each point, and across each clobber. */
+typedef struct {
+    const uint32_t *at_point;
+    uint32_t *across;
+} Wanted;
+
+static Wanted count_wanted(const Spiller *spiller, const Pool *pool)
+{
+    const Liveness *liveness = spiller->liveness;
+    const Bank *bank = spiller->bank;
+    const Survey *survey = bank->survey;
+    uint32_t points = 2 * liveness->step_count;
+    uint32_t *across = arena_zeros(spiller->scratch, uint32_t, survey->clobbers.count + 1);
+    uint32_t *at_point = pool->lanes ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
+    for (uint32_t n = 0; (at_point || survey->clobbers.count) && n < bank->work->values.count;
+         n++) {
+        ValueId v = bank->work->values.items[n];
+        uint32_t lanes = pool_has(spiller, pool, v) ? liveness->values[v].lane_count : 0;
+        for (uint32_t i = liveness->first_interval[v]; lanes && i < liveness->first_interval[v + 1];
+             i++) {
+            const Interval *interval = &liveness->intervals[i];
+            across[survey->clobber_index[(interval->from + 1) / 2]] += lanes;
+            across[survey->clobber_index[interval->to / 2]] -= lanes;
+            if (at_point) {
+                at_point[interval->from] += lanes;
+                at_point[interval->to] -= lanes;
+            }
+        }
+    }
+    for (uint32_t c = 1; c < survey->clobbers.count; c++)
+        across[c] += across[c - 1];
+    for (Point point = 1; at_point && point < points; point++)
+        at_point[point] += at_point[point - 1];
+    return (Wanted){pool->lanes ? at_point : pool->least_width ? NULL : bank->pressure, across};
+}
+
+static Bottleneck bottleneck_for(const Spiller *spiller, Point point, uint32_t wanted,
+                                 const uint64_t *lanes)
+{
+    const Bank *bank = spiller->bank;
+    uint64_t saveable[MASK_WORDS];
+    mask_copy(saveable, lanes, bank->words);
+    mask_and(saveable, bank->unsaved, bank->words);
+    uint32_t count = mask_count(saveable, bank->words);
+    return (Bottleneck){.point = point,
+                        .excess =
+                            (int32_t)(wanted + count) - (int32_t)mask_count(lanes, bank->words),
+                        .saveable = (uint16_t)count};
+}
+
+static uint32_t narrowest_width(const Spiller *spiller, const Pool *pool)
+{
+    const IndexVec *values = &spiller->bank->work->values;
+    uint32_t least = KEEPS_ALL;
+    for (uint32_t n = 0; n < values->count; n++) {
+        uint32_t width = spiller->liveness->values[values->items[n]].width;
+        if (width < least && pool_has(spiller, pool, values->items[n]))
+            least = width;
+    }
+    return least;
+}
+
+static void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t block)
+{
+    if (bottleneck.excess <= 0)
+        return;
+    bottleneck.frequency =
+        (float)fmin(spiller->liveness->function->blocks.items[block].frequency + 1e-12, 1e25);
+    vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
+}
+
+/* A call may define a register that its clobber keeps, as it does the return address. */
+static void find_survivors(Bank *bank, uint32_t step, uint32_t width, uint64_t *survivors)
+{
+    const Instruction *call = step_instruction(bank->liveness, step);
+    const Operand *operands = instruction_operands(bank->function, call);
+    mask_copy(survivors, bank_survivor_mask(bank, call->clobber, width, 1), bank->words);
+    for (const Operand *result = operands; result < operands + call->operand_count; result++) {
+        if (!(result->flags & OPERAND_DEF) || !(result->flags & OPERAND_PHYSICAL))
+            continue;
+        const Register *reg = &bank->function->target->registers[result->reg];
+        for (uint32_t lane = 0; reg->file == bank->id && lane < reg->lane_count; lane++)
+            bits_remove(survivors, reg->lanes[lane] - bank->file->first_lane);
+    }
+}
+
+void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
+{
+    const Liveness *liveness = spiller->liveness;
+    Bank *bank = spiller->bank;
+    const IndexVec *clobbers = &bank->survey->clobbers;
+    Wanted wanted = count_wanted(spiller, pool);
+    const uint64_t *lanes = pool->lanes ? pool->lanes : bank->usable;
+    Bottleneck anywhere = bottleneck_for(spiller, 0, 0, lanes);
+    bool crowded = wanted.at_point && (int32_t)bank->peak_pressure + anywhere.excess > 0;
+    uint32_t width = clobbers->count ? narrowest_width(spiller, pool) : 0;
+    spiller->bottlenecks.count = spiller->blocks.count = 0;
+    for (uint32_t b = 0, c = 0; b < liveness->function->blocks.count; b++) {
+        uint32_t first = spiller->bottlenecks.count;
+        Point end = block_end(liveness, b);
+        for (Point point = block_start(liveness, b); point < end; c++) {
+            Point stop = c < clobbers->count && write_point(clobbers->items[c]) < end
+                             ? write_point(clobbers->items[c])
+                             : end;
+            for (; crowded && point < stop; point++)
+                add_bottleneck(spiller,
+                               (Bottleneck){point,
+                                            anywhere.excess + (int32_t)wanted.at_point[point],
+                                            anywhere.saveable, 0},
+                               b);
+            point = stop;
+            if (stop == end)
+                break;
+            if (!wanted.across[c])
+                continue;
+            uint64_t survivors[MASK_WORDS];
+            find_survivors(bank, stop / 2, width, survivors);
+            mask_and(survivors, lanes, bank->words);
+            add_bottleneck(spiller, bottleneck_for(spiller, stop, wanted.across[c], survivors), b);
+        }
+        if (spiller->bottlenecks.count > first) {
+            vec_push(spiller->scratch, &spiller->blocks, first);
+            vec_push(spiller->scratch, &spiller->bottlenecks,
+                     {.point = end - 1, .excess = -MAX_LANES});
+        }
+    }
+}
+
+const uint32_t *spiller_count_bottlenecks(const Spiller *spiller)
+{
+    uint32_t points = 2 * spiller->liveness->step_count;
+    uint32_t *before = arena_array(spiller->scratch, uint32_t, points + 1);
+    Point point = 0;
+    for (uint32_t b = 0; b < spiller->bottlenecks.count; b++)
+        for (; point <= spiller->bottlenecks.items[b].point; point++)
+            before[point] = b;
+    for (; point <= points; point++)
+        before[point] = spiller->bottlenecks.count;
+    return before;
+}
+
+/* A span stops short of the idle bottleneck that ends its block. */
+static uint32_t end_of_span(const Spiller *spiller, uint32_t first, uint32_t end)
+{
+    return end > first && spiller->bottlenecks.items[end - 1].excess < 0 ? end - 1 : end;
+}
+
+static void order_blocks_by_heat(Spiller *spiller)
+{
+    uint32_t count = spiller->blocks.count;
+    uint64_t *order = arena_array(spiller->scratch, uint64_t, count);
+    for (uint32_t b = 0; b < count; b++) {
+        uint32_t first = spiller->blocks.items[b];
+        order[b] = sort_entry(key_descending(spiller->bottlenecks.items[first].frequency), first);
+    }
+    sort_entries(order, count, spiller->scratch);
+    for (uint32_t b = 0; b < count; b++)
+        spiller->blocks.items[b] = (uint32_t)order[b];
+}
+
+void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before)
+{
+    Arena *scratch = spiller->scratch;
+    uint32_t count = spiller->bottlenecks.count;
+    uint32_t *first = spiller->first_starting = arena_zeros(scratch, uint32_t, count + 1);
+    spiller->relief = arena_zeros(scratch, int32_t, count + 1);
+    spiller->tight_before = arena_array(scratch, double, count + 1);
+    spiller->by_start = arena_array(scratch, uint32_t, spiller->stretches.count);
+    for (uint32_t s = 0; s < spiller->stretches.count; s++) {
+        Stretch *stretch = &spiller->stretches.items[s];
+        uint32_t start = stretch->first_bottleneck = before[stretch->from];
+        uint32_t end = stretch->end_bottleneck =
+            pool_has(spiller, pool, stretch->value)
+                ? end_of_span(spiller, start, before[stretch->to])
+                : start;
+        stretch->stuck |= stretch->out;
+        spiller->relief[start] += stretch->out ? stretch->lanes : 0;
+        spiller->relief[end] -= stretch->out ? stretch->lanes : 0;
+        first[start] += start < end && !stretch->stuck;
+    }
+    for (uint32_t b = 0; b < count; b++)
+        first[b + 1] += first[b];
+    for (uint32_t s = spiller->stretches.count; s-- > 0;) {
+        const Stretch *stretch = &spiller->stretches.items[s];
+        if (stretch->first_bottleneck < stretch->end_bottleneck && !stretch->stuck)
+            spiller->by_start[--first[stretch->first_bottleneck]] = s;
+    }
+    for (uint32_t r = 0; r < spiller->regions.count; r++)
+        spiller->regions.items[r].least_price = 0;
+    order_blocks_by_heat(spiller);
+}

@@ -1,0 +1,107 @@
+/* Two kinds of value run short before the whole file does: those too wide for some of the lanes
+ * that calls keep, and those that their operands confine to a part of the file. */
+#include "alloc/spill/spiller.h"
+
+enum {
+    /* From a smaller class it is cheaper to move values out and back than to spill them. */
+    SMALLEST_POOL = 12,
+    WIDTH_WORDS = (KEEPS_ALL + 1) / 64
+};
+
+static bool width_matters(Bank *bank, uint32_t narrow, uint32_t wide)
+{
+    for (uint32_t c = 0; c < bank->function->clobbers.count; c++)
+        if (memcmp(bank_survivor_mask(bank, c, narrow, 1), bank_survivor_mask(bank, c, wide, 1),
+                   bank->words * sizeof(uint64_t)) != 0)
+            return true;
+    return false;
+}
+
+static void add_width_pools(Spiller *spiller, Pools *pools)
+{
+    Bank *bank = spiller->bank;
+    uint64_t widths[WIDTH_WORDS] = {0};
+    for (uint32_t n = 0; n < bank->work->values.count; n++)
+        bits_add(widths, spiller->liveness->values[bank->work->values.items[n]].width);
+    uint32_t narrower = NONE;
+    FOR_EACH_LANE(width, widths, WIDTH_WORDS)
+    {
+        if (narrower != NONE && width_matters(bank, narrower, width))
+            vec_push(spiller->scratch, pools, {width, NULL});
+        narrower = width;
+    }
+}
+
+typedef struct {
+    const uint64_t *lanes; /* NULL unless they can run short */
+    uint16_t count;        /* 0 until it is known */
+} Coverage;
+
+static const uint64_t *pool_of_lanes(Spiller *spiller, Pools *pools, const uint64_t *lanes)
+{
+    size_t size = spiller->bank->words * sizeof *lanes;
+    for (uint32_t p = 0; p < pools->count; p++)
+        if (pools->items[p].lanes && !memcmp(pools->items[p].lanes, lanes, size))
+            return pools->items[p].lanes;
+    vec_push(spiller->scratch, pools,
+             {0, memcpy(arena_alloc(spiller->scratch, size), lanes, size)});
+    return pools->items[pools->count - 1].lanes;
+}
+
+static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
+{
+    Bank *bank = spiller->bank;
+    const RegisterClass *members = &bank->function->target->classes[cls];
+    uint64_t lanes[MASK_WORDS] = {0};
+    for (uint32_t shape = 0; shape < members->shape_count; shape++)
+        for (uint32_t lane = 0; lane < members->lane_count; lane++)
+            for (uint32_t w = 0; w < bank->words; w++)
+                lanes[w] |= bits_window(bank_shape_mask(bank, cls, shape), bank->words,
+                                        64 * (int32_t)w - members->shapes[shape].offsets[lane]);
+    uint32_t count = mask_count(lanes, bank->words);
+    uint32_t usable = mask_count(bank->usable, bank->words);
+    uint32_t free_of_charge = count;
+    for (uint32_t w = 0; w < bank->words; w++)
+        free_of_charge -= (uint32_t)__builtin_popcountll(lanes[w] & bank->unsaved[w]);
+    /* Tuples always leave a few odd lanes over, which is no reason for a pool. */
+    if (count < SMALLEST_POOL || count + 2 * (members->lane_count - 1U) >= usable ||
+        bank->peak_pressure <= free_of_charge)
+        return (Coverage){NULL, UINT16_MAX};
+    return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
+}
+
+static void add_class_pools(Spiller *spiller, Pools *pools)
+{
+    const Liveness *liveness = spiller->liveness;
+    const Bank *bank = spiller->bank;
+    Coverage *of_class =
+        arena_zeros(spiller->scratch, Coverage, bank->function->target->class_count);
+    spiller->confinement = arena_array(spiller->scratch, const uint64_t *, liveness->value_count);
+    for (uint32_t n = 0; n < bank->work->values.count; n++) {
+        ValueId v = bank->work->values.items[n];
+        Coverage narrowest = {NULL, UINT16_MAX};
+        for (uint32_t u = liveness->first_use[v]; u <= liveness->first_use[v + 1]; u++) {
+            uint32_t index = u < liveness->first_use[v + 1] ? liveness->uses[u].operand
+                                                            : liveness->values[v].operand;
+            const Operand *operand = index == NONE ? NULL : &bank->function->operands.items[index];
+            if (!operand || operand->cls == NO_CLASS ||
+                operand->lane_count != liveness->values[v].lane_count)
+                continue;
+            if (!of_class[operand->cls].count)
+                of_class[operand->cls] = coverage_of(spiller, pools, operand->cls);
+            if (of_class[operand->cls].count < narrowest.count)
+                narrowest = of_class[operand->cls];
+        }
+        spiller->confinement[v] = narrowest.lanes;
+    }
+}
+
+Pools spiller_smaller_pools(Spiller *spiller)
+{
+    Pools pools = {0};
+    if (spiller->bank->survey->clobbers.count)
+        add_width_pools(spiller, &pools);
+    if (spiller->bank->peak_pressure > SMALLEST_POOL)
+        add_class_pools(spiller, &pools);
+    return pools;
+}
