@@ -9,6 +9,7 @@
 static const double LEAST_WEIGHT = 1e-6;
 /* Keeping a hint saves its move for certain; merely suiting a part may save nothing. */
 static const double PER_HINT = 2;
+static const double PER_BLOCKED = 2;
 
 static void score_part(Greedy *greedy, uint32_t part)
 {
@@ -82,36 +83,69 @@ static void add_links(Greedy *greedy, uint32_t part, uint32_t first)
 }
 
 /* The sink side gets the first base. It is the largest that is cheapest. */
-static void cut_parts(Greedy *greedy, uint32_t first, uint32_t second)
+static double cut_parts(Greedy *greedy, uint32_t first, uint32_t second)
 {
     const Parts *parts = &greedy->parts;
     min_cut_reset(&greedy->cut, parts->parts.count);
     for (uint32_t part = 0; part < parts->parts.count; part++) {
         const uint64_t *bases = part_bases(parts, part);
-        add_links(greedy, part, first);
         if (!bits_has(bases, first))
             min_cut_pull_to_source(&greedy->cut, part, INFINITY);
         else if (second == NONE || !bits_has(bases, second))
             min_cut_pull_to_sink(&greedy->cut, part, INFINITY);
+        add_links(greedy, part, first);
     }
-    min_cut_solve(&greedy->cut, INFINITY);
+    return min_cut_solve(&greedy->cut, INFINITY);
+}
+
+/* A part with no free base has to push others aside, which costs them moves as well. */
+static double price_of_blocked_parts(const Parts *parts)
+{
+    double price = 0;
+    for (uint32_t part = 0; part < parts->parts.count; part++)
+        for (uint32_t nth = 0;
+             parts->parts.items[part].blocked && nth < parts->parts.items[part].count; nth++)
+            FOR_EACH_LINK(l, parts->colouring, part_member(parts, part, nth))
+    price += PER_BLOCKED * parts->colouring->links.items[l].weight;
+    return price;
+}
+
+static void take_whole(Parts *parts, LaneId base)
+{
+    for (uint32_t part = 0; part < parts->parts.count; part++)
+        vec_push(parts->colouring->scratch, &parts->chosen, part);
+    parts_take_chosen(parts, BUNDLE_PART, (uint32_t)(base + parts->bias));
+}
+
+static void take_sink_side(Greedy *greedy, uint32_t first)
+{
+    Parts *parts = &greedy->parts;
+    for (uint32_t part = 0; part < parts->parts.count; part++)
+        if (!min_cut_on_source_side(&greedy->cut, part))
+            vec_push(greedy->colouring->scratch, &parts->chosen, part);
+    for (uint32_t part = 0; !parts->chosen.count; part++)
+        if (bits_has(part_bases(parts, part), first))
+            vec_push(greedy->colouring->scratch, &parts->chosen, part);
+    parts_take_chosen(parts, BUNDLE_PART, first);
 }
 
 void greedy_split(Greedy *greedy, uint32_t bundle)
 {
+    Colouring *colouring = greedy->colouring;
     Parts *parts = &greedy->parts;
-    parts_make(parts, greedy->colouring, bundle);
+    LaneId unopened =
+        colouring_may_open(colouring)
+            ? NO_LANE
+            : bundle_find_base(colouring, bundle, bundle_at(colouring, bundle)->allowed);
+    double opening = colouring->bank->save_price *
+                     bank_natives(colouring->bank, bundle_at(colouring, bundle)->width);
+    parts_make(parts, colouring, bundle);
+    parts->chosen.count = 0;
     uint32_t first = best_bit(greedy, NONE);
-    if (first != NONE) {
-        cut_parts(greedy, first, best_bit(greedy, first));
-        parts->chosen.count = 0;
-        for (uint32_t part = 0; part < parts->parts.count; part++)
-            if (!min_cut_on_source_side(&greedy->cut, part))
-                vec_push(greedy->colouring->scratch, &parts->chosen, part);
-        for (uint32_t part = 0; !parts->chosen.count; part++)
-            if (bits_has(part_bases(parts, part), first))
-                vec_push(greedy->colouring->scratch, &parts->chosen, part);
-        parts_take_chosen(parts, BUNDLE_PART, first);
-    }
+    double price = first == NONE ? 0 : cut_parts(greedy, first, best_bit(greedy, first));
+    if (unopened != NO_LANE && price + price_of_blocked_parts(parts) > opening)
+        take_whole(parts, unopened);
+    else if (first != NONE)
+        take_sink_side(greedy, first);
     parts_queue_rest(parts);
 }

@@ -70,6 +70,17 @@ static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
     return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
 }
 
+/* A lane or two that most values cannot use are no use to short values either: those would have to
+ * take turns in them exactly, and every miss costs several moves. */
+static const uint64_t *pool_of_nearly_all(const Bank *bank, const Pools *pools)
+{
+    for (const Pool *pool = pools->items; pool < pools->items + pools->count; pool++)
+        if (pool->lanes &&
+            mask_count(pool->lanes, bank->words) + 2 >= mask_count(bank->usable, bank->words))
+            return pool->lanes;
+    return NULL;
+}
+
 static void add_class_pools(Spiller *spiller, Pools *pools)
 {
     const Liveness *liveness = spiller->liveness;
@@ -93,6 +104,14 @@ static void add_class_pools(Spiller *spiller, Pools *pools)
                 narrowest = of_class[operand->cls];
         }
         spiller->confinement[v] = narrowest.lanes;
+    }
+    const uint64_t *nearly_all = pool_of_nearly_all(bank, pools);
+    for (uint32_t n = 0; nearly_all && n < bank->work->values.count; n++) {
+        ValueId v = bank->work->values.items[n];
+        if (!spiller->confinement[v] &&
+            (v >= liveness->first_merge[0] ||
+             liveness->first_interval[v + 1] - liveness->first_interval[v] <= 2))
+            spiller->confinement[v] = nearly_all;
     }
 }
 

@@ -23,6 +23,9 @@ enum {
     FEW_VICTIMS = 4
 };
 
+/* As a share of a reload, for each tight bottleneck. */
+static const double BUSY_RELIEF_WORTH = 0.3;
+
 static void find_tight_bottlenecks(Spiller *spiller)
 {
     const Flow *flow = &spiller->liveness->flow;
@@ -53,7 +56,25 @@ static inline double relief_of(const Spiller *spiller, const Stretch *stretch, u
     return count > 0 ? count * spiller->bottlenecks.items[first].frequency : 0;
 }
 
-/* Solves the cut that has the region out at all its tight bottlenecks. */
+static double relief_if_out(const Spiller *spiller, const Stretch *stretch)
+{
+    return stretch->out || stretch->stuck ? 0
+                                          : relief_of(spiller, stretch, stretch->first_bottleneck);
+}
+
+/* In a loop that uses the value, other victims may be far cheaper, so relief there has a limited
+ * worth. Under a budget there is no such risk. */
+static double pull_for(const Spiller *spiller, const Stretch *stretch, double relief, double budget)
+{
+    bool in_busy_loop =
+        stretch->idle_loop == NONE &&
+        spiller->liveness->flow.loop_of[block_of_point(spiller->liveness, stretch->from)] != NONE;
+    return in_busy_loop && isinf(budget)
+               ? BUSY_RELIEF_WORTH * spiller->values[stretch->value].reload * relief
+               : INFINITY;
+}
+
+/* Finds the cut that has the region out at its tight bottlenecks. */
 static void appraise_region(Spiller *spiller, Region *region, double budget)
 {
     region->round = spiller->round;
@@ -63,20 +84,31 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
     for (uint32_t position = 0; position < region->count; position++) {
         const Stretch *stretch =
             &spiller->stretches.items[region_member(spiller, region, position)];
-        double relief = stretch->out || stretch->stuck
-                            ? 0
-                            : relief_of(spiller, stretch, stretch->first_bottleneck);
-        region->benefit += relief;
+        double relief = relief_if_out(spiller, stretch);
         any_out |= stretch->out;
         if (relief > 0 || stretch->out)
-            min_cut_pull_to_source(&spiller->cut, position, INFINITY);
+            min_cut_pull_to_source(&spiller->cut, position,
+                                   stretch->out ? INFINITY
+                                                : pull_for(spiller, stretch, relief, budget));
     }
     region_finish_cut(spiller, region);
     double now = any_out ? region_reloads(spiller, region) : 0;
     double reloads = min_cut_solve(&spiller->cut, now + budget) - now;
     region->least_price = reloads;
-    region->price =
-        reloads >= budget ? INFINITY : fmax(reloads, 0) + region_new_stores(spiller, region);
+    region->price = INFINITY;
+    if (!(reloads < budget))
+        return;
+    for (uint32_t position = 0; position < region->count; position++) {
+        Stretch *stretch = &spiller->stretches.items[region_member(spiller, region, position)];
+        double relief = relief_if_out(spiller, stretch);
+        stretch->goes_with_region = min_cut_on_source_side(&spiller->cut, position);
+        if (stretch->goes_with_region)
+            region->benefit += relief;
+        else if (relief > 0)
+            reloads -= pull_for(spiller, stretch, relief, budget);
+    }
+    region->least_price = reloads;
+    region->price = fmax(reloads, 0) + region_new_stores(spiller, region);
 }
 
 static inline void consider(Offer *best, double relief, double price, double budget, Extent extent)
@@ -119,7 +151,8 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
         return best;
     if (region->round != spiller->round)
         appraise_region(spiller, region, budget);
-    consider(&best, lanes * region->benefit, region->price, budget, EXTENT_REGION);
+    if (stretch->goes_with_region)
+        consider(&best, lanes * region->benefit, region->price, budget, EXTENT_REGION);
     return best;
 }
 
@@ -139,13 +172,11 @@ static void take_out_loop(Spiller *spiller, uint32_t start)
         }
 }
 
-static double take_out_region(Spiller *spiller, Region *region)
+static void take_out_region(Spiller *spiller, const Region *region)
 {
-    appraise_region(spiller, region, INFINITY);
     for (uint32_t position = 0; position < region->count; position++)
-        if (min_cut_on_source_side(&spiller->cut, position))
+        if (spiller->stretches.items[region_member(spiller, region, position)].goes_with_region)
             spiller_set_out(spiller, region_member(spiller, region, position), true);
-    return region->price;
 }
 
 static double accept(Spiller *spiller, uint32_t index, Offer offer)
@@ -155,8 +186,7 @@ static double accept(Spiller *spiller, uint32_t index, Offer offer)
     if (offer.extent == EXTENT_LOOP)
         take_out_loop(spiller, index);
     else if (offer.extent == EXTENT_REGION)
-        offer.price = take_out_region(
-            spiller, &spiller->regions.items[spiller->stretches.items[index].region]);
+        take_out_region(spiller, &spiller->regions.items[spiller->stretches.items[index].region]);
     spiller_set_out(spiller, index, true);
     for (uint32_t next = first, end = spiller->changes.count; next < end; next++)
         spiller_take_out(spiller, spiller->changes.items[next]);

@@ -23,7 +23,8 @@ typedef struct {
     uint8_t lanes;
     bool after_operand; /* the value is in a register just before it */
     bool out;
-    bool stuck; /* cannot change: it has to be in, or an earlier pool needs it out */
+    bool goes_with_region; /* as last appraised */
+    bool stuck;            /* cannot change: it has to be in, or an earlier pool needs it out */
 } Stretch;
 
 typedef struct {
