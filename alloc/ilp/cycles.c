@@ -13,7 +13,7 @@ enum {
 /* A value that goes straight from one location to another. */
 typedef struct {
     uint32_t link;
-    uint16_t from, to;
+    uint32_t from, to;
     uint32_t from_stop, to_stop; /* the same for all webs: a named lane, or MAX_LANES plus a pool */
 } Shift;
 
@@ -35,11 +35,11 @@ static void list_shifts(const Model *model, const double *solution, uint32_t ind
     if ((model->routes->stations.items[link->from].flags & (STATION_QUIET | STATION_CALL)) ==
         STATION_QUIET)
         return;
-    for (uint16_t to = 0; to < atlas->locations.count; to++) {
+    for (uint32_t to = 0; to < atlas->locations.count; to++) {
         uint32_t to_stop = stop_of(&atlas->locations.items[to]);
         if (to_stop == NONE || column_value(solution, model->links[index].arrivals[to]) < 0.5)
             continue;
-        for (uint16_t from = 0; from < atlas->locations.count; from++) {
+        for (uint32_t from = 0; from < atlas->locations.count; from++) {
             uint32_t from_stop = stop_of(&atlas->locations.items[from]);
             if (from != to && from_stop != NONE &&
                 column_value(solution, model->stations[link->from].copies[from]) > 0.5)

@@ -49,7 +49,7 @@ static void note_link(Model *model, const Link *link)
         plan_of(model, value)->modelled = true;
 }
 
-void model_plan_webs(Model *model)
+static void plan_webs(Model *model)
 {
     const Routes *routes = model->routes;
     const Survey *survey = model->survey;
@@ -91,15 +91,22 @@ void model_plan_webs(Model *model)
     model->most_copies = routes_count_copies(routes, routes->conflicted);
 }
 
-void model_build(Model *model, const Routes *routes, double ceiling, bool named)
+uint64_t model_plan(Model *model, const Routes *routes)
 {
-    *model = (Model){
-        .routes = routes,
-        .scope = routes->scope,
-        .survey = routes->scope->survey,
-        .program = {.arena = routes->scope->arena, .named = named, .ceiling = ceiling},
-    };
-    model_plan_webs(model);
+    *model = (Model){.routes = routes, .scope = routes->scope, .survey = routes->scope->survey};
+    plan_webs(model);
+    uint64_t rows = 0;
+    for (uint32_t s = 0; s < routes->stations.count; s++) {
+        const WebPlan *web = station_web(model, s);
+        if (web->atlas.location_of)
+            rows += 1U + web->spills + (web->counted ? 1 + web->atlas.locations.count : 0);
+    }
+    return rows;
+}
+
+void model_build(Model *model, double ceiling, bool named)
+{
+    model->program = (Program){.arena = model->scope->arena, .named = named, .ceiling = ceiling};
     model_add_columns(model);
     model_add_operands(model);
     model_add_flows(model);

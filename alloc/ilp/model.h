@@ -71,8 +71,11 @@ typedef struct {
     Terms remat_balance;
 } Model;
 
-/* Some allocation is known to cost `ceiling`, which may be infinite. */
-void model_build(Model *model, const Routes *routes, double ceiling, bool named);
+/* Decides what each web needs, and returns roughly how many rows that will take. */
+uint64_t model_plan(Model *model, const Routes *routes);
+
+/* Follows model_plan. Some allocation is known to cost `ceiling`, which may be infinite. */
+void model_build(Model *model, double ceiling, bool named);
 
 /* Adds rows that every legal allocation obeys and `solution` does not. Returns how many. */
 uint32_t model_add_cuts(Model *model, const double *solution, Arena *scratch);
@@ -82,7 +85,7 @@ uint32_t model_cut_unmade(Model *model, const double *solution, Arena *scratch);
 uint32_t model_cut_cycles(Model *model, const double *solution, Arena *scratch);
 
 /* The parts of model_build, in its order. */
-void model_plan_webs(Model *model);
+
 void model_add_columns(Model *model);
 void model_add_operands(Model *model);
 void model_add_flows(Model *model);

@@ -18,8 +18,8 @@ typedef struct {
 /* Both are sorted, and so is the result, which has one interval in each block of either. */
 static Intervals unite(const Reach *reach, ValueId value, Intervals own, Intervals other)
 {
-    Intervals united = {0};
-    vec_reserve(reach->arena, &united, own.count + other.count);
+    Intervals united = {arena_array(reach->arena, Interval, own.count + other.count), 0, 0};
+
     for (uint32_t a = 0, b = 0; a < own.count || b < other.count;) {
         bool takes_own =
             b == other.count || (a < own.count && own.items[a].from <= other.items[b].from);

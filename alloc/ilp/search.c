@@ -5,7 +5,8 @@
 enum {
     SHAKES = 12,
     EASY_ROWS = 14000,
-    MOST_ROWS = 60000,
+    MOST_ROWS = 50000,
+    MOST_STATIONS = 40000,
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
@@ -39,6 +40,7 @@ Stage stage_of_whole(Search *search, const char *purpose, double share_of_time)
         .deadline = now + share_of_time * (search->deadline - now),
         .ceiling = search->cost,
         .most_rows = MOST_ROWS,
+        .most_stations = MOST_STATIONS,
         .proves = true,
     };
 }
@@ -71,7 +73,7 @@ static void bound_coarsely(Search *search)
     switch_survey(search, SURVEY_FOR_COARSE_BOUND);
     Stage coarse = stage_of_whole(search, "coarse", COARSE_SHARE);
     coarse.scope.coarse = coarse.only_bounds = true;
-    coarse.most_rows = 2 * MOST_ROWS;
+
     stage_run(search, &coarse);
     switch_survey(search, SURVEY_FOR_BOUND);
 }

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 
 enum {
-    MOST_STATIONS = 400000,
+    MOST_EXPORTED_ROWS = 500000,
 
     QUICK_WEAVES = 3,
     PATIENT_WEAVES = 12
@@ -212,18 +212,19 @@ void stage_run(Search *search, Stage *stage)
     const char *path = stage->proves ? search->model_path : NULL;
     arena_reset(stage->scope.arena);
     attempt.pools = pools_build(&stage->scope);
-    stage->too_large = !routes_build_for_conflicts(&attempt.routes, &attempt.pools, MOST_STATIONS);
-    stage->rows = NONE;
-    if (stage->too_large)
+    stage->rows = routes_build_for_conflicts(&attempt.routes, &attempt.pools, stage->most_stations)
+                      ? model_plan(&attempt.model, &attempt.routes)
+                      : UINT64_MAX;
+    stage->too_large = stage->rows > stage->most_rows;
+    if (stage->too_large && !(path && stage->rows <= MOST_EXPORTED_ROWS)) {
+        note(&attempt, "steps %u to %u: too large", stage->scope.first_step, stage->scope.end_step);
         return;
-    model_build(&attempt.model, &attempt.routes, stage->ceiling + bound_tolerance(stage->ceiling),
-                path);
+    }
+    model_build(&attempt.model, stage->ceiling + bound_tolerance(stage->ceiling), path);
     const Program *program = &attempt.model.program;
     note(&attempt, "steps %u to %u: %u stations, %u columns, %u rows", stage->scope.first_step,
          stage->scope.end_step, attempt.routes.stations.count, program->variables.count,
          program->rows.count);
-    stage->rows = program->rows.count;
-    stage->too_large = stage->rows > stage->most_rows;
     if (!stage->too_large) {
         attempt.solver = solver_open(program);
         solve(&attempt);

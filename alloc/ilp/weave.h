@@ -1,6 +1,6 @@
 /* From a solution of the model to an allocation, in three steps.
  *
- * 1. weave.c traces a copy back from each use, until it meets another, a definition, or an edit
+ * 1. trace.c follows a copy back from each use, until it meets another, a definition, or an edit
  * that the solution pays for. Where none of that is possible, it adds an edit of its own.
  * 2. colour.c gives the resulting fabric lanes, and cuts it with further moves if it must.
  * 3. emit.c orders the edits of each gap.

@@ -7,6 +7,9 @@
 
 enum {
     BOUND_WINDOW = 160,
+    ROWS_PER_STEP = 20,
+    FEWEST_ROWS = 3000,
+    SMALLEST_WINDOW = 6,
     FIRST_WINDOW = 48,
     LAST_WINDOW = 768
 };
@@ -83,6 +86,7 @@ static Stage stage_of_window(Search *search, const char *purpose, Window window,
     stage.scope.first_step = window.first;
     stage.scope.end_step = window.end;
     stage.proves = false;
+    stage.most_rows = (window.end - window.first) * ROWS_PER_STEP + FEWEST_ROWS;
     return stage;
 }
 
@@ -104,6 +108,11 @@ void windows_bound(Search *search, double share_of_time)
         stage.only_bounds = stage.scope.free_remats = true;
         stage.scope.callee_saved_share = windows.items[w].cost / total;
         stage_run(search, &stage);
+        if (stage.too_large) {
+            stage.scope.coarse = true;
+            stage.most_rows *= 3;
+            stage_run(search, &stage);
+        }
         search_raise_bound(search, bound += stage.bound);
     }
 }
@@ -125,11 +134,13 @@ static void leave_out_written(const Search *search, LaneSet *costly)
     }
 }
 
-/* Sets what the window's edits cost now, and the balance of rematerializations outside it. */
-static void price_window(Search *search, Stage *stage)
+/* Sets what the window's edits cost now, and the balance of rematerializations outside it. False if
+ * it has no edits. */
+static bool price_window(Search *search, Stage *stage)
 {
     const Function *function = search->function;
     const Liveness *liveness = search->survey.liveness;
+    ArenaMark mark = arena_mark(&search->lasting);
     const bool *own = scope_own_places(&stage->scope, &search->lasting);
     double balances[2] = {0, 0};
     stage->ceiling = 0;
@@ -149,33 +160,53 @@ static void price_window(Search *search, Stage *stage)
                 price_of_remat(search->weights, &function->instructions.items[index]);
     }
     stage->scope.outside_balance = balances[false];
+    bool has_edits = stage->ceiling > 0 || balances[true] > 0;
     stage->ceiling += fmax(balances[false] + balances[true], 0);
+    arena_rewind(&search->lasting, mark);
+    return has_edits;
+}
+
+/* The best allocation as it was when last traced. */
+typedef struct {
+    ArenaMark start;
+    double cost;
+    Allocation allocation;
+    Holdings holdings;
+} Traced;
+
+/* A window whose model is too large is taken in halves. */
+static void improve(Search *search, Traced *traced, Window window, bool thorough)
+{
+    if (search_is_over(search))
+        return;
+    if (search->cost < traced->cost) {
+        arena_rewind(&search->lasting, traced->start);
+        traced->allocation = allocation_copy(search->function, search->best, &search->lasting);
+        traced->holdings =
+            holdings_trace(search->survey.liveness, &traced->allocation, &search->lasting);
+        traced->cost = search->cost;
+    }
+    Stage stage = stage_of_window(search, "window", window, WINDOW_SHARE);
+    stage.scope.outside = &traced->holdings;
+    stage.scope.thorough = thorough;
+    stage.shakes = 1;
+    leave_out_written(search, &stage.scope.costly);
+    if (price_window(search, &stage))
+        stage_run(search, &stage);
+    uint32_t middle = (window.first + window.end) / 2;
+    if (!stage.too_large || middle - window.first < SMALLEST_WINDOW)
+        return;
+    improve(search, traced, (Window){window.first, middle, 0}, thorough);
+    improve(search, traced, (Window){middle, window.end, 0}, thorough);
 }
 
 static void improve_all(Search *search, uint32_t size)
 {
     Windows windows = list_windows(search, size, size / 2);
-    ArenaMark untraced = arena_mark(&search->lasting);
-    Allocation traced;
-    Holdings holdings;
-    double traced_cost = INFINITY;
-    for (uint32_t w = 0; w < windows.count && !search_is_over(search); w++) {
-        if (search->cost < traced_cost) {
-            arena_rewind(&search->lasting, untraced);
-            traced = allocation_copy(search->function, search->best, &search->lasting);
-            holdings = holdings_trace(search->survey.liveness, &traced, &search->lasting);
-            traced_cost = search->cost;
-        }
-        ArenaMark mark = arena_mark(&search->lasting);
-        Stage stage = stage_of_window(search, "window", windows.items[w], WINDOW_SHARE);
-        stage.scope.outside = &holdings;
-        stage.scope.thorough = search->function->clobbers.count && size > FIRST_WINDOW;
-        stage.shakes = 1;
-        leave_out_written(search, &stage.scope.costly);
-        price_window(search, &stage);
-        stage_run(search, &stage);
-        arena_rewind(&search->lasting, mark);
-    }
+    Traced traced = {.start = arena_mark(&search->lasting), .cost = INFINITY};
+    for (uint32_t w = 0; w < windows.count; w++)
+        improve(search, &traced, windows.items[w],
+                search->function->clobbers.count && size > FIRST_WINDOW);
 }
 
 void windows_improve(Search *search)
