@@ -131,6 +131,17 @@ class AllocatingPass : public llvm::MachineFunctionPass
                place_describe(&problem, first.place, &session.arena) + ": " + first.message;
     }
 
+    void apply(MachineFunction &function, const Reading &reading, Outcome &outcome,
+               const Analyses &analyses)
+    {
+        LaneFlow flow = findLaneFlow(reading, outcome.allocation, &session.arena);
+        if (reading.machine->architecture.followsHints &&
+            followHints(function, reading, flow, outcome.allocation, &session.arena))
+            if (std::string fault = findFault(reading.function, outcome); !fault.empty())
+                fail(nameOf(function) + ", after taking LLVM's hints: " + fault);
+        applyAllocation(function, reading, outcome.allocation, flow, analyses, &session.arena);
+    }
+
     void allocate(MachineFunction &function)
     {
         Analyses analyses = findAnalyses();
@@ -156,7 +167,7 @@ class AllocatingPass : public llvm::MachineFunctionPass
         }
         std::string fault = mayBeFaulty ? findFault(problem, outcome) : "";
         if (fault.empty() && !(reports && mayBeFaulty))
-            return applyAllocation(function, reading, outcome.allocation, analyses, &session.arena);
+            return apply(function, reading, outcome, analyses);
         if (!reports)
             fail(nameOf(function) + ": " + fault);
         llvm::WithColor::warning()

@@ -6,7 +6,6 @@
 #include <llvm/ADT/SetVector.h>
 
 extern "C" {
-#include "llvm/lane_flow.h"
 #include "llvm/locations.h"
 }
 
@@ -36,7 +35,7 @@ class Applier
 {
   public:
     Applier(MachineFunction &machineFunction, const Reading &read, const Allocation &chosen,
-            const Analyses &kept, Arena *arena);
+            const LaneFlow &lanes, const Analyses &kept, Arena *arena);
 
     void run();
 
@@ -104,7 +103,7 @@ class Applier
     const Analyses &analyses;
     Arena *scratch;
 
-    const LaneFlow flow;
+    const LaneFlow &flow;
     std::vector<Slot> slots;
     uint8_t *widths = nullptr; /* by virtual register: the widest that it is renamed to */
     uint8_t fileWidths[MAX_FILES] = {};

@@ -9,25 +9,42 @@
 
 extern "C" {
 #include "constraints/edit.h"
+#include "llvm/hints.h"
 }
 
 namespace ralab
 {
 
-static uint32_t endOfLanes(const Reading &reading)
+LaneFlow findLaneFlow(const Reading &reading, const Allocation &allocation, Arena *arena)
 {
     const RegisterFile &last = reading.function.target->files[llvm::Log2_32(reading.files)];
-    return last.first_lane + last.lane_count;
+    return lane_flow_build(&reading.function, &allocation, last.first_lane + last.lane_count,
+                           arena);
+}
+
+bool followHints(const MachineFunction &source, const Reading &reading, const LaneFlow &flow,
+                 Allocation &allocation, Arena *scratch)
+{
+    RegId *hints = nullptr;
+    for (uint32_t v = 0; v < reading.virtuals.count; v++) {
+        llvm::Register hint = source.getRegInfo().getSimpleHint(reading.virtuals.items[v]);
+        RegId reg = hint.isPhysical() ? reading.machine->registerOf(hint) : RegId{NO_REG};
+        if (reg == NO_REG || !isAllocatable(reading, reg))
+            continue;
+        if (!hints)
+            hints = arena_nones(scratch, RegId, reading.virtuals.count);
+        hints[v] = reg;
+    }
+    return hints && hints_follow(&reading.function, &flow, hints, &allocation);
 }
 
 Applier::Applier(MachineFunction &machineFunction, const Reading &read, const Allocation &chosen,
-                 const Analyses &kept, Arena *arena)
+                 const LaneFlow &lanes, const Analyses &kept, Arena *arena)
     : source(machineFunction), registers(source.getRegInfo()),
       instructionInfo(*source.getSubtarget().getInstrInfo()),
       registerInfo(*source.getSubtarget().getRegisterInfo()), reading(read),
       function(read.function), machine(*read.machine), target(machine.target), allocation(chosen),
-      analyses(kept), scratch(arena),
-      flow(lane_flow_build(&function, &allocation, endOfLanes(read), arena))
+      analyses(kept), scratch(arena), flow(lanes)
 {
 }
 
@@ -260,9 +277,10 @@ void Applier::run()
 }
 
 void applyAllocation(MachineFunction &function, const Reading &reading,
-                     const Allocation &allocation, const Analyses &analyses, Arena *scratch)
+                     const Allocation &allocation, const LaneFlow &flow, const Analyses &analyses,
+                     Arena *scratch)
 {
-    Applier(function, reading, allocation, analyses, scratch).run();
+    Applier(function, reading, allocation, flow, analyses, scratch).run();
 }
 
 void applyTrap(MachineFunction &source, const Reading &reading, const Analyses &analyses,
@@ -287,7 +305,8 @@ void applyTrap(MachineFunction &source, const Reading &reading, const Analyses &
                                                 : members[0];
         }
     }
-    applyAllocation(source, reading, arbitrary, analyses, scratch);
+    applyAllocation(source, reading, arbitrary, findLaneFlow(reading, arbitrary, scratch), analyses,
+                    scratch);
 
     Machine &machine = *reading.machine;
     const llvm::MCInstrDesc &trap = source.getSubtarget().getInstrInfo()->get(

@@ -3,6 +3,10 @@
 
 #include "llvm/reading.h"
 
+extern "C" {
+#include "llvm/lane_flow.h"
+}
+
 namespace llvm
 {
 class LiveIntervals;
@@ -26,9 +30,16 @@ struct Analyses {
     llvm::LiveIntervals *intervals;
 };
 
+LaneFlow findLaneFlow(const Reading &reading, const Allocation &allocation, Arena *arena);
+
+/* Takes those of LLVM's register hints that are free to take. True if the allocation changed. */
+bool followHints(const MachineFunction &source, const Reading &reading, const LaneFlow &flow,
+                 Allocation &allocation, Arena *scratch);
+
 /* The reading's pointers into the function are stale afterwards. */
 void applyAllocation(MachineFunction &function, const Reading &reading,
-                     const Allocation &allocation, const Analyses &analyses, Arena *scratch);
+                     const Allocation &allocation, const LaneFlow &flow, const Analyses &analyses,
+                     Arena *scratch);
 
 /* For a phase without a valid allocation: makes the function trap at its entry, and gives it
  * arbitrary registers so that the compiler can go on to the next. */

@@ -102,6 +102,7 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
     gpu.callMask =
         subtarget.checkFeatures("+gfx90a-insts") ? "CSR_AMDGPU_GFX90AInsts" : "CSR_AMDGPU";
     gpu.trapOpcode = "S_TRAP";
+    gpu.followsHints = true;
     gpu.canHaveHalves = !halves;
     gpu.repeatsShareRegister = true;
     return gpu;

@@ -73,6 +73,7 @@ struct Architecture {
     bool keepsInferredTuples = false;        /* classes that TableGen infers for narrowed tuples */
     bool alignsVectorTuples = false;
     bool zeroesUpperBits = false; /* later passes must be told when that matters */
+    bool followsHints = false;    /* LLVM hints at registers that make instructions shorter */
     bool canHaveHalves = false;
     /* An instruction may read only so many different registers, so one value takes one of them. */
     bool repeatsShareRegister = false;

@@ -164,7 +164,7 @@ def test(build, wanted):
         return [f"{build.label}, stock: {failure}"] * len(wanted), locations
     for allocator, limit in wanted:
         options = [f"-fplugin={build.settings.plugin}"]
-        for option in (f"ralab={allocator}", f"ralab-registers={limit}", "ralab-time-limit=0.5",
+        for option in (f"ralab={allocator}", f"ralab-registers={limit}", "ralab-time-limit=0.1",
                        "verify-machineinstrs"):
             options += ["-mllvm", f"-{option}"]
         try:
