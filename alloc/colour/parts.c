@@ -1,5 +1,10 @@
 #include "alloc/colour/parts.h"
 
+enum {
+    /* Steps up to which a segment is first tried whole. */
+    SHORT = 64
+};
+
 static void affordable_lanes(Colouring *colouring, const Segment *segment, Point from, Point to,
                              uint64_t *lanes)
 {
@@ -68,7 +73,7 @@ static uint32_t best_cut(Colouring *colouring, uint32_t index)
 static void cut_to_fit(Parts *parts)
 {
     Colouring *colouring = parts->colouring;
-    parts->segments.count = parts->members.count = 0;
+    parts->segments.count = parts->members.count = parts->free_lanes.count = 0;
     FOR_EACH_SEGMENT(s, colouring, parts->bundle)
     {
         if (segment_at(colouring, s)->flags & SEGMENT_SPARE)
@@ -81,10 +86,21 @@ static void cut_to_fit(Parts *parts)
         segment_isolate_rigid_ends(colouring, parts->members.items[m], &parts->segments);
     for (uint32_t n = 0; n < parts->segments.count; n++) {
         uint32_t index = parts->segments.items[n];
-        uint32_t gap = best_cut(colouring, index);
+        vec_reserve(colouring->scratch, &parts->free_lanes, (n + 1) * colouring->words);
+        parts->free_lanes.count = (n + 1) * colouring->words;
+        uint64_t *lanes = parts->free_lanes.items + (size_t)n * colouring->words;
+        const Segment *segment = segment_at(colouring, index);
+        bool is_short = (segment->to + 1) / 2 - segment->from / 2 <= SHORT;
+        if (is_short)
+            free_lanes(colouring, index, segment->from, segment->to, lanes);
+        uint32_t gap =
+            is_short && !mask_is_empty(lanes, colouring->words) ? NONE : best_cut(colouring, index);
         segment_at(colouring, index)->bundle = parts->bundle;
         if (gap != NONE)
             vec_push(colouring->scratch, &parts->segments, segment_cut(colouring, index, gap));
+        if (gap != NONE || !is_short)
+            free_lanes(colouring, index, segment_at(colouring, index)->from,
+                       segment_at(colouring, index)->to, lanes);
     }
 }
 
@@ -106,8 +122,8 @@ static void gather_part(Parts *parts, uint32_t seed)
     for (; part.first + part.count < parts->members.count; part.count++) {
         uint32_t index = parts->members.items[part.first + part.count];
         const Segment *segment = segment_at(colouring, index);
-        uint64_t lanes[MASK_WORDS];
-        free_lanes(colouring, index, segment->from, segment->to, lanes);
+        const uint64_t *lanes =
+            parts->free_lanes.items + (size_t)parts->position.items[index] * colouring->words;
         for (uint32_t w = 0; w < parts->words; w++)
             bases[w] &= bits_window(lanes, colouring->words,
                                     64 * (int32_t)w - parts->bias + segment->offset);
@@ -131,11 +147,13 @@ void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle)
     bundle_at(colouring, bundle)->first = NONE;
     bundle_at(colouring, bundle)->count = 0;
     vec_reserve(colouring->scratch, &parts->part_of, colouring->segments.count);
+    vec_reserve(colouring->scratch, &parts->position, colouring->segments.count);
     int32_t lowest = 0;
     parts->bias = 0;
     for (uint32_t n = 0; n < parts->segments.count; n++) {
         int32_t offset = segment_at(colouring, parts->segments.items[n])->offset;
         parts->part_of.items[parts->segments.items[n]] = NONE;
+        parts->position.items[parts->segments.items[n]] = n;
         parts->bias = offset > parts->bias ? offset : parts->bias;
         lowest = offset < lowest ? offset : lowest;
     }

@@ -16,6 +16,8 @@ typedef struct {
     Colouring *colouring;
     uint32_t bundle; /* the old one, which its segments name until they are taken */
     IndexVec segments, members;
+    VEC(uint64_t) free_lanes; /* a mask for each of `segments` */
+    IndexVec position;        /* by segment: in `segments` */
     VEC(Part) parts;
     /* By part: where it could be. A bit is the old bundle's base plus `bias`, which keeps it in
      * range when the part alone would fit at a base that the whole could not have. */

@@ -10,6 +10,12 @@
 static const double PER_STORE = 1.001, PER_NEW_BLOCK = 1.5;
 /* Touching the stack before the frame is set up loses the whole gain of shrink-wrapping. */
 static const double FRAMELESS = 20;
+/* The reloads, for each definition, from which a value is stored at once. */
+static const double SHARE_IF_FEW = 3, SHARE_IF_MANY = 0.7;
+
+enum {
+    MANY_INTERVALS = 16
+};
 
 typedef struct {
     uint32_t interval;
@@ -33,6 +39,7 @@ typedef struct {
     VEC(Stage) stages;  /* stage s has node 2s at its start and 2s + 1 at its first need */
     uint32_t needs_seen, stages_seen;
     bool *has_own_store; /* by argument of a merge that starts in memory */
+    float *demand;       /* by value */
     Inflows traced;
     MinCut cut;
     VEC(Candidate) candidates;
@@ -188,13 +195,52 @@ static void explore_stage(Stores *stores, const Interval *interval)
     }
 }
 
+/* Adds how often a path from the definition comes to this need, counting each loop once. */
+static void weigh_need(Stores *stores, SlotNeed need)
+{
+    const Liveness *liveness = stores->liveness;
+    const Flow *flow = &liveness->flow;
+    uint32_t home = liveness->steps[liveness->values[need.value].step].block;
+    uint32_t block = block_of_point(liveness, need.point);
+    double frequency = liveness->function->blocks.items[block].frequency;
+    for (uint32_t loop = flow->loop_of[block];
+         loop != NONE && !flow_dominates(flow, flow->loops.items[loop].header, home);
+         loop = flow->loops.items[loop].parent)
+        frequency = fmin(frequency, flow->loops.items[loop].entry_frequency);
+    stores->demand[need.value] += (float)fmin(frequency, 1e30);
+}
+
+/* Where reloads are about as frequent as the definition, a search could gain little: the store goes
+ * right after it, and the value's other intervals stay out of the graph. */
+static bool is_stored_at_birth(Stores *stores, ValueId v)
+{
+    const Liveness *liveness = stores->liveness;
+    const Value *value = &liveness->values[v];
+    const bool *frameless = stores->realizer->placement->frameless;
+    uint32_t home = liveness->steps[value->step].block;
+    uint32_t gap = gap_after(gaps_of(stores, v), value->step);
+    double share = liveness->first_interval[v + 1] - liveness->first_interval[v] > MANY_INTERVALS
+                       ? SHARE_IF_MANY
+                       : SHARE_IF_FEW;
+    if (value->operand == NONE || value->primed || gap == NONE || (frameless && frameless[home]) ||
+        stores->demand[v] < share * liveness->function->blocks.items[home].frequency)
+        return false;
+    uint32_t stage = reach_stage(stores, v, read_point(gap));
+    stores->stages.items[stage].needed = true;
+    return true;
+}
+
 static void explore(Stores *stores)
 {
     Realizer *realizer = stores->realizer;
     while (stores->needs_seen < realizer->slot_needs.count ||
            stores->stages_seen < stores->stages.count) {
+        for (uint32_t n = stores->needs_seen; n < realizer->slot_needs.count; n++)
+            weigh_need(stores, realizer->slot_needs.items[n]);
         while (stores->needs_seen < realizer->slot_needs.count) {
             SlotNeed need = realizer->slot_needs.items[stores->needs_seen++];
+            if (is_stored_at_birth(stores, need.value))
+                continue;
             uint32_t stage = reach_stage(stores, need.value, need.point);
             stores->stages.items[stage].needed = true;
         }
@@ -308,6 +354,7 @@ void realizer_place_stores(Realizer *realizer)
         .groups = slot_groups_empty(realizer),
         .stage_of = arena_nones(scratch, uint32_t, liveness->first_interval[liveness->value_count]),
         .has_own_store = arena_zeros(scratch, bool, liveness->argument_count),
+        .demand = arena_zeros(scratch, float, liveness->value_count),
         .cut = {.arena = scratch},
     };
     /* A store may read a piece that nothing else does, and filling that may need a slot in turn. */

@@ -35,6 +35,7 @@ static void measure_pressure(Bank *bank)
     for (uint32_t n = 0; n < bank->work->values.count; n++) {
         ValueId v = bank->work->values.items[n];
         uint32_t lanes = liveness->values[v].lane_count;
+        bank->interval_count += liveness->first_interval[v + 1] - liveness->first_interval[v];
         for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
             pressure[liveness->intervals[i].from] += lanes;
             pressure[liveness->intervals[i].to] -= lanes;

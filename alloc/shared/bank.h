@@ -29,7 +29,7 @@ typedef struct {
     uint64_t unsaved[MASK_WORDS];        /* usable, but only at the price of a save and a restore */
     uint64_t free_of_charge[MASK_WORDS]; /* the other usable lanes */
     uint32_t *pressure;                  /* by point: lanes wanted if nothing is spilled */
-    uint32_t peak_pressure;
+    uint32_t peak_pressure, interval_count;
     const bool *frameless; /* by block, or NULL */
     double save_price;     /* of one native callee-saved register */
     /* Private */

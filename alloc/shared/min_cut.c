@@ -1,5 +1,6 @@
-/* Shortest augmenting paths from each node with excess in turn. Nodes that a failed search reached
- * can never reach the sink again, so they join the source side and are not searched twice. */
+/* Flow is sought from whichever kind of terminal is scarcer, since the other kind is then near. One
+ * breadth-first search feeds every terminal that it meets. Nodes that a search reached in vain can
+ * never be of use again, and are not searched twice. */
 #include "alloc/shared/min_cut.h"
 
 static const CutNode FRESH_NODE = {0, NONE, NONE, 0, NONE};
@@ -18,80 +19,101 @@ static inline double smaller(double a, double b)
     return a < b ? a : b;
 }
 
-/* Returns the first node with a deficit that it queues, or NONE. */
-static inline uint32_t queue_neighbours(MinCut *cut, uint32_t first_arc, uint32_t end_arc,
-                                        uint32_t visit)
+/* Searching from the sink's side swaps each arc with its reverse, and the sign of every excess. */
+typedef struct {
+    MinCut *cut;
+    uint32_t reverse;
+    double sign;
+    uint32_t visit;
+} Search;
+
+/* Sends what still fits along the search tree. Returns false once the tree is blocked. */
+static bool augment(const Search *search, uint32_t start, uint32_t end)
 {
-    const CutArc *arcs = cut->arcs.items;
-    for (uint32_t a = first_arc; a != end_arc; a = arcs[a].next) {
-        CutNode *next = &cut->nodes.items[arcs[a].to];
-        if (arcs[a].capacity <= 0 || next->visit >= visit)
-            continue;
-        next->visit = visit;
-        next->arrived_by = a;
-        if (next->excess < 0)
-            return arcs[a].to;
-        cut->queue.items[cut->queue.count++] = arcs[a].to;
+    CutNode *nodes = search->cut->nodes.items;
+    CutArc *arcs = search->cut->arcs.items;
+    double flow = smaller(search->sign * nodes[start].excess, -search->sign * nodes[end].excess);
+    double narrowest = INFINITY;
+    for (uint32_t node = end; node != start; node = arcs[nodes[node].arrived_by ^ 1].to)
+        narrowest = smaller(narrowest, arcs[nodes[node].arrived_by ^ search->reverse].capacity);
+    flow = smaller(flow, narrowest);
+    search->cut->cost += flow;
+    if (isinf(flow))
+        return false;
+    for (uint32_t node = end; node != start; node = arcs[nodes[node].arrived_by ^ 1].to) {
+        arcs[nodes[node].arrived_by ^ search->reverse].capacity -= flow;
+        arcs[nodes[node].arrived_by ^ search->reverse ^ 1].capacity += flow;
     }
-    return NONE;
+    nodes[start].excess -= search->sign * flow;
+    nodes[end].excess += search->sign * flow;
+    return flow < narrowest && nodes[start].excess != 0;
 }
 
-/* Leaves the nodes that it reached in the queue. */
-static uint32_t find_deficit(MinCut *cut, uint32_t start, uint32_t visit)
+/* Returns false when the search has to end. */
+static inline bool scan_arcs(const Search *search, uint32_t start, CutNode *node, uint32_t first,
+                             uint32_t end)
 {
+    MinCut *cut = search->cut;
+    const CutArc *arcs = cut->arcs.items;
+    for (uint32_t a = first; a != end; a = arcs[a].next) {
+        CutNode *next = &cut->nodes.items[arcs[a].to];
+        if (arcs[a ^ search->reverse].capacity <= 0 || next->visit >= search->visit)
+            continue;
+        next->visit = search->visit;
+        next->arrived_by = a;
+        if (search->sign * next->excess < 0 && !augment(search, start, arcs[a].to)) {
+            node->resume = a;
+            return false;
+        }
+        cut->queue.items[cut->queue.count++] = arcs[a].to;
+    }
+    return true;
+}
+
+static void search_from(Search *search, uint32_t start)
+{
+    MinCut *cut = search->cut;
     CutNode *nodes = cut->nodes.items;
     cut->queue.items[0] = start;
     cut->queue.count = 1;
-    nodes[start].visit = visit;
+    nodes[start].visit = ++search->visit;
     for (uint32_t head = 0; head < cut->queue.count; head++) {
         CutNode *node = &nodes[cut->queue.items[head]];
-        uint32_t found = queue_neighbours(cut, node->resume, NONE, visit);
-        if (found == NONE)
-            found = queue_neighbours(cut, node->first_arc, node->resume, visit);
-        if (found != NONE) {
-            node->resume = nodes[found].arrived_by;
-            return found;
-        }
+        uint32_t resume = node->resume;
+        if (!scan_arcs(search, start, node, resume, NONE) ||
+            !scan_arcs(search, start, node, node->first_arc, resume))
+            return;
     }
-    return NONE;
+    for (uint32_t q = 0; q < cut->queue.count; q++)
+        nodes[cut->queue.items[q]].visit = ON_SOURCE_SIDE;
 }
 
-static void augment(MinCut *cut, uint32_t start, uint32_t end)
+static void drain(Search *search, double limit)
 {
-    CutNode *nodes = cut->nodes.items;
-    CutArc *arcs = cut->arcs.items;
-    double flow = smaller(nodes[start].excess, -nodes[end].excess);
-    for (uint32_t node = end; node != start; node = arcs[nodes[node].arrived_by ^ 1].to)
-        flow = smaller(flow, arcs[nodes[node].arrived_by].capacity);
-    cut->cost += flow;
-    if (isinf(flow))
-        return;
-    for (uint32_t node = end; node != start; node = arcs[nodes[node].arrived_by ^ 1].to) {
-        arcs[nodes[node].arrived_by].capacity -= flow;
-        arcs[nodes[node].arrived_by ^ 1].capacity += flow;
+    MinCut *cut = search->cut;
+    for (uint32_t start = 0; start < cut->nodes.count; start++) {
+        CutNode *node = &cut->nodes.items[start];
+        if (node->first_arc == NONE && search->sign * node->excess > 0)
+            node->visit = ON_SOURCE_SIDE;
+        while (search->sign * node->excess > 0 && node->visit != ON_SOURCE_SIDE &&
+               cut->cost < limit)
+            search_from(search, start);
     }
-    nodes[start].excess -= flow;
-    nodes[end].excess += flow;
 }
 
 double min_cut_solve(MinCut *cut, double limit)
 {
-    CutNode *nodes = cut->nodes.items;
     cut->queue.count = 0;
     vec_reserve(cut->arena, &cut->queue, cut->nodes.count);
-    uint32_t visit = 0;
-    for (uint32_t start = 0; start < cut->nodes.count; start++) {
-        while (nodes[start].excess > 0 && !min_cut_on_source_side(cut, start)) {
-            if (cut->cost >= limit)
-                return cut->cost;
-            uint32_t end = find_deficit(cut, start, ++visit);
-            if (end != NONE) {
-                augment(cut, start, end);
-                continue;
-            }
-            for (uint32_t q = 0; q < cut->queue.count; q++)
-                nodes[cut->queue.items[q]].visit = ON_SOURCE_SIDE;
-        }
+    int32_t balance = 0;
+    for (const CutNode *node = cut->nodes.items; node < cut->nodes.items + cut->nodes.count; node++)
+        if (node->first_arc != NONE)
+            balance += (node->excess > 0) - (node->excess < 0);
+    if (balance > 0) {
+        drain(&(Search){cut, 1, -1, 0}, limit);
+        for (uint32_t node = 0; node < cut->nodes.count; node++)
+            cut->nodes.items[node].visit = 0;
     }
+    drain(&(Search){cut, 0, 1, 0}, limit);
     return cut->cost;
 }

@@ -14,7 +14,8 @@ static Wanted count_wanted(const Spiller *spiller, const Pool *pool)
     const Survey *survey = bank->survey;
     uint32_t points = 2 * liveness->step_count;
     uint32_t *across = arena_zeros(spiller->scratch, uint32_t, survey->clobbers.count + 1);
-    uint32_t *at_point = pool->lanes ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
+    uint32_t *at_point =
+        pool->confined ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
     for (uint32_t n = 0; (at_point || survey->clobbers.count) && n < bank->work->values.count;
          n++) {
         ValueId v = bank->work->values.items[n];
@@ -34,7 +35,7 @@ static Wanted count_wanted(const Spiller *spiller, const Pool *pool)
         across[c] += across[c - 1];
     for (Point point = 1; at_point && point < points; point++)
         at_point[point] += at_point[point - 1];
-    return (Wanted){pool->lanes ? at_point : pool->least_width ? NULL : bank->pressure, across};
+    return (Wanted){pool->confined ? at_point : pool->least_width ? NULL : bank->pressure, across};
 }
 
 static Bottleneck bottleneck_for(const Spiller *spiller, Point point, uint32_t wanted,
@@ -93,7 +94,7 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
     Bank *bank = spiller->bank;
     const IndexVec *clobbers = &bank->survey->clobbers;
     Wanted wanted = count_wanted(spiller, pool);
-    const uint64_t *lanes = pool->lanes ? pool->lanes : bank->usable;
+    const uint64_t *lanes = pool->lanes;
     Bottleneck anywhere = bottleneck_for(spiller, 0, 0, lanes);
     bool crowded = wanted.at_point && (int32_t)bank->peak_pressure + anywhere.excess > 0;
     uint32_t width = clobbers->count ? narrowest_width(spiller, pool) : 0;

@@ -27,7 +27,7 @@ static void add_width_pools(Spiller *spiller, Pools *pools)
     FOR_EACH_LANE(width, widths, WIDTH_WORDS)
     {
         if (narrower != NONE && width_matters(bank, narrower, width))
-            vec_push(spiller->scratch, pools, {width, NULL});
+            vec_push(spiller->scratch, pools, {.least_width = width, .lanes = bank->usable});
         narrower = width;
     }
 }
@@ -41,10 +41,10 @@ static const uint64_t *pool_of_lanes(Spiller *spiller, Pools *pools, const uint6
 {
     size_t size = spiller->bank->words * sizeof *lanes;
     for (uint32_t p = 0; p < pools->count; p++)
-        if (pools->items[p].lanes && !memcmp(pools->items[p].lanes, lanes, size))
+        if (pools->items[p].confined && !memcmp(pools->items[p].lanes, lanes, size))
             return pools->items[p].lanes;
     vec_push(spiller->scratch, pools,
-             {0, memcpy(arena_alloc(spiller->scratch, size), lanes, size)});
+             {.confined = true, .lanes = memcpy(arena_alloc(spiller->scratch, size), lanes, size)});
     return pools->items[pools->count - 1].lanes;
 }
 
@@ -68,17 +68,6 @@ static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
         bank->peak_pressure <= free_of_charge)
         return (Coverage){NULL, UINT16_MAX};
     return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
-}
-
-/* A lane or two that most values cannot use are no use to short values either: those would have to
- * take turns in them exactly, and every miss costs several moves. */
-static const uint64_t *pool_of_nearly_all(const Bank *bank, const Pools *pools)
-{
-    for (const Pool *pool = pools->items; pool < pools->items + pools->count; pool++)
-        if (pool->lanes &&
-            mask_count(pool->lanes, bank->words) + 2 >= mask_count(bank->usable, bank->words))
-            return pool->lanes;
-    return NULL;
 }
 
 static void add_class_pools(Spiller *spiller, Pools *pools)
@@ -105,22 +94,34 @@ static void add_class_pools(Spiller *spiller, Pools *pools)
         }
         spiller->confinement[v] = narrowest.lanes;
     }
-    const uint64_t *nearly_all = pool_of_nearly_all(bank, pools);
-    for (uint32_t n = 0; nearly_all && n < bank->work->values.count; n++) {
-        ValueId v = bank->work->values.items[n];
-        if (!spiller->confinement[v] &&
-            (v >= liveness->first_merge[0] ||
-             liveness->first_interval[v + 1] - liveness->first_interval[v] <= 2))
-            spiller->confinement[v] = nearly_all;
-    }
 }
 
-Pools spiller_smaller_pools(Spiller *spiller)
+/* A lane or two that a class leaves out are not counted at all: values would have to take turns in
+ * them exactly, and every miss costs several moves. */
+static Pool take_pool_of_all(const Bank *bank, Pools *pools)
+{
+    Pool all = {.lanes = bank->usable};
+    uint32_t kept = 0;
+    for (uint32_t p = 0; p < pools->count; p++) {
+        const uint64_t *lanes = pools->items[p].lanes;
+        if (!pools->items[p].confined ||
+            mask_count(lanes, bank->words) + 2 < mask_count(bank->usable, bank->words))
+            pools->items[kept++] = pools->items[p];
+        else if (mask_within(lanes, all.lanes, bank->words))
+            all.lanes = lanes;
+    }
+    pools->count = kept;
+    return all;
+}
+
+Pools spiller_pools(Spiller *spiller)
 {
     Pools pools = {0};
     if (spiller->bank->survey->clobbers.count)
         add_width_pools(spiller, &pools);
     if (spiller->bank->peak_pressure > SMALLEST_POOL)
         add_class_pools(spiller, &pools);
+    Pool all = take_pool_of_all(spiller->bank, &pools);
+    vec_push(spiller->scratch, &pools, all);
     return pools;
 }

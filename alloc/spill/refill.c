@@ -29,9 +29,23 @@ static void bring_in(Refill *refill, uint32_t index)
     count_room(refill, &refill->spiller->stretches.items[index]);
 }
 
-/* Two stretches of a region can span one bottleneck, so each takes its room as it is tried. */
-static void recut_region(Refill *refill, const Region *region)
+static bool could_improve(const Refill *refill, const Region *region)
 {
+    for (uint32_t position = 0; !region->patched && position < region->count; position++) {
+        const Stretch *stretch =
+            &refill->spiller->stretches.items[region_member(refill->spiller, region, position)];
+        if (stretch->out && stretch->was_tight && !stretch->stuck && fits(refill, stretch))
+            return true;
+    }
+    return region->patched;
+}
+
+/* Two stretches of a region can span one bottleneck, so each takes its room as it is tried. */
+static void recut_region(Refill *refill, Region *region)
+{
+    if (!could_improve(refill, region))
+        return;
+    region->patched = false;
     Spiller *spiller = refill->spiller;
     const Stretch *stretches = spiller->stretches.items;
     for (uint32_t position = 0; position < region->count; position++) {

@@ -31,7 +31,7 @@ static void find_tight_bottlenecks(Spiller *spiller)
     const Flow *flow = &spiller->liveness->flow;
     memset(spiller->tight_in_loop, 0, flow->loops.count * sizeof *spiller->tight_in_loop);
     int32_t relief = 0;
-    double sum = spiller->tight_weight = 0;
+    double sum = 0;
     for (uint32_t b = 0; b < spiller->bottlenecks.count; b++) {
         const Bottleneck *bottleneck = &spiller->bottlenecks.items[b];
         relief += spiller->relief[b];
@@ -39,7 +39,7 @@ static void find_tight_bottlenecks(Spiller *spiller)
         if (bottleneck_excess(spiller, bottleneck) <= relief)
             continue;
         sum++;
-        spiller->tight_weight += bottleneck->frequency;
+
         uint32_t loop = flow->loop_of[block_of_point(spiller->liveness, bottleneck->point)];
         if (loop != NONE)
             spiller->tight_in_loop[loop] += bottleneck->frequency;
@@ -60,6 +60,18 @@ static double relief_if_out(const Spiller *spiller, const Stretch *stretch)
 {
     return stretch->out || stretch->stuck ? 0
                                           : relief_of(spiller, stretch, stretch->first_bottleneck);
+}
+
+static double relief_of_region(const Spiller *spiller, Region *region)
+{
+    if (region->measured_round != spiller->round) {
+        region->measured_round = spiller->round;
+        region->benefit = 0;
+        for (uint32_t position = 0; position < region->count; position++)
+            region->benefit += relief_if_out(
+                spiller, &spiller->stretches.items[region_member(spiller, region, position)]);
+    }
+    return region->benefit;
 }
 
 /* In a loop that uses the value, other victims may be far cheaper, so relief there has a limited
@@ -146,8 +158,11 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
     Region *region = &spiller->regions.items[stretch->region];
     if (spiller->bank->disabled_steps & STEP_SPILL_CUT || region->least_price >= budget)
         return best;
+    double least = fmax(region->least_price, stretch->reload);
+    if (least >= budget)
+        return best;
     if (region->round != spiller->round &&
-        lanes * spiller->tight_weight <= rival * region->least_price)
+        lanes * relief_of_region(spiller, region) <= fmax(rival, best.worth) * (least + store))
         return best;
     if (region->round != spiller->round)
         appraise_region(spiller, region, budget);
@@ -190,6 +205,12 @@ static double accept(Spiller *spiller, uint32_t index, Offer offer)
     spiller_set_out(spiller, index, true);
     for (uint32_t next = first, end = spiller->changes.count; next < end; next++)
         spiller_take_out(spiller, spiller->changes.items[next]);
+    for (uint32_t next = first; next < spiller->changes.count; next++) {
+        Stretch *stretch = &spiller->stretches.items[spiller->changes.items[next]];
+        stretch->was_tight = relief_of(spiller, stretch, stretch->first_bottleneck) > 0;
+    }
+    if (offer.extent != EXTENT_REGION && spiller->stretches.items[index].region != NONE)
+        spiller->regions.items[spiller->stretches.items[index].region].patched = true;
     return fmax(offer.price, spiller->reloads_added);
 }
 

@@ -79,19 +79,19 @@ Residency spill_decide(Bank *bank)
         .tight_in_loop = arena_array(bank->scratch, double, bank->liveness->flow.loops.count),
         .cut = {.arena = bank->scratch},
     };
-    Pools pools = spiller_smaller_pools(&spiller);
+    Pools pools = spiller_pools(&spiller);
     uint64_t *scarce = arena_zeros(bank->scratch, uint64_t, bank->words);
-    uint32_t floor = 0;
+    uint32_t saved_lanes = 0;
     for (const Pool *pool = pools.items; pool < pools.items + pools.count; pool++) {
-        spill_pool(&spiller, pool, false, floor);
-        for (uint32_t w = 0; pool->lanes && spiller.bottlenecks.count && w < bank->words; w++)
+        spill_pool(&spiller, pool, pool == pools.items + pools.count - 1, saved_lanes);
+        for (uint32_t w = 0;
+             pool->lanes != bank->usable && spiller.bottlenecks.count && w < bank->words; w++)
             scarce[w] |= pool->lanes[w];
-        if (pool->lanes && spiller.saved_lanes > floor)
-            floor = spiller.saved_lanes;
+        if (!pool->least_width && spiller.saved_lanes > saved_lanes)
+            saved_lanes = spiller.saved_lanes;
     }
-    spill_pool(&spiller, &(Pool){0}, true, floor);
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
-    residency.saved_lanes = spiller.saved_lanes > floor ? spiller.saved_lanes : floor;
+    residency.saved_lanes = saved_lanes;
     residency.scarce = scarce;
     return residency;
 }

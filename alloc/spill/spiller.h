@@ -23,6 +23,7 @@ typedef struct {
     uint8_t lanes;
     bool after_operand; /* the value is in a register just before it */
     bool out;
+    bool was_tight;        /* when it went out */
     bool goes_with_region; /* as last appraised */
     bool stuck;            /* cannot change: it has to be in, or an earlier pool needs it out */
 } Stretch;
@@ -37,10 +38,12 @@ typedef struct {
 } Arc;
 
 typedef struct {
-    uint32_t first, count; /* in `region_members` */
-    uint32_t round;        /* in which the two below were worked out */
-    double price, benefit; /* of going out at all its tight bottlenecks */
-    double least_price;    /* which no later round can beat, while the region stays as it is */
+    uint32_t first, count;   /* in `region_members` */
+    uint32_t round;          /* in which the two below were worked out */
+    double price, benefit;   /* of going out at all its tight bottlenecks */
+    uint32_t measured_round; /* in which `benefit` was worked out as an upper bound */
+    bool patched;            /* something went out by itself, so its reloads may be badly placed */
+    double least_price;      /* which no later round can beat, while the region stays as it is */
 } Region;
 
 typedef struct {
@@ -58,10 +61,11 @@ typedef struct {
     float leaving; /* scratch: the price of storing it wherever it goes out */
 } SpillValue;
 
-/* Values that compete for some of the lanes. The last pool has all values and lanes. */
+/* Values that compete for some of the lanes. The last pool has all values. */
 typedef struct {
-    uint32_t least_width;  /* with this, only clobbers are bottlenecks */
-    const uint64_t *lanes; /* with this, the values that their operands confine to these lanes */
+    const uint64_t *lanes;
+    uint32_t least_width; /* only values this wide, and only across clobbers */
+    bool confined;        /* only values that their operands confine to `lanes` */
 } Pool;
 
 typedef struct {
@@ -88,7 +92,7 @@ typedef struct {
     uint32_t round;
     IndexVec changes;     /* stretches that went out in this round */
     double reloads_added; /* a running sum of marginal prices */
-    double tight_weight;  /* the frequencies of all tight bottlenecks, summed */
+
     IndexVec pending, active;
     VEC(uint64_t) ranking;
     MinCut cut;
@@ -98,12 +102,12 @@ typedef struct {
 
 typedef VEC(Pool) Pools;
 
-/* The pools short of the whole file that may run out of lanes. */
-Pools spiller_smaller_pools(Spiller *spiller);
+/* The pools that may run out of lanes. */
+Pools spiller_pools(Spiller *spiller);
 
 static inline bool pool_has(const Spiller *spiller, const Pool *pool, ValueId v)
 {
-    if (!pool->lanes)
+    if (!pool->confined)
         return spiller->liveness->values[v].width >= pool->least_width;
     const uint64_t *own = spiller->confinement[v];
     return own && (own == pool->lanes || mask_within(own, pool->lanes, spiller->bank->words));

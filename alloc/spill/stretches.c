@@ -345,7 +345,10 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
         .idle_around = arena_array(scratch, uint32_t, liveness->flow.loops.count),
     };
     spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
-    vec_reserve(scratch, &spiller->stretches, interval_count);
+    vec_reserve(scratch, &spiller->stretches,
+                spiller->bank->interval_count + spiller->bank->interval_count / 4);
+    vec_reserve(scratch, &spiller->arcs,
+                (uint32_t)((uint64_t)(spiller->bank->interval_count - values->count) * 5 / 3));
     for (uint32_t n = 0; n < values->count; n++)
         if (!crowded_before || crosses_crowd(liveness, values->items[n], crowded_before) ||
             touches_merge(liveness, values->items[n]))
