@@ -6,6 +6,7 @@
 typedef struct {
     Gate gate;
     Strings allocators;
+    const char *only[2]; /* in the old and the new report */
     uint64_t top;
     const char *markdown;
 } Settings;
@@ -19,6 +20,10 @@ static const Option OPTIONS[] = {
      "cost|moves|copies|spills|reloads|remats", "cost", "what to compare"},
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
      "look only at these allocators"},
+    {"old", 0, OPTION_ALLOCATOR, offsetof(Settings, only[0]), "NAME", NULL,
+     "take only this allocator from the old report"},
+    {"new", 0, OPTION_ALLOCATOR, offsetof(Settings, only[1]), "NAME", NULL,
+     "and only this one from the new; one on each side pair up whatever their names"},
     {"top", 0, OPTION_COUNT, offsetof(Settings, top), "N", "20",
      "list at most N gains and N regressions; 0 lists all"},
     {"markdown", 0, OPTION_PATH, offsetof(Settings, markdown), "FILE", NULL,
@@ -26,8 +31,10 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool is_wanted(const Settings *settings, const json_t *row)
+static bool is_wanted(const Settings *settings, const char *only, const json_t *row)
 {
+    if (only)
+        return strcmp(only, result_text(row, "allocator")) == 0;
     for (uint32_t a = 0; a < settings->allocators.count; a++)
         if (strcmp(settings->allocators.items[a], result_text(row, "allocator")) == 0)
             return true;
@@ -35,8 +42,8 @@ static bool is_wanted(const Settings *settings, const json_t *row)
 }
 
 /* Also gives the report's weights, which the caller owns. */
-static bool read_side(const Settings *settings, const char *path, Figures *figures,
-                      json_t **weights, Arena *arena, Diagnostic *diagnostic)
+static bool read_side(const Settings *settings, const char *path, const char *only,
+                      Figures *figures, json_t **weights, Arena *arena, Diagnostic *diagnostic)
 {
     ReportReader reader;
     if (!report_open(&reader, path, diagnostic))
@@ -45,7 +52,7 @@ static bool read_side(const Settings *settings, const char *path, Figures *figur
     json_t *row;
     bool read;
     while ((read = report_next(&reader, &row, diagnostic)) && row) {
-        if (is_wanted(settings, row))
+        if (is_wanted(settings, only, row))
             figures_add(figures, row, settings->gate.metric, arena);
         json_decref(row);
     }
@@ -57,8 +64,10 @@ static bool read_sides(const Settings *settings, Strings paths, Figures *sides, 
                        Diagnostic *diagnostic)
 {
     json_t *weights[2] = {NULL, NULL};
-    bool read = read_side(settings, paths.items[0], &sides[0], &weights[0], arena, diagnostic) &&
-                read_side(settings, paths.items[1], &sides[1], &weights[1], arena, diagnostic);
+    bool read = read_side(settings, paths.items[0], settings->only[0], &sides[0], &weights[0],
+                          arena, diagnostic) &&
+                read_side(settings, paths.items[1], settings->only[1], &sides[1], &weights[1],
+                          arena, diagnostic);
     if (read && strcmp(settings->gate.metric, "cost") == 0 && weights[0] && weights[1] &&
         !json_equal(weights[0], weights[1]))
         read = diagnose(diagnostic, (SourcePlace){0},
@@ -76,9 +85,11 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Diagnostic diagnostic;
     if (!read_sides(settings, operands, sides, arena, &diagnostic))
         return fail(&diagnostic);
+    figures_pair_sole_allocators(&sides[0], &sides[1], arena);
     Changes changes = changes_between(&sides[0], &sides[1], &settings->gate, arena);
     if (!changes.matched && sides[1].rows.count)
-        return fail_because("the reports have no function and allocator in common");
+        return fail_because("the reports have no function and allocator in common; --old and --new "
+                            "pair two allocators");
     if (!sides[0].rows.count)
         return fail_because("%s has no result to compare with", operands.items[0]);
     Output markdown = {0};

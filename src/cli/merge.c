@@ -10,8 +10,6 @@ typedef struct {
 } Settings;
 
 static const Option OPTIONS[] = {
-    {"output", 'o', OPTION_PATH, offsetof(Settings, publisher.paths[AS_JSON]), "FILE", NULL,
-     "the same as --json"},
     {"partial", 0, OPTION_FLAG, offsetof(Settings, partial), NULL, NULL,
      "go on although some shards are missing"},
     {0},

@@ -11,6 +11,8 @@ enum {
 };
 
 const Option PUBLISH_OPTIONS[] = {
+    {"output", 'o', OPTION_TEXTS, offsetof(Publisher, paths_by_suffix), "FILE", NULL,
+     "as --csv for a .csv file, --markdown for a .md file, and --json for any other"},
     {"json", 0, OPTION_PATH, offsetof(Publisher, paths[AS_JSON]), "FILE", NULL,
      "write the full report"},
     {"csv", 0, OPTION_PATH, offsetof(Publisher, paths[AS_CSV]), "FILE", NULL,
@@ -22,8 +24,24 @@ const Option PUBLISH_OPTIONS[] = {
     {0},
 };
 
+static bool assign_by_suffix(Publisher *publisher, Diagnostic *diagnostic)
+{
+    for (uint32_t p = 0; p < publisher->paths_by_suffix.count; p++) {
+        const char *path = publisher->paths_by_suffix.items[p];
+        int format = path_has_suffix(path, ".csv") ? AS_CSV : AS_JSON;
+        format = path_has_suffix(path, ".md") ? AS_MARKDOWN : format;
+        if (publisher->paths[format])
+            return diagnose(diagnostic, (SourcePlace){0}, "'%s' and '%s' ask for the same format",
+                            publisher->paths[format], path);
+        publisher->paths[format] = path;
+    }
+    return true;
+}
+
 bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic)
 {
+    if (!assign_by_suffix(publisher, diagnostic))
+        return false;
     publisher->summary = (Summary){.arena = arena, .opportunities_wanted = publisher->top};
     publisher->errors = json_array();
     for (int format = 0; format < FORMAT_COUNT; format++) {

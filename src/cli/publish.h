@@ -13,9 +13,10 @@ enum {
     FORMAT_COUNT
 };
 
-/* All zeros, with the first two set by PUBLISH_OPTIONS. */
+/* All zeros, with the first three set by PUBLISH_OPTIONS. */
 typedef struct {
     const char *paths[FORMAT_COUNT];
+    Strings paths_by_suffix;
     uint64_t top;
     /* Private */
     Output outputs[FORMAT_COUNT];

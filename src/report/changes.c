@@ -41,6 +41,31 @@ void figures_add(Figures *figures, const json_t *row, const char *metric, Arena 
     vec_push(arena, &figures->rows, figure);
 }
 
+static const char *sole_allocator(const Figures *figures)
+{
+    for (uint32_t r = 1; r < figures->rows.count; r++)
+        if (figures->rows.items[r].allocator != figures->rows.items[0].allocator)
+            return NULL;
+    return figures->rows.count ? figures->rows.items[0].allocator : NULL;
+}
+
+static void rename_allocator(Figures *figures, const char *name, Arena *arena)
+{
+    name = intern(figures, name, arena);
+    for (uint32_t r = 0; r < figures->rows.count; r++)
+        figures->rows.items[r].allocator = name;
+}
+
+void figures_pair_sole_allocators(Figures *before, Figures *after, Arena *arena)
+{
+    const char *old = sole_allocator(before), *new = sole_allocator(after);
+    if (!old || !new || strcmp(old, new) == 0)
+        return;
+    const char *name = arena_printf(arena, "%s -> %s", old, new);
+    rename_allocator(before, name, arena);
+    rename_allocator(after, name, arena);
+}
+
 /* The length of the folder that holds all the report's files. */
 static size_t common_folder(const Figures *figures)
 {

@@ -24,6 +24,9 @@ typedef struct {
 /* `metric` is a member of the row. Cost and moves include what every allocation pays. */
 void figures_add(Figures *figures, const json_t *row, const char *metric, Arena *arena);
 
+/* If each side has just one allocator, gives both the name "OLD -> NEW". */
+void figures_pair_sole_allocators(Figures *before, Figures *after, Arena *arena);
+
 typedef struct {
     const char *metric;
     double function_percent, mean_percent;

@@ -79,7 +79,7 @@ class Compare(CommandTest):
     def test_names_stay_intact_and_stay_text(self):
         file, function = "-ключ \"a\" 'b' $(c).ra", '=関数|<b>, "x"'
         self.write(file, HEADER + ADD.format(name='"=関数|<b>, \\"x\\""'))
-        self.ralab("compare", "-a", "greedy", "--json=r.json", "--csv=r.csv", "--", file)
+        self.ralab("compare", "-a", "greedy", "-o", "r.json", "-o", "r.csv", "--", file)
         row, = self.read_report("r.json")["results"]
         self.assertEqual((row["file"], row["function"]), (file, function))
         with open(self.folder / "r.csv", newline="", encoding="utf-8") as sheet:

@@ -50,6 +50,13 @@ class Diff(CommandTest):
     def test_an_allocator_that_was_not_run_again_is_left_out(self):
         self.diff([row("f", 1), row("f", 1, allocator="ilp")], [row("f", 1)], status=0)
 
+    def test_two_allocators_pair_up(self):
+        first, second = row("f", 1, allocator="v1.so"), row("f", 9, allocator="v2.so")
+        self.assertIn("v1.so -> v2.so", self.diff([first], [second], status=1))
+        both = [first, second]
+        self.diff(both, both, "--old", "v1.so", "--new", "v2.so", status=1)
+        self.diff(both, both, "--old", "v2.so", "--new", "v1.so", status=0)
+
     def test_reports_with_nothing_in_common_do_not_pass(self):
         self.assertIn("in common", self.diff([row("f", 1)], [row("g", 1)], status=2))
 
