@@ -55,7 +55,8 @@ void cursor_pass_gap(Cursor *cursor, Place place, double frequency, Point point)
 
 void router_pass_gap_before(const Router *router, Cursor *cursor, uint32_t index);
 
-/* Edits that lanes share are priced block by block, and repeats find their inputs so. */
+/* Shared edits are priced within a block, and inputs and cycles through a pool are sought in one.
+ */
 bool router_keeps_to_blocks(const Router *router, ValueId value);
 
 /* Which rows count the value at this step. */

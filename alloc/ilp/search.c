@@ -4,15 +4,23 @@
 
 enum {
     SHAKES = 12,
-    EASY_ROWS = 14000,
-    MOST_ROWS = 50000,
-    MOST_STATIONS = 40000,
+    MOST_ROWS = 200000,     /* which take some hundreds of megabytes */
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the stage starts. */
-static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.55, COARSE_SHARE = 0.25,
-                    REFINING_SHARE = 0.5, WINDOW_BOUND_SHARE = 0.2;
+static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.6, COARSE_SHARE = 0.55, REFINING_SHARE = 0.5,
+                    WINDOW_BOUND_SHARE = 0.2;
+
+/* The simplex takes time by the square of the rows. In one second it surely solves so many, and may
+ * solve so many. */
+static const double EASY_ROWS = 7000, HOPEFUL_ROWS = 20000;
+
+static uint32_t rows_in_time(const Search *search, double rows_in_a_second)
+{
+    return (uint32_t)fmin(rows_in_a_second * sqrt(fmax(search->deadline - search->clock(), 0)),
+                          MOST_ROWS);
+}
 
 bool search_is_over(const Search *search)
 {
@@ -39,8 +47,7 @@ Stage stage_of_whole(Search *search, const char *purpose, double share_of_time)
         .purpose = purpose,
         .deadline = now + share_of_time * (search->deadline - now),
         .ceiling = search->cost,
-        .most_rows = MOST_ROWS,
-        .most_stations = MOST_STATIONS,
+        .most_rows = rows_in_time(search, HOPEFUL_ROWS),
         .proves = true,
     };
 }
@@ -68,27 +75,28 @@ static void switch_survey(Search *search, SurveyPurpose purpose)
     search->survey = survey_build(search->function, purpose, &search->lasting);
 }
 
-static void bound_coarsely(Search *search)
+/* False if even that is too hard. */
+static bool bound_coarsely(Search *search)
 {
     switch_survey(search, SURVEY_FOR_COARSE_BOUND);
     Stage coarse = stage_of_whole(search, "coarse", COARSE_SHARE);
-    coarse.scope.coarse = coarse.only_bounds = true;
+    coarse.scope.coarse = coarse.only_bounds = coarse.only_relaxes = true;
 
     stage_run(search, &coarse);
     switch_survey(search, SURVEY_FOR_BOUND);
+    return coarse.relaxed;
 }
 
 /* False if the model was too large, or time ran out. */
 static bool solve_pooled(Search *search)
 {
     Stage pooled = stage_of_whole(search, "pooled", WHOLE_SHARE);
-    pooled.most_rows = EASY_ROWS;
+    pooled.most_rows = rows_in_time(search, EASY_ROWS);
     pooled.shakes = search->function->clobbers.count ? 0 : SHAKES;
     stage_run(search, &pooled);
     if (!pooled.too_large)
         return pooled.finished;
-    bound_coarsely(search);
-    if (search_is_over(search) || pooled.rows > MOST_ROWS)
+    if (!bound_coarsely(search) || search_is_over(search))
         return false;
     pooled = stage_of_whole(search, "pooled", LARGE_SHARE);
     stage_run(search, &pooled);

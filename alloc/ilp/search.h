@@ -35,15 +35,16 @@ typedef struct {
     const char *purpose; /* for the log */
     double deadline;
     double ceiling; /* the best allocation costs this much in the model's terms */
-    uint32_t most_rows, most_stations;
-    uint32_t shakes;  /* how many other solutions to try, if the first cannot be given lanes */
+    uint32_t most_rows;
+    uint32_t shakes; /* how many other solutions to try, if the first cannot be given lanes */
+    bool only_relaxes;
     bool proves;      /* its bound holds for the whole function */
     bool only_bounds; /* its solutions cannot be made into allocations */
     /* Results */
     double bound;
     bool finished; /* more time would bring nothing */
+    bool relaxed;  /* the relaxation was solved */
     bool too_large;
-    uint64_t rows; /* roughly */
 } Stage;
 
 void stage_run(Search *search, Stage *stage);

@@ -13,6 +13,8 @@ enum {
     PATIENT_WEAVES = 12
 };
 
+static const double WEAVING_SHARE = 0.15; /* of the time left, for one solution */
+
 typedef struct {
     Search *search;
     Stage *stage;
@@ -90,6 +92,8 @@ static void weave_solution(Attempt *attempt, uint32_t tries)
     Search *search = attempt->search;
     Arena *arena = &search->scratch;
     double promised = objective_of(attempt);
+    double patience =
+        search->clock() + WEAVING_SHARE * (attempt->stage->deadline - search->clock());
     ArenaMark start = arena_mark(arena);
     Guide guide = guide_build(&attempt->model, attempt->solver.solution, ++search->seed, arena);
     ArenaMark mark = arena_mark(arena);
@@ -97,7 +101,7 @@ static void weave_solution(Attempt *attempt, uint32_t tries)
     uint32_t coloured = 0;
     uint32_t tried = 0;
     for (; tried < tries && !attempt->stage->only_bounds && promised < limits_of(attempt).enough &&
-           search->clock() < (tried ? attempt->stage->deadline : search->deadline);
+           search->clock() < (tried ? patience : search->deadline);
          tried++) {
         Weave weave;
         Allocation allocation;
@@ -174,6 +178,9 @@ static void solve(Attempt *attempt)
     Solver *solver = &attempt->solver;
     for (bool dived = attempt->stage->only_bounds;
          relax_with_cuts(attempt) && !is_settled(attempt);) {
+        attempt->stage->relaxed = true;
+        if (attempt->stage->only_relaxes)
+            break;
         if (!solver->is_integral && !dived) {
             dived = true;
             if (solver_dive(solver, limits_of(attempt)))
@@ -212,11 +219,12 @@ void stage_run(Search *search, Stage *stage)
     const char *path = stage->proves ? search->model_path : NULL;
     arena_reset(stage->scope.arena);
     attempt.pools = pools_build(&stage->scope);
-    stage->rows = routes_build_for_conflicts(&attempt.routes, &attempt.pools, stage->most_stations)
-                      ? model_plan(&attempt.model, &attempt.routes)
-                      : UINT64_MAX;
-    stage->too_large = stage->rows > stage->most_rows;
-    if (stage->too_large && !(path && stage->rows <= MOST_EXPORTED_ROWS)) {
+    uint32_t most_stations = path ? MOST_EXPORTED_ROWS : 2 * stage->most_rows;
+    uint64_t rows = routes_build_for_conflicts(&attempt.routes, &attempt.pools, most_stations)
+                        ? model_plan(&attempt.model, &attempt.routes)
+                        : UINT64_MAX;
+    stage->too_large = rows > stage->most_rows;
+    if (stage->too_large && !(path && rows <= MOST_EXPORTED_ROWS)) {
         note(&attempt, "steps %u to %u: too large", stage->scope.first_step, stage->scope.end_step);
         return;
     }
@@ -230,8 +238,9 @@ void stage_run(Search *search, Stage *stage)
         solve(&attempt);
         solver_close(&attempt.solver);
     }
-    if (path && stage->bound >= search->ledger->bound &&
-        (!stage->too_large || !search->ledger->exported))
+    /* The coarse model is of use only if it gave the better bound. */
+    if (path &&
+        (!search->ledger->exported || (stage->bound >= search->ledger->bound && stage->bound > 0)))
         search->ledger->exported =
             solver_export(program, "allocation", search->settings->format, path);
 }

@@ -98,7 +98,9 @@ static bool is_tied_to_inputs(const Router *router, ValueId value)
 bool router_keeps_to_blocks(const Router *router, ValueId value)
 {
     const Value *facts = &router->liveness->values[value];
-    return edits_may_be_shared(router->survey, value) || is_tied_to_inputs(router, value) ||
+    return edits_may_be_shared(router->survey, value) ||
+           pools_web_needs(router->routes->pools, value)->crosses_call ||
+           is_tied_to_inputs(router, value) ||
            (router->survey->values[value].remat != NONE &&
             router->survey->function->operands.items[facts->operand].lane_count > 1);
 }
