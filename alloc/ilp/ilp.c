@@ -10,11 +10,12 @@
 #include <glpk.h>
 #include <math.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    GLPK_MEGABYTES = 1024,
+    MOST_KILOBYTES = 1 << 20, /* beyond what the worker inherits */
     TICK_NANOSECONDS = 10000000
 };
 
@@ -25,7 +26,15 @@ static const double EXPORT_PATIENCE = 600;
 typedef struct {
     Search search;
     double seconds; /* that the worker has */
+    long inherited_kilobytes;
 } Work;
+
+static long peak_kilobytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
 
 static void on_tick(int number, siginfo_t *information, void *context)
 {
@@ -36,11 +45,17 @@ static void on_tick(int number, siginfo_t *information, void *context)
     if (work->search.settings->on_cpu_time && !work->search.model_path &&
         work->search.ledger->seconds > work->seconds + GRACE)
         _exit(0);
+    if (peak_kilobytes() > work->inherited_kilobytes + MOST_KILOBYTES) {
+        work->search.ledger->out_of_memory = true;
+        _exit(1);
+    }
 }
 
-/* Keeps the ledger's time up to date, since the worker may not live to report it. */
+/* Watches the worker's memory, and keeps its time in the ledger, as it may not live to report it.
+ */
 static void start_ticking(Work *work)
 {
+    work->inherited_kilobytes = peak_kilobytes();
     sigaction(SIGPROF,
               &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);
@@ -84,7 +99,7 @@ static void work_in_child(void *context, FILE *reply)
     start_ticking(work);
     glp_error_hook(on_glpk_error, NULL);
     glp_term_hook(hide_glpk_output, NULL);
-    glp_mem_limit(GLPK_MEGABYTES);
+
     search_run(search);
     search->ledger->seconds = clock_thread_seconds();
 }
@@ -165,7 +180,8 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
                   .cost = cost,
                   .clock = clock,
                   .deadline = deadline},
-                 deadline - clock()};
+                 deadline - clock(),
+                 0};
     double patience = settings->on_cpu_time
                           ? INFINITY
                           : work.seconds + (settings->model ? EXPORT_PATIENCE : GRACE);
@@ -173,14 +189,15 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
     read_ledger(problem, ledger, cost, outcome);
     bool in_time = settings->on_cpu_time ? ledger->seconds < work.seconds : clock() < deadline;
     if (result.failure && in_time)
-        outcome->message = arena_printf(problem->arena, "the solver %s; what it had found is kept",
-                                        result.failure);
+        outcome->message =
+            arena_printf(problem->arena, "the solver %s; what it had found is kept",
+                         ledger->out_of_memory ? "ran out of memory" : result.failure);
     bool exported = !result.failure && ledger->exported;
     ledger_close(ledger);
     if (exported)
         fwrite(result.bytes, 1, result.length, settings->model);
     else if (settings->model && !result.failure)
-        outcome->message = "its model is too large";
+        outcome->message = "it would have more than 500,000 rows";
     return exported || !settings->model;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     size_t size;
     _Atomic double bound, seconds;
-    atomic_bool infeasible, exported;
+    atomic_bool infeasible, exported, out_of_memory;
     _Atomic(const LedgerEntry *) best; /* NULL until the worker has an allocation */
     LedgerEntry entries[2];
 } Ledger;

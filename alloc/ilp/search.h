@@ -19,6 +19,7 @@ typedef struct {
     Survey survey;
     uint64_t seed;
     const char *model_path; /* where the whole function's model goes, or NULL */
+    double exported_bound;  /* of the one that is there */
 } Search;
 
 /* Costs this close to a bound meet it. It is well above GLPK's tolerances. */

@@ -216,7 +216,7 @@ void stage_run(Search *search, Stage *stage)
     Attempt attempt = {.search = search,
                        .stage = stage,
                        .elsewhere = isinf(search->cost) ? 0 : search->cost - stage->ceiling};
-    const char *path = stage->proves ? search->model_path : NULL;
+    const char *path = stage->proves && !stage->scope.coarse ? search->model_path : NULL;
     arena_reset(stage->scope.arena);
     attempt.pools = pools_build(&stage->scope);
     uint32_t most_stations = path ? MOST_EXPORTED_ROWS : 2 * stage->most_rows;
@@ -238,9 +238,9 @@ void stage_run(Search *search, Stage *stage)
         solve(&attempt);
         solver_close(&attempt.solver);
     }
-    /* The coarse model is of use only if it gave the better bound. */
-    if (path &&
-        (!search->ledger->exported || (stage->bound >= search->ledger->bound && stage->bound > 0)))
+    if (path && stage->bound >= search->exported_bound) {
         search->ledger->exported =
             solver_export(program, "allocation", search->settings->format, path);
+        search->exported_bound = stage->bound;
+    }
 }

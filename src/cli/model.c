@@ -94,8 +94,8 @@ const Command model_command = {
     .summary = "write a function's integer program, for other solvers",
     .operands = "FILE",
     .description =
-        "Runs the ilp allocator on one function, and writes the integer program that gave "
-        "its lower bound, with the cuts that were found on the way. No legal allocation "
+        "Runs the ilp allocator on one function, and writes its integer program, with the cuts "
+        "that were found within the time limit. No legal allocation "
         "costs less than that program's optimum.",
     .examples = "ralab model kernel.ra --filter '^tile$' -o tile.lp\n"
                 "ralab model kernel.ll --filter '^tile$' --phase vgpr --log -o tile.mps",
