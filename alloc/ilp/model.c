@@ -44,7 +44,7 @@ static void note_link(Model *model, const Link *link)
     const Station *stations = model->routes->stations.items;
     ValueId value = stations[link->from].value;
     uint32_t home = survey->liveness->steps[survey->liveness->values[value].step].block;
-    if (survey->values[value].remat != NONE && link->place != NONE &&
+    if (!model->scope->free_remats && survey->values[value].remat != NONE && link->place != NONE &&
         link->frequency < survey->function->blocks.items[home].frequency)
         plan_of(model, value)->modelled = true;
 }

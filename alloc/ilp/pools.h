@@ -31,7 +31,8 @@ typedef enum {
 
 typedef struct {
     uint8_t strain[MAX_FILES];
-    uint32_t tight; /* the subsets that have too few free lanes for their values */
+    int32_t live[MAX_FILES]; /* the most lanes at either point */
+    uint32_t tight;          /* the subsets that have too few free lanes for their values */
 } StepLoad;
 
 typedef struct {
@@ -58,6 +59,9 @@ typedef struct {
 } Pools;
 
 Pools pools_build(const Scope *scope);
+
+/* The last part of that, where the scope has `most_strained`. */
+void pools_keep_worst_steps(Pools *pools, FileId file);
 
 static inline const StepLoad *pools_load(const Pools *pools, uint32_t step)
 {

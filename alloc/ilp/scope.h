@@ -17,6 +17,8 @@ typedef struct {
     bool free_remats;          /* such windows cannot tell how much credit the others have */
     /* Moves are left out: all that counts is which values are in registers. */
     bool coarse;
+    uint32_t most_strained; /* if not 0: count only so many steps of each file, the worst of their
+                               blocks */
     /* Callee-saved pools are counted between calls too, wherever a value might enter or leave. */
     bool thorough;
     FileMask named_files; /* in these, each lane is a pool of its own */

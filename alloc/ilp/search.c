@@ -9,12 +9,14 @@ enum {
 };
 
 /* Of the time that is left when the stage starts. */
-static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.6, COARSE_SHARE = 0.55, REFINING_SHARE = 0.5,
+static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.6, COARSE_SHARE = 0.5, REFINING_SHARE = 0.5,
                     WINDOW_BOUND_SHARE = 0.2;
 
 /* The simplex takes time by the square of the rows. In one second it surely solves so many, and may
  * solve so many. */
 static const double EASY_ROWS = 7000, HOPEFUL_ROWS = 20000;
+
+static const uint32_t COARSE_STEPS[] = {1, 8, 0};
 
 static uint32_t rows_in_time(const Search *search, double rows_in_a_second)
 {
@@ -75,16 +77,24 @@ static void switch_survey(Search *search, SurveyPurpose purpose)
     search->survey = survey_build(search->function, purpose, &search->lasting);
 }
 
-/* False if even that is too hard. */
+/* Counts ever more steps. False if it does not get to all of them. */
 static bool bound_coarsely(Search *search)
 {
     switch_survey(search, SURVEY_FOR_COARSE_BOUND);
-    Stage coarse = stage_of_whole(search, "coarse", COARSE_SHARE);
-    coarse.scope.coarse = coarse.only_bounds = coarse.only_relaxes = true;
-
-    stage_run(search, &coarse);
+    Stage start = stage_of_whole(search, "coarse", COARSE_SHARE);
+    start.scope.coarse = start.only_bounds = start.only_relaxes = true;
+    bool relaxed = true;
+    for (size_t n = 0;
+         n < sizeof COARSE_STEPS / sizeof *COARSE_STEPS && relaxed && !search_is_over(search);
+         n++) {
+        Stage coarse = start;
+        coarse.scope.most_strained = COARSE_STEPS[n];
+coarse.scope.free_remats = n == 0;
+        stage_run(search, &coarse);
+        relaxed = coarse.relaxed;
+    }
     switch_survey(search, SURVEY_FOR_BOUND);
-    return coarse.relaxed;
+    return relaxed;
 }
 
 /* False if the model was too large, or time ran out. */

@@ -219,7 +219,9 @@ void stage_run(Search *search, Stage *stage)
     const char *path = stage->proves && !stage->scope.coarse ? search->model_path : NULL;
     arena_reset(stage->scope.arena);
     attempt.pools = pools_build(&stage->scope);
-    uint32_t most_stations = path ? MOST_EXPORTED_ROWS : 2 * stage->most_rows;
+    /* Stations of values that are not modelled have no rows. */
+    uint32_t most_stations =
+        path ? MOST_EXPORTED_ROWS : stage->most_rows * (stage->scope.most_strained ? 10 : 2);
     uint64_t rows = routes_build_for_conflicts(&attempt.routes, &attempt.pools, most_stations)
                         ? model_plan(&attempt.model, &attempt.routes)
                         : UINT64_MAX;
