@@ -1,0 +1,142 @@
+/* What greedy adds to linear-scan, and that each of its steps can be switched off. */
+#include "gen/generate.h"
+#include "support/inspect.h"
+
+#include <math.h>
+
+/* A value of class `cls` lives across a call that runs once in ten times. */
+static const Function *across_a_cold_call(const char *cls)
+{
+    return toy_function(arena_printf(test_arena(),
+                                     "bb.0:\n successors: bb.1(frequency 0.1), bb.2\n"
+                                     " %%a:%s = needs-frame LOAD\n BR\n"
+                                     "bb.1:\n frequency: 0.1\n successors: bb.2\n"
+                                     " CALL clobber(call)\n"
+                                     "bb.2:\n frequency: 1\n USE %%a\n",
+                                     cls));
+}
+
+Test(spills, the_store_and_the_load_go_beside_a_cold_call)
+{
+    expect_cost("greedy", across_a_cold_call("vec"), 0.5);
+}
+
+Test(spills, a_value_that_a_loop_computes_is_stored_after_the_loop)
+{
+    expect_cost("greedy",
+                toy_function("bb.0:\n successors: bb.1\n %sum:vec = LOAD\n"
+                             "bb.1:\n successors: bb.1, bb.2\n %sum = ADD %sum\n BR\n"
+                             "bb.2:\n CALL clobber(call)\n USE %sum\n"),
+                5);
+}
+
+Test(spills, a_value_that_a_loop_reads_is_loaded_before_the_loop)
+{
+    expect_cost("greedy",
+                toy_function("bb.0:\n successors: bb.1\n %a:vec = LOAD\n CALL clobber(call)\n"
+                             "bb.1:\n successors: bb.1, bb.2\n USE %a\n BR\n"
+                             "bb.2:\n RET\n"),
+                5);
+}
+
+Test(callee_saved, none_is_opened_for_a_cold_call)
+{
+    expect_cost("greedy", across_a_cold_call("gpr"), 0.5);
+    expect_cost("greedy:no-callee-saved", across_a_cold_call("gpr"), 5);
+}
+
+Test(callee_saved, one_is_opened_for_a_call_in_a_loop)
+{
+    Trial trial = expect_cost("greedy",
+                              toy_function("bb.0:\n successors: bb.1\n %a:gpr = LOAD\n"
+                                           "bb.1:\n successors: bb.1, bb.2\n"
+                                           " CALL clobber(call)\n USE %a\n BR\n"
+                                           "bb.2:\n RET\n"),
+                              5);
+    cr_assert(eq(u32, trial.score.callee_saved, 1));
+}
+
+Test(shrink_wrap, an_early_exit_touches_no_callee_saved_register)
+{
+    const Function *function = toy_function("bb.0:\n successors: bb.1, bb.3\n"
+                                            " %a:gpr = LOAD\n BR %a\n"
+                                            "bb.1:\n successors: bb.2\n"
+                                            "bb.2:\n successors: bb.2, bb.3\n"
+                                            " needs-frame CALL clobber(call)\n USE %a\n LOOP\n"
+                                            "bb.3:\n RET\n");
+    Trial wrapped = allocate_function("greedy", function);
+    cr_assert(not(lane_set_has(&function->callee_saved, register_of(&wrapped, "BR", 0)->lanes[0])));
+    cr_assert(eq(str, (char *)register_of(&wrapped, "USE", 0)->name, "r5"));
+    Trial plain = allocate_function("greedy:no-shrink-wrap", function);
+    cr_assert(eq(str, (char *)register_of(&plain, "BR", 0)->name, "r5"));
+}
+
+Test(copies, a_lane_that_a_loop_repeats_is_copied_once_before_it)
+{
+    const Function *function = toy_function("bb.0:\n successors: bb.1\n %a:vec = LOAD\n"
+                                            "bb.1:\n successors: bb.1, bb.2\n"
+                                            " %p:pair = REG_SEQUENCE %a, sub0, %a, sub1\n"
+                                            " STORE %p\n BR\n"
+                                            "bb.2:\n RET\n");
+    expect_cost("greedy", function, 0.2);
+    expect_cost("greedy:no-keep-copies", function, 8 * 0.2);
+}
+
+Test(copies, a_merge_shares_with_its_back_edge_and_copies_on_entry)
+{
+    expect_cost("greedy",
+                toy_function("bb.0:\n successors: bb.1\n %zero:gpr = LOAD\n"
+                             "bb.1:\n successors: bb.1, bb.2\n"
+                             " %i:gpr = PHI %zero, bb.0, %next, bb.1\n"
+                             " %next:gpr = ADD %i, %zero\n BR\n"
+                             "bb.2:\n RET\n"),
+                0.2);
+}
+
+/* Random functions have the pressure, and the kernels have the early exits and the loops. */
+static Module mixed_sample(void)
+{
+    Module sample = module_of_file("corpus/aarch64/scalar.ra");
+    const Target *target = sample.items[0].function.target;
+    Module kernels = module_of_file("corpus/aarch64/sve.ra");
+    for (uint32_t f = 0; f < kernels.count; f++)
+        vec_push(test_arena(), &sample, kernels.items[f]);
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    for (uint32_t seed = 0; seed < 150; seed++) {
+        Generated made = generate_function(target, &recipe, seed, test_arena(), test_scratch());
+        vec_push(test_arena(), &sample, {.function = made.function});
+    }
+    return sample;
+}
+
+/* Logarithms keep one deep loop from deciding the sum. */
+static double cost_of_sample(const char *allocator, Module sample)
+{
+    double cost = 0;
+    for (uint32_t f = 0; f < sample.count; f++)
+        cost += log1p(allocate_function(allocator, &sample.items[f].function).score.cost);
+    return cost;
+}
+
+Test(switches, each_changes_the_allocation_and_leaves_it_legal)
+{
+    Module sample = mixed_sample();
+    double usual = cost_of_sample("greedy", sample);
+    const char *all_off = "greedy";
+    for (uint32_t s = 0; allocator_step(s); s++) {
+        const char *step = allocator_step(s)->name;
+        const char *one_off = arena_printf(test_arena(), "greedy:no-%s", step);
+        cr_expect(cost_of_sample(one_off, sample) != usual, "%s changes nothing", one_off);
+        all_off = arena_printf(test_arena(), "%s:no-%s", all_off, step);
+    }
+    cr_assert(gt(dbl, cost_of_sample(all_off, sample), usual));
+}
+
+Test(switches, an_unknown_one_is_refused_with_those_that_exist)
+{
+    Allocator allocator;
+    Diagnostic diagnostic = {0};
+    cr_assert(not(allocator_find("greedy:no-remat:fast", test_arena(), &allocator, &diagnostic)));
+    cr_assert(strstr(diagnostic.text, "'fast'") && strstr(diagnostic.text, "no-recolour"), "%s",
+              diagnostic.text);
+}
