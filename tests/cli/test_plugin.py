@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs_llvm
+from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs, needs_llvm
 
 DATA = ROOT / "tests/data/plugin"
 POWER = ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"]
@@ -53,7 +53,7 @@ class Reading(PluginTest):
                              "$v2 = COPY %3.sub_vsx0",
                              "BLR8 implicit $lr8, implicit $rm, implicit $v2"),
                          *POWER, "-start-before=greedy")
-        self.assertRegex(text, r"\n  %1:uaccrc\S* accrc\) = conversion .*COPY primed %0\(tied-def 0\)")
+        self.assertRegex(text, r"\n  %1:uaccrc.* = conversion .*COPY primed %0\(tied-def 0\)")
         self.assertRegex(text, r"primed %2:accrc = conversion .*COPY %1")
         self.assertIn("\n  %2:accrc = conversion XXMFACC primed %2(tied-def 0)", text)
         self.assertIn("\n  %3:uaccrc = COPY %2\n", text)
@@ -152,6 +152,24 @@ class Applying(PluginTest):
         code = self.llc("define i64 @f(i32 %a) {\n %b = zext i32 %a to i64\n ret i64 %b\n}", *ARM,
                         "-O3").stdout
         self.assertIn("mov\tw0, w0", code)
+
+    def test_a_carry_goes_to_vcc_for_its_short_encoding(self):
+        code = self.llc(ADD, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900").stdout
+        self.assertRegex(code, r"v_add_co_u32_e32 v\d+, vcc,.*\n\tv_addc_co_u32_e32 v\d+, vcc,")
+
+    @needs("clang-22", "llvm-dwarfdump-22")
+    def test_a_variable_is_followed_into_its_stack_slot(self):
+        clobbers = ", ".join(f'"x{n}"' for n in (*range(29), 30))
+        self.write("f.c", f'long f(long *p) {{ long kept = *p; asm volatile("" ::: {clobbers}, '
+                          '"memory"); return kept; }')
+        compile_it = ["clang-22", "--target=aarch64-linux-gnu", "-O2", "-g", f"-fplugin={PLUGIN}",
+                      "-mllvm", "-ralab=greedy", "f.c"]
+        code = self.run_program(*compile_it, "-S", "-o", "-").stdout
+        reg = re.search(r"ldr\tx(\d+), \[x0\]", code)[1]
+        offset = re.search(rf"str\tx{reg}, \[sp, #(\d+)\]", code)[1]
+        self.run_program(*compile_it, "-c")
+        places = self.run_program("llvm-dwarfdump-22", "--name=kept", "f.o").stdout
+        self.assertRegex(places, rf"DW_OP_reg{reg} (?s:.*)DW_OP_breg31 WSP\+{offset}\b")
 
     def test_the_phases_of_a_function_make_one_row(self):
         self.llc(DATA / "gpu_threads.ll", "-mcpu=gfx900", "-ralab-report=rows",

@@ -10,7 +10,8 @@ import re
 BUFFERS = 8
 BUFFER_BYTES = 4 << 14
 DEFINITION = re.compile(r'^define (?!internal|private)(.*?) (@[\w.$]+)\((.*)\)[^#\n]*(#\d+)', re.M)
-TYPE = re.compile(r'\b(?:void|ptr|i\d+|half|bfloat|float|double)\b|%struct\S+|target\(.*\)|\{.*\}|\[.*\]|<.*>')
+TYPE = re.compile(r'\b(?:void|ptr|i\d+|half|bfloat|float|double)\b'
+                  r'|%struct\S+|target\(.*\)|\{.*\}|\[.*\]|<.*>')
 ATTRIBUTE_WITH_ARGUMENTS = re.compile(r'\b(?!target)\w+\((?:[^()]|\([^()]*\))*\)')
 
 
@@ -59,7 +60,10 @@ def caller(number, definition, count):
     else:
         lines += [f"%result = {call}", f"%place = getelementptr i8, ptr %buffers, i64 {last}",
                   f"store {result} %result, ptr %place, align 16"]
-    return "\n  ".join([f"define internal void @call.{number}(ptr %buffers) #CALLER{attributes[1:]} {{",
+    # The caller needs the kernel's processor, but none of its promises about memory.
+    group = re.search(rf"^attributes {attributes} = .*", definition.string, re.M).group()
+    processor = " ".join(re.findall(r'"target-\w+"="[^"]*"|vscale_range\([^)]*\)', group))
+    return "\n  ".join([f"define internal void @call.{number}(ptr %buffers) {processor} {{",
                         *lines, "ret void\n}"])
 
 
@@ -69,10 +73,7 @@ def add_callers(module, count, compared_buffers, only):
     parts, entries = [module, "declare void @fetch_float()", "declare void @fetch_vector()"], []
     for number, definition in enumerate(definitions):
         name = definition[2][1:]
-        # The caller needs the kernel's processor, but none of its promises about memory.
-        group = re.search(rf"^attributes {definition[4]} = .*", module, re.M).group()
-        processor = " ".join(re.findall(r'"target-\w+"="[^"]*"|vscale_range\([^)]*\)', group))
-        parts.append(re.sub(r"#CALLER\d+", processor, caller(number, definition, count)))
+        parts.append(caller(number, definition, count))
         parts.append(f'@name.{number} = private constant [{len(name) + 1} x i8] c"{name}\\00"')
         entries.append(f"{{ptr, ptr}} {{ptr @name.{number}, ptr @call.{number}}}")
     entries.append("{ptr, ptr} zeroinitializer")

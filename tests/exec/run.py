@@ -38,7 +38,8 @@ TARGETS = {
     "ppc64le": Target("powerpc64le-linux-gnu", "-mcpu=pwr10", "qemu-ppc64le -cpu power10"),
     "riscv64": Target("riscv64-linux-gnu", "-march=rv64gcv",
                       "qemu-riscv64 -cpu rv64,v=true,vlen=128,vext_spec=v1.0"),
-    "aarch64": Target("aarch64-linux-gnu", "-march=armv8-a+sve2", "qemu-aarch64 -cpu max,sve256=on"),
+    "aarch64": Target("aarch64-linux-gnu", "-march=armv8-a+sve2",
+                      "qemu-aarch64 -cpu max,sve256=on"),
 }
 LEVELS = {"O0": ["-O0"], "O2": ["-O2"], "O2-g": ["-O2", "-g"]}
 
@@ -136,9 +137,11 @@ class Build:
     def run(self, name, options):
         """The output of the program, and its object file."""
         code, program = self.folder / f"{name}.o", self.folder / name
-        execute(*self.clang, "-Xclang", "-disable-llvm-passes", *options, "-c", self.module, "-o", code)
+        execute(*self.clang, "-Xclang", "-disable-llvm-passes", *options, "-c", self.module,
+                "-o", code)
         main = [self.folder / "main.o"] if self.program.count else []
-        execute(*self.clang, "-static", "-fuse-ld=lld", code, *main, "-lstdc++", "-lm", "-o", program)
+        execute(*self.clang, "-static", "-fuse-ld=lld", code, *main, "-lstdc++", "-lm",
+                "-o", program)
         output = execute(*TARGETS[self.target].qemu.split(), program)
         program.unlink()
         if not output:
@@ -167,6 +170,10 @@ def test(build, wanted):
         for option in (f"ralab={allocator}", f"ralab-registers={limit}", "ralab-time-limit=0.1",
                        "verify-machineinstrs"):
             options += ["-mllvm", f"-{option}"]
+        # This late pass moves a use past the instruction that kills its register. The code is
+        # right but fails the verifier, and with few registers that pattern is common.
+        if limit and build.target == "ppc64le":
+            options += ["-mllvm", "-ppc-late-peephole=false"]
         try:
             output, code = build.run(f"{Path(allocator).stem}-{limit}", options)
             for ours, theirs in zip(output.splitlines() + [""], expected.splitlines() + [""]):
@@ -175,7 +182,7 @@ def test(build, wanted):
             if build.level == "O2-g" and not limit:
                 locations[allocator] = count_locations(code), count_locations(stock)
         except Failure as failure:
-            failures.append(f"{build.label}, {allocator} with {limit or 'all'} registers: {failure}")
+            failures.append(f"{build.label}, {allocator}, {limit or 'all'} registers: {failure}")
     print(f"{build.label}: {len(wanted) - len(failures)} of {len(wanted)} agree", flush=True)
     return failures, locations
 
@@ -184,13 +191,14 @@ def judge_locations(builds, results):
     totals, failures = {}, []
     for build, (_, locations) in zip(builds, results):
         for allocator, counts in locations.items():
-            for total, count in zip(totals.setdefault((build.target, allocator), (Counter(), Counter())), counts):
+            sums = totals.setdefault((build.target, allocator), (Counter(), Counter()))
+            for total, count in zip(sums, counts):
                 total.update(count)
     for (target, allocator), (ours, stock) in sorted(totals.items()):
         variables = ours["variables"] / stock["variables"]
         covered = ours["covered"] / ours["scopes"] / (stock["covered"] / stock["scopes"])
-        line = (f"{target} {allocator} -g: {variables:.1%} of stock's {stock['variables']} variables "
-                f"have a location, covering {covered:.1%} as much of their scopes")
+        line = (f"{target} {allocator} -g: {variables:.1%} of stock's {stock['variables']} "
+                f"variables have a location, covering {covered:.1%} as much of their scopes")
         print(line)
         if min(variables, covered) < LEAST_LOCATIONS:
             failures.append(line)
@@ -203,7 +211,7 @@ def parse_arguments():
     parser.add_argument("--target", choices=TARGETS, action="append", help="default: all")
     parser.add_argument("--level", choices=LEVELS, action="append", help="default: all")
     parser.add_argument("--program", default="", metavar="REGEX")
-    parser.add_argument("--allocator", metavar="NAME", help="this one instead, such as your own .so")
+    parser.add_argument("--allocator", metavar="NAME", help="this one instead, such as a .so")
     parser.add_argument("--plugin", type=Path, default=BUILD / "ralab-llvm.so")
     parser.add_argument("--real", type=Path, default=BUILD / "real", help="the real corpus")
     parser.add_argument("--keep", type=Path, dest="folder", help="leave modules and objects here")

@@ -174,7 +174,11 @@ NOINLINE static uint64_t with_asm_goto(uint64_t seed)
         uint64_t sum = 0;
         __asm__ goto(JUMP_IF_ZERO("%0", "%l1") : : "r"(seed & 16) : "cc" : skipped);
         seed = opaque(seed);
-        __asm__ goto(ADD " %0, %1, %1\n" JUMP_IF_ZERO("%2", "%l3") : "=&r"(sum) : "r"(i20), "r"(seed & 32) : "cc" : skipped);
+        __asm__ goto(ADD " %0, %1, %1\n" JUMP_IF_ZERO("%2", "%l3")
+                     : "=&r"(sum)
+                     : "r"(i20), "r"(seed & 32)
+                     : "cc"
+                     : skipped);
         EIGHT(STIR, 2)
     skipped:
         seed += sum + i30;
@@ -185,11 +189,14 @@ NOINLINE static uint64_t with_asm_goto(uint64_t seed)
 }
 
 /* The arguments trade places in cycles, and some are on the stack. */
-NOINLINE static uint64_t with_rotating_arguments(int depth, uint64_t a, uint64_t b, uint32_t c, uint64_t d, uint64_t e,
-                                                 uint64_t f, int32_t g, uint64_t h, uint64_t i, double x, float y, double z)
+NOINLINE static uint64_t with_rotating_arguments(int depth, uint64_t a, uint64_t b, uint32_t c,
+                                                 uint64_t d, uint64_t e, uint64_t f, int32_t g,
+                                                 uint64_t h, uint64_t i, double x, float y,
+                                                 double z)
 {
     if (!depth)
-        return a + 2 * b + 3 * (uint64_t)c + 5 * d + 7 * e + 11 * f + 13 * (uint64_t)g + 17 * h + 19 * i + (uint64_t)(x + 2 * y + 3 * z);
+        return a + 2 * b + 3 * (uint64_t)c + 5 * d + 7 * e + 11 * f + 13 * (uint64_t)g + 17 * h +
+               19 * i + (uint64_t)(x + 2 * y + 3 * z);
     __typeof__(with_rotating_arguments) *volatile again = with_rotating_arguments;
     return again(depth - 1, b, a, (uint32_t)g, e, f, d, (int32_t)c, i, h + 1, z, (float)x, y);
 }
@@ -223,7 +230,8 @@ int main(void)
     for (uint64_t round = 1; round <= 3; round++) {
         uint64_t seed = opaque(round);
         SHOW(with_setjmp(seed));
-        SHOW(with_varargs(seed, 9, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8, 8.5, 9, 9.5));
+        SHOW(with_varargs(seed, 9, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8, 8.5,
+                          9, 9.5));
         SHOW(with_alloca(seed));
         SHOW(with_computed_goto(seed, &"cabcacbbaccabd"[round]));
         SHOW(with_jump_table(seed));

@@ -1,7 +1,8 @@
 /* Values that are live into landing pads, which several calls share and no edit can precede. */
 #include "pressure.h"
 
-namespace {
+namespace
+{
 
 struct Odd {
     uint64_t value;

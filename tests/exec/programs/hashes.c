@@ -18,7 +18,8 @@ int main(void)
         XXH3_64bits_reset_withSeed(state, size);
         XXH3_64bits_update(state, data, size / 3);
         XXH3_64bits_update(state, data + size / 3, size - size / 3);
-        uint64_t hashes[] = {XXH32(data, size, 1), XXH64(data, size, 2), XXH3_64bits(data, size), wide.low64, wide.high64, XXH3_64bits_digest(state)};
+        uint64_t hashes[] = {XXH32(data, size, 1), XXH64(data, size, 2), XXH3_64bits(data, size),
+                             wide.low64,           wide.high64,          XXH3_64bits_digest(state)};
         print_digest("hashes", hashes, sizeof hashes);
     }
     return XXH3_freeState(state) != XXH_OK;

@@ -41,7 +41,8 @@ static int decode(const char *format, Encoded *encoded)
     for (int channels = 1; channels <= 4; channels++) {
         int width = 0;
         int height = 0;
-        unsigned char *pixels = stbi_load_from_memory(encoded->bytes, encoded->length, &width, &height, NULL, channels);
+        unsigned char *pixels =
+            stbi_load_from_memory(encoded->bytes, encoded->length, &width, &height, NULL, channels);
         if (!pixels || width != WIDTH || height != HEIGHT)
             return 1;
         print_digest("  decoded", pixels, (size_t)WIDTH * HEIGHT * channels);
@@ -64,7 +65,8 @@ int main(void)
     for (int channels = 1; channels <= 4; channels++) {
         stbi_write_png_to_func(append, &encoded, WIDTH, HEIGHT, channels, pixels, 0);
         failures += decode("png", &encoded);
-        stbi_write_jpg_to_func(append, &encoded, WIDTH, HEIGHT, channels, pixels, 55 + 10 * channels);
+        stbi_write_jpg_to_func(append, &encoded, WIDTH, HEIGHT, channels, pixels,
+                               55 + 10 * channels);
         failures += decode("jpeg", &encoded);
         stbi_write_bmp_to_func(append, &encoded, WIDTH, HEIGHT, channels, pixels);
         failures += decode("bmp", &encoded);

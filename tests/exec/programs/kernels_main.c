@@ -1,4 +1,5 @@
-/* Calls each function of a module on fresh buffers, through the table that kernels.py adds to it. */
+/* Calls each function of a module on fresh buffers, through the table that kernels.py adds to it.
+ */
 #include "digest.h"
 
 enum {

@@ -4,7 +4,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define EIGHT(X, row) X(row##0) X(row##1) X(row##2) X(row##3) X(row##4) X(row##5) X(row##6) X(row##7)
+#define EIGHT(X, row)                                                                              \
+    X(row##0) X(row##1) X(row##2) X(row##3) X(row##4) X(row##5) X(row##6) X(row##7)
 #define EACH_VALUE(X) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3)
 
 #define DECLARE(n)                                                                                 \

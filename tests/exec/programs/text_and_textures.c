@@ -16,8 +16,9 @@ int main(void)
     for (int round = 0; round < 40; round++) {
         char text[512];
         number *= -37.7;
-        stbsp_snprintf(text, sizeof text, "%g %.12e %'20.3f %a %$d %-8x %#llo %b %.*s", number, number, number, number,
-                       round * 54321, round * 999, (long long)round << 40, round, round % 9, "registers");
+        stbsp_snprintf(text, sizeof text, "%g %.12e %'20.3f %a %$d %-8x %#llo %b %.*s", number,
+                       number, number, number, round * 54321, round * 999, (long long)round << 40,
+                       round, round % 9, "registers");
         puts(text);
 
         unsigned char pixels[64];
