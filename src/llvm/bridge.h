@@ -29,10 +29,7 @@ using llvm::TargetRegisterInfo;
 using llvm::TargetSubtargetInfo;
 
 /* Stops the compiler with a message, and without asking for a bug report to LLVM. */
-[[noreturn]] inline void fail(const llvm::Twine &message)
-{
-    llvm::reportFatalUsageError("ralab: " + message);
-}
+[[noreturn]] void fail(const llvm::Twine &message);
 
 /* An arena that frees itself. Whoever enters ralab's code sets `on_exhausted`. */
 struct OwnedArena : Arena {

@@ -199,7 +199,7 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
     std::vector<Phase> phases = phasesOf(triple);
     if (phases.empty())
         fail("the plugin knows 64-bit PowerPC, RISC-V, AArch64 and AMDGPU, but not " +
-             triple.str());
+             triple.str() + "; give clang --target=..., or llc -mtriple=...");
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
     else /* The allocator for AMDGPU's whole-wave registers would take the DBG_VALUEs away. */

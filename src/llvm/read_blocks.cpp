@@ -289,6 +289,8 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
 {
     if (!source.front().pred_empty())
         reading.refusal = "a branch leads to the entry block; put an empty block before it";
+    if (source.hasEHFunclets())
+        reading.refusal = "Windows exception handling is not supported";
     readRegisterSets();
     changesVectorLength = machine.architecture.scalableRegisters && mayChangeVectorLength();
     firstBlocks = arena_array(arena, uint32_t, source.getNumBlockIDs());

@@ -7,6 +7,39 @@
 namespace ralab
 {
 
+namespace
+{
+
+/* Whether the instruction's result is read only soon after it, before `input` changes, and is not
+ * copied anywhere. So it is for a splat in a loop that works out its own vector length. */
+bool resultDiesBeforeChange(const MachineInstr &instruction, llvm::Register input)
+{
+    constexpr unsigned LONGEST_RANGE = 500;
+    const MachineRegisterInfo &registers = instruction.getMF()->getRegInfo();
+    llvm::Register result = instruction.getOperand(0).getReg();
+    if (!registers.hasOneDef(result))
+        return false;
+    llvm::SmallPtrSet<const MachineInstr *, 8> readers;
+    for (const MachineInstr &reader : registers.use_nodbg_instructions(result)) {
+        if (reader.isTransient())
+            return false;
+        if (&reader != &instruction)
+            readers.insert(&reader);
+    }
+    unsigned distance = 0;
+    for (const MachineInstr *next = instruction.getNextNode(); next && distance < LONGEST_RANGE;
+         next = next->getNextNode()) {
+        if (readers.erase(next) && readers.empty())
+            return true;
+        if (next->definesRegister(input, nullptr))
+            return false;
+        distance += !next->isDebugInstr();
+    }
+    return false;
+}
+
+} // namespace
+
 /* Whether an input that the model does not see has one value wherever the result is live. */
 bool Reader::inputIsStable(const MachineOperand &input)
 {
@@ -14,7 +47,8 @@ bool Reader::inputIsStable(const MachineOperand &input)
     if (reg.isVirtual()) {
         /* Applying the allocation keeps it live for its own, later phase. Among divergent threads,
          * a shared register may have moved on when a thread reads its result. */
-        return !machine.threadFiles && registers.hasOneDef(reg);
+        return !machine.threadFiles && input.getParent()->getDesc().isRematerializable() &&
+               (registers.hasOneDef(reg) || resultDiesBeforeChange(*input.getParent(), reg));
     }
     if (machine.isExecMask(reg))
         return machine.threadFiles & options.files && instructionInfo.isIgnorableUse(input);
@@ -57,8 +91,6 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction)
         if (llvm::any_of(pending, isThis))
             continue;
         if (operand.isDef() || !inputIsStable(operand))
-            return 0;
-        if (operand.getReg().isVirtual() && !descriptor.isRematerializable())
             return 0;
     }
     if (instruction.mayLoad())

@@ -1,5 +1,8 @@
 #include "llvm/session.h"
 
+#include <llvm/Support/Signals.h>
+#include <llvm/Support/WithColor.h>
+
 extern "C" {
 #include "constraints/what_if.h"
 #include "report/result.h"
@@ -8,6 +11,21 @@ extern "C" {
 
 namespace ralab
 {
+
+/* clang takes even LLVM's errors of usage for crashes, and prints a backtrace. */
+void fail(const llvm::Twine &message)
+{
+    llvm::WithColor::error() << "ralab: " << message << "\n";
+    llvm::sys::RunInterruptHandlers(); /* they remove unfinished outputs */
+    exit(EXIT_FAILURE);
+}
+
+static StringRef causeOf(const Diagnostic &diagnostic)
+{
+    StringRef text = diagnostic.text;
+    text.consume_front("error: ");
+    return text;
+}
 
 bool Settings::observes() const
 {
@@ -45,11 +63,11 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
     allocatorOptions.time_limit = settings.timeLimit;
     if (!settings.weights.empty() &&
         !weights_parse(settings.weights.c_str(), &allocatorOptions.weights, &diagnostic))
-        fail(diagnostic.text);
+        fail(causeOf(diagnostic));
     guarded([&] {
         if (!settings.observes() &&
             !allocator_find(settings.allocator.c_str(), &lasting, &allocator, &diagnostic))
-            fail(diagnostic.text);
+            fail(causeOf(diagnostic));
     });
 
     report.open(settings.report, "ae");

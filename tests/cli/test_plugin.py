@@ -190,6 +190,14 @@ class Failing(PluginTest):
         self.assertIn("unimp", done.stdout)
         self.assertEqual([row["status"] for row in self.rows()], ["infeasible", "ok"])
 
+    @needs("clang-22")
+    def test_clang_stops_without_a_backtrace_or_an_output(self):
+        self.write("f.c", "int f(void) { return 1; }")
+        done = self.run_program("clang-22", "--target=aarch64-linux-gnu", f"-fplugin={PLUGIN}",
+                                "-mllvm", "-ralab=gredy", "-c", "f.c", status=1)
+        self.assertRegex(done.stderr, r"\Aerror: ralab: .*unknown allocator 'gredy'.*\n\Z")
+        self.assertEqual(self.files(), ["f.c"])
+
     def test_bad_options_name_their_cause(self):
         for flags, allocator, message in [
                 (ARM, "best", "unknown allocator 'best'"),
