@@ -44,6 +44,7 @@ Outcome allocator_run(const Allocator *allocator, const Function *function,
     double start = clock_thread_seconds();
     run_within_memory(allocator, &problem, &outcome);
     outcome.seconds += clock_thread_seconds() - start;
+    arena_give_back(scratch);
     arena_rewind(scratch, mark);
     arena->on_exhausted = arena_handler;
     scratch->on_exhausted = scratch_handler;

@@ -182,7 +182,8 @@ static void learn_from_failed_link(Colouring *colouring, uint32_t l)
 {
     Lessons *lessons = colouring->lessons;
     if (!lessons->delicate)
-        lessons->delicate = arena_zeros(colouring->scratch, bool, colouring->liveness->value_count);
+        lessons->delicate =
+            arena_zeros(colouring->bank->scratch, bool, colouring->liveness->value_count);
     bool learnt = false;
     for (uint32_t half = l; half < l + 2; half++) {
         uint32_t bundle = segment_at(colouring, colouring->links.items[half].other)->bundle;

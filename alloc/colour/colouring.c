@@ -40,7 +40,7 @@ static bool colour_file(Problem *problem, Bank *bank, const Strategy *strategy,
             .bank = bank,
             .liveness = bank->liveness,
             .residency = &residency,
-            .scratch = bank->scratch,
+            .scratch = arena_borrow(bank->scratch),
             .words = bank->words,
             .lessons = &lessons,
             .of_value = tables->of_value,
@@ -48,10 +48,12 @@ static bool colour_file(Problem *problem, Bank *bank, const Strategy *strategy,
             .rank = strategy->rank,
         };
         uint32_t pinned_before = lessons.pins.run_count + lessons.delicate_count;
-        if (attempt(&colouring, strategy)) {
+        bool done = attempt(&colouring, strategy);
+        if (done)
             colouring_add_results(&colouring, placement);
+        arena_give_back(bank->scratch);
+        if (done)
             return true;
-        }
         if (!lessons.pins.failed &&
             pinned_before == lessons.pins.run_count + lessons.delicate_count) {
             *outcome = (Outcome){

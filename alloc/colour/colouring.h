@@ -63,7 +63,8 @@ typedef struct {
     LaneId base;   /* NO_LANE while it has none */
     uint8_t width; /* the most lanes that it needs side by side */
     uint8_t stage;
-    bool has_overlaps, has_links, spans_blocks;
+    uint8_t splits; /* that it is left over from */
+    bool has_overlaps, has_links, spans_blocks, was_evicted;
 } Bundle;
 
 typedef struct {

@@ -5,7 +5,9 @@
 #include <math.h>
 
 enum {
-    MOST_VICTIMS = 64
+    MOST_VICTIMS = 64,
+    /* Bases whose victims are priced before the cheapest is taken. */
+    MOST_CHOICES = 16
 };
 
 static uint32_t *tenants_of(const Colouring *colouring, uint32_t word, uint32_t lane)
@@ -146,12 +148,13 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
     LaneId best = NO_LANE;
     Hints hints;
     bundle_hints(colouring, bundle, &hints);
-    for (uint32_t n = 0; n < colouring->order_count; n++) {
+    for (uint32_t n = 0, choices = 0; n < colouring->order_count && choices < MOST_CHOICES; n++) {
         LaneId base = colouring->order[n];
         if (!bits_has(bases, base) || !bundle_victims(colouring, bundle, base, MOST_VICTIMS))
             continue;
         double price = price_of_victims(colouring, bundle) *
                        (hints.count && hints.items[0].base == base ? 0.4 : 1);
+        choices += !isinf(price);
         if (price < lowest) {
             lowest = price;
             best = base;
@@ -161,6 +164,7 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
         return false;
     bundle_victims(colouring, bundle, best, MOST_VICTIMS);
     for (uint32_t v = 0; v < colouring->victims.count; v++) {
+        bundle_at(colouring, colouring->victims.items[v])->was_evicted = true;
         bundle_unassign(colouring, colouring->victims.items[v]);
         colouring_enqueue(colouring, colouring->victims.items[v]);
     }

@@ -2,7 +2,9 @@
 
 enum {
     /* Steps up to which a segment is first tried whole. */
-    SHORT = 64
+    SHORT = 64,
+    /* After this many, parts go on alone, led by their hints: each split visits all of them. */
+    MOST_SPLITS = 3
 };
 
 static void affordable_lanes(Colouring *colouring, const Segment *segment, Point from, Point to,
@@ -177,6 +179,9 @@ uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit)
 {
     Colouring *colouring = parts->colouring;
     uint32_t bundle = bundle_add(colouring, stage);
+    bundle_at(colouring, bundle)->splits =
+        (uint8_t)(bundle_at(colouring, parts->bundle)->splits +
+                  (bundle_at(colouring, parts->bundle)->splits < MOST_SPLITS));
     int32_t origin = segment_at(colouring, part_member(parts, parts->chosen.items[0], 0))->offset;
     for (uint32_t c = 0; c < parts->chosen.count; c++) {
         Part *part = &parts->parts.items[parts->chosen.items[c]];
@@ -222,7 +227,7 @@ void parts_queue_rest(Parts *parts)
         part->taken = true;
         parts->chosen.count = 0;
         vec_push(parts->colouring->scratch, &parts->chosen, p);
-        if (!part->blocked)
+        if (!part->blocked && bundle_at(parts->colouring, parts->bundle)->splits < MOST_SPLITS)
             choose_linked(parts);
         colouring_enqueue(
             parts->colouring,

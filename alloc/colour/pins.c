@@ -343,6 +343,17 @@ static void report(Pins *pins, const Run *run, bool proven)
                                 bank->liveness->steps[choice->step].instruction, demand);
         described = choice->step;
     }
+    for (uint32_t s = 0; s < run->steps.count; s++) {
+        const Step *step = &bank->liveness->steps[run->steps.items[s]];
+        const Instruction *call = step->instruction == NONE
+                                      ? NULL
+                                      : step_instruction(bank->liveness, run->steps.items[s]);
+        if (call && call->clobber != NO_CLOBBER)
+            text = arena_printf(pins->arena,
+                                "%s; with no edit round %s (instruction %u), whose clobber is %s",
+                                text, call->opcode, step->instruction,
+                                bank->function->clobbers.items[call->clobber].name);
+    }
     pins->failed = true;
     pins->outcome->status = proven ? OUTCOME_INFEASIBLE : OUTCOME_GAVE_UP;
     pins->outcome->message = arena_printf(pins->arena, "%s (file %s has %u usable lanes)", text,

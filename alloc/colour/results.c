@@ -37,11 +37,7 @@ static void name_undefined_uses(const Colouring *colouring, RegId *registers)
         if (registers[demand->operand] != NO_REG || use->flags & OPERAND_PHYSICAL)
             continue;
         if (use->tied == NOT_TIED) {
-            registers[demand->operand] =
-                register_for_undefined(function, use->cls, &function->callee_saved);
-            if (registers[demand->operand] == NO_REG)
-                registers[demand->operand] =
-                    register_for_undefined(function, use->cls, &function->reserved);
+            registers[demand->operand] = register_for_undefined(function, use->cls);
             continue;
         }
         RegId result =
@@ -85,7 +81,7 @@ void colouring_add_results(Colouring *colouring, Placement *placement)
 {
     LaneId first_lane = colouring->bank->file->first_lane;
     uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->bank->lane_count);
-    vec_reserve(colouring->scratch, &placement->pieces,
+    vec_reserve(colouring->bank->scratch, &placement->pieces,
                 placement->pieces.count + colouring->segments.count);
     for (uint32_t s = 0; s < colouring->segments.count; s++) {
         const Segment *segment = segment_at(colouring, s);

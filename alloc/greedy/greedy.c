@@ -75,6 +75,8 @@ static void place(Greedy *greedy, uint32_t bundle)
     if (bundle_at(colouring, bundle)->stage == BUNDLE_ATOM)
         atom_settle(colouring, bundle);
     else if (!may_evict || bundle_at(colouring, bundle)->width == 1 ||
+             bundle_at(colouring, bundle)->was_evicted ||
+             bundle_at(colouring, bundle)->stage != BUNDLE_WHOLE ||
              !bundle_evict(colouring, bundle, bases))
         greedy_split(greedy, bundle);
 }

@@ -28,19 +28,23 @@ RegId remat_register_at(const Function *function, uint32_t instruction, LaneId l
     return cls->shapes[0].at_base[lane - function->target->files[cls->file].first_lane];
 }
 
-RegId register_for_undefined(const Function *function, ClassId cls, const LaneSet *avoid)
+RegId register_for_undefined(const Function *function, ClassId cls)
 {
     const RegisterClass *members = &function->target->classes[cls];
+    RegId saved = NO_REG;
     for (uint32_t m = 0; m < members->member_count; m++) {
         const Register *reg = &function->target->registers[members->members[m]];
-        uint32_t lane = 0;
-        while (lane < reg->lane_count && !lane_set_has(avoid, reg->lanes[lane]) &&
-               !lane_set_has(&function->reserved, reg->lanes[lane]))
-            lane++;
-        if (lane == reg->lane_count)
+        bool is_reserved = false;
+        bool is_saved = false;
+        for (uint32_t lane = 0; lane < reg->lane_count; lane++) {
+            is_reserved |= lane_set_has(&function->reserved, reg->lanes[lane]);
+            is_saved |= lane_set_has(&function->callee_saved, reg->lanes[lane]);
+        }
+        if (!is_reserved && !is_saved)
             return members->members[m];
+        saved = is_reserved ? saved : members->members[m];
     }
-    return NO_REG;
+    return saved;
 }
 
 static Edit *add_edit(const Round *round, EditKind kind, RegId to, RegId from, uint32_t slot)
@@ -65,7 +69,7 @@ static void emit_remat(const Round *round, const Transfer *transfer, uint32_t la
     Edit *edit = add_edit(round, EDIT_REMAT, to, NO_REG, NONE);
     edit->instruction = transfer->from.index;
     edit->first_register = transfer->first_register;
-    bool early_clobber = operands[definition_of(function, original)].flags & OPERAND_EARLY_CLOBBER;
+
     RegId *registers = orderer->allocation->remat_registers.items + transfer->first_register;
     for (uint32_t n = 0; n < original->operand_count; n++) {
         if (operands[n].flags & OPERAND_DEF) {
@@ -74,10 +78,7 @@ static void emit_remat(const Round *round, const Transfer *transfer, uint32_t la
             registers[n] = class_register_on(round->target, operands[n].cls,
                                              round->target->registers[to].lanes);
         } else if (registers[n] == NO_REG) {
-            LaneSet avoid = {0};
-            for (uint32_t l = 0; early_clobber && l < transfer->lane_count; l++)
-                lane_set_add(&avoid, lane + l);
-            registers[n] = register_for_undefined(function, operands[n].cls, &avoid);
+            registers[n] = register_for_undefined(function, operands[n].cls);
         }
     }
 }

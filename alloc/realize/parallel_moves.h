@@ -67,5 +67,5 @@ void parallel_moves_order(MoveOrderer *orderer, const MoveSite *site, const Tran
  */
 RegId remat_register_at(const Function *function, uint32_t instruction, LaneId lane);
 
-/* Some register for an undefined use that shares no lane with `avoid`, or NO_REG. */
-RegId register_for_undefined(const Function *function, ClassId cls, const LaneSet *avoid);
+/* Some register for an undefined use, or NO_REG if all of the class is reserved. */
+RegId register_for_undefined(const Function *function, ClassId cls);

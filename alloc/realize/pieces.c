@@ -118,7 +118,8 @@ const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed
     for (uint32_t p = 0; p < realizer->first_piece[liveness->value_count]; p++) {
         const Piece *piece = &realizer->pieces[p];
         const Value *value = &liveness->values[piece->value];
-        if (value->file == file && (value->primed || !only_primed))
+        if (value->file == file && (value->primed || !only_primed) &&
+            (realizer->required[p] || piece->from % 2))
             occupancy_take(occupancy, piece->lane - lanes->first_lane, value->lane_count,
                            piece->from, piece->to);
     }
@@ -131,7 +132,7 @@ RegId realizer_primed_register(void *context, LaneId lane, Point point)
     const Piece *piece = realizer->pieces;
     const Value *values = realizer->liveness->values;
     while (point < piece->from || point >= piece->to || lane < piece->lane ||
-           lane >= piece->lane + values[piece->value].lane_count)
+           lane >= piece->lane + values[piece->value].lane_count || !values[piece->value].primed)
         piece++;
     return target_register_at(realizer->function->target, piece->lane,
                               values[piece->value].lane_count, values[piece->value].width);

@@ -34,11 +34,16 @@ static bool can_hoist(Realizer *realizer, const uint64_t *entries, uint32_t coun
     if (gap == NONE || tail_has_clobber(realizer, gap, block))
         return false;
     const Occupancy *occupancy = realizer_occupancy(realizer, file, false);
+    const Block *own = &realizer->function->blocks.items[block];
     LaneId first_lane = realizer->function->target->files[file].first_lane;
     for (uint32_t e = 0; e < count; e++) {
         const PlacedTransfer *placed = &realizer->transfers.items[(uint32_t)entries[e]];
         const Transfer *transfer = &placed->transfer;
-        if (transfer->to.kind != AT_LANE || transfer->primed ||
+        bool before_original =
+            transfer->from.kind == AT_REMAT &&
+            transfer->from.index >= realizer->liveness->steps[gap].instruction &&
+            transfer->from.index < own->first_instruction + own->instruction_count;
+        if (transfer->to.kind != AT_LANE || transfer->primed || before_original ||
             (transfer->from.kind == AT_LANE &&
              realizer->pieces[placed->source_piece].from > read_point(gap)) ||
             !occupancy_is_free(occupancy, transfer->to.index - first_lane, transfer->lane_count,

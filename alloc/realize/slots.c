@@ -13,26 +13,42 @@ SlotGroups slot_groups_empty(Realizer *realizer)
 static ValueId leader_of(SlotGroups *groups, ValueId value)
 {
     const Liveness *liveness = groups->realizer->liveness;
-    Arena *scratch = groups->realizer->scratch;
     ValueId *leader = groups->leader;
     if (leader[value] == NONE) {
-        Footprint footprint = {0};
-        for (uint32_t i = liveness->first_interval[value]; i < liveness->first_interval[value + 1];
-             i++)
-            footprint_add(&footprint, 0, 1, liveness->intervals[i].from, liveness->intervals[i].to,
-                          scratch);
         leader[value] = value;
-        groups->position[value] = groups->footprints.count;
-        vec_push(scratch, &groups->footprints, footprint);
+        groups->position[value] = groups->groups.count;
+        vec_push(groups->realizer->scratch, &groups->groups,
+                 {.from = liveness->intervals[liveness->first_interval[value]].from,
+                  .to = liveness->intervals[liveness->first_interval[value + 1] - 1].to});
     }
     while (leader[value] != value)
         value = leader[value] = leader[leader[value]];
     return value;
 }
 
+static SlotGroup *group_of(const SlotGroups *groups, ValueId leader)
+{
+    return &groups->groups.items[groups->position[leader]];
+}
+
+static void widen(SlotGroup *group, Point from, Point to)
+{
+    group->from = from < group->from ? from : group->from;
+    group->to = to > group->to ? to : group->to;
+}
+
+/* Built only for groups that take part in a merge, and then from the leader alone. */
 static Footprint *footprint_of(const SlotGroups *groups, ValueId leader)
 {
-    return &groups->footprints.items[groups->position[leader]];
+    const Liveness *liveness = groups->realizer->liveness;
+    Footprint *footprint = &group_of(groups, leader)->footprint;
+    if (footprint->count)
+        return footprint;
+    for (uint32_t i = liveness->first_interval[leader]; i < liveness->first_interval[leader + 1];
+         i++)
+        footprint_add(footprint, 0, 1, liveness->intervals[i].from, liveness->intervals[i].to,
+                      groups->realizer->scratch);
+    return footprint;
 }
 
 bool slot_groups_share(SlotGroups *groups, ValueId a, ValueId b)
@@ -55,6 +71,7 @@ bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b)
     ValueId small = large == a ? b : a;
     footprint_merge(footprint_of(groups, large), footprint_of(groups, small), 0,
                     groups->realizer->scratch);
+    widen(group_of(groups, large), group_of(groups, small)->from, group_of(groups, small)->to);
     groups->leader[small] = large;
     return true;
 }
@@ -62,8 +79,12 @@ bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b)
 bool slot_groups_claim(SlotGroups *groups, ValueId value, const Footprint *claim)
 {
     ValueId leader = leader_of(groups, value);
+    if (!claim->count)
+        return true;
     if (footprints_overlap(footprint_of(groups, leader), claim))
         return false;
+    widen(group_of(groups, leader), 64 * claim->items[0].word,
+          64 * claim->items[claim->count - 1].word + 64);
     footprint_merge(footprint_of(groups, leader), claim, 0, groups->realizer->scratch);
     return true;
 }
@@ -89,7 +110,7 @@ static uint32_t *free_slots_for(Numbering *numbering, const Value *value, Arena 
     return &numbering->pools.items[numbering->pools.count - 1].first_free;
 }
 
-/* A group holds its slot from the first to the last point of its footprint. Events are twice the
+/* A group holds its slot from the first to the last of its points. Events are twice the
  * group's leader, plus one for an end. */
 static void take_turns(SlotGroups *groups, Numbering *numbering, const IndexVec *leaders)
 {
@@ -97,13 +118,9 @@ static void take_turns(SlotGroups *groups, Numbering *numbering, const IndexVec 
     uint32_t event_count = 2 * leaders->count;
     uint64_t *events = arena_array(realizer->scratch, uint64_t, event_count);
     for (uint32_t g = 0; g < leaders->count; g++) {
-        const Footprint *footprint = footprint_of(groups, leaders->items[g]);
-        const Patch *first = footprint->items;
-        const Patch *last = first + footprint->count - 1;
-        Point from = 64 * first->word + (uint32_t)__builtin_ctzll(first->points);
-        Point to = 64 * last->word + 64 - (uint32_t)__builtin_clzll(last->points);
-        events[g] = sort_entry(from, 2 * leaders->items[g]);
-        events[leaders->count + g] = sort_entry(to, 2 * leaders->items[g] + 1);
+        const SlotGroup *group = group_of(groups, leaders->items[g]);
+        events[g] = sort_entry(group->from, 2 * leaders->items[g]);
+        events[leaders->count + g] = sort_entry(group->to, 2 * leaders->items[g] + 1);
     }
     sort_entries(events, event_count, realizer->scratch);
     for (uint32_t e = 0; e < event_count; e++) {

@@ -6,10 +6,15 @@
 #include "alloc/realize/realizer.h"
 
 typedef struct {
+    Point from, to;
+    Footprint footprint;
+} SlotGroup;
+
+typedef struct {
     Realizer *realizer;
-    ValueId *leader;           /* by value; NONE until it needs a slot */
-    VEC(Footprint) footprints; /* by position of a leader */
-    uint32_t *position;        /* by value */
+    ValueId *leader;       /* by value; NONE until it needs a slot */
+    VEC(SlotGroup) groups; /* by position of a leader */
+    uint32_t *position;    /* by value */
 } SlotGroups;
 
 SlotGroups slot_groups_empty(Realizer *realizer);

@@ -33,8 +33,12 @@ Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
             continue;
         if (use->flags & OPERAND_PHYSICAL)
             return REMAT_NEVER;
-        if (is_undefined(liveness, index))
+        if (is_undefined(liveness, index)) {
+            const Operand *own = &function->operands.items[definition->operand];
+            if (use->tied == NOT_TIED ? own->flags & OPERAND_EARLY_CLOBBER : use->cls != own->cls)
+                return REMAT_NEVER;
             continue;
+        }
         if (use->tied != NOT_TIED ||
             value_lanes(liveness, operand_values(liveness, index)[0]) != use->lane_count)
             return REMAT_NEVER;

@@ -5,6 +5,12 @@
 /* Frequencies that should add up exactly are rounded. */
 static const double SLACK = 1.0005;
 
+enum {
+    /* Weighing a join with more edges than this, once for each of them, would take quadratic time.
+     */
+    MOST_ARCS = 24
+};
+
 double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch)
 {
     const Stretch *stretches = spiller->stretches.items;
@@ -48,7 +54,9 @@ static bool is_free_to_go(const Spiller *spiller, const Stretch *stretch)
     const Arc *arcs = spiller->arcs.items;
     double saved = 0;
     double added = stretch->reload;
-    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in) {
+    for (uint32_t a = stretch->first_in, count = 0; a != NONE; a = arcs[a].next_in) {
+        if (++count > MOST_ARCS)
+            return false;
         if (stretches[arcs[a].from].out)
             saved += arcs[a].reload;
         else
@@ -72,7 +80,8 @@ void spiller_take_out(Spiller *spiller, uint32_t index)
         const Stretch *stretch = &stretches[spiller->pending.items[--spiller->pending.count]];
         for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out) {
             const Stretch *next = &stretches[arcs[a].to];
-            if (next->out || next->stuck || !is_free_to_go(spiller, next))
+            if (next->out || next->stuck ||
+                !(isinf(arcs[a].reload) || is_free_to_go(spiller, next)))
                 continue;
             spiller_set_out(spiller, arcs[a].to, true);
             vec_push(spiller->scratch, &spiller->pending, arcs[a].to);

@@ -72,12 +72,13 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
 
 Residency spill_decide(Bank *bank)
 {
+    Arena *scratch = arena_borrow(bank->scratch);
     Spiller spiller = {
         .bank = bank,
         .liveness = bank->liveness,
-        .scratch = bank->scratch,
-        .tight_in_loop = arena_array(bank->scratch, double, bank->liveness->flow.loops.count),
-        .cut = {.arena = bank->scratch},
+        .scratch = scratch,
+        .tight_in_loop = arena_array(scratch, double, bank->liveness->flow.loops.count),
+        .cut = {.arena = scratch},
     };
     Pools pools = spiller_pools(&spiller);
     uint64_t *scarce = arena_zeros(bank->scratch, uint64_t, bank->words);
@@ -93,5 +94,6 @@ Residency spill_decide(Bank *bank)
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
     residency.saved_lanes = saved_lanes;
     residency.scarce = scarce;
+    arena_give_back(bank->scratch);
     return residency;
 }

@@ -57,7 +57,11 @@ static void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
 {
     const Flow *flow = &builder->liveness->flow;
     uint32_t loop = flow->loop_of[builder->liveness->steps[step].block];
-    for (; loop != NONE && builder->loop_seen[loop] != v; loop = flow->loops.items[loop].parent) {
+    /* Loops that no interval of the value reaches do not matter. */
+    uint32_t levels =
+        builder->liveness->first_interval[v + 1] - builder->liveness->first_interval[v];
+    for (; levels-- && loop != NONE && builder->loop_seen[loop] != v;
+         loop = flow->loops.items[loop].parent) {
         builder->loop_seen[loop] = v;
         builder->idle_around[loop] = NONE;
     }
@@ -363,8 +367,9 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
 Residency spiller_residency(const Spiller *spiller)
 {
     const Liveness *liveness = spiller->liveness;
-    bool *spilled = arena_array(spiller->scratch, bool, liveness->value_count);
-    uint32_t *first_range = arena_array(spiller->scratch, uint32_t, liveness->value_count + 1);
+    bool *spilled = arena_array(spiller->bank->scratch, bool, liveness->value_count);
+    uint32_t *first_range =
+        arena_array(spiller->bank->scratch, uint32_t, liveness->value_count + 1);
     VEC(Interval) ranges = {0};
     for (ValueId v = 0; v < liveness->value_count; v++) {
         first_range[v] = ranges.count;
@@ -379,11 +384,11 @@ Residency spiller_residency(const Spiller *spiller)
                 if (!stretch->out)
                     continue;
                 if (stretch->from > rest.from)
-                    vec_push(spiller->scratch, &ranges, {v, rest.from, stretch->from});
+                    vec_push(spiller->bank->scratch, &ranges, {v, rest.from, stretch->from});
                 rest.from = stretch->to;
             }
             if (rest.from < rest.to)
-                vec_push(spiller->scratch, &ranges, rest);
+                vec_push(spiller->bank->scratch, &ranges, rest);
         }
     }
     first_range[liveness->value_count] = ranges.count;

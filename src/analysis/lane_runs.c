@@ -85,23 +85,40 @@ static bool covers(const Target *target, const RegisterClass *part, const Regist
     return true;
 }
 
-/* The class of lanes [first, first + count) of an operand, if they are consecutive wherever it is.
- */
+static bool is_plain_member(const Target *target, ClassId cls, RegId reg)
+{
+    const RegisterClass *members = &target->classes[cls];
+    const Register *own = &target->registers[reg];
+    return members->file == own->file && members->shapes[0].consecutive &&
+           members->shapes[0].at_base[own->lanes[0] - target->files[own->file].first_lane] == reg;
+}
+
+/* A class in whose first shape the operand's lanes are consecutive wherever it is, or NO_CLASS. */
+static ClassId consecutive_class(const Target *target, const Operand *operand)
+{
+    if (!(operand->flags & OPERAND_PHYSICAL)) {
+        const RegisterClass *cls = &target->classes[operand->cls];
+        bool one_shape = cls->shape_count == 1 || operand->flags & OPERAND_PRIMED;
+        return one_shape && cls->shapes[0].consecutive ? operand->cls : NO_CLASS;
+    }
+    ClassId widest = target->registers[operand->reg].widest_class;
+    if (widest != NO_CLASS && is_plain_member(target, widest, (RegId)operand->reg))
+        return widest;
+    /* A primed register cannot be taken apart, so for it the search goes on. */
+    for (ClassId cls = 0; operand->flags & OPERAND_PRIMED && cls < target->class_count; cls++)
+        if (is_plain_member(target, cls, (RegId)operand->reg))
+            return cls;
+    return NO_CLASS;
+}
+
+/* The class of lanes [first, first + count) of an operand, or NO_CLASS. */
 static ClassId class_of_part(const Target *target, const Operand *operand, uint32_t first,
                              uint32_t count)
 {
-    const Register *fixed =
-        operand->flags & OPERAND_PHYSICAL ? &target->registers[operand->reg] : NULL;
-    ClassId whole = fixed ? fixed->widest_class : operand->cls;
+    ClassId whole = consecutive_class(target, operand);
     if (whole == NO_CLASS)
         return NO_CLASS;
     const RegisterClass *cls = &target->classes[whole];
-    bool in_first_shape =
-        fixed ? cls->shapes[0].at_base[fixed->lanes[0] - target->files[cls->file].first_lane] ==
-                    operand->reg
-              : cls->shape_count == 1;
-    if (!in_first_shape || !cls->shapes[0].consecutive)
-        return NO_CLASS;
     if (count == cls->lane_count)
         return whole;
     for (uint32_t s = 0; s < cls->subregister_count; s++) {

@@ -6,7 +6,8 @@
 
 enum {
     SMALLEST_CHUNK = 1 << 16,
-    LARGEST_SHARED_CHUNK = 1 << 22
+    LARGEST_SHARED_CHUNK = 1 << 22,
+    MOST_SPARE = 1 << 24
 };
 
 struct ArenaChunk {
@@ -43,7 +44,7 @@ static ArenaChunk *new_chunk(Arena *arena, size_t least)
 
 void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
 {
-    ArenaChunk *chunk = take_spare(arena, size);
+    ArenaChunk *chunk = take_spare(arena->lender ? arena->lender : arena, size);
     if (!chunk)
         chunk = new_chunk(arena, size);
     chunk->next = arena->used;
@@ -74,6 +75,32 @@ char *arena_printf(Arena *arena, const char *format, ...)
     return text;
 }
 
+Arena *arena_borrow(Arena *lender)
+{
+    Arena *borrower = arena_array(lender, Arena, 1);
+    *borrower = (Arena){.on_exhausted = lender->on_exhausted, .lender = lender};
+    return lender->borrower = borrower;
+}
+
+void arena_give_back(Arena *lender)
+{
+    if (!lender->borrower)
+        return;
+    arena_reset(lender->borrower);
+    lender->borrower = NULL;
+    size_t kept = 0;
+    for (ArenaChunk **link = &lender->spare; *link;) {
+        ArenaChunk *chunk = *link;
+        if (kept + chunk->size <= MOST_SPARE) {
+            kept += chunk->size;
+            link = &chunk->next;
+        } else {
+            *link = chunk->next;
+            free(chunk);
+        }
+    }
+}
+
 ArenaMark arena_mark(const Arena *arena)
 {
     return (ArenaMark){arena->next, arena->used};
@@ -84,8 +111,9 @@ void arena_rewind(Arena *arena, ArenaMark mark)
     while (arena->used != mark.used) {
         ArenaChunk *chunk = arena->used;
         arena->used = chunk->next;
-        chunk->next = arena->spare;
-        arena->spare = chunk;
+        Arena *owner = arena->lender ? arena->lender : arena;
+        chunk->next = owner->spare;
+        owner->spare = chunk;
     }
     arena->next = mark.next;
     arena->end = mark.used ? mark.used->bytes + mark.used->size : NULL;

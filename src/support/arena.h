@@ -17,10 +17,11 @@
 typedef struct ArenaChunk ArenaChunk;
 
 /* All zeros is an empty arena. */
-typedef struct {
+typedef struct Arena {
     char *next, *end;
     ArenaChunk *used, *spare;
     jmp_buf *on_exhausted;
+    struct Arena *lender, *borrower; /* see arena_borrow */
 } Arena;
 
 typedef struct {
@@ -57,6 +58,12 @@ static inline void *arena_alloc_filled(Arena *arena, size_t size, int byte)
 
 char *arena_string(Arena *arena, const char *text, size_t length);
 __attribute__((format(printf, 2, 3))) char *arena_printf(Arena *arena, const char *format, ...);
+
+/* A second arena that shares this one's spare pages, for work whose results go into the first.
+ * There is one at a time, and it must be given back before the first is rewound past it. */
+Arena *arena_borrow(Arena *lender);
+/* Ends the loan. Pages of a large job go back to the system, to keep the peak low. */
+void arena_give_back(Arena *lender);
 
 ArenaMark arena_mark(const Arena *arena);
 /* Frees what was allocated since `mark`, and keeps the pages for reuse. */
