@@ -72,7 +72,8 @@ bool allocator_find(const char *name, Arena *arena, Allocator *allocator, Diagno
         return disable_steps(name + length, arena, allocator, diagnostic);
     }
     return diagnose(diagnostic, (SourcePlace){0},
-                    "unknown allocator '%s' (use greedy, linear-scan, ilp, the path of a .so file "
+                    "unknown allocator '%s' (use greedy, linear-scan, ilp, llvm-greedy, "
+                    "llvm-basic, llvm-pbqp, llvm-tuned, the path of a .so file "
                     "or exec:COMMAND)",
                     name);
 }

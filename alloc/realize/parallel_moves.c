@@ -207,6 +207,16 @@ static RegId widest_register_at(const Target *target, uint32_t lane)
     return widest;
 }
 
+/* A piece that nothing reads is never filled, so its lanes may still hold sources of this round. */
+static bool is_wholly_primed_now(const Round *round, RegId id)
+{
+    const Register *reg = &round->target->registers[id];
+    for (uint32_t k = 0; k < reg->lane_count; k++)
+        if (!is_primed_now(round, reg->lanes[k]))
+            return false;
+    return true;
+}
+
 static void switch_priming(const Round *round, EditKind kind, uint32_t base, uint32_t lane_count)
 {
     const OccupancySource *source = &round->orderer->occupancy;
@@ -215,7 +225,7 @@ static void switch_priming(const Round *round, EditKind kind, uint32_t base, uin
         RegId reg = is_primed_now(round, lane)
                         ? source->primed_register(source->context, (LaneId)lane, round->site->after)
                         : previous;
-        if (reg != previous)
+        if (reg != previous && is_wholly_primed_now(round, reg))
             add_edit(round, kind, reg, NO_REG, NONE);
         previous = reg;
     }
@@ -449,8 +459,11 @@ static void unprime_sources(const Round *round, const Transfer *transfers, uint3
     /* Only the sources that stay as they are need priming again. */
     uint32_t kept = 0;
     for (uint32_t u = 0; u < orderer->unprimed.count; u++) {
-        LaneId lane = round->target->registers[orderer->unprimed.items[u]].lanes[0];
-        if (!orderer->pending_writes[lane] && taken_afterwards(round, lane, true))
+        const Register *source = &round->target->registers[orderer->unprimed.items[u]];
+        bool stays = taken_afterwards(round, source->lanes[0], true);
+        for (uint32_t k = 0; k < source->lane_count; k++)
+            stays &= !orderer->pending_writes[source->lanes[k]];
+        if (stays)
             orderer->unprimed.items[kept++] = orderer->unprimed.items[u];
     }
     orderer->unprimed.count = kept;

@@ -26,6 +26,26 @@ static bool tail_has_clobber(const Realizer *realizer, uint32_t gap, uint32_t bl
     return false;
 }
 
+/* Edges would overwrite each other's results if more than one moved into its source. */
+static bool is_worth_hoisting(const Function *function, const Edge *edge)
+{
+    const Block *source = &function->blocks.items[edge->from];
+    const Edge *first = &function->edges.items[source->first_successor];
+    if (edge->frequency <= HOIST_SHARE * source->frequency)
+        return false;
+    while (first->frequency <= HOIST_SHARE * source->frequency)
+        first++;
+    return first == edge;
+}
+
+static bool repeats_from_tail(const Realizer *realizer, const Transfer *transfer, uint32_t gap)
+{
+    const Step *step = &realizer->liveness->steps[gap];
+    const Block *block = &realizer->function->blocks.items[step->block];
+    return transfer->from.kind == AT_REMAT && transfer->from.index >= step->instruction &&
+           transfer->from.index < block->first_instruction + block->instruction_count;
+}
+
 /* Transfers can run before the branch if what they read is there and what they write is idle. */
 static bool can_hoist(Realizer *realizer, const uint64_t *entries, uint32_t count, uint32_t block)
 {
@@ -34,16 +54,12 @@ static bool can_hoist(Realizer *realizer, const uint64_t *entries, uint32_t coun
     if (gap == NONE || tail_has_clobber(realizer, gap, block))
         return false;
     const Occupancy *occupancy = realizer_occupancy(realizer, file, false);
-    const Block *own = &realizer->function->blocks.items[block];
     LaneId first_lane = realizer->function->target->files[file].first_lane;
     for (uint32_t e = 0; e < count; e++) {
         const PlacedTransfer *placed = &realizer->transfers.items[(uint32_t)entries[e]];
         const Transfer *transfer = &placed->transfer;
-        bool before_original =
-            transfer->from.kind == AT_REMAT &&
-            transfer->from.index >= realizer->liveness->steps[gap].instruction &&
-            transfer->from.index < own->first_instruction + own->instruction_count;
-        if (transfer->to.kind != AT_LANE || transfer->primed || before_original ||
+        if (transfer->to.kind != AT_LANE || transfer->primed ||
+            repeats_from_tail(realizer, transfer, gap) ||
             (transfer->from.kind == AT_LANE &&
              realizer->pieces[placed->source_piece].from > read_point(gap)) ||
             !occupancy_is_free(occupancy, transfer->to.index - first_lane, transfer->lane_count,
@@ -71,8 +87,7 @@ static MoveSite locate(Realizer *realizer, const uint64_t *entries, uint32_t cou
     if (access == EDGE_AT_HEAD)
         site.place = gap_place(gaps, liveness->entry_step[edge->to] + 1);
     else if (access == EDGE_AT_TAIL ||
-             (edge->frequency > HOIST_SHARE * function->blocks.items[edge->from].frequency &&
-              can_hoist(realizer, entries, count, edge->from)))
+             (is_worth_hoisting(function, edge) && can_hoist(realizer, entries, count, edge->from)))
         site.place = gap_place(gaps, gap_last_of_block(gaps, edge->from));
     return site;
 }
