@@ -89,7 +89,7 @@ static bool bound_coarsely(Search *search)
          n++) {
         Stage coarse = start;
         coarse.scope.most_strained = COARSE_STEPS[n];
-coarse.scope.free_remats = n == 0;
+        coarse.scope.free_remats = n == 0;
         stage_run(search, &coarse);
         relaxed = coarse.relaxed;
     }
