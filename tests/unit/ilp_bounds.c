@@ -1,0 +1,105 @@
+/* Each relaxation by itself, on functions too large for exhaustive search. It is not told of any
+ * allocation, so that a bound which is too high cannot pass as a proof. The variable RALAB_BOUNDS
+ * sets how many functions are tried. */
+#include "alloc/ilp/search.h"
+#include "gen/generate.h"
+#include "support/clock.h"
+#include "support/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    USUAL_COUNT = 120
+};
+
+static const double SECONDS = 0.05;
+
+typedef struct {
+    const char *name;
+    SurveyPurpose purpose;
+    bool coarse, thorough;
+    uint32_t most_strained, windows;
+} Relaxation;
+
+static const Relaxation RELAXATIONS[] = {
+    {"pooled", SURVEY_FOR_BOUND, false, false, 0, 1},
+    {"thorough", SURVEY_FOR_BOUND, false, true, 0, 1},
+    {"coarse", SURVEY_FOR_COARSE_BOUND, true, false, 0, 1},
+    {"worst steps", SURVEY_FOR_COARSE_BOUND, true, false, 2, 1},
+    {"windows", SURVEY_FOR_BOUND, false, false, 0, 3},
+    {"coarse windows", SURVEY_FOR_BOUND, true, false, 0, 2},
+};
+
+enum {
+    RELAXATION_COUNT = sizeof RELAXATIONS / sizeof *RELAXATIONS
+};
+
+static double bound_of(const Function *function, const Relaxation *relaxation)
+{
+    Weights weights = weights_default();
+    Ledger ledger = {0};
+    Search search = {.function = function,
+                     .weights = &weights,
+                     .settings = &(IlpSettings){0},
+                     .ledger = &ledger,
+                     .cost = INFINITY,
+                     .clock = clock_thread_seconds};
+    search.survey = survey_build(function, relaxation->purpose, &search.lasting);
+    uint32_t steps = search.survey.liveness->step_count;
+    double bound = 0;
+    for (uint32_t w = 0; w < relaxation->windows && steps >= relaxation->windows; w++) {
+        search.deadline = clock_thread_seconds() + SECONDS;
+        Stage stage = stage_of_whole(&search, relaxation->name, 1);
+        stage.only_bounds = true;
+        stage.scope.coarse = relaxation->coarse;
+        stage.scope.thorough = relaxation->thorough;
+        stage.scope.most_strained = relaxation->most_strained;
+        stage.scope.first_step = steps * w / relaxation->windows;
+        stage.scope.end_step = steps * (w + 1) / relaxation->windows;
+        stage.scope.callee_saved_share = 1.0 / relaxation->windows;
+        stage.scope.free_remats = relaxation->windows > 1;
+        stage_run(&search, &stage);
+        bound += stage.bound;
+    }
+    arena_free(&search.lasting);
+    arena_free(&search.staged);
+    arena_free(&search.scratch);
+    return ledger.infeasible ? INFINITY : bound;
+}
+
+static double best_cost(const Function *function)
+{
+    Allocator ilp;
+    Diagnostic diagnostic;
+    AllocatorOptions options = {weights_default(), SECONDS};
+    cr_assert(allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
+    Outcome outcome = allocator_run(&ilp, function, &options, test_arena(), test_scratch());
+    cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));
+    return cost_of_allocation(function, &outcome.allocation, &options.weights).cost;
+}
+
+Test(bounds, no_relaxation_is_above_a_legal_allocation)
+{
+    const char *wanted = getenv("RALAB_BOUNDS");
+    uint64_t count = wanted ? strtoul(wanted, NULL, 10) : USUAL_COUNT;
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    recipe.knobs[KNOB_SIZE] = (KnobRange){8, 30};
+    uint32_t positive[RELAXATION_COUNT] = {0};
+    for (uint64_t seed = 1; seed <= count; seed++) {
+        ArenaMark mark = arena_mark(test_arena());
+        Generated made = generate_function(generate_target(seed, false, test_arena()), &recipe,
+                                           seed, test_arena(), test_scratch());
+        double cost = best_cost(&made.function);
+        for (uint32_t r = 0; r < RELAXATION_COUNT; r++) {
+            double bound = bound_of(&made.function, &RELAXATIONS[r]);
+            cr_expect(bound <= cost + bound_tolerance(cost),
+                      "%s: the %s bound is %g, and an allocation costs %g", made.function.name,
+                      RELAXATIONS[r].name, bound, cost);
+            positive[r] += bound > 0;
+        }
+        arena_rewind(test_arena(), mark);
+    }
+    for (uint32_t r = 0; r < RELAXATION_COUNT; r++)
+        cr_expect(positive[r] > count / 20, "the %s bound is nearly always 0", RELAXATIONS[r].name);
+}
