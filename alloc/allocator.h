@@ -48,6 +48,7 @@ typedef enum {
     STEP_EVICT = 1 << 5,
     STEP_RECOLOUR = 1 << 6,
     STEP_KEEP_COPIES = 1 << 7,
+    STEP_PARK = 1 << 8,
 } StepFlag;
 
 typedef struct {

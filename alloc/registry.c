@@ -25,6 +25,7 @@ static const AllocatorStep STEPS[] = {
     {"shrink-wrap", STEP_SHRINK_WRAP, "keep early exits free of callee-saved registers"},
     {"evict", STEP_EVICT, "take a register from cheaper values"},
     {"recolour", STEP_RECOLOUR, "change registers along the hottest remaining copies"},
+    {"park", STEP_PARK, "keep spilled values in idle registers outside their class"},
 };
 
 const AllocatorStep *allocator_step(uint32_t index)

@@ -35,6 +35,7 @@ void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32
     bundle->spans_blocks |=
         segment->from ==
         block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
+    bundle->has_spares |= segment->flags & SEGMENT_SPARE;
     bundle->has_links |= segment->first_link != NONE;
     uint32_t width = segment->lanes;
     FOR_EACH_LINK(l, colouring, member)
@@ -128,6 +129,8 @@ static void absorb(Colouring *colouring, uint32_t small, uint32_t large, int32_t
     into->size += from->size;
     into->start = from->start < into->start ? from->start : into->start;
     into->width = from->width > into->width ? from->width : into->width;
+    into->has_spares |= from->has_spares;
+    into->has_links |= from->has_links;
     into->has_overlaps |= from->has_overlaps;
     into->spans_blocks |= from->spans_blocks;
     from->first = NONE;

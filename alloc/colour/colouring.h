@@ -36,7 +36,7 @@ typedef struct {
 
 typedef enum {
     LINK_RIGID = 1 << 0,
-    LINK_OVERLAP = 1 << 1, /* a side and the main segment around it, which may share a lane */
+    LINK_OVERLAP = 1 << 1, /* two segments of one value at one time, which may share a lane */
 } LinkFlag;
 
 /* Half of a link: links 2n and 2n + 1 are its two directions. */
@@ -64,7 +64,7 @@ typedef struct {
     uint8_t width; /* the most lanes that it needs side by side */
     uint8_t stage;
     uint8_t splits; /* that it is left over from */
-    bool has_overlaps, has_links, spans_blocks, was_evicted;
+    bool has_overlaps, has_links, has_spares, spans_blocks, was_evicted;
 } Bundle;
 
 typedef struct {
@@ -209,6 +209,8 @@ void bundle_unassign(Colouring *colouring, uint32_t bundle);
 bool segment_fits(Colouring *colouring, uint32_t segment, LaneId lane, Point from, Point to);
 bool bundle_fits(Colouring *colouring, uint32_t bundle, LaneId base);
 
+/* choose.c */
+
 enum {
     MAX_HINTS = 8
 };
@@ -262,6 +264,11 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases);
 /* The last resort for an atom with no free lane: evict, open a callee-saved lane, stay in memory,
  * or have its steps pinned for the next attempt. */
 void atom_settle(Colouring *colouring, uint32_t bundle);
+
+/* parking.c */
+
+/* Gives spilled values a lane outside the scarce ones in place of their slot, where one is free. */
+void colouring_park_spilled(Colouring *colouring);
 
 /* colouring.c */
 

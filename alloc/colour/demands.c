@@ -241,6 +241,27 @@ static void link_results(Colouring *colouring, const Demand *demand)
                      point, lane_offset(colouring, demand->operand, lane));
 }
 
+static bool is_exclusive(const Colouring *colouring, uint32_t step, uint32_t use)
+{
+    uint32_t tied = tied_operand(colouring, &(Demand){step, use, false});
+    return tied != NONE && operand_at(colouring, tied)->flags & OPERAND_EARLY_CLOBBER;
+}
+
+/* Two operands of an instruction may read one value from one lane. */
+static void link_to_other_readers(Colouring *colouring, uint32_t index)
+{
+    const Segment *side = segment_at(colouring, index);
+    for (uint32_t s = index; s-- > 0 && segment_at(colouring, s)->operand != NONE &&
+                             segment_at(colouring, s)->to == side->to;) {
+        const Segment *other = segment_at(colouring, s);
+        if (other->value == side->value && other->operand != side->operand &&
+            !(other->flags & side->flags & SEGMENT_FIXED) &&
+            !is_exclusive(colouring, side->to / 2, other->operand))
+            link_softly(colouring, s, side->from, index, side->from,
+                        step_frequency(colouring->liveness, side->from / 2), LINK_OVERLAP);
+    }
+}
+
 static void add_sides(Colouring *colouring, const Demand *demand)
 {
     const Liveness *liveness = colouring->liveness;
@@ -248,7 +269,7 @@ static void add_sides(Colouring *colouring, const Demand *demand)
     const ValueId *values = operand_values(liveness, demand->operand);
     uint32_t tied = tied_operand(colouring, demand);
     bool fixed = operand->flags & OPERAND_PHYSICAL;
-    bool exclusive = tied != NONE && operand_at(colouring, tied)->flags & OPERAND_EARLY_CLOBBER;
+    bool exclusive = is_exclusive(colouring, demand->step, demand->operand);
     Point point = read_point(demand->step);
     uint32_t anchor =
         tied == NONE || fixed
@@ -269,6 +290,8 @@ static void add_sides(Colouring *colouring, const Demand *demand)
         segment_at(colouring, side)->operand_lane = (uint8_t)lane;
         if (values[lane] != NONE)
             link_side(colouring, side, exclusive);
+        if (values[lane] != NONE && !exclusive)
+            link_to_other_readers(colouring, side);
         if (fixed) {
             LaneId at = colouring->bank->function->target->registers[operand->reg].lanes[lane];
             segment_take_lane(colouring, side, at - colouring->bank->file->first_lane);

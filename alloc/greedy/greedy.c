@@ -92,6 +92,8 @@ static void assign_all(Colouring *colouring)
         place(&greedy, bundle);
     if (!colouring->lessons->changed && !(colouring->bank->disabled_steps & STEP_RECOLOUR))
         greedy_recolour(&greedy);
+    if (!colouring->lessons->changed && !(colouring->bank->disabled_steps & STEP_PARK))
+        colouring_park_spilled(colouring);
 }
 
 void greedy_run(const Allocator *allocator, Problem *problem, Outcome *outcome)

@@ -102,9 +102,47 @@ static bool move_bundle(Greedy *greedy, const Segment *segment, LaneId lane)
     return false;
 }
 
+static bool fits_alone(Colouring *colouring, uint32_t index, LaneId lane)
+{
+    const Segment *segment = segment_at(colouring, index);
+    uint64_t allowed[MASK_WORDS];
+    segment_allowed(colouring, segment, segment->from, segment->to, allowed);
+    return bits_has(allowed, lane) &&
+           segment_fits(colouring, index, lane, segment->from, segment->to);
+}
+
+/* The move may be cheaper on colder edges, as when an argument stays put on an early exit. */
+static bool move_part_of_bundle(Greedy *greedy, uint32_t index, LaneId lane)
+{
+    Colouring *colouring = greedy->colouring;
+    uint32_t bundle = segment_at(colouring, index)->bundle;
+    uint32_t base = (uint32_t)(lane - segment_at(colouring, index)->offset);
+    if (bundle == NONE || base >= colouring->bank->lane_count ||
+        !bundle_at(colouring, bundle)->spans_blocks || bundle_at(colouring, bundle)->has_spares ||
+        !fits_alone(colouring, index, lane))
+        return false;
+    greedy->effort_left -= 2 * (int64_t)bundle_at(colouring, bundle)->count;
+    greedy_move_part(greedy, bundle, (LaneId)base, links_kept(colouring, bundle, (LaneId)base));
+    return segment_at(colouring, index)->lane == lane;
+}
+
 static bool is_broken(const Segment *a, const Segment *b)
 {
     return a->lane != b->lane && a->lane != NO_LANE && b->lane != NO_LANE && a->bundle != b->bundle;
+}
+
+static void mend(Greedy *greedy, uint32_t link)
+{
+    Colouring *colouring = greedy->colouring;
+    const Segment *a = segment_at(colouring, colouring->links.items[link].other);
+    const Segment *b = segment_at(colouring, colouring->links.items[link + 1].other);
+    if (!is_broken(a, b) || move_bundle(greedy, a, b->lane) || move_bundle(greedy, b, a->lane))
+        return;
+    for (uint32_t half = link; half < link + 2; half++) {
+        LaneId lane = segment_at(colouring, colouring->links.items[half ^ 1].other)->lane;
+        if (move_part_of_bundle(greedy, colouring->links.items[half].other, lane))
+            return;
+    }
 }
 
 void greedy_recolour(Greedy *greedy)
@@ -119,11 +157,6 @@ void greedy_recolour(Greedy *greedy)
     }
     sort_entries(broken, count, colouring->scratch);
     greedy_allow_effort(greedy);
-    for (uint32_t n = 0; n < count && greedy->effort_left > 0; n++) {
-        const Link *link = &colouring->links.items[(uint32_t)broken[n]];
-        const Segment *a = segment_at(colouring, link[0].other);
-        const Segment *b = segment_at(colouring, link[1].other);
-        if (is_broken(a, b) && !move_bundle(greedy, a, b->lane))
-            move_bundle(greedy, b, a->lane);
-    }
+    for (uint32_t n = 0; n < count && greedy->effort_left > 0; n++)
+        mend(greedy, (uint32_t)broken[n]);
 }

@@ -10,6 +10,8 @@ static const double LEAST_WEIGHT = 1e-6;
 /* Keeping a hint saves its move for certain; merely suiting a part may save nothing. */
 static const double PER_HINT = 2;
 static const double PER_BLOCKED = 2;
+/* New moves must cost less than this share of those that they replace. */
+static const double WORTH_MOVING = 0.95;
 
 static void score_part(Greedy *greedy, uint32_t part)
 {
@@ -60,7 +62,8 @@ static uint32_t best_bit(Greedy *greedy, uint32_t excluded)
     return best;
 }
 
-static void add_links(Greedy *greedy, uint32_t part, uint32_t first)
+/* Unless `only_other` is NONE, the source side will have that bit and no other. */
+static void add_links(Greedy *greedy, uint32_t part, uint32_t first, uint32_t only_other)
 {
     const Parts *parts = &greedy->parts;
     const Colouring *colouring = greedy->colouring;
@@ -73,7 +76,8 @@ static void add_links(Greedy *greedy, uint32_t part, uint32_t first)
             uint32_t hint = part_hint(parts, segment, link);
             if (hint == first)
                 min_cut_pull_to_sink(&greedy->cut, part, link->weight);
-            else if (hint != NONE && bits_has(part_bases(parts, part), hint))
+            else if (hint != NONE && (only_other == NONE ? bits_has(part_bases(parts, part), hint)
+                                                         : hint == only_other))
                 min_cut_pull_to_source(&greedy->cut, part, link->weight);
             else if (other < part && segment_at(colouring, link->other)->offset ==
                                          segment_at(colouring, segment)->offset)
@@ -93,7 +97,7 @@ static double cut_parts(Greedy *greedy, uint32_t first, uint32_t second)
             min_cut_pull_to_source(&greedy->cut, part, INFINITY);
         else if (second == NONE || !bits_has(bases, second))
             min_cut_pull_to_sink(&greedy->cut, part, INFINITY);
-        add_links(greedy, part, first);
+        add_links(greedy, part, first, NONE);
     }
     return min_cut_solve(&greedy->cut, INFINITY);
 }
@@ -110,11 +114,26 @@ static double price_of_blocked_parts(const Parts *parts)
     return price;
 }
 
-static void take_whole(Parts *parts, LaneId base)
+static double price_of_opening(const Colouring *colouring, uint32_t bundle, LaneId base)
 {
+    uint64_t lanes[MASK_WORDS] = {0};
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    for (int32_t lane = 0; lane < segment_at(colouring, s)->lanes; lane++)
+        bits_add(lanes, (uint32_t)(base + segment_at(colouring, s)->offset + lane));
+    mask_and(lanes, colouring->unopened, colouring->words);
+    return colouring->bank->save_price *
+           bank_natives(colouring->bank, mask_count(lanes, colouring->words));
+}
+
+/* Gives the parts that are not taken yet this base. */
+static void take_rest(Parts *parts, LaneId base)
+{
+    parts->chosen.count = 0;
     for (uint32_t part = 0; part < parts->parts.count; part++)
-        vec_push(parts->colouring->scratch, &parts->chosen, part);
-    parts_take_chosen(parts, BUNDLE_PART, (uint32_t)(base + parts->bias));
+        if (!parts->parts.items[part].taken)
+            vec_push(parts->colouring->scratch, &parts->chosen, part);
+    if (parts->chosen.count)
+        parts_take_chosen(parts, BUNDLE_PART, (uint32_t)(base + parts->bias));
 }
 
 static void take_sink_side(Greedy *greedy, uint32_t first)
@@ -137,15 +156,36 @@ void greedy_split(Greedy *greedy, uint32_t bundle)
         colouring_may_open(colouring)
             ? NO_LANE
             : bundle_find_base(colouring, bundle, bundle_at(colouring, bundle)->allowed);
-    double opening = colouring->bank->save_price *
-                     bank_natives(colouring->bank, bundle_at(colouring, bundle)->width);
+    double opening = unopened == NO_LANE ? 0 : price_of_opening(colouring, bundle, unopened);
     parts_make(parts, colouring, bundle);
     parts->chosen.count = 0;
     uint32_t first = best_bit(greedy, NONE);
     double price = first == NONE ? 0 : cut_parts(greedy, first, best_bit(greedy, first));
     if (unopened != NO_LANE && price + price_of_blocked_parts(parts) > opening)
-        take_whole(parts, unopened);
+        take_rest(parts, unopened);
     else if (first != NONE)
         take_sink_side(greedy, first);
     parts_queue_rest(parts);
+}
+
+void greedy_move_part(Greedy *greedy, uint32_t bundle, LaneId base, double lost)
+{
+    Colouring *colouring = greedy->colouring;
+    Parts *parts = &greedy->parts;
+    LaneId previous = bundle_at(colouring, bundle)->base;
+    bundle_unassign(colouring, bundle);
+    parts_make(parts, colouring, bundle);
+    uint32_t bit = (uint32_t)(base + parts->bias);
+    min_cut_reset(&greedy->cut, parts->parts.count);
+    for (uint32_t part = 0; part < parts->parts.count; part++) {
+        /* The slight pull keeps the change as small as the gain allows. */
+        min_cut_pull_to_source(&greedy->cut, part,
+                               bits_has(part_bases(parts, part), bit) ? LEAST_WEIGHT * lost
+                                                                      : INFINITY);
+        add_links(greedy, part, bit, (uint32_t)(previous + parts->bias));
+    }
+    parts->chosen.count = 0;
+    if (min_cut_solve(&greedy->cut, WORTH_MOVING * lost) < WORTH_MOVING * lost)
+        take_sink_side(greedy, bit);
+    take_rest(parts, previous);
 }

@@ -25,6 +25,9 @@ static inline void greedy_allow_effort(Greedy *greedy)
  */
 void greedy_split(Greedy *greedy, uint32_t bundle);
 
+/* Moves as much of an assigned bundle to `base` as pays. Staying breaks links of weight `lost`. */
+void greedy_move_part(Greedy *greedy, uint32_t bundle, LaneId base, double lost);
+
 /* recolour.c */
 
 /* Gives a bundle without lanes this base, if the few bundles in its way find other free lanes and

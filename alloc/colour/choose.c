@@ -1,0 +1,172 @@
+/* Picks a free base for a bundle. */
+#include "alloc/colour/colouring.h"
+
+enum {
+    FEW_SEGMENTS = 16
+};
+
+static void add_hint(Hints *hints, LaneId base, float weight)
+{
+    uint32_t at = 0;
+    while (at < hints->count && hints->items[at].base != base)
+        at++;
+    if (at < hints->count)
+        weight += hints->items[at].weight;
+    else if (hints->count < MAX_HINTS)
+        hints->count++;
+    else if (weight <= hints->items[--at].weight)
+        return;
+    for (; at && hints->items[at - 1].weight < weight; at--)
+        hints->items[at] = hints->items[at - 1];
+    hints->items[at] = (struct Hint){base, weight};
+}
+
+void bundle_hints(const Colouring *colouring, uint32_t bundle, Hints *hints)
+{
+    hints->count = 0;
+    if (!bundle_at(colouring, bundle)->has_links)
+        return;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            const Link *link = &colouring->links.items[l];
+            const Segment *other = segment_at(colouring, link->other);
+            uint32_t base = (uint32_t)(other->lane - segment_at(colouring, s)->offset);
+            if (other->lane != NO_LANE && other->bundle != bundle &&
+                base < colouring->bank->lane_count)
+                add_hint(hints, (LaneId)base, link->weight);
+        }
+    }
+}
+
+void mask_without_unopened(const Colouring *colouring, const Segment *segment, int32_t offset,
+                           uint64_t *bases)
+{
+    for (int32_t lane = 0; lane < segment->lanes; lane++)
+        for (uint32_t w = 0; w < colouring->words; w++)
+            bases[w] &= ~bits_window(colouring->unopened, colouring->words,
+                                     64 * (int32_t)w + offset + lane);
+}
+
+void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases)
+{
+    mask_copy(bases, bundle_at(colouring, bundle)->allowed, colouring->words);
+    if (colouring_may_open(colouring) || colouring->order_count == colouring->free_of_charge)
+        return;
+    if (bundle_at(colouring, bundle)->width == 1) {
+        mask_and_not(bases, colouring->unopened, colouring->words);
+        return;
+    }
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    mask_without_unopened(colouring, segment_at(colouring, s), segment_at(colouring, s)->offset,
+                          bases);
+}
+
+/* `blocker` is the patch that ruled out the last base, and is likely to rule out this one. */
+static inline bool footprint_fits(const Occupancy *occupancy, const Footprint *footprint,
+                                  uint32_t base, uint32_t *blocker)
+{
+    const Patch *patches = footprint->items;
+    if (occupancy_row(occupancy, patches[*blocker].word)[(int32_t)base + patches[*blocker].offset] &
+        patches[*blocker].points)
+        return false;
+    for (uint32_t p = 0; p < footprint->count; p++) {
+        if (occupancy_row(occupancy, patches[p].word)[(int32_t)base + patches[p].offset] &
+            patches[p].points) {
+            *blocker = p;
+            return false;
+        }
+    }
+    return true;
+}
+
+static LaneId first_free_base(Colouring *colouring, const Footprint *footprint,
+                              const uint64_t *bases)
+{
+    LaneId unopened = NO_LANE;
+    uint32_t blocker = 0;
+    for (uint32_t n = 0; n < colouring->order_count; n++) {
+        LaneId base = colouring->order[n];
+        if (!bits_has(bases, base) ||
+            !footprint_fits(&colouring->occupancy, footprint, base, &blocker))
+            continue;
+        if (n < colouring->free_of_charge || !bits_has(colouring->unopened, base))
+            return base;
+        unopened = unopened == NO_LANE ? base : unopened;
+    }
+    return unopened;
+}
+
+/* A move is cheapest when its lane is idle on the far side too: it then joins no chain or cycle. */
+static LaneId base_clear_of_moves(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
+{
+    Footprint wider = {0};
+    footprint_merge(&wider, bundle_footprint(colouring, bundle), 0, colouring->scratch);
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        const Segment *own = segment_at(colouring, s);
+        FOR_EACH_LINK(l, colouring, s)
+        {
+            Point far = colouring->links.items[l ^ 1].point;
+            if (segment_at(colouring, colouring->links.items[l].other)->bundle != bundle)
+                footprint_add(&wider, own->offset, own->lanes, far, far + 1, colouring->scratch);
+        }
+    }
+    LaneId base = first_free_base(colouring, &wider, bases);
+    return base == NO_LANE || bits_has(colouring->unopened, base) ? NO_LANE : base;
+}
+
+/* The lane of a value that dies where this one is defined, or NO_LANE. Many instructions have a
+ * shorter form that overwrites an input. */
+static LaneId lane_of_dying_input(const Colouring *colouring, const Segment *result)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Instruction *instruction = step_instruction(liveness, result->from / 2);
+    for (uint32_t index = instruction->first_operand;
+         index < instruction->first_operand + instruction->operand_count; index++) {
+        ValueId v =
+            liveness->operand_lanes[index] == NONE ? NONE : operand_values(liveness, index)[0];
+        if (v == NONE || liveness->values[v].file != colouring->bank->id ||
+            colouring->of_value[v].first == colouring->of_value[v].end)
+            continue;
+        const Segment *input = segment_at(colouring, colouring->of_value[v].end - 1);
+        if (input->to == result->from)
+            return input->lane;
+    }
+    return NO_LANE;
+}
+
+static LaneId base_for_one_patch(Colouring *colouring, const Segment *only, const uint64_t *bases)
+{
+    Patch patch = {only->from / 64, 0, points_in_word(only->from / 64, only->from, only->to)};
+    if (only->flags & SEGMENT_DEFINES && !colouring->bank->file->sets_occupancy) {
+        LaneId lane = lane_of_dying_input(colouring, only);
+        if (lane != NO_LANE && bits_has(bases, lane) &&
+            bits_has(colouring->bank->free_of_charge, lane) &&
+            !bits_has(colouring->residency->scarce, lane) &&
+            !(occupancy_row(&colouring->occupancy, patch.word)[lane] & patch.points))
+            return lane;
+    }
+    return first_free_base(colouring, &(Footprint){&patch, 1, 1}, bases);
+}
+
+LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases)
+{
+    Hints hints;
+    bundle_hints(colouring, index, &hints);
+    for (uint32_t h = 0; h < hints.count; h++)
+        if (bits_has(bases, hints.items[h].base) &&
+            bundle_fits(colouring, index, hints.items[h].base))
+            return hints.items[h].base;
+    const Bundle *bundle = bundle_at(colouring, index);
+    bool may_matter = hints.count && bundle->count <= FEW_SEGMENTS &&
+                      masks_meet(bases, colouring->bank->free_of_charge, colouring->words);
+    LaneId base = may_matter ? base_clear_of_moves(colouring, index, bases) : NO_LANE;
+    if (base != NO_LANE)
+        return base;
+    const Segment *only = segment_at(colouring, bundle->first);
+    if (bundle->count > 1 || only->lanes > 1 || only->from / 64 != (only->to - 1) / 64)
+        return first_free_base(colouring, bundle_footprint(colouring, index), bases);
+    return base_for_one_patch(colouring, only, bases);
+}
