@@ -83,7 +83,7 @@ class Applier
     MCRegister liveInRegister(LaneId lane) const;
     void listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const;
     void listAllLiveIns();
-    void keepLiveUntilExit(uint32_t block) const;
+    void keepLiveUntilExit(uint32_t index) const;
 
     /* apply_debug_values.cpp */
     bool watchOperand(const MachineOperand &from, Operand &operand) const;

@@ -43,7 +43,7 @@ void applyAllocation(MachineFunction &function, const Reading &reading,
 
 /* For a phase without a valid allocation: makes the function trap at its entry, and gives it
  * arbitrary registers so that the compiler can go on to the next. */
-void applyTrap(MachineFunction &function, const Reading &reading, const Analyses &analyses,
+void applyTrap(MachineFunction &source, const Reading &reading, const Analyses &analyses,
                Arena *scratch);
 
 } // namespace ralab

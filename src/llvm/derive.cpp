@@ -216,6 +216,7 @@ class Deriver
                 seen.set(reg.id());
             }
         std::vector<std::pair<uint64_t, unsigned>> order;
+        order.reserve(candidates.size());
         for (unsigned c = 0; c < candidates.size(); c++)
             order.emplace_back(sortKey(candidates[c]), c);
         std::sort(order.begin(), order.end());

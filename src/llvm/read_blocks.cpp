@@ -239,12 +239,12 @@ void Reader::readEdges(uint32_t block)
         bool early = exit && leavesEarly(*exit, to);
         double share = frequency * from.getSuccProbability(next).getNumerator() /
                        llvm::BranchProbability::getDenominator();
-        if (continues && early)
-            addEdge(block, to, share, ALL_FILES);
-        else if (!continues && (!early || allLeaveEarly))
-            addEdge(block, to, share,
-                    early || &to == threadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
-        if (&to == threadless)
+        if (early != continues && !(early && allLeaveEarly))
+            continue;
+        bool isThreadless = *next == threadless;
+        addEdge(block, to, share,
+                early || isThreadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
+        if (isThreadless)
             vec_push(arena, &threadlessEdges, function.edges.count - 1);
         if (isSkippedByThreads(to)) {
             function.blocks.items[block].no_edit_at_end = ALL_FILES;

@@ -108,18 +108,20 @@ bool Reader::readRenaming(MachineInstr &instruction, const Opcode &opcode)
     RenamingForm form = formOf(instruction, opcode.role);
     for (unsigned o = form.first; o < form.end; o += form.step) {
         MachineOperand &input = instruction.getOperand(o);
-        const MachineOperand *next = o + 1 < instruction.getNumOperands() ? &input + 1 : nullptr;
+        /* What follows a source says where it comes from or goes to. */
+        const MachineOperand &next =
+            instruction.getOperand(std::min(o + 1, instruction.getNumOperands() - 1));
         Operand use;
         if (!view(input, use) || sampleOf(use).file != sampleOf(definition).file)
             return false;
         if (instruction.isPHI()) {
-            use.from_block = next->getMBB()->getNumber();
+            use.from_block = next.getMBB()->getNumber();
         } else if (instruction.isExtractSubreg()) {
-            use.first_lane += firstLaneOf(use, next->getImm());
+            use.first_lane += firstLaneOf(use, next.getImm());
             use.lane_count = definition.lane_count;
             use.cls = definition.cls;
-        } else if (next && next->isImm()) {
-            use.into_lane = firstLaneOf(definition, next->getImm());
+        } else if (next.isImm()) {
+            use.into_lane = firstLaneOf(definition, next.getImm());
         } else if (opcode.role == Role::FormTuple) {
             use.into_lane = o - 1;
         } else if (use.lane_count != definition.lane_count) {

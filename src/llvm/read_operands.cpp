@@ -248,11 +248,10 @@ bool Reader::repeatsRegister(ArrayRef<Pending> operands)
     return false;
 }
 
-void Reader::addPendingOperands()
+/* A leader takes on what its followers demand. */
+void Reader::findLeaders()
 {
-    bool mayFollow = hasTie || hasImplicitVirtual ||
-                     (machine.architecture.repeatsShareRegister && repeatsRegister(pending));
-    for (unsigned p = 0; mayFollow && p < pending.size(); p++) {
+    for (unsigned p = 0; p < pending.size(); p++) {
         Pending &own = pending[p];
         if (own.operand.flags & OPERAND_PHYSICAL || (own.leader = findLeader(p)) < 0)
             continue;
@@ -270,7 +269,13 @@ void Reader::addPendingOperands()
             ownClass.member_count < leaderClass.member_count)
             leader.cls = own.operand.cls;
     }
+}
 
+void Reader::addPendingOperands()
+{
+    if (hasTie || hasImplicitVirtual ||
+        (machine.architecture.repeatsShareRegister && repeatsRegister(pending)))
+        findLeaders();
     uint32_t first = function.operands.count;
     for (Pending &own : pending)
         if (own.leader < 0) {

@@ -56,14 +56,15 @@ class Reader
     void noteExecWrite(const MachineInstr &instruction, Role role);
 
     /* read_operands.cpp */
-    bool view(const MachineOperand &source, Operand &operand, uint16_t *withinLane = nullptr);
+    bool view(const MachineOperand &from, Operand &operand, uint16_t *withinLane = nullptr);
     uint32_t virtualNumber(llvm::Register reg);
     void gatherOperands(MachineInstr &instruction, const Opcode &opcode);
-    void gatherPhysical(MachineOperand &source);
+    void gatherPhysical(MachineOperand &from);
     ClassId acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
                           ClassId actual);
     static bool repeatsRegister(ArrayRef<Pending> operands);
     int findLeader(unsigned index) const;
+    void findLeaders();
     void dropOverlappingDefinitions();
     void addPendingOperands();
     void tie(Pending &definition, Pending &use);

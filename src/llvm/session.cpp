@@ -72,7 +72,7 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
 
     report.open(settings.report, "ae");
     if (report.file && report.file != stdout)
-        setbuf(report.file, nullptr);
+        setvbuf(report.file, nullptr, _IONBF, 0);
     inputs.open(settings.dump, "we");
     allocated.open(settings.dumpAllocated, "we");
     for (Output *output : {&inputs, &allocated})

@@ -66,7 +66,7 @@ class Session
     void dumpAllocated(const Function &function, const Allocation *allocation); /* null: unknown */
 
     /* Takes a row from result_of_phase, and adds it to those of the function's earlier phases. */
-    void addToReport(json_t *row);
+    void addToReport(json_t *phase);
     /* Writes the function's row, if it has one. */
     void finishFunction();
 
