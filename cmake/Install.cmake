@@ -33,6 +33,9 @@ if(TARGET ralab-llvm)
   install(TARGETS ralab-llvm LIBRARY DESTINATION ${plugin_folder})
   set(CPACK_DEBIAN_PACKAGE_DEPENDS llvm-22)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", clang-22")
+else()
+  # One from an earlier configuration would still be found, and no longer be rebuilt.
+  file(REMOVE ${PROJECT_BINARY_DIR}/ralab-llvm.so)
 endif()
 
 include(CMakePackageConfigHelpers)
