@@ -16,11 +16,11 @@ class Reported(CommandTest):
         self.assertLess(rows["greedy"]["reloads"], rows["llvm-greedy"]["reloads"])
         self.assertLess(rows["greedy"]["cost"], rows["llvm-greedy"]["cost"])
 
-    def test_tiles_that_fill_the_vgprs_take_a_fraction_of_llvms_moves(self):
+    def test_tiles_that_fill_the_vgprs_are_not_spilled_and_seldom_moved(self):
         """The opcode confines the tiles to the 256 VGPRs, and an address needs one more."""
         rows = self.results("amdgcn-mfma-pipelined-tile", "greedy,llvm-greedy")
         self.assertLess(rows["greedy"]["moves"], rows["llvm-greedy"]["moves"] / 4)
-        self.assertLess(rows["greedy"]["cost"], rows["llvm-greedy"]["cost"])
+        self.assertEqual(rows["greedy"]["reloads"], 0)
 
     def test_tiles_that_may_be_in_agprs_stay_in_place(self):
         rows = self.results("amdgcn-mfma-pipelined-tile", "greedy",

@@ -19,6 +19,16 @@ const Function *toy_function(const char *body)
     return function;
 }
 
+const Function *function_in_file(const char *path, const char *name)
+{
+    Module module = module_of_file(path);
+    for (uint32_t f = 0; f < module.count; f++)
+        if (!strcmp(module.items[f].function.name, name))
+            return &module.items[f].function;
+    cr_fatal("%s has no function %s", path, name);
+    return NULL;
+}
+
 uint32_t operand_of(const Function *function, const char *opcode, uint32_t nth)
 {
     for (uint32_t i = 0; i < function->instructions.count; i++) {

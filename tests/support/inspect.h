@@ -10,6 +10,9 @@ const Function *function_on(const char *target, const char *body);
 /* On the target of toy.h. */
 const Function *toy_function(const char *body);
 
+/* The first phase of a function in a .ra file. */
+const Function *function_in_file(const char *path, const char *name);
+
 /* The index of the nth register operand of the first instruction with this opcode. */
 uint32_t operand_of(const Function *function, const char *opcode, uint32_t nth);
 const Register *register_of(const Trial *trial, const char *opcode, uint32_t nth);

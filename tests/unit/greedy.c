@@ -93,6 +93,42 @@ Test(copies, a_merge_shares_with_its_back_edge_and_copies_on_entry)
                 0.2);
 }
 
+Test(copies, a_delay_line_shifts_without_a_cycle)
+{
+    expect_cost("greedy",
+                toy_function("bb.0:\n successors: bb.1\n %x:gpr, %y:gpr = LOAD\n"
+                             "bb.1:\n successors: bb.1, bb.2\n"
+                             " %older:gpr = PHI %x, bb.0, %old, bb.1\n"
+                             " %old:gpr = PHI %y, bb.0, %new, bb.1\n"
+                             " %new:gpr = ADD %older, %old\n BR\n"
+                             "bb.2:\n RET\n"),
+                2 * 0.2 * 7);
+}
+
+Test(callee_saved, strided_pairs_open_two_rather_than_move_in_a_loop)
+{
+    const Function *function = function_in_file("corpus/aarch64/sme2.ra", "transposed_dot_x2");
+    cr_assert(eq(u32, allocate_function("greedy", function).score.copies, 0));
+}
+
+/* One value more than vrrc has registers. The other half of the file is idle. */
+static const Function *crowded_class(void)
+{
+    const char *loads = "callee-saved: none\n";
+    const char *stores = "";
+    for (uint32_t n = 0; n < 33; n++) {
+        loads = arena_printf(test_arena(), "%s%%%u:vrrc = LOAD\n", loads, n);
+        stores = arena_printf(test_arena(), "%sSTORE %%%u\n", stores, n);
+    }
+    return function_on("ppc64le", arena_printf(test_arena(), "%s%s", loads, stores));
+}
+
+Test(spills, a_value_that_its_class_has_no_room_for_waits_in_another_register)
+{
+    expect_cost("greedy", crowded_class(), 2 * 0.2);
+    expect_cost("greedy:no-park", crowded_class(), 5);
+}
+
 /* Random functions have the pressure, and the kernels have the early exits and the loops. */
 static Module mixed_sample(void)
 {
@@ -101,6 +137,7 @@ static Module mixed_sample(void)
     Module kernels = module_of_file("corpus/aarch64/sve.ra");
     for (uint32_t f = 0; f < kernels.count; f++)
         vec_push(test_arena(), &sample, kernels.items[f]);
+    vec_push(test_arena(), &sample, {.function = *crowded_class()});
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     for (uint32_t seed = 0; seed < 150; seed++) {
         Generated made = generate_function(target, &recipe, seed, test_arena(), test_scratch());

@@ -27,6 +27,16 @@ Test(ties, one_on_a_live_value_costs_one_copy)
               0.2);
 }
 
+Test(ties, a_tied_use_and_a_fixed_one_read_their_value_from_one_register)
+{
+    both_cost(toy_function("%mask:vec = LOAD\n"
+                           "$v3 = COPY %mask\n"
+                           "%less:vec = AND %mask(tied-def 0), $v3\n"
+                           "$v3 = COPY %less\n"
+                           "USE $v3\n"),
+              0);
+}
+
 Test(early_clobbers, a_source_and_a_result_wanted_in_one_register_cost_one_copy)
 {
     both_cost(toy_function("liveins: $r0\n"
@@ -230,17 +240,28 @@ Test(runs, a_value_is_defined_where_a_later_step_wants_it_if_no_edit_may_come_be
               0);
 }
 
-Test(infeasible, the_verdict_names_the_instruction_and_its_demands)
+static void expect_infeasible(const char *body, const char *reason)
 {
-    const Function *function = toy_function("%a:first = LOAD\n"
-                                            "%b:first = LOAD\n"
-                                            "early-clobber %c:first = CROWDED %a, %b\n");
     FOR_EACH_HEURISTIC(name)
     {
-        Outcome outcome = attempt_function(*name, function).outcome;
+        Outcome outcome = attempt_function(*name, toy_function(body)).outcome;
         cr_assert(eq(int, outcome.status, OUTCOME_INFEASIBLE));
-        cr_assert(strstr(outcome.message, "CROWDED (instruction 2)") &&
-                      strstr(outcome.message, "early-clobber result in first, use in first"),
-                  "%s", outcome.message);
+        cr_assert(strstr(outcome.message, reason) != NULL, "%s", outcome.message);
     }
+}
+
+Test(infeasible, the_verdict_names_the_instruction_and_its_demands)
+{
+    expect_infeasible("%a:first = LOAD\n"
+                      "%b:first = LOAD\n"
+                      "early-clobber %c:first = CROWDED %a, %b\n",
+                      "CROWDED (instruction 2): early-clobber result in first, use in first");
+}
+
+Test(infeasible, the_verdict_names_a_call_that_a_value_cannot_get_round)
+{
+    expect_infeasible("%a:vec = LOAD\n"
+                      "no-edit CALL clobber(call)\n"
+                      "USE %a\n",
+                      "CALL (instruction 1)");
 }

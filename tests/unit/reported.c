@@ -4,15 +4,10 @@
 #include "constraints/what_if.h"
 #include "support/inspect.h"
 
-/* The first phase of a function: on RISC-V the vectors, and on AMDGPU the SGPRs. */
+/* The first phase has the vectors on RISC-V, and the SGPRs on AMDGPU. */
 static const Function *reported(const char *file, const char *name)
 {
-    Module module = module_of_file(arena_printf(test_arena(), "corpus/reported/%s.ra", file));
-    for (uint32_t f = 0; f < module.count; f++)
-        if (!strcmp(module.items[f].function.name, name))
-            return &module.items[f].function;
-    cr_fatal("%s has no function %s", file, name);
-    return NULL;
+    return function_in_file(arena_printf(test_arena(), "corpus/reported/%s.ra", file), name);
 }
 
 static Trial allocate_reported(const char *file, const char *name)
@@ -76,7 +71,7 @@ Test(riscv64, under_the_overlap_rule_of_the_isa_a_mask_chain_stays_in_v0)
     cr_assert(what_if_apply(&(WhatIf){.rvv_overlap = true},
                             reported("riscv64-mask-chain-v0", "clip"), test_arena(), &relaxed,
                             &diagnostic));
-    expect_cost("ilp", &relaxed, 0);
+    expect_cost("greedy", &relaxed, 0);
 }
 
 /* Each XXMFACC stands after the call before it, so the rows pass through an accumulator, where no
