@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import RALAB, CommandTest
+from harness import RALAB, ROOT, CommandTest
 
 COLUMNS = ["allocated", "infeasible", "failed", "optimal", "fallbacks", "cost"]
 
@@ -50,10 +50,24 @@ class Fuzz(CommandTest):
                          {"greedy": 10000, "linear-scan": 10000})
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_allocators_name_the_instruction_that_is_infeasible(self):
+        self.ralab("gen", "-n", 40, "--infeasible", 100, "--size", 12, "-o", "impossible.ra")
+        results = self.compare("impossible.ra", "-a", "greedy,linear-scan,ilp", status=1)["results"]
+        self.assertEqual([result["status"] for result in results], ["infeasible"] * 120)
+        for result in results:
+            self.assertIn("IMPOSSIBLE", result["message"])
+
     def test_a_right_verdict_of_infeasible_is_no_failure(self):
         table = summary(self.ralab("fuzz", "-n", 100, "--infeasible", 50, "-a", "greedy").stdout)
         self.assertEqual(table["greedy"]["allocated"] + table["greedy"]["infeasible"], 100)
         self.assertGreater(table["greedy"]["infeasible"], 30)
+
+    def test_inputs_that_once_failed(self):
+        results = self.compare(ROOT / "tests/data/reduced", "-a", "greedy,linear-scan")["results"]
+        self.assertEqual({result["status"] for result in results}, {"ok"})
+
+    def test_heuristics_allocate_larger_functions(self):
+        self.ralab("fuzz", "-n", 200, "--size", "200..800", "--pressure", "10..80")
 
     def test_no_allocation_beats_the_bound_of_ilp(self):
         done = self.ralab("fuzz", "-a", "ilp,greedy,linear-scan", "--shape", "tiny", "-n", 200)
