@@ -69,7 +69,7 @@ ALL_PROGRAMS = [
     Program("eigen_gemm_sve", "{real}/eigen_gemm_sve.ll", ("aarch64",), count=47, only="^@_Z4gebp"),
     Program("hwy_math", "{real}/hwy_math.ll", count=96),
     Program("hwy_math_neon", "{real}/hwy_math_neon.ll", ("aarch64",), count=96),
-    # Its scratch buffer depends on the clock.
+    # Its scratch buffer gets undefined lanes.
     Program("hwy_sort", "{real}/hwy_sort.ll", ("riscv64", "aarch64"), count=3001,
             compared_buffers=1, only="^@_Z6vqsort"),
 ]
@@ -105,6 +105,13 @@ def execute(*command):
     return done.stdout
 
 
+def without_truncating_conversions(module):
+    """qemu 7.2 aborts on RVV's vfcvt.rtz, so these get the dynamic rounding mode instead."""
+    module = re.sub(r"^declare .*cvt\.rtz\..*", "", module, flags=re.M)
+    return re.sub(r"(@llvm\.riscv\.vf[nw]?cvt)\.rtz(\..*)(, i64 [^,)]+\))", r"\1\2, i64 7\3",
+                  module)
+
+
 class Build:
     """One program for one target at one level, in a folder of its own."""
 
@@ -121,7 +128,7 @@ class Build:
     def optimize(self):
         source = self.program.source.replace("{real}", f"{self.settings.real}/{self.target}")
         if source.endswith(".ll"):
-            shutil.copy(source, self.module)
+            self.module.write_text(without_truncating_conversions(Path(source).read_text()))
         else:
             # The host's headers come last, and only for the libraries that are all header.
             execute(*self.clang, "-nostdlibinc", "-idirafter",

@@ -37,6 +37,16 @@ float fetch_float(long index)
     return fetch_vector(index)[1];
 }
 
+/* Highway's sort gets its random seed from here. */
+void fill_seed(const void *heap, size_t count,
+               uint64_t *seed) __asm__("_ZN3hwy6Sorter11Fill24BytesEPKvmPv");
+
+void fill_seed(const void *heap, size_t count, uint64_t *seed)
+{
+    (void)heap;
+    seed[0] = seed[1] = seed[2] = count * 0x9e3779b97f4a7c15;
+}
+
 int main(void)
 {
     static _Alignas(256) uint32_t buffers[BUFFERS][WORDS];
