@@ -49,7 +49,7 @@ Allocation placement_realize(Problem *problem, const Liveness *liveness, Placeme
         .placement = placement,
         .weights = &problem->options->weights,
         .arena = problem->arena,
-        .scratch = problem->scratch,
+        .scratch = arena_borrow(problem->scratch),
         .allocation = {.registers = placement->registers,
                        .erased = arena_zeros(problem->arena, bool, function->instructions.count)},
     };
@@ -58,11 +58,13 @@ Allocation placement_realize(Problem *problem, const Liveness *liveness, Placeme
     realizer_fill_used_pieces(&realizer);
     for (FileId file = 0; realizer.transfers.count && file < function->target->file_count; file++)
         if (liveness->files >> file & 1)
-            realizer.gaps[file] = gaps_build(liveness, file, problem->scratch);
+            realizer.gaps[file] = gaps_build(liveness, file, realizer.scratch);
     if (realizer.slot_needs.count)
         realizer_place_stores(&realizer);
     if (realizer.transfers.count)
         realizer_emit(&realizer);
     erase_unread_originals(&realizer);
+    arena_give_back(problem->scratch);
+    allocation_sort_edits(&realizer.allocation, function, problem->scratch);
     return realizer.allocation;
 }

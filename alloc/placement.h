@@ -32,7 +32,7 @@ typedef struct {
 } Placement;
 
 /* Derives the edits: moves, reloads, rematerializations and primings where pieces start, spills by
- * minimum cut, and shared stack slots. */
+ * minimum cut, and shared stack slots. It borrows from the problem's `scratch`. */
 Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement);
 
 typedef enum {

@@ -17,8 +17,8 @@ typedef enum {
 } LocationKind;
 
 typedef struct {
-    uint32_t index;
-    uint8_t kind;
+    uint32_t index : 30;
+    uint32_t kind : 2;
 } Location;
 
 typedef struct {

@@ -74,6 +74,15 @@ void realizer_index_pieces(Realizer *realizer)
     for (ValueId v = 0; v < liveness->value_count; v++) {
         uint32_t unmerged = first[v];
         first[v] = end;
+        realizer->only_lane[v] =
+            lane_throughout(liveness, v, pieces + unmerged, first[v + 1] - unmerged);
+        if (realizer->only_lane[v] != NO_LANE) {
+            for (; unmerged < first[v + 1]; unmerged++, end++) {
+                pieces[end] = pieces[unmerged];
+                realizer->reach[end] = pieces[end].to;
+            }
+            continue;
+        }
         sort_by_start(pieces + unmerged, first[v + 1] - unmerged, scratch);
         for (; unmerged < first[v + 1]; unmerged++)
             end = append_piece(realizer, first[v], end, pieces[unmerged]);
@@ -106,6 +115,23 @@ uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point,
     return found;
 }
 
+/* Pieces that follow on in one lane are taken in one go. */
+static void take_filled_pieces(const Realizer *realizer, ValueId v, Occupancy *occupancy,
+                               LaneId first_lane)
+{
+    const Piece *pieces = realizer->pieces;
+    for (uint32_t p = realizer->first_piece[v], end = realizer->first_piece[v + 1]; p < end; p++) {
+        const Piece *first = &pieces[p];
+        if (!realizer->required[p] && first->from % 2 == 0)
+            continue;
+        while (p + 1 < end && realizer->required[p + 1] && pieces[p + 1].from == pieces[p].to &&
+               pieces[p + 1].lane == first->lane)
+            p++;
+        occupancy_take(occupancy, first->lane - first_lane,
+                       realizer->liveness->values[v].lane_count, first->from, pieces[p].to);
+    }
+}
+
 const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed)
 {
     Realizer *realizer = context;
@@ -115,14 +141,9 @@ const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed
         return occupancy;
     const RegisterFile *lanes = &realizer->function->target->files[file];
     *occupancy = occupancy_empty(liveness, lanes->lane_count, realizer->scratch);
-    for (uint32_t p = 0; p < realizer->first_piece[liveness->value_count]; p++) {
-        const Piece *piece = &realizer->pieces[p];
-        const Value *value = &liveness->values[piece->value];
-        if (value->file == file && (value->primed || !only_primed) &&
-            (realizer->required[p] || piece->from % 2))
-            occupancy_take(occupancy, piece->lane - lanes->first_lane, value->lane_count,
-                           piece->from, piece->to);
-    }
+    for (ValueId v = 0; v < liveness->value_count; v++)
+        if (liveness->values[v].file == file && (liveness->values[v].primed || !only_primed))
+            take_filled_pieces(realizer, v, occupancy, lanes->first_lane);
     return occupancy;
 }
 

@@ -12,8 +12,8 @@ typedef enum {
 } SiteKind;
 
 typedef struct {
-    uint32_t index;
-    uint8_t kind;
+    uint32_t index : 30;
+    uint32_t kind : 2;
 } Site;
 
 /* Until slots are numbered, a transfer names a slot by a value that uses it, or by that value plus
@@ -83,5 +83,5 @@ void realizer_place_stores(Realizer *realizer);
 
 /* sites.c */
 
-/* Orders the transfers of each site into edits. */
+/* Orders the transfers of each site into edits, which are left unsorted. */
 void realizer_emit(Realizer *realizer);

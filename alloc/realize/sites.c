@@ -103,19 +103,20 @@ void realizer_emit(Realizer *realizer)
     for (uint32_t p = 0; p < realizer->first_piece[realizer->liveness->value_count]; p++)
         lane_set_add(&orderer.paid_for, realizer->pieces[p].lane);
     uint64_t *entries = arena_array(realizer->scratch, uint64_t, count);
-    Transfer *transfers = arena_array(realizer->scratch, Transfer, count);
+    VEC(Transfer) together = {0};
     for (uint32_t t = 0; t < count; t++) {
         const PlacedTransfer *placed = &realizer->transfers.items[t];
         uint32_t group = rank_of(realizer, placed) * MAX_FILES + placed->file;
         entries[t] = sort_entry(group << SITE_BITS | placed->site.index, t);
     }
     sort_entries(entries, count, realizer->scratch);
-    vec_reserve(realizer->arena, &realizer->allocation.edits, count);
+    vec_reserve(realizer->arena, &realizer->allocation.edits, count + count / 4);
     for (uint32_t first = 0, end = 0; first < count; first = end) {
+        together.count = 0;
         for (; end < count && entries[end] >> 32 == entries[first] >> 32; end++)
-            transfers[end - first] = realizer->transfers.items[(uint32_t)entries[end]].transfer;
+            vec_push(realizer->scratch, &together,
+                     realizer->transfers.items[(uint32_t)entries[end]].transfer);
         MoveSite site = locate(realizer, entries + first, end - first);
-        parallel_moves_order(&orderer, &site, transfers, end - first);
+        parallel_moves_order(&orderer, &site, together.items, together.count);
     }
-    allocation_sort_edits(&realizer->allocation, realizer->function, realizer->scratch);
 }

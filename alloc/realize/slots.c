@@ -10,50 +10,94 @@ SlotGroups slot_groups_empty(Realizer *realizer)
                         .position = arena_array(realizer->scratch, uint32_t, count)};
 }
 
-static ValueId leader_of(SlotGroups *groups, ValueId value)
+/* The first range from `start` on that ends after `point`. */
+static uint32_t first_ending_after(const PointRanges *ranges, uint32_t start, Point point)
 {
-    const Liveness *liveness = groups->realizer->liveness;
+    for (uint32_t end = ranges->count; start < end;) {
+        uint32_t middle = (start + end) / 2;
+        if (ranges->items[middle].to <= point)
+            start = middle + 1;
+        else
+            end = middle;
+    }
+    return start;
+}
+
+void point_ranges_add(PointRanges *ranges, PointRange range, Arena *arena)
+{
+    uint32_t first = range.from ? first_ending_after(ranges, 0, range.from - 1) : 0;
+    uint32_t end = first;
+    for (; end < ranges->count && ranges->items[end].from <= range.to; end++) {
+        const PointRange *touched = &ranges->items[end];
+        range.from = touched->from < range.from ? touched->from : range.from;
+        range.to = touched->to > range.to ? touched->to : range.to;
+    }
+    uint32_t later = ranges->count - end;
+    vec_reserve(arena, ranges, first + 1 + later);
+    if (later && end != first + 1)
+        memmove(ranges->items + first + 1, ranges->items + end, later * sizeof range);
+    ranges->items[first] = range;
+    ranges->count = first + 1 + later;
+}
+
+/* Adds `more` unless the two overlap. */
+static bool add_if_apart(PointRanges *ranges, const PointRanges *more, Arena *arena)
+{
+    for (uint32_t r = 0, at = 0; r < more->count; r++) {
+        at = first_ending_after(ranges, at, more->items[r].from);
+        if (at < ranges->count && ranges->items[at].from < more->items[r].to)
+            return false;
+    }
+    for (uint32_t r = 0; r < more->count; r++)
+        point_ranges_add(ranges, more->items[r], arena);
+    return true;
+}
+
+ValueId slot_groups_leader(SlotGroups *groups, ValueId value)
+{
     ValueId *leader = groups->leader;
     if (leader[value] == NONE) {
         leader[value] = value;
-        groups->position[value] = groups->groups.count;
-        vec_push(groups->realizer->scratch, &groups->groups,
-                 {.from = liveness->intervals[liveness->first_interval[value]].from,
-                  .to = liveness->intervals[liveness->first_interval[value + 1] - 1].to});
+        groups->position[value] = groups->in_use.count;
+        vec_push(groups->realizer->scratch, &groups->in_use, {0});
     }
     while (leader[value] != value)
         value = leader[value] = leader[leader[value]];
     return value;
 }
 
-static SlotGroup *group_of(const SlotGroups *groups, ValueId leader)
-{
-    return &groups->groups.items[groups->position[leader]];
-}
-
-static void widen(SlotGroup *group, Point from, Point to)
-{
-    group->from = from < group->from ? from : group->from;
-    group->to = to > group->to ? to : group->to;
-}
-
-/* Built only for groups that take part in a merge, and then from the leader alone. */
-static Footprint *footprint_of(const SlotGroups *groups, ValueId leader)
+/* Listed only for groups that take part in a merge, and then from the leader alone. */
+static PointRanges *ranges_of(const SlotGroups *groups, ValueId leader)
 {
     const Liveness *liveness = groups->realizer->liveness;
-    Footprint *footprint = &group_of(groups, leader)->footprint;
-    if (footprint->count)
-        return footprint;
-    for (uint32_t i = liveness->first_interval[leader]; i < liveness->first_interval[leader + 1];
-         i++)
-        footprint_add(footprint, 0, 1, liveness->intervals[i].from, liveness->intervals[i].to,
-                      groups->realizer->scratch);
-    return footprint;
+    PointRanges *ranges = &groups->in_use.items[groups->position[leader]];
+    if (ranges->count)
+        return ranges;
+    const Interval *end = liveness->intervals + liveness->first_interval[leader + 1];
+    for (const Interval *next = liveness->intervals + liveness->first_interval[leader];
+         next < end;) {
+        PointRange range = {next->from, next->to};
+        while (++next < end && next->from == range.to)
+            range.to = next->to;
+        vec_push(groups->realizer->scratch, ranges, range);
+    }
+    return ranges;
+}
+
+static PointRange span_of(const SlotGroups *groups, ValueId leader)
+{
+    const Liveness *liveness = groups->realizer->liveness;
+    const PointRanges *ranges = &groups->in_use.items[groups->position[leader]];
+    if (ranges->count)
+        return (PointRange){ranges->items[0].from, ranges->items[ranges->count - 1].to};
+    return (PointRange){liveness->intervals[liveness->first_interval[leader]].from,
+                        liveness->intervals[liveness->first_interval[leader + 1] - 1].to};
 }
 
 bool slot_groups_share(SlotGroups *groups, ValueId a, ValueId b)
 {
-    return groups->leader[b] != NONE && leader_of(groups, a) == leader_of(groups, b);
+    return groups->leader[b] != NONE &&
+           slot_groups_leader(groups, a) == slot_groups_leader(groups, b);
 }
 
 bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b)
@@ -61,32 +105,24 @@ bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b)
     const Value *values = groups->realizer->liveness->values;
     if (values[a].width != values[b].width)
         return false;
-    a = leader_of(groups, a);
-    b = leader_of(groups, b);
+    a = slot_groups_leader(groups, a);
+    b = slot_groups_leader(groups, b);
     if (a == b)
         return true;
-    if (footprints_overlap(footprint_of(groups, a), footprint_of(groups, b)))
-        return false;
-    ValueId large = footprint_of(groups, a)->count >= footprint_of(groups, b)->count ? a : b;
+    ValueId large = ranges_of(groups, a)->count >= ranges_of(groups, b)->count ? a : b;
     ValueId small = large == a ? b : a;
-    footprint_merge(footprint_of(groups, large), footprint_of(groups, small), 0,
-                    groups->realizer->scratch);
-    widen(group_of(groups, large), group_of(groups, small)->from, group_of(groups, small)->to);
+    if (!add_if_apart(ranges_of(groups, large), ranges_of(groups, small),
+                      groups->realizer->scratch))
+        return false;
     groups->leader[small] = large;
     return true;
 }
 
-bool slot_groups_claim(SlotGroups *groups, ValueId value, const Footprint *claim)
+bool slot_groups_claim(SlotGroups *groups, ValueId value, const PointRanges *claim)
 {
-    ValueId leader = leader_of(groups, value);
-    if (!claim->count)
-        return true;
-    if (footprints_overlap(footprint_of(groups, leader), claim))
-        return false;
-    widen(group_of(groups, leader), 64 * claim->items[0].word,
-          64 * claim->items[claim->count - 1].word + 64);
-    footprint_merge(footprint_of(groups, leader), claim, 0, groups->realizer->scratch);
-    return true;
+    ValueId leader = slot_groups_leader(groups, value);
+    return !claim->count ||
+           add_if_apart(ranges_of(groups, leader), claim, groups->realizer->scratch);
 }
 
 typedef struct {
@@ -118,9 +154,9 @@ static void take_turns(SlotGroups *groups, Numbering *numbering, const IndexVec 
     uint32_t event_count = 2 * leaders->count;
     uint64_t *events = arena_array(realizer->scratch, uint64_t, event_count);
     for (uint32_t g = 0; g < leaders->count; g++) {
-        const SlotGroup *group = group_of(groups, leaders->items[g]);
-        events[g] = sort_entry(group->from, 2 * leaders->items[g]);
-        events[leaders->count + g] = sort_entry(group->to, 2 * leaders->items[g] + 1);
+        PointRange span = span_of(groups, leaders->items[g]);
+        events[g] = sort_entry(span.from, 2 * leaders->items[g]);
+        events[leaders->count + g] = sort_entry(span.to, 2 * leaders->items[g] + 1);
     }
     sort_entries(events, event_count, realizer->scratch);
     for (uint32_t e = 0; e < event_count; e++) {
@@ -140,32 +176,36 @@ static void take_turns(SlotGroups *groups, Numbering *numbering, const IndexVec 
     }
 }
 
+static Location *nth_location(const Realizer *realizer, uint32_t n)
+{
+    Transfer *transfer = &realizer->transfers.items[n / 2].transfer;
+    return n % 2 ? &transfer->from : &transfer->to;
+}
+
 void slot_groups_number(SlotGroups *groups)
 {
     Realizer *realizer = groups->realizer;
     uint32_t value_count = realizer->liveness->value_count;
     Numbering numbering = {.slot_of = arena_nones(realizer->scratch, uint32_t, 2 * value_count)};
-    VEC(Location *) named = {0};
     IndexVec leaders = {0};
-    for (uint32_t t = 0; t < 2 * realizer->transfers.count; t++) {
-        Transfer *transfer = &realizer->transfers.items[t / 2].transfer;
-        Location *location = t % 2 ? &transfer->from : &transfer->to;
-        if (location->kind != AT_SLOT)
+    for (uint32_t n = 0; n < 2 * realizer->transfers.count; n++) {
+        Location *location = nth_location(realizer, n);
+        if (location->kind != AT_SLOT || location->index >= value_count)
             continue;
-        vec_push(realizer->scratch, &named, location);
-        if (location->index >= value_count)
-            continue;
-        location->index = leader_of(groups, location->index);
+        location->index = slot_groups_leader(groups, location->index);
         if (numbering.slot_of[location->index] == NONE)
             vec_push(realizer->scratch, &leaders, location->index);
         numbering.slot_of[location->index] = 0;
     }
     numbering.next_free = arena_array(realizer->scratch, uint32_t, leaders.count);
     take_turns(groups, &numbering, &leaders);
-    for (uint32_t n = 0; n < named.count; n++) {
-        uint32_t *slot = &numbering.slot_of[named.items[n]->index];
+    for (uint32_t n = 0; n < 2 * realizer->transfers.count; n++) {
+        Location *location = nth_location(realizer, n);
+        if (location->kind != AT_SLOT)
+            continue;
+        uint32_t *slot = &numbering.slot_of[location->index];
         if (*slot == NONE)
             *slot = realizer->allocation.slot_count++;
-        named.items[n]->index = *slot;
+        location->index = *slot;
     }
 }

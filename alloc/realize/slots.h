@@ -7,23 +7,28 @@
 
 typedef struct {
     Point from, to;
-    Footprint footprint;
-} SlotGroup;
+} PointRange;
+
+/* Sorted, and no two touch. */
+typedef VEC(PointRange) PointRanges;
+
+void point_ranges_add(PointRanges *ranges, PointRange range, Arena *arena);
 
 typedef struct {
     Realizer *realizer;
-    ValueId *leader;       /* by value; NONE until it needs a slot */
-    VEC(SlotGroup) groups; /* by position of a leader */
-    uint32_t *position;    /* by value */
+    ValueId *leader;         /* by value; NONE until it needs a slot */
+    VEC(PointRanges) in_use; /* by position of a leader */
+    uint32_t *position;      /* by value */
 } SlotGroups;
 
 SlotGroups slot_groups_empty(Realizer *realizer);
 
+ValueId slot_groups_leader(SlotGroups *groups, ValueId value);
 bool slot_groups_share(SlotGroups *groups, ValueId a, ValueId b);
 bool slot_groups_try_to_join(SlotGroups *groups, ValueId a, ValueId b);
 
 /* Keeps the value's slot to itself over these points as well. Fails if it is in use there. */
-bool slot_groups_claim(SlotGroups *groups, ValueId value, const Footprint *claim);
+bool slot_groups_claim(SlotGroups *groups, ValueId value, const PointRanges *claim);
 
 /* Replaces the values that name slots in the transfers by slot numbers. */
 void slot_groups_number(SlotGroups *groups);

@@ -173,10 +173,14 @@ static void fill_from_predecessors(Realizer *realizer, const Piece *piece, uint3
     const Liveness *liveness = realizer->liveness;
     for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
         Inflow inflow = inflow_of(liveness, piece->value, block, nth);
-        if (inflow.value != NONE)
-            realizer_bring(realizer, inflow.value, block_end(liveness, inflow.from) - 1,
-                           piece->value, (Location){piece->lane, AT_LANE},
-                           (Site){inflow.edge, SITE_EDGE});
+        Point end = block_end(liveness, inflow.from);
+        /* Mostly the piece just before leads straight into it, which saves a search. */
+        if (piece > realizer->pieces && piece[-1].value == inflow.value && piece[-1].to == end &&
+            piece[-1].lane == piece->lane)
+            realizer_require(realizer, (uint32_t)(piece - realizer->pieces) - 1);
+        else if (inflow.value != NONE)
+            realizer_bring(realizer, inflow.value, end - 1, piece->value,
+                           (Location){piece->lane, AT_LANE}, (Site){inflow.edge, SITE_EDGE});
     }
 }
 
@@ -222,15 +226,27 @@ static void require_all(Realizer *realizer, ValueId v)
     }
 }
 
+static bool is_read_in_one_lane(const Realizer *realizer, ValueId v)
+{
+    const uint32_t *first_use = realizer->liveness->first_use;
+    return realizer->only_lane[v] != NO_LANE && first_use[v] < first_use[v + 1];
+}
+
 void realizer_fill_used_pieces(Realizer *realizer)
 {
     const Liveness *liveness = realizer->liveness;
-    for (ValueId v = 0; v < liveness->value_count; v++) {
-        if (realizer->only_lane[v] != NO_LANE &&
-            liveness->first_use[v] < liveness->first_use[v + 1])
+    /* Room that stays unused is never touched, while a vector that doubles leaves copies behind. */
+    vec_reserve(realizer->scratch, &realizer->transfers,
+                realizer->first_piece[liveness->value_count] + liveness->argument_count);
+    for (ValueId v = 0; v < liveness->value_count; v++)
+        if (is_read_in_one_lane(realizer, v))
             require_all(realizer, v);
-        else
-            require_uses(realizer, v);
+    /* Value by value, while its pieces are in the cache. */
+    for (ValueId v = 0; v < liveness->value_count; v++) {
+        if (is_read_in_one_lane(realizer, v))
+            continue;
+        require_uses(realizer, v);
+        realizer_fill_required(realizer);
     }
     realizer_fill_required(realizer);
 }

@@ -3,6 +3,12 @@
  * never be of use again, and are not searched twice. */
 #include "alloc/shared/min_cut.h"
 
+/* A node with more arcs goes to the back of the queue for the rest, so that a search through a big
+ * switch does not enter every case before it looks into the first. */
+enum {
+    ARCS_PER_TURN = 4
+};
+
 static const CutNode FRESH_NODE = {0, NONE, NONE, 0, NONE};
 
 void min_cut_reset(MinCut *cut, uint32_t node_count)
@@ -49,43 +55,62 @@ static bool augment(const Search *search, uint32_t start, uint32_t end)
     return flow < narrowest && nodes[start].excess != 0;
 }
 
-/* Returns false when the search has to end. */
-static inline bool scan_arcs(const Search *search, uint32_t start, CutNode *node, uint32_t first,
-                             uint32_t end)
+static inline void enqueue(const Search *search, uint32_t index)
+{
+    MinCut *cut = search->cut;
+    CutNode *node = &cut->nodes.items[index];
+    node->visit = search->visit;
+    if (node->resume == NONE)
+        node->resume = node->first_arc;
+    cut->queue.items[cut->queue.count++] = (CutVisit){index, node->resume};
+}
+
+static void remember_path(const Search *search, uint32_t start, uint32_t end)
+{
+    CutNode *nodes = search->cut->nodes.items;
+    for (uint32_t node = end; node != start;) {
+        uint32_t arc = nodes[node].arrived_by;
+        node = search->cut->arcs.items[arc ^ 1].to;
+        nodes[node].resume = arc;
+    }
+}
+
+/* Follows a node's arcs round from `resume`. Returns false when the search has to end. */
+static inline bool scan_arcs(const Search *search, uint32_t start, CutVisit at)
 {
     MinCut *cut = search->cut;
     const CutArc *arcs = cut->arcs.items;
-    for (uint32_t a = first; a != end; a = arcs[a].next) {
-        CutNode *next = &cut->nodes.items[arcs[a].to];
-        if (arcs[a ^ search->reverse].capacity <= 0 || next->visit >= search->visit)
-            continue;
-        next->visit = search->visit;
-        next->arrived_by = a;
-        if (search->sign * next->excess < 0 && !augment(search, start, arcs[a].to)) {
-            node->resume = a;
-            return false;
+    const CutNode *node = &cut->nodes.items[at.node];
+    for (uint32_t turn = 0; turn < ARCS_PER_TURN; turn++) {
+        const CutArc *arc = &arcs[at.arc];
+        CutNode *next = &cut->nodes.items[arc->to];
+        if (arcs[at.arc ^ search->reverse].capacity > 0 && next->visit < search->visit) {
+            next->arrived_by = at.arc;
+            if (search->sign * next->excess < 0 && !augment(search, start, arc->to)) {
+                remember_path(search, start, arc->to);
+                return false;
+            }
+            enqueue(search, arc->to);
         }
-        cut->queue.items[cut->queue.count++] = arcs[a].to;
+        at.arc = arc->next == NONE ? node->first_arc : arc->next;
+        if (at.arc == node->resume)
+            return true;
     }
+    cut->queue.items[cut->queue.count++] = at;
     return true;
 }
 
 static void search_from(Search *search, uint32_t start)
 {
     MinCut *cut = search->cut;
-    CutNode *nodes = cut->nodes.items;
-    cut->queue.items[0] = start;
-    cut->queue.count = 1;
-    nodes[start].visit = ++search->visit;
-    for (uint32_t head = 0; head < cut->queue.count; head++) {
-        CutNode *node = &nodes[cut->queue.items[head]];
-        uint32_t resume = node->resume;
-        if (!scan_arcs(search, start, node, resume, NONE) ||
-            !scan_arcs(search, start, node, node->first_arc, resume))
+    cut->queue.count = 0;
+    search->visit++;
+    enqueue(search, start);
+    for (uint32_t head = 0; head < cut->queue.count; head++)
+        if (!scan_arcs(search, start, cut->queue.items[head]))
             return;
-    }
     for (uint32_t q = 0; q < cut->queue.count; q++)
-        nodes[cut->queue.items[q]].visit = ON_SOURCE_SIDE;
+        cut->nodes.items[cut->queue.items[q].node].visit = ON_SOURCE_SIDE;
 }
 
 static void drain(Search *search, double limit)
@@ -104,7 +129,7 @@ static void drain(Search *search, double limit)
 double min_cut_solve(MinCut *cut, double limit)
 {
     cut->queue.count = 0;
-    vec_reserve(cut->arena, &cut->queue, cut->nodes.count);
+    vec_reserve(cut->arena, &cut->queue, cut->nodes.count + cut->arcs.count / ARCS_PER_TURN);
     int32_t balance = 0;
     for (const CutNode *node = cut->nodes.items; node < cut->nodes.items + cut->nodes.count; node++)
         if (node->first_arc != NONE)

@@ -21,11 +21,16 @@ typedef struct {
     uint32_t to, next;
 } CutArc;
 
+/* A node in a search's queue, and the first of its arcs that is still to be followed. */
+typedef struct {
+    uint32_t node, arc;
+} CutVisit;
+
 typedef struct {
     Arena *arena;
     VEC(CutNode) nodes;
     VEC(CutArc) arcs; /* in pairs, each followed by its reverse */
-    IndexVec queue;
+    VEC(CutVisit) queue;
     double cost;
 } MinCut;
 

@@ -13,7 +13,8 @@ typedef struct {
     /* For the value in hand; all clear between values. */
     uint64_t *live_blocks;
     uint32_t lowest_block, highest_block;
-    Point *live_until; /* by block */
+    Point *live_until;                /* by block */
+    uint32_t *first_source, *sources; /* by block, and one more: its reachable predecessors */
     uint32_t *pending;
     uint32_t pending_count;
 } Walk;
@@ -39,6 +40,24 @@ static void list_feeds(Walk *walk)
     }
 }
 
+static void list_sources(Walk *walk)
+{
+    const Function *function = walk->liveness->function;
+    walk->first_source = arena_array(walk->arena, uint32_t, function->blocks.count + 1);
+    walk->sources = arena_array(walk->arena, uint32_t, function->edges.count);
+    uint32_t count = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const Block *block = &function->blocks.items[b];
+        walk->first_source[b] = count;
+        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+            uint32_t from = function->edges.items[block_incoming(function, block, nth)].from;
+            if (flow_reaches(&walk->liveness->flow, from))
+                walk->sources[count++] = from;
+        }
+    }
+    walk->first_source[function->blocks.count] = count;
+}
+
 static inline void extend(Walk *walk, uint32_t block, Point until)
 {
     if (!walk->live_until[block]) {
@@ -56,7 +75,6 @@ static inline void extend(Walk *walk, uint32_t block, Point until)
 static void mark_live_blocks(Walk *walk, ValueId v, uint32_t home)
 {
     const Liveness *liveness = walk->liveness;
-    const Function *function = liveness->function;
     walk->lowest_block = walk->highest_block = home;
     extend(walk, home, write_point(liveness->values[v].step) + 1);
     walk->pending_count = 0;
@@ -67,12 +85,10 @@ static void mark_live_blocks(Walk *walk, ValueId v, uint32_t home)
     for (uint32_t f = walk->first_feed[v]; f != NONE; f = walk->feeds[f].next)
         extend(walk, walk->feeds[f].block, block_end(liveness, walk->feeds[f].block));
     while (walk->pending_count) {
-        const Block *block = &function->blocks.items[walk->pending[--walk->pending_count]];
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t from = function->edges.items[block_incoming(function, block, nth)].from;
-            if (flow_reaches(&liveness->flow, from))
-                extend(walk, from, block_end(liveness, from));
-        }
+        uint32_t block = walk->pending[--walk->pending_count];
+        const uint32_t *end = walk->sources + walk->first_source[block + 1];
+        for (const uint32_t *from = walk->sources + walk->first_source[block]; from < end; from++)
+            extend(walk, *from, block_end(liveness, *from));
     }
 }
 
@@ -103,25 +119,27 @@ static void add_intervals(Walk *walk, ValueId v)
     }
 }
 
-void intervals_build(Liveness *liveness, Arena *arena)
+void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
 {
     uint32_t block_count = liveness->function->blocks.count;
     Walk walk = {
         .liveness = liveness,
-        .arena = arena,
-        .live_blocks = arena_zeros(arena, uint64_t, bits_words(block_count)),
-        .live_until = arena_zeros(arena, Point, block_count),
-        .pending = arena_array(arena, uint32_t, block_count),
+        .arena = scratch,
+        .live_blocks = arena_zeros(scratch, uint64_t, bits_words(block_count)),
+        .live_until = arena_zeros(scratch, Point, block_count),
+        .pending = arena_array(scratch, uint32_t, block_count),
     };
     list_feeds(&walk);
-    vec_reserve(arena, &walk.intervals, liveness->value_count + 16 * block_count);
+    list_sources(&walk);
+    vec_reserve(scratch, &walk.intervals, liveness->value_count + 64 * block_count);
     liveness->first_interval = arena_array(arena, uint32_t, liveness->value_count + 1);
     for (ValueId v = 0; v < liveness->value_count; v++) {
         liveness->first_interval[v] = walk.intervals.count;
         add_intervals(&walk, v);
     }
     liveness->first_interval[liveness->value_count] = walk.intervals.count;
-    liveness->intervals = walk.intervals.items;
+    liveness->intervals = memcpy(arena_array(arena, Interval, walk.intervals.count),
+                                 walk.intervals.items, walk.intervals.count * sizeof(Interval));
 }
 
 uint32_t liveness_interval_at(const Liveness *liveness, ValueId value, Point point)

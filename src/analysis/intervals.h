@@ -3,4 +3,4 @@
 
 #include "analysis/liveness.h"
 
-void intervals_build(Liveness *liveness, Arena *arena);
+void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch);

@@ -195,6 +195,7 @@ static inline void number_definition(Builder *builder, uint32_t step, uint32_t i
     const Operand *operand = &builder->function->operands.items[index];
     NodeId *nodes = add_operand_nodes(builder, index, operand);
     bool primed = operand->flags & OPERAND_PRIMED;
+    builder->graph.defined_lanes += operand->lane_count;
     forget_other_lanes(builder, operand);
     for (uint32_t lane = 0; lane < operand->lane_count; lane++) {
         NodeId id = nodes[lane] = add_node(builder, step, index);
@@ -336,7 +337,7 @@ static void resolve_variable(Builder *builder, uint32_t index)
     }
 }
 
-LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *arena)
+LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *arena, Arena *scratch)
 {
     const Function *function = liveness->function;
     const Target *target = function->target;
@@ -344,9 +345,9 @@ LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *are
     Builder builder = {{.function = function, .liveness = liveness},
                        liveness,
                        function,
-                       arena,
+                       scratch,
                        .grouping = grouping};
-    builder.first_variable = arena_array(arena, uint32_t, function->virtuals.count + 1);
+    builder.first_variable = arena_array(scratch, uint32_t, function->virtuals.count + 1);
     uint32_t variable_count = target->lane_count;
     for (uint32_t v = 0; v < function->virtuals.count; v++) {
         builder.first_variable[v] = variable_count;
@@ -354,16 +355,16 @@ LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *are
         variable_count += cls == NO_CLASS ? 0 : target->classes[cls].lane_count;
     }
     builder.first_variable[function->virtuals.count] = variable_count;
-    builder.variables = arena_zeros(arena, Variable, variable_count);
-    builder.block_nodes = arena_zeros(arena, BlockNodes, block_count);
+    builder.variables = arena_zeros(scratch, Variable, variable_count);
+    builder.block_nodes = arena_zeros(scratch, BlockNodes, block_count);
     liveness->steps = arena_array(arena, Step, function->instructions.count + 2 * block_count);
     liveness->entry_step = arena_array(arena, uint32_t, block_count + 1);
     liveness->operand_lanes = arena_nones(arena, uint32_t, function->operands.count);
-    vec_reserve(arena, &builder.graph.nodes, function->operands.count + 1);
-    vec_reserve(arena, &builder.graph.operand_nodes, function->operands.count + 1);
-    vec_reserve(arena, &builder.accesses, function->operands.count + 1);
+    vec_reserve(scratch, &builder.graph.nodes, function->operands.count + 1);
+    vec_reserve(scratch, &builder.graph.operand_nodes, function->operands.count + 1);
+    vec_reserve(scratch, &builder.accesses, function->operands.count + 1);
     add_node(&builder, 0, NONE);
-    vec_push(arena, &builder.accesses, {.block = NONE, .node = UNDEFINED_NODE});
+    vec_push(scratch, &builder.accesses, {.block = NONE, .node = UNDEFINED_NODE});
 
     for (uint32_t b = 0; b < block_count; b++)
         number_block(&builder, b);
@@ -371,6 +372,6 @@ LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *are
     for (uint32_t index = 0; index < variable_count; index++)
         if (builder.variables[index].last_read)
             resolve_variable(&builder, index);
-    lane_graph_prune(&builder.graph, &builder.all_merges, arena);
+    lane_graph_prune(&builder.graph, &builder.all_merges, scratch);
     return builder.graph;
 }

@@ -32,18 +32,20 @@ typedef struct {
     IndexVec operand_nodes;  /* laid out as Liveness.lane_values */
     IndexVec merges;         /* those that something reads */
     IndexVec tuple_operands; /* operands of ordinary instructions with several lanes */
+    uint32_t defined_lanes;  /* the nodes that operands define */
 } LaneGraph;
 
 /* Fills the steps and `operand_lanes` of `liveness`, whose flow is built already. Afterwards
- * operands and the arguments of `merges` name only nodes that are their own `same_as`. */
-LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *arena);
+ * operands and the arguments of `merges` name only nodes that are their own `same_as`. The graph
+ * itself is in `scratch`. */
+LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *arena, Arena *scratch);
 
 /* Drops the merges that merge only one node or that nothing reads, and gives each node that is read
  * its width and file. */
 void lane_graph_prune(LaneGraph *graph, const IndexVec *all_merges, Arena *arena);
 
 /* Turns the candidate links in `previous` and `next` into runs that always travel together. */
-void lane_graph_join_runs(LaneGraph *graph);
+void lane_graph_join_runs(LaneGraph *graph, Arena *scratch);
 
 static inline uint32_t merge_argument_count(const LaneGraph *graph, const Node *merge)
 {

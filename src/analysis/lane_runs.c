@@ -51,7 +51,8 @@ static NodeId argument_of(const Joiner *joiner, NodeId merge, uint32_t nth)
     return joiner->graph->arguments.items[joiner->nodes[merge].first_argument + nth];
 }
 
-static void cut_at_merge(Joiner *joiner, NodeId id)
+/* Returns whether the merge or one of its arguments still has a link. */
+static bool cut_at_merge(Joiner *joiner, NodeId id)
 {
     Node *nodes = joiner->nodes;
     const Node *merge = &nodes[id];
@@ -59,6 +60,7 @@ static void cut_at_merge(Joiner *joiner, NodeId id)
         cut_after(joiner, id);
     if (nodes[merge->previous].width != merge->width)
         cut_after(joiner, merge->previous);
+    NodeId links = UNDEFINED_NODE;
     for (uint32_t nth = 0; nth < merge_argument_count(joiner->graph, merge); nth++) {
         NodeId argument = argument_of(joiner, id, nth);
         NodeId next = argument_of(joiner, merge->next, nth);
@@ -68,7 +70,25 @@ static void cut_at_merge(Joiner *joiner, NodeId id)
             cut_after(joiner, id);
         keep_only_neighbours(joiner, argument, argument_of(joiner, merge->previous, nth),
                              argument_of(joiner, merge->next, nth));
+        links |= nodes[argument].next | nodes[argument].previous;
     }
+    return links || merge->next || merge->previous;
+}
+
+/* Keeps in `merges` those that may have something left to cut. Cuts spread both ways through a
+ * chain of merges, so the passes change direction. */
+static void cut_at_merges(Joiner *joiner, IndexVec *merges, IndexVec *spare)
+{
+    do {
+        joiner->changed = false;
+        spare->count = 0;
+        for (uint32_t m = merges->count; m-- > 0;)
+            if (cut_at_merge(joiner, merges->items[m]))
+                spare->items[spare->count++] = merges->items[m];
+        IndexVec kept = *spare;
+        *spare = *merges;
+        *merges = kept;
+    } while (joiner->changed);
 }
 
 /* Whether `part` has a register `first` lanes into each member of `whole`. */
@@ -165,16 +185,23 @@ static void cut_runs_without_register(Joiner *joiner, uint32_t index)
     }
 }
 
-void lane_graph_join_runs(LaneGraph *graph)
+void lane_graph_join_runs(LaneGraph *graph, Arena *scratch)
 {
     Joiner joiner = {graph, graph->nodes.items, graph->function->target, false};
+    if (!graph->tuple_operands.count) {
+        for (uint32_t m = 0; m < graph->merges.count; m++)
+            keep_only_neighbours(&joiner, graph->merges.items[m], UNDEFINED_NODE, UNDEFINED_NODE);
+        return;
+    }
+    IndexVec linked = {0};
+    IndexVec spare = {0};
+    vec_reserve(scratch, &linked, graph->merges.count);
+    vec_reserve(scratch, &spare, graph->merges.count);
+    for (uint32_t m = graph->merges.count; m-- > 0;)
+        linked.items[linked.count++] = graph->merges.items[m];
     cut_at_uses(&joiner);
     do {
-        do {
-            joiner.changed = false;
-            for (uint32_t m = 0; m < graph->merges.count; m++)
-                cut_at_merge(&joiner, graph->merges.items[m]);
-        } while (joiner.changed);
+        cut_at_merges(&joiner, &linked, &spare);
         for (uint32_t m = 0; m < graph->merges.count; m++)
             joiner.nodes[graph->merges.items[m]].cls = NO_CLASS;
         for (uint32_t t = 0; t < graph->tuple_operands.count; t++)

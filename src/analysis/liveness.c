@@ -89,17 +89,17 @@ static void spread_classes(Liveness *liveness)
 }
 
 static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId *value_of_node,
-                      Arena *arena)
+                      Arena *arena, Arena *scratch)
 {
     const Function *function = liveness->function;
-    liveness->lane_values = graph->operand_nodes.items;
+    liveness->lane_values = arena_array(arena, ValueId, graph->operand_nodes.count);
     for (uint32_t i = 0; i < graph->operand_nodes.count; i++)
-        liveness->lane_values[i] = value_of_node[liveness->lane_values[i]];
+        liveness->lane_values[i] = value_of_node[graph->operand_nodes.items[i]];
 
     struct Read {
         Use use;
         ValueId value;
-    } *reads = arena_array(arena, struct Read, graph->operand_nodes.count);
+    } *reads = arena_array(scratch, struct Read, graph->operand_nodes.count);
     uint32_t read_count = 0;
     uint32_t *first = liveness->first_use = arena_zeros(arena, uint32_t, liveness->value_count + 1);
     for (uint32_t step = 0; step < liveness->step_count; step++) {
@@ -135,13 +135,14 @@ static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId 
 Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena)
 {
     Liveness liveness = {.function = function, .flow = flow_build(function, arena)};
-    LaneGraph graph = lane_graph_build(&liveness, grouping, arena);
-    lane_graph_join_runs(&graph);
+    Arena *scratch = arena_borrow(arena);
+    LaneGraph graph = lane_graph_build(&liveness, grouping, arena, scratch);
+    lane_graph_join_runs(&graph, scratch);
 
     const Node *nodes = graph.nodes.items;
-    ValueId *value_of_node = arena_array(arena, ValueId, graph.nodes.count);
+    ValueId *value_of_node = arena_array(scratch, ValueId, graph.nodes.count);
     value_of_node[UNDEFINED_NODE] = NONE;
-    liveness.values = arena_array(arena, Value, graph.nodes.count);
+    liveness.values = arena_array(arena, Value, graph.defined_lanes + graph.merges.count);
     for (NodeId id = 1; id < graph.nodes.count; id++)
         if (nodes[id].operand != NONE && !nodes[id].previous)
             make_value(&liveness, nodes, id, liveness.value_count++, value_of_node);
@@ -149,7 +150,9 @@ Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *
     translate_arguments(&liveness, &graph, value_of_node, arena);
     if (graph.tuple_operands.count)
         spread_classes(&liveness);
-    list_uses(&liveness, &graph, value_of_node, arena);
-    intervals_build(&liveness, arena);
+    list_uses(&liveness, &graph, value_of_node, arena, scratch);
+    arena_reset(scratch);
+    intervals_build(&liveness, arena, scratch);
+    arena_give_back(arena);
     return liveness;
 }

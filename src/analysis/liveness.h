@@ -80,6 +80,7 @@ typedef enum {
     LANES_APART,  /* every lane is a value, except in primed registers */
 } LaneGrouping;
 
+/* Borrows from `arena` while it runs. */
 Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena);
 
 static inline Point read_point(uint32_t step)

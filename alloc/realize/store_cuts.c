@@ -1,0 +1,148 @@
+#include "alloc/realize/stores.h"
+#include "support/sort.h"
+
+/* Breaks ties toward fewer stores and whole edges. */
+static const double PER_STORE = 1.001, PER_NEW_BLOCK = 1.5;
+/* Touching the stack before the frame is set up loses the whole gain of shrink-wrapping. */
+static const double FRAMELESS = 20;
+
+static double price_in_block(const Stores *stores, uint32_t block, double frequency)
+{
+    const bool *frameless = stores->realizer->placement->frameless;
+    return (frequency + 1e-12) * PER_STORE * (frameless && frameless[block] ? FRAMELESS : 1);
+}
+
+static void offer(Stores *stores, Candidate candidate, double price)
+{
+    if (candidate.store.piece == NONE)
+        price = INFINITY;
+    else
+        vec_push(stores->realizer->scratch, &stores->candidates, candidate);
+    if (candidate.before == NONE)
+        min_cut_pull_to_source(&stores->cut, candidate.after, price);
+    else
+        min_cut_connect(&stores->cut, candidate.before, candidate.after, price, 0);
+}
+
+/* The first gap will do, but a primed register is best stored when it is about to be given up. */
+static void offer_within(Stores *stores, const Stage *stage)
+{
+    const Realizer *realizer = stores->realizer;
+    const Interval *interval = &stores->liveness->intervals[stage->interval];
+    ValueId v = interval->value;
+    const Gaps *gaps = gaps_of(stores, v);
+    uint32_t gap = gap_after(gaps, interval->from / 2);
+    uint32_t piece = NONE;
+    if (gap != NONE && read_point(gap) <= stage->first_need)
+        piece = realizer_piece_at(realizer, v, read_point(gap) - 1, NO_LANE);
+    if (piece != NONE && stores->liveness->values[v].primed &&
+        realizer->pieces[piece].to <= stage->first_need)
+        gap = gap_at_or_before(gaps, realizer->pieces[piece].to / 2);
+    uint32_t block = block_of_point(stores->liveness, interval->from);
+    offer(stores, (Candidate){stage->node, stage->node + 1, {piece, v, {gap, SITE_GAP}}},
+          price_in_block(stores, block, realizer->function->blocks.items[block].frequency));
+}
+
+static void offer_on_edges(Stores *stores, const Stage *stage)
+{
+    const Liveness *liveness = stores->liveness;
+    const Interval *interval = &liveness->intervals[stage->interval];
+    ValueId v = interval->value;
+    for (uint32_t nth = 0; nth < inflow_count(liveness, interval); nth++) {
+        Inflow inflow = inflow_to(liveness, interval, nth);
+        if (inflow.value == NONE || has_own_store(stores, interval, nth))
+            continue;
+        Point end = block_end(liveness, inflow.from) - 1;
+        uint32_t earlier =
+            needs_own_store(stores, v, inflow)
+                ? NONE
+                : stores->stage_of[liveness_interval_at(liveness, inflow.value, end)];
+        if (earlier != NONE && stores->stages.items[earlier].needed)
+            continue;
+        EdgeAccess access = gaps_of(stores, v)->edge_access[inflow.edge];
+        const Edge *edge = &liveness->function->edges.items[inflow.edge];
+        Candidate candidate = {earlier == NONE ? NONE : stores->stages.items[earlier].node + 1,
+                               stage->node,
+                               {NONE, v, {inflow.edge, SITE_EDGE}}};
+        if (access != EDGE_FROZEN)
+            candidate.store.piece = realizer_piece_at(stores->realizer, inflow.value, end, NO_LANE);
+        offer(stores, candidate,
+              price_in_block(stores, access == EDGE_AT_HEAD ? edge->to : edge->from,
+                             edge->frequency) *
+                  (access == EDGE_SPLIT ? PER_NEW_BLOCK : 1));
+    }
+}
+
+static bool is_chosen(const Stores *stores, const Candidate *candidate)
+{
+    return (candidate->before == NONE || min_cut_on_source_side(&stores->cut, candidate->before)) &&
+           !min_cut_on_source_side(&stores->cut, candidate->after);
+}
+
+static void cut_group(Stores *stores, const uint64_t *entries, uint32_t count)
+{
+    min_cut_reset(&stores->cut, 2 * count);
+    stores->candidates.count = 0;
+    for (uint32_t n = 0; n < count; n++) {
+        Stage *stage = &stores->stages.items[(uint32_t)entries[n]];
+        stage->node = 2 * n;
+        if (stores->liveness->intervals[stage->interval].from % 2)
+            min_cut_pull_to_source(&stores->cut, stage->node, INFINITY);
+        if (stage->needed)
+            min_cut_pull_to_sink(&stores->cut, stage->node + 1, INFINITY);
+    }
+    for (uint32_t n = 0; n < count; n++) {
+        const Stage *stage = &stores->stages.items[(uint32_t)entries[n]];
+        offer_within(stores, stage);
+        offer_on_edges(stores, stage);
+    }
+    min_cut_solve(&stores->cut, INFINITY);
+    for (uint32_t c = 0; c < stores->candidates.count; c++) {
+        const Candidate *candidate = &stores->candidates.items[c];
+        if (!is_chosen(stores, candidate))
+            continue;
+        vec_push(stores->realizer->scratch, &stores->chosen, candidate->store);
+        realizer_require(stores->realizer, candidate->store.piece);
+    }
+}
+
+static ValueId group_of(Stores *stores, const Stage *stage)
+{
+    return slot_groups_leader(&stores->groups, stores->liveness->intervals[stage->interval].value);
+}
+
+static void list_stale_stages(Stores *stores)
+{
+    Stage *stages = stores->stages.items;
+    memset(stores->stale, 0, stores->liveness->value_count);
+    for (uint32_t s = 0; s < stores->stages.count; s++) {
+        if (stages[s].changed)
+            stores->stale[group_of(stores, &stages[s])] = true;
+        stages[s].changed = false;
+    }
+    stores->stale_stages.count = 0;
+    vec_reserve(stores->realizer->scratch, &stores->stale_stages, stores->stages.count);
+    for (uint32_t s = 0; s < stores->stages.count; s++) {
+        ValueId leader = group_of(stores, &stages[s]);
+        if (stores->stale[leader])
+            stores->stale_stages.items[stores->stale_stages.count++] = sort_entry(leader, s);
+    }
+    sort_entries(stores->stale_stages.items, stores->stale_stages.count, stores->realizer->scratch);
+}
+
+void stores_cut(Stores *stores)
+{
+    list_stale_stages(stores);
+    uint32_t kept = 0;
+    for (uint32_t c = 0; c < stores->chosen.count; c++)
+        if (!stores->stale[slot_groups_leader(&stores->groups, stores->chosen.items[c].owner)])
+            stores->chosen.items[kept++] = stores->chosen.items[c];
+    stores->chosen.count = kept;
+    const uint64_t *entries = stores->stale_stages.items;
+    uint32_t count = stores->stale_stages.count;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && entries[end] >> 32 == entries[first] >> 32)
+            end++;
+        cut_group(stores, entries + first, end - first);
+    }
+}
