@@ -10,6 +10,8 @@ static const double LEAST_WEIGHT = 1e-6;
 /* Keeping a hint saves its move for certain; merely suiting a part may save nothing. */
 static const double PER_HINT = 2;
 static const double PER_BLOCKED = 2;
+/* What a split leaves over is usually split again. */
+static const double PER_SPLIT = 2.5;
 /* New moves must cost less than this share of those that they replace. */
 static const double WORTH_MOVING = 0.95;
 
@@ -161,7 +163,7 @@ void greedy_split(Greedy *greedy, uint32_t bundle)
     parts->chosen.count = 0;
     uint32_t first = best_bit(greedy, NONE);
     double price = first == NONE ? 0 : cut_parts(greedy, first, best_bit(greedy, first));
-    if (unopened != NO_LANE && price + price_of_blocked_parts(parts) > opening)
+    if (unopened != NO_LANE && PER_SPLIT * (price + price_of_blocked_parts(parts)) > opening)
         take_rest(parts, unopened);
     else if (first != NONE)
         take_sink_side(greedy, first);

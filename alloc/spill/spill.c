@@ -2,6 +2,10 @@
  * are given up one by one, for as long as spilling instead is cheaper than a save and a restore. */
 #include "alloc/spill/spiller.h"
 
+/* A saved register also costs moves in and out, and refilling takes back part of what a round of
+ * spilling seemed to cost. The total is flat from about 1.1 to 1.8. */
+static const double ALLOWANCE = 1.4;
+
 /* The callee-saved lanes that the bottlenecks draw on as things stand, in whole registers. */
 static uint32_t saved_lanes_in_use(const Spiller *spiller)
 {
@@ -23,7 +27,7 @@ static void give_up_saved_registers(Spiller *spiller, uint32_t floor)
     uint32_t step = spiller->bank->file->lanes_per_native;
     while (spiller->saved_lanes > floor) {
         spiller->saved_lanes -= step;
-        if (spiller_relieve(spiller, spiller->bank->save_price))
+        if (spiller_relieve(spiller, ALLOWANCE * spiller->bank->save_price))
             continue;
         while (spiller->changes.count)
             spiller_set_out(spiller, spiller->changes.items[--spiller->changes.count], false);
@@ -46,8 +50,8 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
 {
     uint32_t disabled = spiller->bank->disabled_steps;
     bool choose_saved = !(disabled & STEP_CALLEE_SAVED) && !pool->least_width;
-    spiller_find_bottlenecks(spiller, pool);
-    bool fits = fits_with_all_lanes(spiller);
+    
+spiller_find_bottlenecks(spiller, pool); bool fits = fits_with_all_lanes(spiller);
     spiller->relief = NULL;
     if (fits && !(choose_saved && saved_lanes_in_use(spiller) > floor)) {
         spiller->saved_lanes = saved_lanes_in_use(spiller);
@@ -76,7 +80,7 @@ Residency spill_decide(Bank *bank)
     Spiller spiller = {
         .bank = bank,
         .liveness = bank->liveness,
-        .scratch = scratch,
+        .scratch = scratch, .takes_all_saved = bank->disabled_steps & STEP_CALLEE_SAVED,
         .tight_in_loop = arena_array(scratch, double, bank->liveness->flow.loops.count),
         .cut = {.arena = scratch},
     };
@@ -92,7 +96,7 @@ Residency spill_decide(Bank *bank)
             saved_lanes = spiller.saved_lanes;
     }
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
-    residency.saved_lanes = saved_lanes;
+    residency.saved_lanes = bank->disabled_steps & STEP_CALLEE_SAVED ? mask_count(bank->unsaved, bank->words) : saved_lanes;
     residency.scarce = scarce;
     arena_give_back(bank->scratch);
     return residency;
