@@ -30,16 +30,14 @@ void colouring_prepare_lanes(Colouring *colouring)
         add_to_order(colouring, bank->unsaved, false);
 }
 
-static void open_lanes(Colouring *colouring, const Segment *segment)
+static inline void open_lane(Colouring *colouring, uint32_t lane)
 {
+    if (!bits_has(colouring->unopened, lane))
+        return;
     uint32_t per_native = colouring->bank->file->lanes_per_native;
-    for (uint32_t lane = segment->lane; lane < (uint32_t)segment->lane + segment->lanes; lane++) {
-        if (!bits_has(colouring->unopened, lane))
-            continue;
-        colouring->opened += per_native;
-        for (uint32_t part = 0; part < per_native; part++)
-            bits_remove(colouring->unopened, lane - lane % per_native + part);
-    }
+    colouring->opened += per_native;
+    for (uint32_t part = 0; part < per_native; part++)
+        bits_remove(colouring->unopened, lane - lane % per_native + part);
 }
 
 void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
@@ -49,15 +47,24 @@ void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
     occupancy_take(&colouring->occupancy, lane, segment->lanes, segment->from, segment->to);
     if (colouring->first_tenant)
         segment_add_tenancy(colouring, index);
-    if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES))
-        open_lanes(colouring, segment);
+    if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES)) for (uint32_t part = 0; part < segment->lanes; part++) open_lane(colouring, lane + part);
 }
 
-void bundle_assign(Colouring *colouring, uint32_t bundle, LaneId base)
+void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
 {
-    bundle_at(colouring, bundle)->base = base;
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    segment_take_lane(colouring, s, (LaneId)(base + segment_at(colouring, s)->offset));
+    Bundle *bundle = bundle_at(colouring, index);
+    bundle->base = base;
+    if (bundle->count == 1 || !bundle->footprint.count || colouring->first_tenant) {
+        FOR_EACH_SEGMENT (s, colouring, index)
+            segment_take_lane(colouring, s, (LaneId)(base + segment_at(colouring, s)->offset));
+        return;
+    }
+    FOR_EACH_SEGMENT (s, colouring, index)
+        segment_at(colouring, s)->lane = (LaneId)(base + segment_at(colouring, s)->offset);
+    for (const Patch *patch = bundle->footprint.items; patch < bundle->footprint.items + bundle->footprint.count; patch++) {
+        occupancy_row(&colouring->occupancy, patch->word)[base + patch->offset] |= patch->points;
+        open_lane(colouring, (uint32_t)(base + patch->offset));
+    }
 }
 
 static void retake_sharers(Colouring *colouring, uint32_t main)

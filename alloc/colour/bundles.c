@@ -13,35 +13,40 @@ uint32_t bundle_add(Colouring *colouring, BundleStage stage)
     return colouring->bundles.count - 1;
 }
 
+/* Whether any usable lane will do for it. Most segments are of this kind. */
+static inline bool only_passes_through(const Colouring *colouring, const Segment *segment)
+{
+    const Bank *bank = colouring->bank;
+    const uint32_t *clobber_index = bank->survey->clobber_index;
+    return !segment->flags && segment->first_use == segment->end_use && segment->lanes == 1 &&
+           clobber_index[segment->from / 2] == clobber_index[segment->to / 2] &&
+           !(bank->frameless && bank->frameless[block_of_point(colouring->liveness, segment->from)]);
+}
+
 /* The first segment must come at offset 0, so that a base is always a lane of the file. */
 void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32_t offset)
 {
     Bundle *bundle = bundle_at(colouring, index);
     Segment *segment = segment_at(colouring, member);
-    if (bundle->count) {
-        uint64_t allowed[MASK_WORDS];
+    if (!bundle->count) {
+segment_allowed(colouring, segment, segment->from, segment->to, bundle->allowed);
+} else if (offset || !only_passes_through(colouring, segment)) { uint64_t allowed[MASK_WORDS];
         segment_allowed(colouring, segment, segment->from, segment->to, allowed);
         mask_and_at(bundle->allowed, allowed, offset, colouring->words);
-    } else {
-        segment_allowed(colouring, segment, segment->from, segment->to, bundle->allowed);
-    }
-    segment->bundle = index;
+    } segment->bundle = index;
     segment->offset = (int16_t)offset;
     segment->next = bundle->first;
     bundle->first = member;
     bundle->count++;
     bundle->size += segment->to - segment->from;
     bundle->start = segment->from < bundle->start ? segment->from : bundle->start;
-    bundle->spans_blocks |=
-        segment->from ==
+    bundle->spans_blocks = bundle->spans_blocks || segment->from ==
         block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
     bundle->has_spares |= segment->flags & SEGMENT_SPARE;
     bundle->has_links |= segment->first_link != NONE;
     uint32_t width = segment->lanes;
-    FOR_EACH_LINK(l, colouring, member)
-    {
-        const Link *link = &colouring->links.items[l];
-        uint32_t reach = (uint32_t)(link->delta < 0 ? 0 : link->delta) +
+    FOR_EACH_LINK (l, colouring, member) { const Link *link = &colouring->links.items[l];
+if (!link->flags) continue; uint32_t reach = (uint32_t)(link->delta < 0 ? 0 : link->delta) +
                          segment_at(colouring, link->other)->lanes;
         bundle->has_overlaps |= link->flags & LINK_OVERLAP;
         width = link->flags & LINK_RIGID && reach > width ? reach : width;
@@ -59,12 +64,14 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
     colouring->work.count = 0;
     FOR_EACH_SEGMENT(s, colouring, index)
     vec_push(colouring->scratch, &colouring->work, s);
-    while (colouring->work.count) {
-        const Segment *segment =
-            segment_at(colouring, colouring->work.items[--colouring->work.count]);
-        footprint_add(footprint, segment->offset, segment->lanes, segment->from, segment->to,
-                      colouring->scratch);
-    }
+    while (colouring->work.count) { const Segment *segment = segment_at(colouring, colouring->work.items[--colouring->work.count]);
+Point to = segment->to;
+for (; colouring->work.count; colouring->work.count--) {
+const Segment *next = segment_at(colouring, colouring->work.items[colouring->work.count - 1]);
+if (next->from != to || next->offset != segment->offset || next->lanes != segment->lanes) break;
+to = next->to;
+}
+footprint_add(footprint, segment->offset, segment->lanes, segment->from, to, colouring->scratch); }
     return footprint;
 }
 
@@ -142,7 +149,10 @@ typedef struct {
     int32_t shift;
 } Joining;
 
-/* `refused` remembers the last clash: the lanes of a tuple ask for the same joining one by one. */
+enum { REMEMBERED = 128 };
+
+/* Clashes are remembered, by a hash, because the lanes of a tuple and the edges of a join ask for the
+ * same joining over and over. `refused` may be NULL. */
 static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, Joining *refused)
 {
     const Segment *a = segment_at(colouring, from);
@@ -154,7 +164,8 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
         return !joining.shift;
     if (bundle_at(colouring, b->bundle)->count > bundle_at(colouring, a->bundle)->count)
         joining = (Joining){a->bundle, b->bundle, -joining.shift};
-    if (!memcmp(&joining, refused, sizeof joining))
+    if (refused) refused += (joining.small * 31 + joining.large) % REMEMBERED;
+if (refused && !memcmp(&joining, refused, sizeof joining))
         return false;
     if (!(link->flags & LINK_RIGID)) {
         uint64_t allowed[MASK_WORDS];
@@ -167,7 +178,7 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
             return false;
     }
     if (footprints_clash(colouring, joining.small, joining.large, joining.shift)) {
-        *refused = joining;
+        if (refused) *refused = joining;
         return false;
     }
     absorb(colouring, joining.small, joining.large, joining.shift);
@@ -176,7 +187,7 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
 
 bool bundles_join_segments(Colouring *colouring, uint32_t a, uint32_t b)
 {
-    return try_to_join(colouring, a, &(Link){.other = b}, &(Joining){NONE, NONE, 0});
+    return try_to_join(colouring, a, &(Link){.other = b}, NULL);
 }
 
 /* A rigid link may fail only because whole values were joined. If they were not, it needs search.
@@ -216,23 +227,20 @@ static void bundle_alone(Colouring *colouring, uint32_t segment)
         bundle_include(colouring, bundle_add(colouring, BUNDLE_WHOLE), segment, 0);
 }
 
-/* Bundles the segments that the value's own links reach from `first`. */
-static void bundle_connected(Colouring *colouring, uint32_t first)
+/* Names the bundle in the segments that the value's own links reach from `first`. */
+static void mark_connected(Colouring *colouring, uint32_t first, uint32_t bundle)
 {
     ValueSegments mains = colouring->of_value[segment_at(colouring, first)->value];
-    uint32_t bundle = bundle_add(colouring, BUNDLE_WHOLE);
-    bundle_include(colouring, bundle, first, 0);
+    segment_at(colouring, first)->bundle = bundle;
     colouring->work.count = 0;
     vec_push(colouring->scratch, &colouring->work, first);
-    for (uint32_t next = 0; next < colouring->work.count; next++) {
-        FOR_EACH_LINK(l, colouring, colouring->work.items[next])
-        {
+    while (colouring->work.count) {
+        uint32_t segment = colouring->work.items[--colouring->work.count];
+        FOR_EACH_LINK (l, colouring, segment) {
             uint32_t other = colouring->links.items[l].other;
-            if (other < mains.first || other >= mains.end ||
-                segment_at(colouring, other)->bundle != NONE ||
-                segment_at(colouring, other)->flags & SEGMENT_FIXED)
+            if (other < mains.first || other >= mains.end || segment_at(colouring, other)->bundle != NONE || segment_at(colouring, other)->flags & SEGMENT_FIXED)
                 continue;
-            bundle_include(colouring, bundle, other, 0);
+            segment_at(colouring, other)->bundle = bundle;
             vec_push(colouring->scratch, &colouring->work, other);
         }
     }
@@ -243,16 +251,14 @@ static void bundle_value(Colouring *colouring, ValueId v)
     ValueSegments mains = colouring->of_value[v];
     uint32_t bundle = NONE;
     for (uint32_t s = mains.first; s < mains.end; s++) {
-        if (segment_at(colouring, s)->flags & SEGMENT_FIXED ||
-            segment_at(colouring, s)->bundle != NONE)
+        const Segment *segment = segment_at(colouring, s);
+        if (segment->flags & SEGMENT_FIXED)
             continue;
-        if (mains.linked) {
-            bundle_connected(colouring, s);
-            continue;
-        }
-        if (bundle == NONE)
+        if (mains.linked && segment->bundle == NONE)
+            mark_connected(colouring, s, bundle_add(colouring, BUNDLE_WHOLE));
+        else if (!mains.linked && bundle == NONE)
             bundle = bundle_add(colouring, BUNDLE_WHOLE);
-        bundle_include(colouring, bundle, s, 0);
+        bundle_include(colouring, mains.linked ? segment->bundle : bundle, s, 0);
     }
 }
 
@@ -299,13 +305,13 @@ void bundles_form(Colouring *colouring)
     make_first_bundles(colouring);
     uint64_t *soft = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    Joining refused = {NONE, NONE, 0};
+    Joining *refused = colouring->links.count > REMEMBERED ? arena_nones(colouring->scratch, Joining, REMEMBERED) : NULL;
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         uint32_t a = segment_at(colouring, link[0].other)->bundle;
         uint32_t b = segment_at(colouring, link[1].other)->bundle;
         if (link->flags & LINK_RIGID) {
-            if (!try_to_join(colouring, link[1].other, link, &refused))
+            if (!try_to_join(colouring, link[1].other, link, refused))
                 learn_from_failed_link(colouring, l);
         } else if (a != b && a != NONE && b != NONE) {
             soft[count++] = sort_entry(key_descending(link->weight), l);
@@ -316,7 +322,7 @@ void bundles_form(Colouring *colouring)
     sort_entries(soft, count, colouring->scratch);
     for (uint32_t n = 0; n < count; n++) {
         const Link *link = &colouring->links.items[(uint32_t)soft[n]];
-        try_to_join(colouring, link[1].other, link, &refused);
+        try_to_join(colouring, link[1].other, link, refused);
     }
     if (!(colouring->bank->disabled_steps & STEP_KEEP_COPIES))
         bundles_keep_copies(colouring);

@@ -15,7 +15,8 @@ static bool attempt(Colouring *colouring, const Strategy *strategy)
     colouring->shape_of = arena_zeros(colouring->scratch, uint8_t, bank->function->operands.count);
     uint32_t expected = bank->work->values.count + bank->work->demands.count;
     vec_reserve(colouring->scratch, &colouring->segments, bank->interval_count + expected / 2);
-    vec_reserve(colouring->scratch, &colouring->bundles, expected + expected / 4);
+    vec_reserve(colouring->scratch, &colouring->links, 2 * expected);
+vec_reserve(colouring->scratch, &colouring->bundles, expected + expected / 4);
     demands_classify(colouring);
     if (colouring->lessons->pins.failed)
         return false;

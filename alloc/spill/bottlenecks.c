@@ -66,7 +66,8 @@ static uint32_t narrowest_width(const Spiller *spiller, const Pool *pool)
 
 static void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t block)
 {
-    if (bottleneck.excess <= (spiller->takes_all_saved ? bottleneck.saveable : 0)) return;
+    if (bottleneck.excess <= (spiller->takes_all_saved ? bottleneck.saveable : 0))
+        return;
     bottleneck.frequency =
         (float)fmin(spiller->liveness->function->blocks.items[block].frequency + 1e-12, 1e25);
     vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
@@ -95,7 +96,8 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
     Wanted wanted = count_wanted(spiller, pool);
     const uint64_t *lanes = pool->lanes;
     Bottleneck anywhere = bottleneck_for(spiller, 0, 0, lanes);
-    bool crowded = wanted.at_point && (int32_t)bank->peak_pressure + anywhere.excess > (spiller->takes_all_saved ? anywhere.saveable : 0);
+    bool crowded = wanted.at_point && (int32_t)bank->peak_pressure + anywhere.excess >
+                                          (spiller->takes_all_saved ? anywhere.saveable : 0);
     uint32_t width = clobbers->count ? narrowest_width(spiller, pool) : 0;
     spiller->bottlenecks.count = spiller->blocks.count = 0;
     for (uint32_t b = 0, c = 0; b < liveness->function->blocks.count; b++) {

@@ -50,8 +50,9 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
 {
     uint32_t disabled = spiller->bank->disabled_steps;
     bool choose_saved = !(disabled & STEP_CALLEE_SAVED) && !pool->least_width;
-    
-spiller_find_bottlenecks(spiller, pool); bool fits = fits_with_all_lanes(spiller);
+
+    spiller_find_bottlenecks(spiller, pool);
+    bool fits = fits_with_all_lanes(spiller);
     spiller->relief = NULL;
     if (fits && !(choose_saved && saved_lanes_in_use(spiller) > floor)) {
         spiller->saved_lanes = saved_lanes_in_use(spiller);
@@ -80,7 +81,8 @@ Residency spill_decide(Bank *bank)
     Spiller spiller = {
         .bank = bank,
         .liveness = bank->liveness,
-        .scratch = scratch, .takes_all_saved = bank->disabled_steps & STEP_CALLEE_SAVED,
+        .scratch = scratch,
+        .takes_all_saved = bank->disabled_steps & STEP_CALLEE_SAVED,
         .tight_in_loop = arena_array(scratch, double, bank->liveness->flow.loops.count),
         .cut = {.arena = scratch},
     };
@@ -96,7 +98,9 @@ Residency spill_decide(Bank *bank)
             saved_lanes = spiller.saved_lanes;
     }
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
-    residency.saved_lanes = bank->disabled_steps & STEP_CALLEE_SAVED ? mask_count(bank->unsaved, bank->words) : saved_lanes;
+    residency.saved_lanes = bank->disabled_steps & STEP_CALLEE_SAVED
+                                ? mask_count(bank->unsaved, bank->words)
+                                : saved_lanes;
     residency.scarce = scarce;
     arena_give_back(bank->scratch);
     return residency;

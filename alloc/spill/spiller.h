@@ -87,7 +87,7 @@ typedef struct {
     uint32_t *by_start, *first_starting;
     IndexVec blocks; /* the first bottleneck of each block that has any, hottest first */
     uint32_t saved_lanes;
-bool takes_all_saved; /* then what they relieve is no bottleneck */
+    bool takes_all_saved;  /* then what they relieve is no bottleneck */
     double *tight_before;  /* by bottleneck: how many before it are over their capacity */
     double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
     uint32_t round;
