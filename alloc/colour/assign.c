@@ -47,7 +47,9 @@ void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
     occupancy_take(&colouring->occupancy, lane, segment->lanes, segment->from, segment->to);
     if (colouring->first_tenant)
         segment_add_tenancy(colouring, index);
-    if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES)) for (uint32_t part = 0; part < segment->lanes; part++) open_lane(colouring, lane + part);
+    if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES))
+        for (uint32_t part = 0; part < segment->lanes; part++)
+            open_lane(colouring, lane + part);
 }
 
 void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
@@ -55,13 +57,14 @@ void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
     Bundle *bundle = bundle_at(colouring, index);
     bundle->base = base;
     if (bundle->count == 1 || !bundle->footprint.count || colouring->first_tenant) {
-        FOR_EACH_SEGMENT (s, colouring, index)
-            segment_take_lane(colouring, s, (LaneId)(base + segment_at(colouring, s)->offset));
+        FOR_EACH_SEGMENT(s, colouring, index)
+        segment_take_lane(colouring, s, (LaneId)(base + segment_at(colouring, s)->offset));
         return;
     }
-    FOR_EACH_SEGMENT (s, colouring, index)
-        segment_at(colouring, s)->lane = (LaneId)(base + segment_at(colouring, s)->offset);
-    for (const Patch *patch = bundle->footprint.items; patch < bundle->footprint.items + bundle->footprint.count; patch++) {
+    FOR_EACH_SEGMENT(s, colouring, index)
+    segment_at(colouring, s)->lane = (LaneId)(base + segment_at(colouring, s)->offset);
+    for (const Patch *patch = bundle->footprint.items;
+         patch < bundle->footprint.items + bundle->footprint.count; patch++) {
         occupancy_row(&colouring->occupancy, patch->word)[base + patch->offset] |= patch->points;
         open_lane(colouring, (uint32_t)(base + patch->offset));
     }

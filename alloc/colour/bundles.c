@@ -20,7 +20,8 @@ static inline bool only_passes_through(const Colouring *colouring, const Segment
     const uint32_t *clobber_index = bank->survey->clobber_index;
     return !segment->flags && segment->first_use == segment->end_use && segment->lanes == 1 &&
            clobber_index[segment->from / 2] == clobber_index[segment->to / 2] &&
-           !(bank->frameless && bank->frameless[block_of_point(colouring->liveness, segment->from)]);
+           !(bank->frameless &&
+             bank->frameless[block_of_point(colouring->liveness, segment->from)]);
 }
 
 /* The first segment must come at offset 0, so that a base is always a lane of the file. */
@@ -29,24 +30,32 @@ void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32
     Bundle *bundle = bundle_at(colouring, index);
     Segment *segment = segment_at(colouring, member);
     if (!bundle->count) {
-segment_allowed(colouring, segment, segment->from, segment->to, bundle->allowed);
-} else if (offset || !only_passes_through(colouring, segment)) { uint64_t allowed[MASK_WORDS];
+        segment_allowed(colouring, segment, segment->from, segment->to, bundle->allowed);
+    } else if (offset || !only_passes_through(colouring, segment)) {
+        uint64_t allowed[MASK_WORDS];
         segment_allowed(colouring, segment, segment->from, segment->to, allowed);
         mask_and_at(bundle->allowed, allowed, offset, colouring->words);
-    } segment->bundle = index;
+    }
+    segment->bundle = index;
     segment->offset = (int16_t)offset;
     segment->next = bundle->first;
     bundle->first = member;
     bundle->count++;
     bundle->size += segment->to - segment->from;
     bundle->start = segment->from < bundle->start ? segment->from : bundle->start;
-    bundle->spans_blocks = bundle->spans_blocks || segment->from ==
-        block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
+    bundle->spans_blocks =
+        bundle->spans_blocks ||
+        segment->from ==
+            block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
     bundle->has_spares |= segment->flags & SEGMENT_SPARE;
     bundle->has_links |= segment->first_link != NONE;
     uint32_t width = segment->lanes;
-    FOR_EACH_LINK (l, colouring, member) { const Link *link = &colouring->links.items[l];
-if (!link->flags) continue; uint32_t reach = (uint32_t)(link->delta < 0 ? 0 : link->delta) +
+    FOR_EACH_LINK(l, colouring, member)
+    {
+        const Link *link = &colouring->links.items[l];
+        if (!link->flags)
+            continue;
+        uint32_t reach = (uint32_t)(link->delta < 0 ? 0 : link->delta) +
                          segment_at(colouring, link->other)->lanes;
         bundle->has_overlaps |= link->flags & LINK_OVERLAP;
         width = link->flags & LINK_RIGID && reach > width ? reach : width;
@@ -64,14 +73,21 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
     colouring->work.count = 0;
     FOR_EACH_SEGMENT(s, colouring, index)
     vec_push(colouring->scratch, &colouring->work, s);
-    while (colouring->work.count) { const Segment *segment = segment_at(colouring, colouring->work.items[--colouring->work.count]);
-Point to = segment->to;
-for (; colouring->work.count; colouring->work.count--) {
-const Segment *next = segment_at(colouring, colouring->work.items[colouring->work.count - 1]);
-if (next->from != to || next->offset != segment->offset || next->lanes != segment->lanes) break;
-to = next->to;
-}
-footprint_add(footprint, segment->offset, segment->lanes, segment->from, to, colouring->scratch); }
+    while (colouring->work.count) {
+        const Segment *segment =
+            segment_at(colouring, colouring->work.items[--colouring->work.count]);
+        Point to = segment->to;
+        for (; colouring->work.count; colouring->work.count--) {
+            const Segment *next =
+                segment_at(colouring, colouring->work.items[colouring->work.count - 1]);
+            if (next->from != to || next->offset != segment->offset ||
+                next->lanes != segment->lanes)
+                break;
+            to = next->to;
+        }
+        footprint_add(footprint, segment->offset, segment->lanes, segment->from, to,
+                      colouring->scratch);
+    }
     return footprint;
 }
 
@@ -149,10 +165,12 @@ typedef struct {
     int32_t shift;
 } Joining;
 
-enum { REMEMBERED = 128 };
+enum {
+    REMEMBERED = 128
+};
 
-/* Clashes are remembered, by a hash, because the lanes of a tuple and the edges of a join ask for the
- * same joining over and over. `refused` may be NULL. */
+/* Clashes are remembered, by a hash, because the lanes of a tuple and the edges of a join ask for
+ * the same joining over and over. `refused` may be NULL. */
 static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, Joining *refused)
 {
     const Segment *a = segment_at(colouring, from);
@@ -164,8 +182,9 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
         return !joining.shift;
     if (bundle_at(colouring, b->bundle)->count > bundle_at(colouring, a->bundle)->count)
         joining = (Joining){a->bundle, b->bundle, -joining.shift};
-    if (refused) refused += (joining.small * 31 + joining.large) % REMEMBERED;
-if (refused && !memcmp(&joining, refused, sizeof joining))
+    if (refused)
+        refused += (joining.small * 31 + joining.large) % REMEMBERED;
+    if (refused && !memcmp(&joining, refused, sizeof joining))
         return false;
     if (!(link->flags & LINK_RIGID)) {
         uint64_t allowed[MASK_WORDS];
@@ -178,7 +197,8 @@ if (refused && !memcmp(&joining, refused, sizeof joining))
             return false;
     }
     if (footprints_clash(colouring, joining.small, joining.large, joining.shift)) {
-        if (refused) *refused = joining;
+        if (refused)
+            *refused = joining;
         return false;
     }
     absorb(colouring, joining.small, joining.large, joining.shift);
@@ -236,9 +256,12 @@ static void mark_connected(Colouring *colouring, uint32_t first, uint32_t bundle
     vec_push(colouring->scratch, &colouring->work, first);
     while (colouring->work.count) {
         uint32_t segment = colouring->work.items[--colouring->work.count];
-        FOR_EACH_LINK (l, colouring, segment) {
+        FOR_EACH_LINK(l, colouring, segment)
+        {
             uint32_t other = colouring->links.items[l].other;
-            if (other < mains.first || other >= mains.end || segment_at(colouring, other)->bundle != NONE || segment_at(colouring, other)->flags & SEGMENT_FIXED)
+            if (other < mains.first || other >= mains.end ||
+                segment_at(colouring, other)->bundle != NONE ||
+                segment_at(colouring, other)->flags & SEGMENT_FIXED)
                 continue;
             segment_at(colouring, other)->bundle = bundle;
             vec_push(colouring->scratch, &colouring->work, other);
@@ -305,7 +328,9 @@ void bundles_form(Colouring *colouring)
     make_first_bundles(colouring);
     uint64_t *soft = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    Joining *refused = colouring->links.count > REMEMBERED ? arena_nones(colouring->scratch, Joining, REMEMBERED) : NULL;
+    Joining *refused = colouring->links.count > REMEMBERED
+                           ? arena_nones(colouring->scratch, Joining, REMEMBERED)
+                           : NULL;
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         uint32_t a = segment_at(colouring, link[0].other)->bundle;

@@ -16,7 +16,7 @@ static bool attempt(Colouring *colouring, const Strategy *strategy)
     uint32_t expected = bank->work->values.count + bank->work->demands.count;
     vec_reserve(colouring->scratch, &colouring->segments, bank->interval_count + expected / 2);
     vec_reserve(colouring->scratch, &colouring->links, 2 * expected);
-vec_reserve(colouring->scratch, &colouring->bundles, expected + expected / 4);
+    vec_reserve(colouring->scratch, &colouring->bundles, expected + expected / 4);
     demands_classify(colouring);
     if (colouring->lessons->pins.failed)
         return false;

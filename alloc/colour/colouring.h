@@ -113,9 +113,10 @@ typedef struct {
     VEC(uint64_t) heap;
     uint32_t (*rank)(const Bundle *bundle, const Bank *bank); /* the lowest goes first */
     IndexVec victims, work;
-/* Links of one value come in a row, so its price is kept. `priced_value` is one more than it. */
-ValueId priced_value;
-double copy_price;
+    /* Links of one value come in a row, so its price is kept. `priced_value` is one more than it.
+     */
+    ValueId priced_value;
+    double copy_price;
 } Colouring;
 
 #define FOR_EACH_SEGMENT(s, colouring, bundle)                                                     \

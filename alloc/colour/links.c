@@ -6,7 +6,7 @@ static const double PER_NEW_BLOCK = 1.3;
 static const double PER_CHEAP_REMAT = 0.4;
 
 static inline void add_link(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
-                     Link link)
+                            Link link)
 {
     uint32_t index = colouring->links.count;
     vec_reserve(colouring->scratch, &colouring->links, index + 2);
@@ -30,22 +30,25 @@ void link_rigidly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Poin
 static double price_of_copy(const Bank *bank, ValueId v)
 {
     const Value *value = &bank->liveness->values[v];
-    double price = price_of_move(bank->weights, bank->file) * value->lane_count / bank->file->lanes_per_native;
+    double price =
+        price_of_move(bank->weights, bank->file) * value->lane_count / bank->file->lanes_per_native;
     if (value->primed)
         price += 2 * bank->weights->move;
     double remat = bank_remat_price(bank, v);
     return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
 }
 
-void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b, double frequency, uint8_t flags)
+void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
+                 double frequency, uint8_t flags)
 {
     ValueId v = segment_at(colouring, a)->value;
     if (colouring->priced_value != v + 1) {
         colouring->priced_value = v + 1;
         colouring->copy_price = price_of_copy(colouring->bank, v);
     }
-    double weight = colouring->copy_price * frequency + 1e-12;
-    add_link(colouring, a, at_a, b, at_b, (Link){.weight = weight < 1e25 ? (float)weight : 1e25F, .flags = flags});
+
+    add_link(colouring, a, at_a, b, at_b,
+             (Link){.weight = bounded(colouring->copy_price * frequency), .flags = flags});
 }
 
 void link_side(Colouring *colouring, uint32_t side, bool exclusive)

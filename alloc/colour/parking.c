@@ -3,8 +3,6 @@
 #include "alloc/colour/colouring.h"
 #include "support/sort.h"
 
-#include <math.h>
-
 static bool can_be_parked(const Colouring *colouring, ValueId v)
 {
     const Value *value = &colouring->liveness->values[v];
@@ -69,9 +67,9 @@ static double saving_of(const Colouring *colouring, ValueId v)
             from != block_start(colouring->liveness, block_of_point(colouring->liveness, from)))
             reloads += step_frequency(colouring->liveness, from / 2);
     }
-    return reloads * fmax(price_of_reload(bank->weights, bank->file) -
-                              price_of_move(bank->weights, bank->file),
-                          0);
+    return reloads * greater(price_of_reload(bank->weights, bank->file) -
+                                 price_of_move(bank->weights, bank->file),
+                             0);
 }
 
 static void park(Colouring *colouring, ValueId v)

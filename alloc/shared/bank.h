@@ -6,6 +6,7 @@
 #include "alloc/shared/gaps.h"
 #include "alloc/shared/mask.h"
 #include "alloc/shared/points.h"
+#include "alloc/shared/prices.h"
 #include "alloc/shared/survey.h"
 
 typedef struct {

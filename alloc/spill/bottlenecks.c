@@ -68,8 +68,7 @@ static void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t blo
 {
     if (bottleneck.excess <= (spiller->takes_all_saved ? bottleneck.saveable : 0))
         return;
-    bottleneck.frequency =
-        (float)fmin(spiller->liveness->function->blocks.items[block].frequency + 1e-12, 1e25);
+    bottleneck.frequency = bounded(spiller->liveness->function->blocks.items[block].frequency);
     vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
 }
 

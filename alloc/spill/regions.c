@@ -143,9 +143,9 @@ double region_new_stores(Spiller *spiller, const Region *region)
             if (!arcs[a].store &&
                 !min_cut_on_source_side(&spiller->cut, stretches[arcs[a].from].position))
                 frequency += arcs[a].frequency;
-        float before = fminf(value->leaving, value->store_at_definition);
+        float before = (float)lesser(value->leaving, value->store_at_definition);
         value->leaving += (float)(frequency * value->store);
-        price += fminf(value->leaving, value->store_at_definition) - before;
+        price += (float)lesser(value->leaving, value->store_at_definition) - before;
     }
     for (uint32_t position = 0; position < region->count; position++)
         spiller->values[stretches[region_member(spiller, region, position)].value].leaving = 0;

@@ -120,7 +120,7 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
             reloads -= pull_for(spiller, stretch, relief, budget);
     }
     region->least_price = reloads;
-    region->price = fmax(reloads, 0) + region_new_stores(spiller, region);
+    region->price = greater(reloads, 0) + region_new_stores(spiller, region);
 }
 
 static inline void consider(Offer *best, double relief, double price, double budget, Extent extent)
@@ -137,32 +137,32 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
     const SpillValue *value = &spiller->values[stretch->value];
     double frequency = spiller->bottlenecks.items[at].frequency;
     double store =
-        value->out_count ? 0 : fmin(value->store_at_definition, value->store * frequency);
+        value->out_count ? 0 : lesser(value->store_at_definition, value->store * frequency);
     double lanes = stretch->lanes < excess ? stretch->lanes : excess;
     double relief = lanes * relief_of(spiller, stretch, at);
     Offer best = {0, INFINITY, EXTENT_STRETCH};
-    if (stretch->region == NONE) {
+    if (stretch->first_in == NONE && stretch->first_out == NONE) {
         consider(&best, relief, stretch->reload + store, budget, EXTENT_STRETCH);
         return best;
     }
     consider(&best, relief,
-             fmax(stretch_marginal_price(spiller, stretch), 1e-3 * value->reload * frequency) +
+             greater(stretch_marginal_price(spiller, stretch), 1e-3 * value->reload * frequency) +
                  store,
              budget, EXTENT_STRETCH);
     if (stretch->idle_loop != NONE) {
         double entries = spiller->liveness->flow.loops.items[stretch->idle_loop].entry_frequency;
         consider(&best, lanes * spiller->tight_in_loop[stretch->idle_loop],
-                 value->reload * entries + fmin(store, value->store * entries), budget,
+                 value->reload * entries + lesser(store, value->store * entries), budget,
                  EXTENT_LOOP);
     }
-    Region *region = &spiller->regions.items[stretch->region];
-    if (spiller->bank->disabled_steps & STEP_SPILL_CUT || region->least_price >= budget)
+    if (stretch->region == NONE)
         return best;
-    double least = fmax(region->least_price, stretch->reload);
+    Region *region = &spiller->regions.items[stretch->region];
+    double least = greater(region->least_price, stretch->reload);
     if (least >= budget)
         return best;
     if (region->round != spiller->round &&
-        lanes * relief_of_region(spiller, region) <= fmax(rival, best.worth) * (least + store))
+        lanes * relief_of_region(spiller, region) <= greater(rival, best.worth) * (least + store))
         return best;
     if (region->round != spiller->round)
         appraise_region(spiller, region, budget);
@@ -211,7 +211,7 @@ static double accept(Spiller *spiller, uint32_t index, Offer offer)
     }
     if (offer.extent != EXTENT_REGION && spiller->stretches.items[index].region != NONE)
         spiller->regions.items[spiller->stretches.items[index].region].patched = true;
-    return fmax(offer.price, spiller->reloads_added);
+    return greater(offer.price, spiller->reloads_added);
 }
 
 typedef struct {

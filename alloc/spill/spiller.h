@@ -16,7 +16,7 @@ typedef struct {
     Point from, to;
     uint32_t first_bottleneck, end_bottleneck;
     uint32_t first_in, first_out; /* lists of arcs */
-    uint32_t region;              /* NONE without arcs */
+    uint32_t region;              /* NONE without arcs, or when no cuts are made */
     uint32_t position;            /* in its region */
     uint32_t idle_loop;           /* the outermost loop around it that ignores the value, or NONE */
     float reload;                 /* the price of being out, apart from its arcs */

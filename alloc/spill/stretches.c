@@ -13,12 +13,9 @@ typedef struct {
     uint32_t *interval_in;       /* by block, for the value in hand */
     ValueId *loop_seen;          /* by loop: the value for which `idle_around` holds */
     uint32_t *idle_around;       /* by loop: as Stretch.idle_loop */
+    float *edge_weights;
+    bool any_frozen; /* among the arcs */
 } Builder;
-
-static float clamped(double frequency)
-{
-    return frequency < 1e25 ? (float)frequency + 1e-12F : 1e25F;
-}
 
 static bool is_physical(const Liveness *liveness, uint32_t operand)
 {
@@ -31,7 +28,7 @@ static float saved_move(const Bank *bank, uint32_t operand, uint32_t lanes, floa
     if (!is_physical(bank->liveness, operand))
         return 0;
     float move = (float)(price_of_move(bank->weights, bank->file) * bank_natives(bank, lanes));
-    return fminf(move, 0.9F * price);
+    return (float)lesser(move, 0.9F * price);
 }
 
 static void price_value(Builder *builder, ValueId v)
@@ -50,7 +47,7 @@ static void price_value(Builder *builder, ValueId v)
     }
     prices->store_at_definition =
         (prices->store - saved_move(bank, value->operand, value->lane_count, prices->store)) *
-        clamped(step_frequency(builder->liveness, value->step));
+        bounded(step_frequency(builder->liveness, value->step));
 }
 
 static void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
@@ -83,8 +80,8 @@ static uint32_t idle_loop_of(Builder *builder, ValueId v, uint32_t block)
     return idle;
 }
 
-static uint32_t add_stretch(Builder *builder, ValueId v, Point from, Point to, float reload,
-                            bool after_operand)
+static inline uint32_t add_stretch(Builder *builder, ValueId v, Point from, Point to, float reload,
+                                   bool after_operand)
 {
     Spiller *spiller = builder->spiller;
     *vec_add(spiller->scratch, &spiller->stretches) = (Stretch){
@@ -103,6 +100,17 @@ static uint32_t add_stretch(Builder *builder, ValueId v, Point from, Point to, f
     return spiller->stretches.count - 1;
 }
 
+static inline void pass_through(Builder *builder, uint32_t index, uint32_t block)
+{
+    const Interval *interval = &builder->liveness->intervals[index];
+    uint32_t stretch =
+        add_stretch(builder, interval->value, interval->from, interval->to, 0, false);
+    builder->head_of[index] = builder->tail_of[index] = stretch;
+    if (builder->liveness->flow.loop_of[block] != NONE)
+        builder->spiller->stretches.items[stretch].idle_loop =
+            idle_loop_of(builder, interval->value, block);
+}
+
 /* Returns the first use after the interval. */
 static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
 {
@@ -111,11 +119,11 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
     const Interval *interval = &liveness->intervals[index];
     ValueId v = interval->value;
     uint32_t block = block_of_point(liveness, interval->from);
-    float frequency = clamped(liveness->function->blocks.items[block].frequency);
+    float frequency = bounded(liveness->function->blocks.items[block].frequency);
     float reload = builder->spiller->values[v].reload;
     bool at_head = interval->from % 2 == 0;
     Point from = interval->from;
-    builder->interval_in[block] = index;
+
     builder->head_of[index] = builder->spiller->stretches.count;
     if (!at_head)
         from = held_until(gaps, from / 2, interval->to);
@@ -133,26 +141,21 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
             gap == NONE ? held_until(gaps, reader->step, interval->to) : write_point(reader->step);
         from = from > free_from ? from : free_from;
     }
-    if (interval->to == block_end(liveness, block)) {
-        builder->tail_of[index] = add_stretch(builder, v, from, interval->to, 0, !at_head);
-        if (at_head)
-            builder->spiller->stretches.items[builder->tail_of[index]].idle_loop =
-                idle_loop_of(builder, v, block);
-    }
+    if (interval->to == block_end(liveness, block))
+        builder->tail_of[index] = add_stretch(builder, v, from, interval->to, 0, true);
     return use;
 }
 
-static void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_t edge, bool into_merge)
+static inline void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_t edge,
+                           bool into_merge)
 {
     Spiller *spiller = builder->spiller;
     Stretch *stretches = spiller->stretches.items;
-    EdgeAccess access = builder->bank->gaps.edge_access[edge];
-    float frequency = clamped(builder->liveness->function->edges.items[edge].frequency) *
-                      (access == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
-    float reload = access == EDGE_FROZEN
-                       ? INFINITY
-                       : frequency * spiller->values[stretches[from].value].reload;
+    float frequency = builder->edge_weights[edge];
+    bool frozen = builder->bank->gaps.edge_access[edge] == EDGE_FROZEN;
+    float reload = frozen ? INFINITY : frequency * spiller->values[stretches[from].value].reload;
     float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
+    builder->any_frozen |= frozen;
     *vec_add(spiller->scratch, &spiller->arcs) = (Arc){
         from, to, 0, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
     stretches[to].first_in = stretches[from].first_out = spiller->arcs.count - 1;
@@ -190,8 +193,17 @@ static void split_value(Builder *builder, ValueId v)
     }
     record->first_stretch = builder->spiller->stretches.count;
     uint32_t use = liveness->first_use[v];
-    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
-        use = split_interval(builder, i, use);
+    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
+        const Interval *interval = &liveness->intervals[i];
+        uint32_t block = block_of_point(liveness, interval->from);
+        bool unused = use == liveness->first_use[v + 1] ||
+                      read_point(liveness->uses[use].step) >= interval->to;
+        builder->interval_in[block] = i;
+        if (unused && interval->from % 2 == 0)
+            pass_through(builder, i, block);
+        else
+            use = split_interval(builder, i, use);
+    }
     record->end_stretch = builder->spiller->stretches.count;
     if (global)
         connect_blocks(builder, v);
@@ -231,7 +243,7 @@ static void connect_merge(Builder *builder, ValueId v)
             add_arc(builder, tail, head, edge, argument != v);
             continue;
         }
-        float frequency = clamped(function->edges.items[edge].frequency);
+        float frequency = bounded(function->edges.items[edge].frequency);
         builder->spiller->stretches.items[tail].reload +=
             frequency * builder->spiller->values[argument].reload;
         builder->spiller->stretches.items[head].reload +=
@@ -348,6 +360,12 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
         .loop_seen = arena_nones(scratch, ValueId, liveness->flow.loops.count),
         .idle_around = arena_array(scratch, uint32_t, liveness->flow.loops.count),
     };
+    const Edge *edges = liveness->function->edges.items;
+    builder.edge_weights = arena_array(scratch, float, liveness->function->edges.count);
+    for (uint32_t e = 0; e < liveness->function->edges.count; e++)
+        builder.edge_weights[e] =
+            bounded(edges[e].frequency) *
+            (spiller->bank->gaps.edge_access[e] == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
     spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
     vec_reserve(scratch, &spiller->stretches,
                 spiller->bank->interval_count + spiller->bank->interval_count / 4);
@@ -360,8 +378,10 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
     for (uint32_t n = 0; n < values->count; n++)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);
-    hold_over_frozen_edges(spiller);
-    find_regions(spiller);
+    if (builder.any_frozen)
+        hold_over_frozen_edges(spiller);
+    if (!(spiller->bank->disabled_steps & STEP_SPILL_CUT))
+        find_regions(spiller);
 }
 
 Residency spiller_residency(const Spiller *spiller)
