@@ -3,6 +3,8 @@
 #include "alloc/greedy/steps.h"
 #include "support/sort.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_DISPLACED = 4,
     MOST_SEGMENTS_DISPLACED = 48
@@ -111,6 +113,21 @@ static bool fits_alone(Colouring *colouring, uint32_t index, LaneId lane)
            segment_fits(colouring, index, lane, segment->from, segment->to);
 }
 
+/* Parts find their free lanes with the whole bundle away, so two of its bases must be far enough
+ * apart that the parts which move cannot land on those which stay. */
+static bool clears_itself(const Colouring *colouring, uint32_t bundle, uint32_t base)
+{
+    int32_t low = INT32_MAX;
+    int32_t high = INT32_MIN;
+    FOR_EACH_SEGMENT(s, colouring, bundle)
+    {
+        const Segment *segment = segment_at(colouring, s);
+        low = segment->offset < low ? segment->offset : low;
+        high = segment->offset + segment->lanes > high ? segment->offset + segment->lanes : high;
+    }
+    return abs((int32_t)base - bundle_at(colouring, bundle)->base) >= high - low;
+}
+
 /* The move may be cheaper on colder edges, as when an argument stays put on an early exit. */
 static bool move_part_of_bundle(Greedy *greedy, uint32_t index, LaneId lane)
 {
@@ -122,6 +139,8 @@ static bool move_part_of_bundle(Greedy *greedy, uint32_t index, LaneId lane)
         !fits_alone(colouring, index, lane))
         return false;
     greedy->effort_left -= 2 * (int64_t)bundle_at(colouring, bundle)->count;
+    if (!clears_itself(colouring, bundle, base))
+        return false;
     greedy_move_part(greedy, bundle, (LaneId)base, links_kept(colouring, bundle, (LaneId)base));
     return segment_at(colouring, index)->lane == lane;
 }

@@ -30,6 +30,6 @@ typedef struct {
     jmp_buf *on_exhausted;
 } FuzzWorker;
 
-/* A ChildWork for a FuzzWorker, which goes on from its `progress`. It writes "INDEX ALLOCATOR KIND: MESSAGE" for each
- * failure, and empty lines to show that it is alive. */
+/* A ChildWork for a FuzzWorker, which goes on from its `progress`. It writes "INDEX ALLOCATOR KIND:
+ * MESSAGE" for each failure, and empty lines to show that it is alive. */
 int fuzz_work(void *untyped, FILE *out);
