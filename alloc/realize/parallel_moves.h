@@ -40,6 +40,10 @@ typedef struct {
 } OccupancySource;
 
 typedef struct {
+    uint32_t reads, writes;
+} SlotTraffic;
+
+typedef struct {
     const Function *function;
     Allocation *allocation;
     Arena *arena, *scratch;
@@ -48,6 +52,7 @@ typedef struct {
     /* Private */
     uint8_t *pending_writes;
     uint16_t *pending_reads;
+    VEC(SlotTraffic) pending_in_slot;
     VEC(Transfer) pending, done;
     VEC(RegId) unprimed;
 } MoveOrderer;

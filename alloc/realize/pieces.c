@@ -116,35 +116,40 @@ uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point,
 }
 
 /* Pieces that follow on in one lane are taken in one go. */
-static void take_filled_pieces(const Realizer *realizer, ValueId v, Occupancy *occupancy,
-                               LaneId first_lane)
+static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy *occupancy,
+                        LaneId first_lane)
 {
     const Piece *pieces = realizer->pieces;
     for (uint32_t p = realizer->first_piece[v], end = realizer->first_piece[v + 1]; p < end; p++) {
         const Piece *first = &pieces[p];
-        if (!realizer->required[p] && first->from % 2 == 0)
+        if (!all && !realizer->required[p] && first->from % 2 == 0)
             continue;
-        while (p + 1 < end && realizer->required[p + 1] && pieces[p + 1].from == pieces[p].to &&
-               pieces[p + 1].lane == first->lane)
+        while (p + 1 < end && (all || realizer->required[p + 1]) &&
+               pieces[p + 1].from == pieces[p].to && pieces[p + 1].lane == first->lane)
             p++;
         occupancy_take(occupancy, first->lane - first_lane,
                        realizer->liveness->values[v].lane_count, first->from, pieces[p].to);
     }
 }
 
-const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed)
+const Occupancy *realizer_lanes_of(Realizer *realizer, FileId file, PieceChoice choice)
 {
-    Realizer *realizer = context;
     const Liveness *liveness = realizer->liveness;
-    Occupancy *occupancy = &realizer->occupancy[file][only_primed];
+    Occupancy *occupancy = &realizer->occupancy[file][choice];
     if (occupancy->taken)
         return occupancy;
     const RegisterFile *lanes = &realizer->function->target->files[file];
     *occupancy = occupancy_empty(liveness, lanes->lane_count, realizer->scratch);
     for (ValueId v = 0; v < liveness->value_count; v++)
-        if (liveness->values[v].file == file && (liveness->values[v].primed || !only_primed))
-            take_filled_pieces(realizer, v, occupancy, lanes->first_lane);
+        if (liveness->values[v].file == file &&
+            (liveness->values[v].primed || choice != PIECES_PRIMED))
+            take_pieces(realizer, v, choice == PIECES_ALL, occupancy, lanes->first_lane);
     return occupancy;
+}
+
+const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed)
+{
+    return realizer_lanes_of(context, file, only_primed ? PIECES_PRIMED : PIECES_FILLED);
 }
 
 RegId realizer_primed_register(void *context, LaneId lane, Point point)

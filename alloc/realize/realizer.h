@@ -31,6 +31,13 @@ typedef struct {
     Point point;
 } SlotNeed;
 
+typedef enum {
+    PIECES_FILLED, /* those that are defined or required */
+    PIECES_PRIMED, /* the primed ones of those */
+    PIECES_ALL,
+    PIECE_CHOICES
+} PieceChoice;
+
 typedef struct {
     const Liveness *liveness;
     const Function *function;
@@ -48,7 +55,7 @@ typedef struct {
     IndexVec unfilled; /* required pieces whose sources are still to be found */
     VEC(PlacedTransfer) transfers;
     VEC(SlotNeed) slot_needs;
-    Occupancy occupancy[MAX_FILES][2];
+    Occupancy occupancy[MAX_FILES][PIECE_CHOICES];
 } Realizer;
 
 /* pieces.c */
@@ -57,6 +64,9 @@ void realizer_index_pieces(Realizer *realizer);
 
 /* A piece that has the value at `point`, in `lane` if there is one; or NONE. */
 uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point, LaneId lane);
+
+/* The lanes that these pieces took when it was first asked. */
+const Occupancy *realizer_lanes_of(Realizer *realizer, FileId file, PieceChoice choice);
 
 const Occupancy *realizer_occupancy(void *context, FileId file, bool only_primed);
 RegId realizer_primed_register(void *context, LaneId lane, Point point);
@@ -75,6 +85,11 @@ void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId sha
 
 PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Location to, Location from,
                                       Site site);
+
+/* lingering.c */
+
+/* Fills a piece that starts in a gap without an edit, if its lanes still hold the value. */
+bool realizer_let_linger(Realizer *realizer, uint32_t index);
 
 /* stores.c */
 

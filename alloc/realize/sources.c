@@ -194,7 +194,7 @@ void realizer_fill_required(Realizer *realizer)
             continue;
         if (liveness->entry_step[liveness->steps[step].block] == step)
             fill_from_predecessors(realizer, piece, liveness->steps[step].block);
-        else
+        else if (!realizer_let_linger(realizer, realizer->unfilled.items[next]))
             realizer_bring(realizer, piece->value, piece->from - 1, piece->value,
                            (Location){piece->lane, AT_LANE}, (Site){step, SITE_GAP});
     }

@@ -134,6 +134,16 @@ Test(parallel_moves, pairs_swap_through_a_free_pair)
     expect_order("p0<-p1 p1<-p0 v4<-v4", "p3<-p1 p1<-p0 p0<-p3");
 }
 
+Test(parallel_moves, pairs_swap_lane_by_lane_through_one_free_lane)
+{
+    expect_order("p0<-p1 p1<-p0 p2<-p2 v6<-v6", "v7<-v2 v2<-v0 v0<-v7 v7<-v3 v3<-v1 v1<-v7");
+}
+
+Test(parallel_moves, a_slot_with_two_readers_is_reloaded_once)
+{
+    expect_order("v0<-0 v1<-0", "v0<-0 v1<-v0");
+}
+
 Test(parallel_moves, a_primed_register_is_de_primed_to_be_moved)
 {
     expect_order("a1<-a0", "unprime(a0) a1<-a0 prime(a1)");
