@@ -165,13 +165,14 @@ typedef struct {
     int32_t shift;
 } Joining;
 
-enum {
-    REMEMBERED = 128
-};
+typedef struct {
+    Joining *joinings;
+    uint32_t count;
+} Refusals;
 
 /* Clashes are remembered, by a hash, because the lanes of a tuple and the edges of a join ask for
- * the same joining over and over. `refused` may be NULL. */
-static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, Joining *refused)
+ * the same joining over and over.  */
+static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, Refusals refusals)
 {
     const Segment *a = segment_at(colouring, from);
     const Segment *b = segment_at(colouring, link->other);
@@ -182,8 +183,10 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
         return !joining.shift;
     if (bundle_at(colouring, b->bundle)->count > bundle_at(colouring, a->bundle)->count)
         joining = (Joining){a->bundle, b->bundle, -joining.shift};
-    if (refused)
-        refused += (joining.small * 31 + joining.large) % REMEMBERED;
+    Joining *refused =
+        refusals.count
+            ? &refusals.joinings[(joining.small * 40503 + joining.large) % refusals.count]
+            : NULL;
     if (refused && !memcmp(&joining, refused, sizeof joining))
         return false;
     if (!(link->flags & LINK_RIGID)) {
@@ -207,7 +210,7 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, J
 
 bool bundles_join_segments(Colouring *colouring, uint32_t a, uint32_t b)
 {
-    return try_to_join(colouring, a, &(Link){.other = b}, NULL);
+    return try_to_join(colouring, a, &(Link){.other = b}, (Refusals){0});
 }
 
 /* A rigid link may fail only because whole values were joined. If they were not, it needs search.
@@ -328,9 +331,8 @@ void bundles_form(Colouring *colouring)
     make_first_bundles(colouring);
     uint64_t *soft = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    Joining *refused = colouring->links.count > REMEMBERED
-                           ? arena_nones(colouring->scratch, Joining, REMEMBERED)
-                           : NULL;
+    Refusals refused = {arena_nones(colouring->scratch, Joining, colouring->links.count / 16),
+                        colouring->links.count / 16};
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         uint32_t a = segment_at(colouring, link[0].other)->bundle;

@@ -15,11 +15,14 @@ static void affordable_lanes(Colouring *colouring, const Segment *segment, Point
         mask_without_unopened(colouring, segment, 0, lanes);
 }
 
-static void free_lanes(Colouring *colouring, uint32_t index, Point from, Point to, uint64_t *lanes)
+static void free_lanes(const Parts *parts, uint32_t index, Point from, Point to, uint64_t *lanes)
 {
+    Colouring *colouring = parts->colouring;
     const Segment *segment = segment_at(colouring, index);
     uint64_t allowed[MASK_WORDS];
     affordable_lanes(colouring, segment, from, to, allowed);
+    if (parts->only_bases)
+        mask_and_at(allowed, parts->only_bases, -segment->offset, colouring->words);
     mask_copy(lanes, allowed, colouring->words);
     for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
         uint64_t points = points_in_word(word, from, to);
@@ -42,19 +45,21 @@ static void free_lanes(Colouring *colouring, uint32_t index, Point from, Point t
     }
 }
 
-static bool fits_until(Colouring *colouring, uint32_t index, uint32_t step)
+static bool fits_until(const Parts *parts, uint32_t index, uint32_t step)
 {
+    const Colouring *colouring = parts->colouring;
     uint64_t lanes[MASK_WORDS];
     const Segment *segment = segment_at(colouring, index);
-    free_lanes(colouring, index, segment->from,
+    free_lanes(parts, index, segment->from,
                read_point(step) < segment->to ? read_point(step) : segment->to, lanes);
     return !mask_is_empty(lanes, colouring->words);
 }
 
 /* The gap before which the most of a segment fits in one lane, at least its first; or NONE if it is
  * best left whole. The search doubles from the start, so it costs no more than the part found. */
-static uint32_t best_cut(Colouring *colouring, uint32_t index)
+static uint32_t best_cut(const Parts *parts, uint32_t index)
 {
+    const Colouring *colouring = parts->colouring;
     const Gaps *gaps = &colouring->bank->gaps;
     const Segment *segment = segment_at(colouring, index);
     uint32_t first = gap_after(gaps, segment->from / 2);
@@ -65,7 +70,7 @@ static uint32_t best_cut(Colouring *colouring, uint32_t index)
     uint32_t bad = end + 1;
     for (uint32_t stride = 16; bad - good > 1; stride *= bad > end ? 4 : 1) {
         uint32_t probe = bad > end ? (good + stride < end ? good + stride : end) : (good + bad) / 2;
-        *(fits_until(colouring, index, probe) ? &good : &bad) = probe;
+        *(fits_until(parts, index, probe) ? &good : &bad) = probe;
     }
     if (good == end)
         return NONE;
@@ -94,14 +99,14 @@ static void cut_to_fit(Parts *parts)
         const Segment *segment = segment_at(colouring, index);
         bool is_short = (segment->to + 1) / 2 - segment->from / 2 <= SHORT;
         if (is_short)
-            free_lanes(colouring, index, segment->from, segment->to, lanes);
+            free_lanes(parts, index, segment->from, segment->to, lanes);
         uint32_t gap =
-            is_short && !mask_is_empty(lanes, colouring->words) ? NONE : best_cut(colouring, index);
+            is_short && !mask_is_empty(lanes, colouring->words) ? NONE : best_cut(parts, index);
         segment_at(colouring, index)->bundle = parts->bundle;
         if (gap != NONE)
             vec_push(colouring->scratch, &parts->segments, segment_cut(colouring, index, gap));
         if (gap != NONE || !is_short)
-            free_lanes(colouring, index, segment_at(colouring, index)->from,
+            free_lanes(parts, index, segment_at(colouring, index)->from,
                        segment_at(colouring, index)->to, lanes);
     }
 }
@@ -141,9 +146,10 @@ static void gather_part(Parts *parts, uint32_t seed)
     vec_push(colouring->scratch, &parts->parts, part);
 }
 
-void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle)
+void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint64_t *only_bases)
 {
     parts->colouring = colouring;
+    parts->only_bases = only_bases;
     parts->bundle = bundle;
     cut_to_fit(parts);
     bundle_at(colouring, bundle)->first = NONE;

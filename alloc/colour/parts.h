@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Colouring *colouring;
     uint32_t bundle; /* the old one, which its segments name until they are taken */
+    const uint64_t *only_bases;
     IndexVec segments, members;
     VEC(uint64_t) free_lanes; /* a mask for each of `segments` */
     IndexVec position;        /* by segment: in `segments` */
@@ -28,8 +29,9 @@ typedef struct {
     IndexVec chosen;
 } Parts;
 
-/* Empties the bundle, which must have no lanes. `parts` is all zeros or has been used before. */
-void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle);
+/* Empties the bundle, which must have no lanes. `parts` is all zeros or has been used before.
+ * Unless it is NULL, `only_bases` are the only ones considered. */
+void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint64_t *only_bases);
 
 static inline uint64_t *part_bases(const Parts *parts, uint32_t part)
 {

@@ -159,7 +159,7 @@ void greedy_split(Greedy *greedy, uint32_t bundle)
             ? NO_LANE
             : bundle_find_base(colouring, bundle, bundle_at(colouring, bundle)->allowed);
     double opening = unopened == NO_LANE ? 0 : price_of_opening(colouring, bundle, unopened);
-    parts_make(parts, colouring, bundle);
+    parts_make(parts, colouring, bundle, NULL);
     parts->chosen.count = 0;
     uint32_t first = best_bit(greedy, NONE);
     double price = first == NONE ? 0 : cut_parts(greedy, first, best_bit(greedy, first));
@@ -176,7 +176,10 @@ void greedy_move_part(Greedy *greedy, uint32_t bundle, LaneId base, double lost)
     Parts *parts = &greedy->parts;
     LaneId previous = bundle_at(colouring, bundle)->base;
     bundle_unassign(colouring, bundle);
-    parts_make(parts, colouring, bundle);
+    uint64_t both[MASK_WORDS] = {0};
+    bits_add(both, base);
+    bits_add(both, previous);
+    parts_make(parts, colouring, bundle, both);
     uint32_t bit = (uint32_t)(base + parts->bias);
     min_cut_reset(&greedy->cut, parts->parts.count);
     for (uint32_t part = 0; part < parts->parts.count; part++) {

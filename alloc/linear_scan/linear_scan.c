@@ -41,7 +41,7 @@ static uint32_t preferred_bit(const Parts *parts, const uint64_t *bases)
  * its register; later ones are scanned in their turn. */
 static void split(Parts *parts, Colouring *colouring, uint32_t bundle)
 {
-    parts_make(parts, colouring, bundle);
+    parts_make(parts, colouring, bundle, NULL);
     uint32_t count = 0;
     uint64_t *order = arena_array(colouring->scratch, uint64_t, parts->parts.count);
     uint64_t *common = arena_array(colouring->scratch, uint64_t, parts->words);
