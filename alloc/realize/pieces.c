@@ -96,14 +96,10 @@ uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point,
     const Piece *pieces = realizer->pieces;
     uint32_t first = realizer->first_piece[value];
     uint32_t low = first;
-    uint32_t high = realizer->first_piece[value + 1];
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (pieces[middle].from <= point)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t count = realizer->first_piece[value + 1] - first;
+    for (; count > 1; count -= count / 2)
+        low += pieces[low + count / 2].from <= point ? count / 2 : 0;
+    low += count && pieces[low].from <= point;
     uint32_t found = NONE;
     while (low-- > first && realizer->reach[low] > point) {
         if (pieces[low].to <= point)

@@ -142,8 +142,9 @@ static void weigh_need(Stores *stores, SlotNeed need)
     for (uint32_t loop = flow->loop_of[block];
          loop != NONE && !flow_dominates(flow, flow->loops.items[loop].header, home);
          loop = flow->loops.items[loop].parent)
-        frequency = fmin(frequency, flow->loops.items[loop].entry_frequency);
-    stores->demand[need.value] += (float)fmin(frequency, 1e30);
+        if (flow->loops.items[loop].entry_frequency < frequency)
+            frequency = flow->loops.items[loop].entry_frequency;
+    stores->demand[need.value] += frequency < 1e30 ? (float)frequency : 1e30F;
 }
 
 /* Where reloads are about as frequent as the definition, a search could gain little: the store goes

@@ -12,6 +12,9 @@ uint32_t footprint_seek(const Footprint *footprint, uint32_t start, uint32_t wor
         return start;
     if (comes_before(&footprint->items[end - 1], word, offset))
         return end;
+    /* A series of ascending patches mostly wants the very next one. */
+    if (!comes_before(&footprint->items[++start], word, offset))
+        return start;
     while (start < end) {
         uint32_t middle = (start + end) / 2;
         if (comes_before(&footprint->items[middle], word, offset))
@@ -39,10 +42,28 @@ static inline uint32_t add_patch(Footprint *footprint, uint32_t start, Patch pat
     return at;
 }
 
+/* Adds a range in one lane that starts no earlier than the last patch. */
+static void append_range(Footprint *footprint, int32_t offset, Point from, Point to, Arena *arena)
+{
+    uint32_t word = from / 64;
+    uint32_t last_word = (to - 1) / 64;
+    vec_reserve(arena, footprint, footprint->count + last_word - word + 1);
+    Patch *end = footprint->items + footprint->count;
+    if (footprint->count && end[-1].word == word && end[-1].offset == offset)
+        end[-1].points |= points_in_word(word++, from, to);
+    for (; word <= last_word; word++)
+        *end++ = (Patch){word, offset, points_in_word(word, from, to)};
+    footprint->count = (uint32_t)(end - footprint->items);
+}
+
 void footprint_add(Footprint *footprint, int32_t offset, uint32_t lanes, Point from, Point to,
                    Arena *arena)
 {
     uint32_t at = footprint->count;
+    if (lanes == 1 && (!at || comes_before(&footprint->items[at - 1], from / 64, offset + 1))) {
+        append_range(footprint, offset, from, to, arena);
+        return;
+    }
     /* Ranges mostly arrive in order, and then start in the last word. */
     at = at >= lanes &&
                  !comes_before(&(Patch){from / 64, offset, 0}, footprint->items[at - lanes].word,
@@ -63,15 +84,4 @@ void footprint_merge(Footprint *footprint, const Footprint *other, int32_t shift
         patch.offset += shift;
         at = add_patch(footprint, at, patch, arena);
     }
-}
-
-bool footprints_overlap(const Footprint *a, const Footprint *b)
-{
-    const Footprint *small = a->count < b->count ? a : b;
-    const Footprint *large = small == a ? b : a;
-    uint32_t cursor = 0;
-    for (uint32_t p = 0; p < small->count; p++)
-        if (footprint_overlap(large, &small->items[p], 0, &cursor))
-            return true;
-    return false;
 }

@@ -104,5 +104,3 @@ static inline uint64_t footprint_overlap(const Footprint *footprint, const Patch
     bool same = found->word == patch->word && found->offset == patch->offset + shift;
     return same ? found->points & patch->points : 0;
 }
-
-bool footprints_overlap(const Footprint *a, const Footprint *b);

@@ -12,11 +12,11 @@ typedef struct {
     } *feeds;
     /* For the value in hand; all clear between values. */
     uint64_t *live_blocks;
-    uint32_t lowest_block, highest_block;
+    size_t lowest_block, highest_block;
     Point *live_until;                /* by block */
     uint32_t *first_source, *sources; /* by block, and one more: its reachable predecessors */
-    uint32_t *pending;
-    uint32_t pending_count;
+    uint32_t *found;                  /* the live blocks */
+    size_t found_count;
 } Walk;
 
 static void list_feeds(Walk *walk)
@@ -62,30 +62,27 @@ static inline void extend(Walk *walk, uint32_t block, Point until)
 {
     if (!walk->live_until[block]) {
         bits_add(walk->live_blocks, block);
-        walk->pending[walk->pending_count++] = block;
-        if (block < walk->lowest_block)
-            walk->lowest_block = block;
-        if (block > walk->highest_block)
-            walk->highest_block = block;
+        walk->found[walk->found_count++] = block;
+        walk->lowest_block = block < walk->lowest_block ? block : walk->lowest_block;
+        walk->highest_block = block > walk->highest_block ? block : walk->highest_block;
     }
-    if (walk->live_until[block] < until)
-        walk->live_until[block] = until;
+    walk->live_until[block] = until > walk->live_until[block] ? until : walk->live_until[block];
 }
 
 static void mark_live_blocks(Walk *walk, ValueId v, uint32_t home)
 {
     const Liveness *liveness = walk->liveness;
     walk->lowest_block = walk->highest_block = home;
+    walk->found_count = 0;
     extend(walk, home, write_point(liveness->values[v].step) + 1);
-    walk->pending_count = 0;
     for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++) {
         uint32_t step = liveness->uses[u].step;
         extend(walk, liveness->steps[step].block, read_point(step) + 1);
     }
     for (uint32_t f = walk->first_feed[v]; f != NONE; f = walk->feeds[f].next)
         extend(walk, walk->feeds[f].block, block_end(liveness, walk->feeds[f].block));
-    while (walk->pending_count) {
-        uint32_t block = walk->pending[--walk->pending_count];
+    for (size_t next = 1; next < walk->found_count; next++) {
+        uint32_t block = walk->found[next];
         const uint32_t *end = walk->sources + walk->first_source[block + 1];
         for (const uint32_t *from = walk->sources + walk->first_source[block]; from < end; from++)
             extend(walk, *from, block_end(liveness, *from));
@@ -108,11 +105,14 @@ static void add_intervals(Walk *walk, ValueId v)
         return;
     }
     mark_live_blocks(walk, v, home);
-    for (uint32_t word = walk->lowest_block / 64; word <= walk->highest_block / 64; word++) {
+    vec_reserve(walk->arena, &walk->intervals, walk->intervals.count + (uint32_t)walk->found_count);
+    Interval *next = walk->intervals.items + walk->intervals.count;
+    walk->intervals.count += (uint32_t)walk->found_count;
+    for (size_t word = walk->lowest_block / 64; word <= walk->highest_block / 64; word++) {
         for (uint64_t bits = walk->live_blocks[word]; bits; bits &= bits - 1) {
-            uint32_t block = 64 * word + (uint32_t)__builtin_ctzll(bits);
+            uint32_t block = 64 * (uint32_t)word + (uint32_t)__builtin_ctzll(bits);
             Point from = block == home ? born : block_start(liveness, block);
-            vec_push(walk->arena, &walk->intervals, {v, from, walk->live_until[block]});
+            *next++ = (Interval){v, from, walk->live_until[block]};
             walk->live_until[block] = 0;
         }
         walk->live_blocks[word] = 0;
@@ -127,7 +127,7 @@ void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
         .arena = scratch,
         .live_blocks = arena_zeros(scratch, uint64_t, bits_words(block_count)),
         .live_until = arena_zeros(scratch, Point, block_count),
-        .pending = arena_array(scratch, uint32_t, block_count),
+        .found = arena_array(scratch, uint32_t, block_count),
     };
     list_feeds(&walk);
     list_sources(&walk);
@@ -145,14 +145,9 @@ void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
 uint32_t liveness_interval_at(const Liveness *liveness, ValueId value, Point point)
 {
     uint32_t low = liveness->first_interval[value];
-    uint32_t high = liveness->first_interval[value + 1];
-    while (high - low > 1) {
-        uint32_t middle = (low + high) / 2;
-        if (liveness->intervals[middle].from <= point)
-            low = middle;
-        else
-            high = middle;
-    }
+    /* Halving a count needs no branch that depends on the data. */
+    for (uint32_t count = liveness->first_interval[value + 1] - low; count > 1; count -= count / 2)
+        low += liveness->intervals[low + count / 2].from <= point ? count / 2 : 0;
     const Interval *interval = &liveness->intervals[low];
     return interval->from <= point && point < interval->to ? low : NONE;
 }
