@@ -24,19 +24,22 @@ const Interference *problem_interference(Problem *problem)
 
 static void run_within_memory(const Allocator *allocator, Problem *problem, Outcome *outcome)
 {
+    jmp_buf *arena_handler = problem->arena->on_exhausted;
+    jmp_buf *scratch_handler = problem->scratch->on_exhausted;
     jmp_buf exhausted;
     problem->arena->on_exhausted = problem->scratch->on_exhausted = &exhausted;
     if (setjmp(exhausted))
         *outcome = (Outcome){.status = OUTCOME_GAVE_UP, .message = "out of memory"};
     else
         allocator->run(allocator, problem, outcome);
+    problem->arena->on_exhausted = arena_handler;
+    problem->scratch->on_exhausted = scratch_handler;
 }
 
 Outcome allocator_run(const Allocator *allocator, const Function *function,
                       const AllocatorOptions *options, Arena *arena, Arena *scratch)
 {
-    jmp_buf *arena_handler = arena->on_exhausted;
-    jmp_buf *scratch_handler = scratch->on_exhausted;
+
     ArenaMark mark = arena_mark(scratch);
     Problem problem = {
         .function = function, .options = options, .arena = arena, .scratch = scratch};
@@ -46,7 +49,5 @@ Outcome allocator_run(const Allocator *allocator, const Function *function,
     outcome.seconds += clock_thread_seconds() - start;
     arena_give_back(scratch);
     arena_rewind(scratch, mark);
-    arena->on_exhausted = arena_handler;
-    scratch->on_exhausted = scratch_handler;
     return outcome;
 }

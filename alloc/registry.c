@@ -20,7 +20,7 @@ static const AllocatorStep STEPS[] = {
     {"coalesce", STEP_COALESCE, "join values that want one register, hottest first"},
     {"keep-copies", STEP_KEEP_COPIES, "keep a second copy of a value between uses and round loops"},
     {"remat", STEP_REMAT, "recompute constants instead of spilling or copying them"},
-    {"spill-cut", STEP_SPILL_CUT, "place reloads and spills by minimum cut"},
+    {"spill-cut", STEP_SPILL_CUT, "choose victims and place reloads by minimum cut"},
     {"callee-saved", STEP_CALLEE_SAVED, "open only the callee-saved registers that pay"},
     {"shrink-wrap", STEP_SHRINK_WRAP, "keep early exits free of callee-saved registers"},
     {"evict", STEP_EVICT, "take a register from cheaper values"},

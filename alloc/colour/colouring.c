@@ -14,9 +14,10 @@ static bool attempt(Colouring *colouring, const Strategy *strategy)
     colouring->lessons->changed = false;
     colouring->shape_of = arena_zeros(colouring->scratch, uint8_t, bank->function->operands.count);
     uint32_t expected = bank->work->values.count + bank->work->demands.count;
-    vec_reserve(colouring->scratch, &colouring->segments, bank->interval_count + expected / 2);
-    vec_reserve(colouring->scratch, &colouring->links, 2 * expected);
-    vec_reserve(colouring->scratch, &colouring->bundles, expected + expected / 4);
+    /* Room that is never touched costs no memory, while growing leaves the old copy behind. */
+    vec_reserve(colouring->scratch, &colouring->segments, 2 * (bank->interval_count + expected));
+    vec_reserve(colouring->scratch, &colouring->links, 3 * (bank->interval_count + expected));
+    vec_reserve(colouring->scratch, &colouring->bundles, 3 * expected);
     demands_classify(colouring);
     if (colouring->lessons->pins.failed)
         return false;

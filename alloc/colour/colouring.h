@@ -146,7 +146,7 @@ void segments_add_mains(Colouring *colouring);
 uint32_t main_segment_at(const Colouring *colouring, ValueId value, Point point);
 
 /* Cuts before an editable gap inside it. The later part is returned, linked, and in no bundle. */
-uint32_t segment_cut(Colouring *colouring, uint32_t segment, uint32_t gap);
+uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap);
 
 /* The lanes at which the part [from, to) of a segment may start. */
 void segment_allowed(Colouring *colouring, const Segment *segment, Point from, Point to,
@@ -169,7 +169,7 @@ void link_value(Colouring *colouring, ValueId value);
 void link_merges(Colouring *colouring);
 
 /* Cuts a segment so that only the ends that its rigid links need are held by them. */
-void segment_isolate_rigid_ends(Colouring *colouring, uint32_t segment, IndexVec *parts);
+void segment_isolate_rigid_ends(Colouring *colouring, uint32_t index, IndexVec *parts);
 
 /* demands.c */
 
@@ -187,8 +187,8 @@ static inline uint32_t demand_shape(const Colouring *colouring, uint32_t operand
 /* bundles.c */
 
 uint32_t bundle_add(Colouring *colouring, BundleStage stage);
-void bundle_include(Colouring *colouring, uint32_t bundle, uint32_t segment, int32_t offset);
-const Footprint *bundle_footprint(Colouring *colouring, uint32_t bundle);
+void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32_t offset);
+const Footprint *bundle_footprint(Colouring *colouring, uint32_t index);
 
 /* Bundles the segments, and joins bundles over all rigid links and then over soft ones, dearest
  * first. */
@@ -205,12 +205,12 @@ void bundles_keep_copies(Colouring *colouring);
 /* assign.c */
 
 void colouring_prepare_lanes(Colouring *colouring);
-void segment_take_lane(Colouring *colouring, uint32_t segment, LaneId lane);
-void bundle_assign(Colouring *colouring, uint32_t bundle, LaneId base);
+void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane);
+void bundle_assign(Colouring *colouring, uint32_t index, LaneId base);
 void bundle_unassign(Colouring *colouring, uint32_t bundle);
 
 /* Whether the segment could be in `lane` over [from, to), counting lanes that it can share. */
-bool segment_fits(Colouring *colouring, uint32_t segment, LaneId lane, Point from, Point to);
+bool segment_fits(Colouring *colouring, uint32_t index, LaneId lane, Point from, Point to);
 bool bundle_fits(Colouring *colouring, uint32_t bundle, LaneId base);
 
 /* choose.c */
@@ -244,7 +244,7 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
 void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases);
 
 /* The best free base among `bases`, hints first, or NO_LANE. */
-LaneId bundle_find_base(Colouring *colouring, uint32_t bundle, const uint64_t *bases);
+LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases);
 
 /* queue.c */
 
@@ -257,7 +257,7 @@ uint32_t colouring_dequeue(Colouring *colouring);
 /* evict.c */
 
 /* Lists a segment that has taken its lane in `tenants`. */
-void segment_add_tenancy(Colouring *colouring, uint32_t segment);
+void segment_add_tenancy(Colouring *colouring, uint32_t index);
 
 /* Lists in `victims` the bundles in the way at `base`. Fails at a fixed segment or past `limit`. */
 bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit);

@@ -136,10 +136,10 @@ Residency spiller_residency(const Spiller *spiller);
 /* What its going out alone adds, as if frozen edges could be edited. */
 double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch);
 
-void spiller_set_out(Spiller *spiller, uint32_t stretch, bool out);
+void spiller_set_out(Spiller *spiller, uint32_t index, bool out);
 
 /* Takes a stretch out, with those after it that must follow or can at no cost. */
-void spiller_take_out(Spiller *spiller, uint32_t stretch);
+void spiller_take_out(Spiller *spiller, uint32_t index);
 
 /* What the region's reloads cost now. */
 double region_reloads(const Spiller *spiller, const Region *region);

@@ -368,9 +368,9 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
             (spiller->bank->gaps.edge_access[e] == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
     spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
     vec_reserve(scratch, &spiller->stretches,
-                spiller->bank->interval_count + spiller->bank->interval_count / 4);
+                spiller->bank->interval_count + liveness->first_use[liveness->value_count]);
     vec_reserve(scratch, &spiller->arcs,
-                (uint32_t)((uint64_t)(spiller->bank->interval_count - values->count) * 5 / 3));
+                2 * (spiller->bank->interval_count - values->count) + liveness->argument_count);
     for (uint32_t n = 0; n < values->count; n++)
         if (!crowded_before || crosses_crowd(liveness, values->items[n], crowded_before) ||
             touches_merge(liveness, values->items[n]))

@@ -1,6 +1,7 @@
 #include "support/arena.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,6 +10,13 @@ enum {
     LARGEST_SHARED_CHUNK = 1 << 22,
     MOST_SPARE = 1 << 24
 };
+
+/* AddressSanitizer sees overruns and stale pointers only if each request is a block of its own. */
+#if defined(__SANITIZE_ADDRESS__)
+static const bool POOLED = false;
+#else
+static const bool POOLED = true;
+#endif
 
 struct ArenaChunk {
     ArenaChunk *next;
@@ -33,7 +41,7 @@ static ArenaChunk *new_chunk(Arena *arena, size_t least)
     size_t size = arena->used ? 2 * arena->used->size : SMALLEST_CHUNK;
     if (size > LARGEST_SHARED_CHUNK)
         size = LARGEST_SHARED_CHUNK;
-    if (size < least)
+    if (size < least || !POOLED)
         size = least;
     ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
     if (!chunk)
@@ -86,7 +94,7 @@ void arena_give_back(Arena *lender)
 {
     if (!lender->borrower)
         return;
-    arena_reset(lender->borrower);
+    arena_rewind(lender->borrower, (ArenaMark){0});
     lender->borrower = NULL;
     size_t kept = 0;
     for (ArenaChunk **link = &lender->spare; *link;) {
@@ -111,6 +119,10 @@ void arena_rewind(Arena *arena, ArenaMark mark)
     while (arena->used != mark.used) {
         ArenaChunk *chunk = arena->used;
         arena->used = chunk->next;
+        if (!POOLED) {
+            free(chunk);
+            continue;
+        }
         Arena *owner = arena->lender ? arena->lender : arena;
         chunk->next = owner->spare;
         owner->spare = chunk;
@@ -121,6 +133,7 @@ void arena_rewind(Arena *arena, ArenaMark mark)
 
 void arena_reset(Arena *arena)
 {
+    arena_give_back(arena);
     arena_rewind(arena, (ArenaMark){0});
 }
 
