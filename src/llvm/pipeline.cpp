@@ -78,6 +78,16 @@ void chooseLlvmAllocator(StringRef name, const llvm::Triple &triple)
                 setLlvmOption(phase.option, name);
 }
 
+/* Beside ralab, LLVM's greedy runs only for AMDGPU's whole-wave registers. It would take the
+ * DBG_VALUEs away. And after splitting a region, LLVM 22 may hoist a spill to where its register is
+ * no longer live, which can store the wrong value; splitting by blocks alone leaves it no such
+ * spill. */
+void tameWholeWaveAllocator()
+{
+    setLlvmOption("live-debug-variables", "false");
+    setLlvmOption("grow-region-complexity-budget", "0");
+}
+
 StringRef argumentOf(const llvm::Pass &pass)
 {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass.getPassID());
@@ -202,8 +212,8 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
              triple.str() + "; give clang --target=..., or llc -mtriple=...");
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
-    else /* The allocator for AMDGPU's whole-wave registers would take the DBG_VALUEs away. */
-        setLlvmOption("live-debug-variables", "false");
+    else
+        tameWholeWaveAllocator();
     auto *pipeline = new Pipeline(manager, std::move(settings), std::move(phases));
     manager.add(pipeline);
     config->*managerMember() = pipeline;
