@@ -5,8 +5,10 @@
 #include "constraints/check/trace.h"
 
 /* A loop that feeds a rematerializable instruction its own result makes formulas grow without end.
- * Past these limits a formula counts as unknown, which can reject but never accept. */
+ * Past these limits its inner levels count as unknown, which can reject but never accept. The
+ * outer ones stay, because the input that grows may be one that the original left undefined. */
 enum {
+    TRIMMED_DEPTH = 2,
     LARGEST_FORMULA = 1024,
     MOST_REWRITES = 4096 /* for one reading */
 };
@@ -19,6 +21,8 @@ typedef struct {
     Key last_key;
     uint64_t *last_blocks;
     uint32_t rewrites;
+    uint32_t depth; /* formulas around the term being restated */
+    bool trims;
     const Reading *reading;
     Claim refuted;
     Owners owners;
@@ -71,16 +75,19 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
     Term old = terms_get(terms, id);
     bool has_head = old.kind == TERM_INPUTS || (term_is_cut(old) && old.a != NONE);
     bool has_tail = (old.kind == TERM_INPUTS || old.kind == TERM_FORMULA) && old.b != NONE;
-    bool unwieldy = old.kind == TERM_FORMULA && has_tail &&
-                    (old.size > LARGEST_FORMULA || prover->rewrites > MOST_REWRITES);
+    bool nests = old.kind == TERM_FORMULA && has_tail;
+    if (nests && prover->depth == 0)
+        prover->trims = old.size > LARGEST_FORMULA || prover->rewrites > MOST_REWRITES;
     /* If the stretch has the same instruction, it is another run of it. */
-    if (old.kind == TERM_RESULT || unwieldy)
+    if (old.kind == TERM_RESULT || (nests && prover->trims && prover->depth == TRIMMED_DEPTH))
         return terms_shared(terms, (Term){.kind = TERM_OTHER_RESULT, .lane = old.lane, .a = old.a});
     Term new = old;
+    prover->depth += nests;
     if (has_head)
         new.a = restate(prover, effect, old.a, &new.width);
     if (has_tail)
         new.b = restate_compound(prover, effect, old.b);
+    prover->depth -= nests;
     if (new.a == old.a && new.b == old.b && new.width == old.width)
         return id;
     prover->rewrites++;

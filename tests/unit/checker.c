@@ -185,6 +185,13 @@ Test(remat, a_loop_of_repeatable_instructions_does_not_hang_the_checker)
             "right:\n successors: head\n %a@$r0 = remat-cheap G %a@$r0\n");
 }
 
+Test(remat, an_undefined_input_may_be_fed_by_such_a_loop)
+{
+    accepts("entry:\n successors: loop\n- %a:gpr = remat-cheap F %never:gpr\n"
+            "loop:\n successors: loop, exit\n+ remat $r0 <- %a, with $r0, $r0\n BRANCH\n"
+            "exit:\n RET %a@$r0\n");
+}
+
 static const char PRIMED[] = "primed %%a:acc@$a0 = ZERO\n%sSTORE primed %%a@$%s\n";
 
 Test(priming, a_primed_register_moves_only_by_way_of_de_priming)
