@@ -69,6 +69,10 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
     Footprint *footprint = &bundle_at(colouring, index)->footprint;
     if (footprint->count)
         return footprint;
+    /* Most footprints are a patch or two, and there is one for nearly every value. */
+    const Bundle *bundle = bundle_at(colouring, index);
+    footprint->capacity = bundle->count == 1 ? 2U * bundle->width : 4;
+    footprint->items = arena_array(colouring->scratch, Patch, footprint->capacity);
     /* The list runs from the latest segment to the earliest, and footprints grow best in order. */
     colouring->work.count = 0;
     FOR_EACH_SEGMENT(s, colouring, index)
