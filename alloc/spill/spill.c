@@ -3,8 +3,8 @@
 #include "alloc/spill/spiller.h"
 
 /* A saved register also costs moves in and out, and refilling takes back part of what a round of
- * spilling seemed to cost. The total is flat from about 1.1 to 1.8. */
-static const double ALLOWANCE = 1.4;
+ * spilling seemed to cost. More than this undoes the discount for shrink-wrapping. */
+static const double ALLOWANCE = 1.15;
 
 /* The callee-saved lanes that the bottlenecks draw on as things stand, in whole registers. */
 static uint32_t saved_lanes_in_use(const Spiller *spiller)
