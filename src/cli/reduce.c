@@ -238,7 +238,7 @@ const Command reduce_command = {
         "violation, a crash, a hang, giving up, or calling the function infeasible.",
     .examples = "ralab reduce fuzz-failures/seed17.ra -a ./mine.so -o small.ra\n"
                 "ralab reduce kernel.ra -a greedy,ilp --gap 0.2\n"
-                "ralab reduce kernel.ra --command 'ralab alloc \"$1\" | grep -q reload'",
+                "ralab reduce kernel.ra --command 'ralab alloc \"$1\" | grep -q ^+.reload'",
     .min_operands = 1,
     .max_operands = 1,
     .settings_size = sizeof(Settings),
