@@ -1,5 +1,6 @@
 /* Picks a free base for a bundle. */
 #include "alloc/colour/colouring.h"
+#include "support/sort.h"
 
 enum {
     FEW_SEGMENTS = 16
@@ -169,4 +170,26 @@ LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *ba
     if (bundle->count > 1 || only->lanes > 1 || only->from / 64 != (only->to - 1) / 64)
         return first_free_base(colouring, bundle_footprint(colouring, index), bases);
     return base_for_one_patch(colouring, only, bases);
+}
+
+void colouring_take_hinted(Colouring *colouring)
+{
+    uint64_t *order = arena_array(colouring->scratch, uint64_t, colouring->bundles.count);
+    uint32_t count = 0;
+    Hints hints;
+    for (uint32_t b = 0; b < colouring->bundles.count; b++) {
+        bundle_hints(colouring, b, &hints);
+        if (hints.count)
+            order[count++] = sort_entry(key_descending(hints.items[0].weight), b);
+    }
+    sort_entries(order, count, colouring->scratch);
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t bundle = (uint32_t)order[n];
+        uint64_t bases[MASK_WORDS];
+        bundle_affordable(colouring, bundle, bases);
+        bundle_hints(colouring, bundle, &hints);
+        if (bits_has(bases, hints.items[0].base) &&
+            bundle_fits(colouring, bundle, hints.items[0].base))
+            bundle_assign(colouring, bundle, hints.items[0].base);
+    }
 }

@@ -246,6 +246,9 @@ void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *ba
 /* The best free base among `bases`, hints first, or NO_LANE. */
 LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases);
 
+/* Fixed registers are claimed before anything that has no use for them can get in the way. */
+void colouring_take_hinted(Colouring *colouring);
+
 /* queue.c */
 
 /* Queues every bundle that has no lanes. */

@@ -1,7 +1,6 @@
 #include "alloc/greedy/greedy.h"
 
 #include "alloc/greedy/steps.h"
-#include "support/sort.h"
 
 enum {
     RANK_BITS = 23,
@@ -21,29 +20,6 @@ static uint32_t rank(const Bundle *bundle, const Bank *bank)
     return (uint32_t)(MAX_REGISTER_LANES - bundle->width) << (RANK_BITS + 2) |
            (uint32_t)!confined << (RANK_BITS + 1) | (uint32_t)!bundle->spans_blocks << RANK_BITS |
            within;
-}
-
-/* Fixed registers are claimed before anything that has no use for them can get in the way. */
-static void take_hinted_registers(Colouring *colouring)
-{
-    uint64_t *order = arena_array(colouring->scratch, uint64_t, colouring->bundles.count);
-    uint32_t count = 0;
-    Hints hints;
-    for (uint32_t b = 0; b < colouring->bundles.count; b++) {
-        bundle_hints(colouring, b, &hints);
-        if (hints.count)
-            order[count++] = sort_entry(key_descending(hints.items[0].weight), b);
-    }
-    sort_entries(order, count, colouring->scratch);
-    for (uint32_t n = 0; n < count; n++) {
-        uint32_t bundle = (uint32_t)order[n];
-        uint64_t bases[MASK_WORDS];
-        bundle_affordable(colouring, bundle, bases);
-        bundle_hints(colouring, bundle, &hints);
-        if (bits_has(bases, hints.items[0].base) &&
-            bundle_fits(colouring, bundle, hints.items[0].base))
-            bundle_assign(colouring, bundle, hints.items[0].base);
-    }
 }
 
 static bool move_others_aside(Greedy *greedy, uint32_t bundle, const uint64_t *bases)
@@ -85,7 +61,7 @@ static void assign_all(Colouring *colouring)
 {
     Greedy greedy = {.colouring = colouring, .cut = {.arena = colouring->scratch}};
     greedy_allow_effort(&greedy);
-    take_hinted_registers(colouring);
+    colouring_take_hinted(colouring);
     colouring_enqueue_all(colouring);
     for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;
          bundle = colouring_dequeue(colouring))

@@ -70,6 +70,7 @@ static void split(Parts *parts, Colouring *colouring, uint32_t bundle)
 static void assign_all(Colouring *colouring)
 {
     Parts parts = {0};
+    colouring_take_hinted(colouring);
     colouring_enqueue_all(colouring);
     for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;
          bundle = colouring_dequeue(colouring)) {
