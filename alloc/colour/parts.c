@@ -4,7 +4,8 @@ enum {
     /* Steps up to which a segment is first tried whole. */
     SHORT = 64,
     /* After this many, parts go on alone, led by their hints: each split visits all of them. */
-    MOST_SPLITS = 3
+    MOST_SPLITS = 3,
+    MANY_PARTS = 1000
 };
 
 static void affordable_lanes(Colouring *colouring, const Segment *segment, Point from, Point to,
@@ -144,6 +145,12 @@ static void gather_part(Parts *parts, uint32_t seed)
     }
     part.blocked = mask_is_empty(bases, parts->words);
     vec_push(colouring->scratch, &parts->parts, part);
+}
+
+bool parts_are_worn_out(const Parts *parts)
+{
+    return bundle_at(parts->colouring, parts->bundle)->splits == MOST_SPLITS &&
+           parts->parts.count > MANY_PARTS;
 }
 
 void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint64_t *only_bases)

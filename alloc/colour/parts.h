@@ -54,6 +54,10 @@ static inline uint32_t part_across(const Parts *parts, const Link *link)
 /* The bit of the base that would keep a link to a segment with a lane, or NONE. */
 uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link);
 
+/* Whether a huge bundle keeps coming back, as each atom evicts it in turn. Its parts should then
+ * all go on alone. */
+bool parts_are_worn_out(const Parts *parts);
+
 /* Makes one bundle of the `chosen` parts. Unless `bit` is NONE, it gives it that base. */
 uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit);
 

@@ -161,7 +161,7 @@ void greedy_split(Greedy *greedy, uint32_t bundle)
     double opening = unopened == NO_LANE ? 0 : price_of_opening(colouring, bundle, unopened);
     parts_make(parts, colouring, bundle, NULL);
     parts->chosen.count = 0;
-    uint32_t first = best_bit(greedy, NONE);
+    uint32_t first = parts_are_worn_out(parts) ? NONE : best_bit(greedy, NONE);
     double price = first == NONE ? 0 : cut_parts(greedy, first, best_bit(greedy, first));
     if (unopened != NO_LANE && PER_SPLIT * (price + price_of_blocked_parts(parts)) > opening)
         take_rest(parts, unopened);
