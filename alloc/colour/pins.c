@@ -267,10 +267,7 @@ static uint32_t lanes_claimed(const Search *search, Point point, const uint64_t 
     uint32_t lanes = 0;
     for (uint32_t index = 0; index < run->choices.count; index++) {
         const Choice *choice = &run->choices.items[index];
-        uint64_t outside[MASK_WORDS];
-        mask_copy(outside, reach + (size_t)index * bank->words, bank->words);
-        mask_and_not(outside, within, bank->words);
-        if (!mask_is_empty(outside, bank->words))
+        if (!mask_within(reach + (size_t)index * bank->words, within, bank->words))
             continue;
         const Operand *operand =
             choice->operand == NONE ? NULL : &bank->function->operands.items[choice->operand];

@@ -53,11 +53,6 @@ static void add_claim(Run *run, uint32_t first, Claim claim)
     vec_push(run->bank->scratch, &run->claims, claim);
 }
 
-static Point birth_of(const Value *value)
-{
-    return value->operand == NONE ? read_point(value->step) : write_point(value->step);
-}
-
 /* The value has to be there at `point`, and so since the last chance to put it there. */
 static void claim_until(Run *run, uint32_t first, ValueId v, Point point, uint8_t lane)
 {

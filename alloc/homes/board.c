@@ -9,11 +9,6 @@ void board_paint(const Board *board, Cell *table, Piece piece, Cell cell)
     }
 }
 
-static Point birth_of(const Value *value)
-{
-    return value->operand == NONE ? read_point(value->step) : write_point(value->step);
-}
-
 void board_undo(Board *board, uint32_t count)
 {
     while (board->claims.count > count) {

@@ -3,6 +3,8 @@
  * never be of use again, and are not searched twice. */
 #include "alloc/shared/min_cut.h"
 
+#include "alloc/shared/prices.h"
+
 /* A node with more arcs goes to the back of the queue for the rest, so that a search through a big
  * switch does not enter every case before it looks into the first. */
 enum {
@@ -20,11 +22,6 @@ void min_cut_reset(MinCut *cut, uint32_t node_count)
         cut->nodes.items[cut->nodes.count++] = FRESH_NODE;
 }
 
-static inline double smaller(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 /* Searching from the sink's side swaps each arc with its reverse, and the sign of every excess. */
 typedef struct {
     MinCut *cut;
@@ -38,11 +35,11 @@ static bool augment(const Search *search, uint32_t start, uint32_t end)
 {
     CutNode *nodes = search->cut->nodes.items;
     CutArc *arcs = search->cut->arcs.items;
-    double flow = smaller(search->sign * nodes[start].excess, -search->sign * nodes[end].excess);
+    double flow = lesser(search->sign * nodes[start].excess, -search->sign * nodes[end].excess);
     double narrowest = INFINITY;
     for (uint32_t node = end; node != start; node = arcs[nodes[node].arrived_by ^ 1].to)
-        narrowest = smaller(narrowest, arcs[nodes[node].arrived_by ^ search->reverse].capacity);
-    flow = smaller(flow, narrowest);
+        narrowest = lesser(narrowest, arcs[nodes[node].arrived_by ^ search->reverse].capacity);
+    flow = lesser(flow, narrowest);
     search->cut->cost += flow;
     if (isinf(flow))
         return false;

@@ -94,7 +94,7 @@ static void add_intervals(Walk *walk, ValueId v)
     const Liveness *liveness = walk->liveness;
     const Value *value = &liveness->values[v];
     uint32_t home = liveness->steps[value->step].block;
-    Point born = value->operand == NONE ? read_point(value->step) : write_point(value->step);
+    Point born = birth_of(value);
     const Use *first = liveness->uses + liveness->first_use[v];
     const Use *end = liveness->uses + liveness->first_use[v + 1];
     if (walk->first_feed[v] == NONE &&

@@ -93,6 +93,12 @@ static inline Point write_point(uint32_t step)
     return 2 * step + 1;
 }
 
+/* The first point at which a value is live. */
+static inline Point birth_of(const Value *value)
+{
+    return value->operand == NONE ? read_point(value->step) : write_point(value->step);
+}
+
 static inline Point block_start(const Liveness *liveness, uint32_t block)
 {
     return 2 * liveness->entry_step[block];
