@@ -49,6 +49,7 @@ typedef enum {
     STEP_RECOLOUR = 1 << 6,
     STEP_KEEP_COPIES = 1 << 7,
     STEP_PARK = 1 << 8,
+    STEP_PASSAGES = 1 << 9,
 } StepFlag;
 
 typedef struct {

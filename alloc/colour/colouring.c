@@ -70,8 +70,11 @@ static bool colour_file(Problem *problem, Bank *bank, const Strategy *strategy,
 void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *outcome)
 {
     const Function *function = problem->function;
-    const Liveness *liveness = problem_liveness(problem);
     Arena *scratch = problem->scratch;
+    const Liveness built = strategy->disabled_steps & STEP_PASSAGES
+                               ? liveness_build(function, LANES_JOINED, scratch)
+                               : liveness_build_sparse(function, strategy->cold, scratch);
+    const Liveness *liveness = &built;
     Survey survey = file_survey_build(liveness, scratch);
     Bank banks[MAX_FILES];
     uint32_t bank_count = 0;

@@ -168,6 +168,10 @@ void link_side(Colouring *colouring, uint32_t side, bool exclusive);
 void link_value(Colouring *colouring, ValueId value);
 void link_merges(Colouring *colouring);
 
+/* Cuts a linked segment that is a passage into shorter ones. The first keeps its index, and the
+ * others are added, in no bundle. */
+void segment_divide_passage(Colouring *colouring, uint32_t index, uint32_t most_blocks);
+
 /* Cuts a segment so that only the ends that its rigid links need are held by them. */
 void segment_isolate_rigid_ends(Colouring *colouring, uint32_t index, IndexVec *parts);
 
@@ -284,6 +288,7 @@ typedef struct {
     void (*assign_all)(Colouring *colouring);
     uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
     uint32_t disabled_steps;
+    ColdShares cold;
 } Strategy;
 
 /* A whole allocator but for its strategy: spills, colours each file, and derives the edits. */

@@ -72,7 +72,17 @@ static double edge_weight(const Colouring *colouring, uint32_t edge)
                                                                  : frequency;
 }
 
-static void link_to_predecessors(Colouring *colouring, uint32_t head)
+static void note_blocks(Colouring *colouring, uint32_t index)
+{
+    const Segment *segment = segment_at(colouring, index);
+    uint32_t last = block_of_point(colouring->liveness, segment->to - 1);
+    for (uint32_t block = block_of_point(colouring->liveness, segment->from); block <= last;
+         block++)
+        colouring->segment_in[block] = index;
+}
+
+/* Only over the edges from the blocks [first, end), which have been noted. */
+static void link_to_predecessors(Colouring *colouring, uint32_t head, uint32_t first, uint32_t end)
 {
     const Liveness *liveness = colouring->liveness;
     const Function *function = liveness->function;
@@ -83,15 +93,55 @@ static void link_to_predecessors(Colouring *colouring, uint32_t head)
         uint32_t edge = block_incoming(function, block, nth);
         uint32_t from = function->edges.items[edge].from;
         uint32_t tail = colouring->segment_in[from];
-        Point end = block_end(liveness, from);
-        if (tail >= colouring->segments.count || segment_at(colouring, tail)->value != value ||
-            segment_at(colouring, tail)->to != end)
+        Point last = block_end(liveness, from) - 1;
+        if (from < first || from >= end || tail >= colouring->segments.count ||
+            segment_at(colouring, tail)->value != value ||
+            segment_at(colouring, tail)->to <= last || segment_at(colouring, tail)->from > last ||
+            (tail == head && spans_blocks(liveness, start, segment_at(colouring, head)->to)))
             continue;
         if (colouring->bank->gaps.edge_access[edge] == EDGE_FROZEN)
-            link_rigidly(colouring, tail, end - 1, head, start, 0);
+            link_rigidly(colouring, tail, last, head, start, 0);
         else
-            link_softly(colouring, tail, end - 1, head, start, edge_weight(colouring, edge), 0);
+            link_softly(colouring, tail, last, head, start, edge_weight(colouring, edge), 0);
     }
+}
+
+static void hand_over_links(Colouring *colouring, uint32_t index)
+{
+    uint32_t next = segment_at(colouring, index)->first_link;
+    segment_at(colouring, index)->first_link = NONE;
+    while (next != NONE) {
+        uint32_t moved = next;
+        Link *link = &colouring->links.items[moved];
+        uint32_t owner = colouring->segment_in[block_of_point(colouring->liveness, link->point)];
+        next = link->next;
+        link->next = segment_at(colouring, owner)->first_link;
+        segment_at(colouring, owner)->first_link = moved;
+        colouring->links.items[moved ^ 1].other = owner;
+    }
+}
+
+void segment_divide_passage(Colouring *colouring, uint32_t index, uint32_t most_blocks)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Segment whole = *segment_at(colouring, index);
+    uint32_t first = block_of_point(liveness, whole.from);
+    uint32_t end = block_of_point(liveness, whole.to - 1) + 1;
+    uint32_t first_new = colouring->segments.count;
+    for (uint32_t block = first, next = 0; block < end; block = next) {
+        next = liveness_passage_end(liveness, colouring->bank->id, block,
+                                    end - block < most_blocks ? end : block + most_blocks);
+        uint32_t part = block == first ? index
+                                       : segment_add(colouring, whole.value,
+                                                     block_start(liveness, block), 0, 0);
+        segment_at(colouring, part)->to = block_start(liveness, next);
+        segment_at(colouring, part)->offset = whole.offset;
+        note_blocks(colouring, part);
+    }
+    hand_over_links(colouring, index);
+    link_to_predecessors(colouring, index, first, end);
+    for (uint32_t part = first_new; part < colouring->segments.count; part++)
+        link_to_predecessors(colouring, part, first, end);
 }
 
 static bool starts_block(const Liveness *liveness, const Segment *segment)
@@ -107,13 +157,13 @@ void link_value(Colouring *colouring, ValueId value)
         return;
     mains->linked = true;
     for (uint32_t s = mains->first; s < mains->end; s++)
-        colouring->segment_in[block_of_point(liveness, segment_at(colouring, s)->from)] = s;
+        note_blocks(colouring, s);
     for (uint32_t s = mains->first; s < mains->end; s++) {
         Point from = segment_at(colouring, s)->from;
         if (from / 2 == liveness->values[value].step)
             continue;
         if (starts_block(liveness, segment_at(colouring, s)))
-            link_to_predecessors(colouring, s);
+            link_to_predecessors(colouring, s, 0, NONE);
         else if (s > mains->first && segment_at(colouring, s - 1)->to == from)
             link_softly(colouring, s - 1, from - 1, s, from, step_frequency(liveness, from / 2), 0);
     }

@@ -78,6 +78,46 @@ static uint32_t best_cut(const Parts *parts, uint32_t index)
     return good <= first ? first : gap_at_or_before(gaps, good);
 }
 
+static bool is_passage(const Colouring *colouring, uint32_t index)
+{
+    return spans_blocks(colouring->liveness, segment_at(colouring, index)->from,
+                        segment_at(colouring, index)->to);
+}
+
+static bool has_rigid_link(const Colouring *colouring, uint32_t index)
+{
+    FOR_EACH_LINK(l, colouring, index)
+    if (colouring->links.items[l].flags & LINK_RIGID)
+        return true;
+    return false;
+}
+
+/* Lists a segment, cut so that its rigid links hold only the ends that they need. */
+static void add_segment(Parts *parts, uint32_t index)
+{
+    Colouring *colouring = parts->colouring;
+    uint32_t first_new = colouring->segments.count;
+    if (is_passage(colouring, index) && has_rigid_link(colouring, index))
+        segment_divide_passage(colouring, index, 1);
+    for (uint32_t end = colouring->segments.count; first_new < end; first_new++)
+        segment_isolate_rigid_ends(colouring, first_new, &parts->segments);
+    segment_isolate_rigid_ends(colouring, index, &parts->segments);
+}
+
+/* Lists the shorter passages of one that fits nowhere.  */
+static void divide_passage(Parts *parts, uint32_t index)
+{
+    Colouring *colouring = parts->colouring;
+    const Segment *segment = segment_at(colouring, index);
+    uint32_t blocks = 1 + block_of_point(colouring->liveness, segment->to - 1) -
+                      block_of_point(colouring->liveness, segment->from);
+    uint32_t first_new = colouring->segments.count;
+    segment_divide_passage(colouring, index, (blocks + 3) / 4);
+    for (uint32_t end = colouring->segments.count; first_new < end; first_new++)
+        add_segment(parts, first_new);
+    add_segment(parts, index);
+}
+
 static void cut_to_fit(Parts *parts)
 {
     Colouring *colouring = parts->colouring;
@@ -91,16 +131,22 @@ static void cut_to_fit(Parts *parts)
         vec_push(colouring->scratch, &parts->members, s);
     }
     for (uint32_t m = parts->members.count; m-- > 0;)
-        segment_isolate_rigid_ends(colouring, parts->members.items[m], &parts->segments);
+        add_segment(parts, parts->members.items[m]);
     for (uint32_t n = 0; n < parts->segments.count; n++) {
         uint32_t index = parts->segments.items[n];
         vec_reserve(colouring->scratch, &parts->free_lanes, (n + 1) * colouring->words);
         parts->free_lanes.count = (n + 1) * colouring->words;
         uint64_t *lanes = parts->free_lanes.items + (size_t)n * colouring->words;
         const Segment *segment = segment_at(colouring, index);
-        bool is_short = (segment->to + 1) / 2 - segment->from / 2 <= SHORT;
+        bool passage = is_passage(colouring, index);
+        bool is_short = passage || (segment->to + 1) / 2 - segment->from / 2 <= SHORT;
         if (is_short)
             free_lanes(parts, index, segment->from, segment->to, lanes);
+        if (passage && mask_is_empty(lanes, colouring->words)) {
+            divide_passage(parts, index);
+            parts->segments.items[n--] = parts->segments.items[--parts->segments.count];
+            continue;
+        }
         uint32_t gap =
             is_short && !mask_is_empty(lanes, colouring->words) ? NONE : best_cut(parts, index);
         segment_at(colouring, index)->bundle = parts->bundle;

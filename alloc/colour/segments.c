@@ -105,6 +105,26 @@ static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint
     return use;
 }
 
+/* A passage is not kept whole where parts of it are held to different rules. */
+static inline bool needs_own_blocks(const Colouring *colouring, Interval range)
+{
+    const bool *frameless = colouring->bank->frameless;
+    const bool *delicate = colouring->lessons->delicate;
+    return (frameless && frameless[block_of_point(colouring->liveness, range.from)]) ||
+           (delicate && delicate[range.value]);
+}
+
+static uint32_t add_mains_by_block(Colouring *colouring, Interval range, uint32_t use)
+{
+    for (Point end = range.to; range.from < end; range.from = range.to) {
+        range.to = block_end(colouring->liveness, block_of_point(colouring->liveness, range.from));
+        range.to = range.to < end ? range.to : end;
+        use = colouring->lessons->pins.state ? add_mains_around_pins(colouring, range, use)
+                                             : add_main(colouring, range, use);
+    }
+    return use;
+}
+
 void segments_add_mains(Colouring *colouring)
 {
     const Liveness *liveness = colouring->liveness;
@@ -121,9 +141,11 @@ void segments_add_mains(Colouring *colouring)
             Interval range = ranges[r];
             if (range.from % 2 && colouring->bank->survey->is_demand[liveness->values[v].operand])
                 range.from = add_fixed_definition(colouring, range);
-            if (colouring->lessons->pins.state)
-                use = add_mains_around_pins(colouring, range, use);
-            else if (range.from < range.to)
+            if (range.from >= range.to)
+                continue;
+            if (colouring->lessons->pins.state || needs_own_blocks(colouring, range))
+                use = add_mains_by_block(colouring, range, use);
+            else
                 use = add_main(colouring, range, use);
         }
         colouring->of_value[v] = (ValueSegments){first_segment, colouring->segments.count, false};

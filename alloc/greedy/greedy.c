@@ -74,5 +74,9 @@ static void assign_all(Colouring *colouring)
 
 void greedy_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
 {
-    colouring_allocate(problem, &(Strategy){assign_all, rank, allocator->disabled_steps}, outcome);
+    colouring_allocate(
+        problem,
+        &(Strategy){
+            assign_all, rank, allocator->disabled_steps, {.with_clobber = 0.5, .without = 0.02}},
+        outcome);
 }

@@ -57,7 +57,9 @@ static void offer_on_edges(Stores *stores, const Stage *stage)
             needs_own_store(stores, v, inflow)
                 ? NONE
                 : stores->stage_of[liveness_interval_at(liveness, inflow.value, end)];
-        if (earlier != NONE && stores->stages.items[earlier].needed)
+        if (earlier != NONE && (stores->stages.items[earlier].needed ||
+                                (&stores->stages.items[earlier] == stage &&
+                                 spans_blocks(liveness, interval->from, interval->to))))
             continue;
         EdgeAccess access = gaps_of(stores, v)->edge_access[inflow.edge];
         const Edge *edge = &liveness->function->edges.items[inflow.edge];

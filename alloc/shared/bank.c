@@ -62,7 +62,7 @@ void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
     const RegisterFile *lanes = &function->target->files[file];
     const Weights *weights = &problem->options->weights;
     *bank = (Bank){
-        .liveness = problem->liveness,
+        .liveness = survey->liveness,
         .function = function,
         .survey = survey,
         .work = &survey->files[file],
@@ -73,7 +73,7 @@ void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
         .id = file,
         .lane_count = lanes->lane_count,
         .words = bits_words(lanes->lane_count),
-        .gaps = gaps_build(problem->liveness, file, problem->scratch),
+        .gaps = gaps_build(survey->liveness, file, problem->scratch),
         .save_price = price_of_spill(weights, lanes) + price_of_reload(weights, lanes),
         .class_masks =
             arena_zeros(problem->scratch, const uint64_t *, function->target->class_count),

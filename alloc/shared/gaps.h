@@ -47,7 +47,9 @@ static inline uint32_t gap_after(const Gaps *gaps, uint32_t step)
 static inline Point held_until(const Gaps *gaps, uint32_t step, Point end)
 {
     uint32_t gap = gap_after(gaps, step);
-    return gap == NONE || read_point(gap) > end ? end : read_point(gap);
+    Point next = gap == NONE ? block_end(gaps->liveness, gaps->liveness->steps[step].block)
+                             : read_point(gap);
+    return next < end ? next : end;
 }
 
 static inline uint32_t gap_first_of_block(const Gaps *gaps, uint32_t block)

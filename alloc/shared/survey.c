@@ -46,6 +46,7 @@ static void survey_step(Survey *survey, const Liveness *liveness, uint32_t step,
 Survey file_survey_build(const Liveness *liveness, Arena *arena)
 {
     Survey survey = {
+        .liveness = liveness,
         .is_demand = arena_zeros(arena, bool, liveness->function->operands.count),
         .clobber_index = arena_array(arena, uint32_t, liveness->step_count + 1),
     };

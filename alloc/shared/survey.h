@@ -16,6 +16,7 @@ typedef struct {
 } FileSurvey;
 
 typedef struct {
+    const Liveness *liveness;
     FileSurvey files[MAX_FILES];
     bool *is_demand;   /* by operand */
     IndexVec clobbers; /* the steps that have one */

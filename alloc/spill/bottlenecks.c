@@ -110,7 +110,7 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
                 add_bottleneck(spiller,
                                (Bottleneck){point,
                                             anywhere.excess + (int32_t)wanted.at_point[point],
-                                            anywhere.saveable, 0},
+                                            anywhere.saveable, 0, 0},
                                b);
             point = stop;
             if (stop == end)
@@ -123,6 +123,8 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
             add_bottleneck(spiller, bottleneck_for(spiller, stop, wanted.across[c], survivors), b);
         }
         if (spiller->bottlenecks.count > first) {
+            for (uint32_t own = first; own < spiller->bottlenecks.count; own++)
+                spiller->bottlenecks.items[own].idle = spiller->bottlenecks.count;
             vec_push(spiller->scratch, &spiller->blocks, first);
             vec_push(spiller->scratch, &spiller->bottlenecks,
                      {.point = end - 1, .excess = -MAX_LANES});
@@ -166,28 +168,30 @@ void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t
 {
     Arena *scratch = spiller->scratch;
     uint32_t count = spiller->bottlenecks.count;
-    uint32_t *first = spiller->first_starting = arena_zeros(scratch, uint32_t, count + 1);
+    uint32_t *starting = spiller->first_starting = arena_zeros(scratch, uint32_t, count + 1);
     spiller->relief = arena_zeros(scratch, int32_t, count + 1);
-    spiller->tight_before = arena_array(scratch, double, count + 1);
-    spiller->by_start = arena_array(scratch, uint32_t, spiller->stretches.count);
+    spiller->tight_before = arena_array(scratch, struct Tight, count + 1);
     for (uint32_t s = 0; s < spiller->stretches.count; s++) {
         Stretch *stretch = &spiller->stretches.items[s];
         uint32_t start = stretch->first_bottleneck = before[stretch->from];
-        uint32_t end = stretch->end_bottleneck =
-            pool_has(spiller, pool, stretch->value)
-                ? end_of_span(spiller, start, before[stretch->to])
-                : start;
+        stretch->end_bottleneck = pool_has(spiller, pool, stretch->value)
+                                      ? end_of_span(spiller, start, before[stretch->to])
+                                      : start;
         stretch->stuck |= stretch->out;
-        spiller->relief[start] += stretch->out ? stretch->lanes : 0;
-        spiller->relief[end] -= stretch->out ? stretch->lanes : 0;
-        first[start] += start < end && !stretch->stuck;
+        if (stretch->out)
+            spiller_add_relief(spiller, stretch, stretch->lanes);
+        if (!stretch->stuck)
+            FOR_EACH_SPAN(first, end, spiller, stretch)
+        starting[first]++;
     }
     for (uint32_t b = 0; b < count; b++)
-        first[b + 1] += first[b];
+        starting[b + 1] += starting[b];
+    spiller->by_start = arena_array(scratch, uint32_t, starting[count]);
     for (uint32_t s = spiller->stretches.count; s-- > 0;) {
         const Stretch *stretch = &spiller->stretches.items[s];
-        if (stretch->first_bottleneck < stretch->end_bottleneck && !stretch->stuck)
-            spiller->by_start[--first[stretch->first_bottleneck]] = s;
+        if (!stretch->stuck)
+            FOR_EACH_SPAN(first, end, spiller, stretch)
+        spiller->by_start[--starting[first]] = s;
     }
     for (uint32_t r = 0; r < spiller->regions.count; r++)
         spiller->regions.items[r].least_price = 0;

@@ -38,8 +38,7 @@ void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
     int32_t lanes = out ? stretch->lanes : -stretch->lanes;
     stretch->out = out;
     spiller->values[stretch->value].out_count += out ? 1 : UINT32_MAX;
-    spiller->relief[stretch->first_bottleneck] += lanes;
-    spiller->relief[stretch->end_bottleneck] -= lanes;
+    spiller_add_relief(spiller, stretch, lanes);
     if (out) {
         vec_push(spiller->scratch, &spiller->changes, index);
         spiller->reloads_added += stretch_marginal_price(spiller, stretch);

@@ -31,14 +31,15 @@ static void find_tight_bottlenecks(Spiller *spiller)
     const Flow *flow = &spiller->liveness->flow;
     memset(spiller->tight_in_loop, 0, flow->loops.count * sizeof *spiller->tight_in_loop);
     int32_t relief = 0;
-    double sum = 0;
+    struct Tight sum = {0};
     for (uint32_t b = 0; b < spiller->bottlenecks.count; b++) {
         const Bottleneck *bottleneck = &spiller->bottlenecks.items[b];
         relief += spiller->relief[b];
         spiller->tight_before[b] = sum;
         if (bottleneck_excess(spiller, bottleneck) <= relief)
             continue;
-        sum++;
+        sum.count++;
+        sum.frequency += bottleneck->frequency;
 
         uint32_t loop = flow->loop_of[block_of_point(spiller->liveness, bottleneck->point)];
         if (loop != NONE)
@@ -50,10 +51,17 @@ static void find_tight_bottlenecks(Spiller *spiller)
             spiller->tight_in_loop[flow->loops.items[l].parent] += spiller->tight_in_loop[l];
 }
 
-static inline double relief_of(const Spiller *spiller, const Stretch *stretch, uint32_t first)
+/* The difference of two sums loses what is cold beside what is hot, so it serves only passages. */
+static inline double relief_of(const Spiller *spiller, const Stretch *stretch, uint32_t at)
 {
-    double count = spiller->tight_before[stretch->end_bottleneck] - spiller->tight_before[first];
-    return count > 0 ? count * spiller->bottlenecks.items[first].frequency : 0;
+    const struct Tight *first =
+        &spiller->tight_before[stretch->is_passage ? stretch->first_bottleneck : at];
+    const struct Tight *end = &spiller->tight_before[stretch->end_bottleneck];
+    if (end->count <= first->count)
+        return 0;
+    double frequency = spiller->bottlenecks.items[at].frequency;
+    return stretch->is_passage ? greater(end->frequency - first->frequency, 1e-9 * frequency)
+                               : (end->count - first->count) * frequency;
 }
 
 static double relief_if_out(const Spiller *spiller, const Stretch *stretch)
@@ -135,7 +143,9 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
                                int32_t excess, double budget, double rival)
 {
     const SpillValue *value = &spiller->values[stretch->value];
-    double frequency = spiller->bottlenecks.items[at].frequency;
+    double frequency = stretch->is_passage
+                           ? bounded(step_frequency(spiller->liveness, stretch->from / 2))
+                           : spiller->bottlenecks.items[at].frequency;
     double store =
         value->out_count ? 0 : lesser(value->store_at_definition, value->store * frequency);
     double lanes = stretch->lanes < excess ? stretch->lanes : excess;
@@ -333,7 +343,7 @@ bool spiller_relieve(Spiller *spiller, double budget)
     spiller->round++;
     spiller->changes.count = 0;
     find_tight_bottlenecks(spiller);
-    if (spiller->tight_before[spiller->bottlenecks.count] == 0)
+    if (spiller->tight_before[spiller->bottlenecks.count].count == 0)
         return true;
     for (uint32_t b = 0; b < spiller->blocks.count; b++)
         if (!sweep_block(&sweep, spiller->blocks.items[b]))

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t idle_loop;           /* the outermost loop around it that ignores the value, or NONE */
     float reload;                 /* the price of being out, apart from its arcs */
     uint8_t lanes;
+    bool is_passage;
     bool after_operand; /* the value is in a register just before it */
     bool out;
     bool was_tight;        /* when it went out */
@@ -51,7 +52,16 @@ typedef struct {
     int32_t excess;    /* over the lanes that are free of charge, if nothing is out */
     uint16_t saveable; /* how many callee-saved lanes would help */
     float frequency;
+    uint32_t idle; /* the one that ends its block */
 } Bottleneck;
+
+/* Loops over the parts [first, end) of a stretch's bottlenecks that each lie in one block. */
+#define FOR_EACH_SPAN(first, end, spiller, stretch)                                                \
+    for (uint32_t first = (stretch)->first_bottleneck, end = 0;                                    \
+         (first) < (stretch)->end_bottleneck &&                                                    \
+         ((end) = (stretch)->is_passage ? (spiller)->bottlenecks.items[first].idle                 \
+                                        : (stretch)->end_bottleneck);                              \
+         (first) = (end) + 1)
 
 typedef struct {
     float reload, store; /* at frequency 1, for all its lanes */
@@ -87,8 +97,11 @@ typedef struct {
     uint32_t *by_start, *first_starting;
     IndexVec blocks; /* the first bottleneck of each block that has any, hottest first */
     uint32_t saved_lanes;
-    bool takes_all_saved;  /* then what they relieve is no bottleneck */
-    double *tight_before;  /* by bottleneck: how many before it are over their capacity */
+    bool takes_all_saved; /* then what they relieve is no bottleneck */
+    /* By bottleneck: how many before it are over their capacity, and their frequencies summed. */
+    struct Tight {
+        double count, frequency;
+    } *tight_before;
     double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
     uint32_t round;
     IndexVec changes;     /* stretches that went out in this round */
@@ -120,6 +133,15 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool);
 
 /* By point, and one more: how many bottlenecks lie before it. */
 const uint32_t *spiller_count_bottlenecks(const Spiller *spiller);
+
+static inline void spiller_add_relief(Spiller *spiller, const Stretch *stretch, int32_t lanes)
+{
+    FOR_EACH_SPAN(first, end, spiller, stretch)
+    {
+        spiller->relief[first] += lanes;
+        spiller->relief[end] -= lanes;
+    }
+}
 
 /* Finds the bottlenecks that each stretch spans. */
 void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before);

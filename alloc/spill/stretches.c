@@ -55,8 +55,11 @@ static void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
     const Flow *flow = &builder->liveness->flow;
     uint32_t loop = flow->loop_of[builder->liveness->steps[step].block];
     /* Loops that no interval of the value reaches do not matter. */
+    const Liveness *liveness = builder->liveness;
     uint32_t levels =
-        builder->liveness->first_interval[v + 1] - builder->liveness->first_interval[v];
+        1 +
+        block_of_point(liveness, liveness->intervals[liveness->first_interval[v + 1] - 1].to - 1) -
+        block_of_point(liveness, liveness->intervals[liveness->first_interval[v]].from);
     for (; levels-- && loop != NONE && builder->loop_seen[loop] != v;
          loop = flow->loops.items[loop].parent) {
         builder->loop_seen[loop] = v;
@@ -106,6 +109,10 @@ static inline void pass_through(Builder *builder, uint32_t index, uint32_t block
     uint32_t stretch =
         add_stretch(builder, interval->value, interval->from, interval->to, 0, false);
     builder->head_of[index] = builder->tail_of[index] = stretch;
+    uint32_t last = block_of_point(builder->liveness, interval->to - 1);
+    builder->spiller->stretches.items[stretch].is_passage = last != block;
+    while (last > block)
+        builder->interval_in[last--] = index;
     if (builder->liveness->flow.loop_of[block] != NONE)
         builder->spiller->stretches.items[stretch].idle_loop =
             idle_loop_of(builder, interval->value, block);
@@ -156,6 +163,14 @@ static inline void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_
     float reload = frozen ? INFINITY : frequency * spiller->values[stretches[from].value].reload;
     float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
     builder->any_frozen |= frozen;
+    Arc *same =
+        stretches[to].first_in == NONE ? NULL : &spiller->arcs.items[stretches[to].first_in];
+    if (same && same->from == from) {
+        same->reload += reload;
+        same->store += store;
+        same->frequency += frequency;
+        return;
+    }
     *vec_add(spiller->scratch, &spiller->arcs) = (Arc){
         from, to, 0, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
     stretches[to].first_in = stretches[from].first_out = spiller->arcs.count - 1;
@@ -173,7 +188,8 @@ static void connect_blocks(Builder *builder, ValueId v)
         for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
             uint32_t edge = block_incoming(function, block, nth);
             uint32_t source = function->edges.items[edge].from;
-            if (flow_reaches(&liveness->flow, source))
+            if (flow_reaches(&liveness->flow, source) &&
+                builder->tail_of[builder->interval_in[source]] != builder->head_of[i])
                 add_arc(builder, builder->tail_of[builder->interval_in[source]],
                         builder->head_of[i], edge, false);
         }
@@ -339,7 +355,7 @@ static bool touches_merge(const Liveness *liveness, ValueId v)
         return true;
     for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
         if (liveness->intervals[i].to ==
-            block_end(liveness, block_of_point(liveness, liveness->intervals[i].from)))
+            block_end(liveness, block_of_point(liveness, liveness->intervals[i].to - 1)))
             return liveness->argument_count;
     return false;
 }

@@ -1,145 +1,121 @@
-/* Each value is followed up the control flow from its uses to its definition, so the time is the
- * size of the result. */
 #include "analysis/intervals.h"
+
+#include "analysis/live_out.h"
 
 typedef struct {
     Liveness *liveness;
     Arena *arena;
     VEC(Interval) intervals;
-    uint32_t *first_feed; /* by value: its list in `feeds` */
-    struct Feed {
-        uint32_t block, next; /* at whose end it feeds a merge */
-    } *feeds;
-    /* For the value in hand; all clear between values. */
-    uint64_t *live_blocks;
-    size_t lowest_block, highest_block;
-    Point *live_until;                /* by block */
-    uint32_t *first_source, *sources; /* by block, and one more: its reachable predecessors */
-    uint32_t *found;                  /* the live blocks */
-    size_t found_count;
-} Walk;
+    LiveOut live;
+    ValueId batch[LIVE_OUT_BATCH];
+    uint32_t batch_count, batch_done;
+} Builder;
 
-static void list_feeds(Walk *walk)
+static inline bool stays_at_home(const Builder *builder, ValueId v)
 {
-    const Liveness *liveness = walk->liveness;
-    const Function *function = liveness->function;
-    walk->first_feed = arena_nones(walk->arena, uint32_t, liveness->value_count);
-    walk->feeds = arena_array(walk->arena, struct Feed, liveness->argument_count);
-    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
-        const Value *merge = &liveness->values[v];
-        const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t index = merge->first_argument + nth;
-            ValueId argument = liveness->arguments[index];
-            if (argument == NONE)
-                continue;
-            uint32_t from = function->edges.items[block_incoming(function, block, nth)].from;
-            walk->feeds[index] = (struct Feed){from, walk->first_feed[argument]};
-            walk->first_feed[argument] = index;
-        }
-    }
-}
-
-static void list_sources(Walk *walk)
-{
-    const Function *function = walk->liveness->function;
-    walk->first_source = arena_array(walk->arena, uint32_t, function->blocks.count + 1);
-    walk->sources = arena_array(walk->arena, uint32_t, function->edges.count);
-    uint32_t count = 0;
-    for (uint32_t b = 0; b < function->blocks.count; b++) {
-        const Block *block = &function->blocks.items[b];
-        walk->first_source[b] = count;
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t from = function->edges.items[block_incoming(function, block, nth)].from;
-            if (flow_reaches(&walk->liveness->flow, from))
-                walk->sources[count++] = from;
-        }
-    }
-    walk->first_source[function->blocks.count] = count;
-}
-
-static inline void extend(Walk *walk, uint32_t block, Point until)
-{
-    if (!walk->live_until[block]) {
-        bits_add(walk->live_blocks, block);
-        walk->found[walk->found_count++] = block;
-        walk->lowest_block = block < walk->lowest_block ? block : walk->lowest_block;
-        walk->highest_block = block > walk->highest_block ? block : walk->highest_block;
-    }
-    walk->live_until[block] = until > walk->live_until[block] ? until : walk->live_until[block];
-}
-
-static void mark_live_blocks(Walk *walk, ValueId v, uint32_t home)
-{
-    const Liveness *liveness = walk->liveness;
-    walk->lowest_block = walk->highest_block = home;
-    walk->found_count = 0;
-    extend(walk, home, write_point(liveness->values[v].step) + 1);
-    for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++) {
-        uint32_t step = liveness->uses[u].step;
-        extend(walk, liveness->steps[step].block, read_point(step) + 1);
-    }
-    for (uint32_t f = walk->first_feed[v]; f != NONE; f = walk->feeds[f].next)
-        extend(walk, walk->feeds[f].block, block_end(liveness, walk->feeds[f].block));
-    for (size_t next = 1; next < walk->found_count; next++) {
-        uint32_t block = walk->found[next];
-        const uint32_t *end = walk->sources + walk->first_source[block + 1];
-        for (const uint32_t *from = walk->sources + walk->first_source[block]; from < end; from++)
-            extend(walk, *from, block_end(liveness, *from));
-    }
-}
-
-static void add_intervals(Walk *walk, ValueId v)
-{
-    const Liveness *liveness = walk->liveness;
-    const Value *value = &liveness->values[v];
-    uint32_t home = liveness->steps[value->step].block;
-    Point born = birth_of(value);
+    const Liveness *liveness = builder->liveness;
+    uint32_t step = liveness->values[v].step;
     const Use *first = liveness->uses + liveness->first_use[v];
     const Use *end = liveness->uses + liveness->first_use[v + 1];
-    if (walk->first_feed[v] == NONE &&
-        (first == end ||
-         (first->step > value->step && liveness->steps[end[-1].step].block == home))) {
-        Point last = first == end ? born : read_point(end[-1].step);
-        vec_push(walk->arena, &walk->intervals, {v, born, last + 1});
-        return;
+    return builder->live.first_feed[v] == NONE &&
+           (first == end || (first->step > step &&
+                             liveness->steps[end[-1].step].block == liveness->steps[step].block));
+}
+
+/* Returns the first value that is left for later batches. */
+static ValueId solve_batch(Builder *builder, ValueId v)
+{
+    builder->batch_count = builder->batch_done = 0;
+    for (; v < builder->liveness->value_count && builder->batch_count < LIVE_OUT_BATCH; v++)
+        if (!stays_at_home(builder, v))
+            builder->batch[builder->batch_count++] = v;
+    if (builder->batch_count)
+        live_out_solve(&builder->live, builder->batch, builder->batch_count);
+    return v;
+}
+
+static void pass_through(Builder *builder, ValueId v, uint32_t block, uint32_t limit)
+{
+    const Liveness *liveness = builder->liveness;
+    vec_reserve(builder->arena, &builder->intervals, builder->intervals.count + limit - block);
+    while (block < limit) {
+        uint32_t end = liveness_passage_end(liveness, liveness->values[v].file, block, limit);
+        builder->intervals.items[builder->intervals.count++] =
+            (Interval){v, block_start(liveness, block), block_start(liveness, end)};
+        block = end;
     }
-    mark_live_blocks(walk, v, home);
-    vec_reserve(walk->arena, &walk->intervals, walk->intervals.count + (uint32_t)walk->found_count);
-    Interval *next = walk->intervals.items + walk->intervals.count;
-    walk->intervals.count += (uint32_t)walk->found_count;
-    for (size_t word = walk->lowest_block / 64; word <= walk->highest_block / 64; word++) {
-        for (uint64_t bits = walk->live_blocks[word]; bits; bits &= bits - 1) {
-            uint32_t block = 64 * (uint32_t)word + (uint32_t)__builtin_ctzll(bits);
-            Point from = block == home ? born : block_start(liveness, block);
-            *next++ = (Interval){v, from, walk->live_until[block]};
-            walk->live_until[block] = 0;
+}
+
+/* Walks the blocks that define or use the value beside the runs in which it is live-out. */
+static void add_intervals(Builder *builder, ValueId v, uint32_t toggle)
+{
+    const Liveness *liveness = builder->liveness;
+    const Toggle *toggles = builder->live.toggles.items;
+    const Value *value = &liveness->values[v];
+    const Use *use = liveness->uses + liveness->first_use[v];
+    const Use *end = liveness->uses + liveness->first_use[v + 1];
+    uint32_t home = liveness->steps[value->step].block;
+    for (uint32_t next_out = NONE, out_end = NONE;;) {
+        if (next_out == out_end) {
+            next_out = toggle == NONE ? NONE : toggles[toggle].block;
+            out_end = toggle == NONE ? NONE : toggles[toggles[toggle].next].block;
+            toggle = toggle == NONE ? NONE : toggles[toggles[toggle].next].next;
         }
-        walk->live_blocks[word] = 0;
+        uint32_t busy = use < end ? liveness->steps[use->step].block : NONE;
+        busy = home < busy ? home : busy;
+        if (next_out < busy) {
+            uint32_t limit = out_end < busy ? out_end : busy;
+            pass_through(builder, v, next_out, limit);
+            next_out = limit;
+            continue;
+        }
+        if (busy == NONE)
+            return;
+        Interval interval = {v, block_start(liveness, busy), block_end(liveness, busy)};
+        Point last = 0;
+        if (busy == home) {
+            interval.from = birth_of(value);
+            last = write_point(value->step);
+            home = NONE;
+        }
+        for (; use < end && read_point(use->step) < interval.to; use++)
+            last = read_point(use->step) > last ? read_point(use->step) : last;
+        if (next_out == busy)
+            next_out++;
+        else
+            interval.to = last + 1;
+        vec_push(builder->arena, &builder->intervals, interval);
     }
+}
+
+static inline void add_only_interval(Builder *builder, ValueId v)
+{
+    const Liveness *liveness = builder->liveness;
+    Point born = birth_of(&liveness->values[v]);
+    uint32_t end = liveness->first_use[v + 1];
+    Point last = liveness->first_use[v] == end ? born : read_point(liveness->uses[end - 1].step);
+    vec_push(builder->arena, &builder->intervals, {v, born, last + 1});
 }
 
 void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
 {
-    uint32_t block_count = liveness->function->blocks.count;
-    Walk walk = {
-        .liveness = liveness,
-        .arena = scratch,
-        .live_blocks = arena_zeros(scratch, uint64_t, bits_words(block_count)),
-        .live_until = arena_zeros(scratch, Point, block_count),
-        .found = arena_array(scratch, uint32_t, block_count),
-    };
-    list_feeds(&walk);
-    list_sources(&walk);
-    vec_reserve(scratch, &walk.intervals, liveness->value_count + 64 * block_count);
+    Builder builder = {liveness, scratch, .live = live_out_prepare(liveness, scratch)};
+    vec_reserve(scratch, &builder.intervals,
+                liveness->value_count + 64 * liveness->function->blocks.count);
     liveness->first_interval = arena_array(arena, uint32_t, liveness->value_count + 1);
-    for (ValueId v = 0; v < liveness->value_count; v++) {
-        liveness->first_interval[v] = walk.intervals.count;
-        add_intervals(&walk, v);
+    for (ValueId v = 0; v < liveness->value_count;) {
+        for (ValueId end = solve_batch(&builder, v); v < end; v++) {
+            liveness->first_interval[v] = builder.intervals.count;
+            if (builder.batch_done < builder.batch_count && builder.batch[builder.batch_done] == v)
+                add_intervals(&builder, v, builder.live.first_toggle[builder.batch_done++]);
+            else
+                add_only_interval(&builder, v);
+        }
     }
-    liveness->first_interval[liveness->value_count] = walk.intervals.count;
-    liveness->intervals = memcpy(arena_array(arena, Interval, walk.intervals.count),
-                                 walk.intervals.items, walk.intervals.count * sizeof(Interval));
+    liveness->first_interval[liveness->value_count] = builder.intervals.count;
+    liveness->intervals =
+        memcpy(arena_array(arena, Interval, builder.intervals.count), builder.intervals.items,
+               builder.intervals.count * sizeof(Interval));
 }
 
 uint32_t liveness_interval_at(const Liveness *liveness, ValueId value, Point point)

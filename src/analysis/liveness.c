@@ -132,7 +132,16 @@ static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId 
         liveness->uses[--first[reads[read_count].value]] = reads[read_count].use;
 }
 
-Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena)
+static void find_passages(Liveness *liveness, ColdShares cold, Arena *arena)
+{
+    liveness->with_gap = arena_zeros(arena, FileMask, liveness->function->blocks.count);
+    for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count; step++)
+        liveness->with_gap[step->block] |= step->editable;
+    liveness->passages = passages_find(liveness->function, &liveness->flow, cold, arena);
+}
+
+static Liveness build(const Function *function, LaneGrouping grouping, const ColdShares *cold,
+                      Arena *arena)
 {
     Liveness liveness = {.function = function, .flow = flow_build(function, arena)};
     Arena *scratch = arena_borrow(arena);
@@ -152,7 +161,19 @@ Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *
         spread_classes(&liveness);
     list_uses(&liveness, &graph, value_of_node, arena, scratch);
     arena_reset(scratch);
+    if (cold && function->blocks.count > 2)
+        find_passages(&liveness, *cold, arena);
     intervals_build(&liveness, arena, scratch);
     arena_give_back(arena);
     return liveness;
+}
+
+Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena)
+{
+    return build(function, grouping, NULL, arena);
+}
+
+Liveness liveness_build_sparse(const Function *function, ColdShares cold, Arena *arena)
+{
+    return build(function, LANES_JOINED, &cold, arena);
 }

@@ -12,8 +12,8 @@
  */
 #pragma once
 
-#include "analysis/flow.h"
 #include "analysis/operands.h"
+#include "analysis/passages.h"
 
 typedef uint32_t ValueId; /* NONE stands for undefined contents */
 typedef uint32_t Point;
@@ -45,7 +45,7 @@ typedef struct {
 /* The points [from, to) of one block at which a value is live. It starts at the entry step's first
  * point if the value is live-in or a merge, and ends after the exit step if it is live-out or feeds
  * a merge. An early-clobber definition is live from its writing point, like any other, and a dead
- * definition only there. */
+ * definition only there. In sparse liveness it may also be all of a passage. */
 typedef struct {
     ValueId value;
     Point from, to;
@@ -72,7 +72,9 @@ typedef struct {
     uint32_t *first_use;
     Interval *intervals;
     uint32_t *first_interval;
-    FileMask files; /* those with any value or operand */
+    FileMask files;     /* those with any value or operand */
+    Passages passages;  /* all NULL unless it is sparse */
+    FileMask *with_gap; /* by block, if it is sparse: the files that can be edited in it */
 } Liveness;
 
 typedef enum {
@@ -82,6 +84,9 @@ typedef enum {
 
 /* Borrows from `arena` while it runs. */
 Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena);
+
+/* The same with joined lanes, and with one interval for each passage. */
+Liveness liveness_build_sparse(const Function *function, ColdShares cold, Arena *arena);
 
 static inline Point read_point(uint32_t step)
 {
@@ -112,6 +117,20 @@ static inline Point block_end(const Liveness *liveness, uint32_t block)
 static inline uint32_t block_of_point(const Liveness *liveness, Point point)
 {
     return liveness->steps[point / 2].block;
+}
+
+/* As passage_end. A passage starts in a block with a gap, where a value can be stored. */
+static inline uint32_t liveness_passage_end(const Liveness *liveness, FileId file, uint32_t first,
+                                            uint32_t limit)
+{
+    return liveness->with_gap && liveness->with_gap[first] >> file & 1
+               ? passage_end(&liveness->passages, first, limit)
+               : first + 1;
+}
+
+static inline bool spans_blocks(const Liveness *liveness, Point from, Point to)
+{
+    return block_of_point(liveness, from) != block_of_point(liveness, to - 1);
 }
 
 static inline const ValueId *operand_values(const Liveness *liveness, uint32_t operand)
