@@ -30,16 +30,6 @@ void colouring_prepare_lanes(Colouring *colouring)
         add_to_order(colouring, bank->unsaved, false);
 }
 
-static inline void open_lane(Colouring *colouring, uint32_t lane)
-{
-    if (!bits_has(colouring->unopened, lane))
-        return;
-    uint32_t per_native = colouring->bank->file->lanes_per_native;
-    colouring->opened += per_native;
-    for (uint32_t part = 0; part < per_native; part++)
-        bits_remove(colouring->unopened, lane - lane % per_native + part);
-}
-
 void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
 {
     Segment *segment = segment_at(colouring, index);
@@ -49,7 +39,7 @@ void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
         segment_add_tenancy(colouring, index);
     if (!(segment->flags & SEGMENT_FIXED && segment->flags & SEGMENT_DEFINES))
         for (uint32_t part = 0; part < segment->lanes; part++)
-            open_lane(colouring, lane + part);
+            colouring_open_lane(colouring, lane + part);
 }
 
 void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
@@ -66,7 +56,7 @@ void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
     for (const Patch *patch = bundle->footprint.items;
          patch < bundle->footprint.items + bundle->footprint.count; patch++) {
         occupancy_row(&colouring->occupancy, patch->word)[base + patch->offset] |= patch->points;
-        open_lane(colouring, (uint32_t)(base + patch->offset));
+        colouring_open_lane(colouring, (uint32_t)(base + patch->offset));
     }
 }
 

@@ -45,8 +45,8 @@ void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32
     bundle->start = segment->from < bundle->start ? segment->from : bundle->start;
     bundle->spans_blocks =
         bundle->spans_blocks ||
-        segment->from ==
-            block_start(colouring->liveness, block_of_point(colouring->liveness, segment->from));
+        segment->from <=
+            block_start(colouring->liveness, block_of_point(colouring->liveness, segment->to - 1));
     bundle->has_spares |= segment->flags & SEGMENT_SPARE;
     bundle->has_links |= segment->first_link != NONE;
     uint32_t width = segment->lanes;
@@ -243,11 +243,6 @@ static void learn_from_failed_link(Colouring *colouring, uint32_t l)
     lessons->changed = true;
 }
 
-static bool is_delicate(const Colouring *colouring, ValueId value)
-{
-    return colouring->lessons->delicate && colouring->lessons->delicate[value];
-}
-
 static void bundle_alone(Colouring *colouring, uint32_t segment)
 {
     if (!(segment_at(colouring, segment)->flags & SEGMENT_FIXED))
@@ -292,32 +287,16 @@ static void bundle_value(Colouring *colouring, ValueId v)
     }
 }
 
-static bool falls_into_parts(const Colouring *colouring, ValueId v)
-{
-    const Liveness *liveness = colouring->liveness;
-    ValueSegments mains = colouring->of_value[v];
-    uint32_t definition = liveness->values[v].operand;
-    return mains.end - mains.first > 1 &&
-           ((colouring->residency->spilled && colouring->residency->spilled[v]) ||
-            colouring->lessons->pins.state ||
-            (definition != NONE &&
-             liveness->function->operands.items[definition].flags & OPERAND_PHYSICAL));
-}
-
 static void make_first_bundles(Colouring *colouring)
 {
     const IndexVec *values = &colouring->bank->work->values;
-    uint32_t first_side =
-        values->count ? colouring->of_value[values->items[values->count - 1]].end : 0;
+
     uint32_t end_side = colouring->segments.count;
     IndexVec parts = {0};
-    for (uint32_t n = 0; n < values->count; n++)
-        if (falls_into_parts(colouring, values->items[n]) ||
-            is_delicate(colouring, values->items[n]))
-            link_value(colouring, values->items[n]);
+
     for (uint32_t n = 0; n < values->count; n++) {
         ValueId v = values->items[n];
-        if (!is_delicate(colouring, v)) {
+        if (!value_is_delicate(colouring, v)) {
             bundle_value(colouring, v);
             continue;
         }
@@ -326,7 +305,7 @@ static void make_first_bundles(Colouring *colouring)
     }
     for (uint32_t p = 0; p < parts.count; p++)
         bundle_alone(colouring, parts.items[p]);
-    for (uint32_t s = first_side; s < end_side; s++)
+    for (uint32_t s = colouring->main_count; s < end_side; s++)
         bundle_alone(colouring, s);
 }
 

@@ -120,36 +120,49 @@ static LaneId base_clear_of_moves(Colouring *colouring, uint32_t bundle, const u
 
 /* The lane of a value that dies where this one is defined, or NO_LANE. Many instructions have a
  * shorter form that overwrites an input. */
-static LaneId lane_of_dying_input(const Colouring *colouring, const Segment *result)
+static LaneId lane_of_dying_input(const Colouring *colouring, Point birth)
 {
     const Liveness *liveness = colouring->liveness;
-    const Instruction *instruction = step_instruction(liveness, result->from / 2);
+    const Instruction *instruction = step_instruction(liveness, birth / 2);
     for (uint32_t index = instruction->first_operand;
          index < instruction->first_operand + instruction->operand_count; index++) {
         ValueId v =
             liveness->operand_lanes[index] == NONE ? NONE : operand_values(liveness, index)[0];
-        if (v == NONE || liveness->values[v].file != colouring->bank->id ||
-            colouring->of_value[v].first == colouring->of_value[v].end)
+        if (v == NONE || liveness->intervals[liveness->first_interval[v + 1] - 1].to != birth ||
+            liveness->values[v].file != colouring->bank->id)
             continue;
-        const Segment *input = segment_at(colouring, colouring->of_value[v].end - 1);
-        if (input->to == result->from)
-            return input->lane;
+        const ValueSegments *input = &colouring->of_value[v];
+        if (input->first == input->end)
+            return input->loose_lane;
+        if (segment_at(colouring, input->end - 1)->to == birth)
+            return segment_at(colouring, input->end - 1)->lane;
     }
     return NO_LANE;
 }
 
-static LaneId base_for_one_patch(Colouring *colouring, const Segment *only, const uint64_t *bases)
+LaneId lane_for_short_result(Colouring *colouring, Point from, Point to, const uint64_t *lanes)
 {
-    Patch patch = {only->from / 64, 0, points_in_word(only->from / 64, only->from, only->to)};
-    if (only->flags & SEGMENT_DEFINES && !colouring->bank->file->sets_occupancy) {
-        LaneId lane = lane_of_dying_input(colouring, only);
-        if (lane != NO_LANE && bits_has(bases, lane) &&
-            bits_has(colouring->bank->free_of_charge, lane) &&
-            !bits_has(colouring->residency->scarce, lane) &&
-            !(occupancy_row(&colouring->occupancy, patch.word)[lane] & patch.points))
-            return lane;
+    const uint64_t *first_row = occupancy_row(&colouring->occupancy, from / 64);
+    const uint64_t *last_row = occupancy_row(&colouring->occupancy, (to - 1) / 64);
+    uint64_t first_points = points_in_word(from / 64, from, to);
+    uint64_t last_points = points_in_word((to - 1) / 64, from, to);
+    LaneId lane =
+        colouring->bank->file->sets_occupancy ? NO_LANE : lane_of_dying_input(colouring, from);
+    if (lane != NO_LANE && !((first_row[lane] & first_points) | (last_row[lane] & last_points)) &&
+        bits_has(lanes, lane) && bits_has(colouring->bank->free_of_charge, lane) &&
+        !bits_has(colouring->residency->scarce, lane))
+        return lane;
+    LaneId unopened = NO_LANE;
+    for (const LaneId *next = colouring->order, *end = next + colouring->order_count; next < end;
+         next++) {
+        if ((first_row[*next] & first_points) | (last_row[*next] & last_points) ||
+            !bits_has(lanes, *next))
+            continue;
+        if (!bits_has(colouring->unopened, *next))
+            return *next;
+        unopened = unopened == NO_LANE ? *next : unopened;
     }
-    return first_free_base(colouring, &(Footprint){&patch, 1, 1}, bases);
+    return unopened;
 }
 
 LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases)
@@ -167,9 +180,10 @@ LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *ba
     if (base != NO_LANE)
         return base;
     const Segment *only = segment_at(colouring, bundle->first);
-    if (bundle->count > 1 || only->lanes > 1 || only->from / 64 != (only->to - 1) / 64)
-        return first_free_base(colouring, bundle_footprint(colouring, index), bases);
-    return base_for_one_patch(colouring, only, bases);
+    if (bundle->count == 1 && only->lanes == 1 && only->flags & SEGMENT_DEFINES &&
+        only->to - only->from <= SHORT_POINTS)
+        return lane_for_short_result(colouring, only->from, only->to, bases);
+    return first_free_base(colouring, bundle_footprint(colouring, index), bases);
 }
 
 void colouring_take_hinted(Colouring *colouring)

@@ -69,8 +69,24 @@ typedef struct {
 
 typedef struct {
     uint32_t first, end; /* its main segments as first made, in order */
-    bool linked;         /* they are linked over edges; until then they are one bundle */
+    LaneId loose_lane;   /* as Loose.lane */
+    /* They are linked over edges. Until then they are one bundle, and each runs on through all the
+     * intervals that follow one another. */
+    bool linked;
+    bool is_loose;
 } ValueSegments;
+
+enum {
+    SHORT_POINTS = 64 /* a range of this many lies in at most two words */
+};
+
+/* A short value that has no segment; see loose.c. */
+typedef struct {
+    const uint64_t *allowed;
+    ValueId value;
+    Point from, to;
+    LaneId lane; /* NO_LANE before its turn, and once it is adopted */
+} Loose;
 
 /* What survives from one attempt at colouring a file to the next. */
 typedef struct {
@@ -81,7 +97,9 @@ typedef struct {
 } Lessons;
 
 typedef struct {
-    uint32_t segment, next;
+    uint32_t index : 31; /* of a segment or a loose value */
+    uint32_t is_loose : 1;
+    uint32_t next;
 } Tenant;
 
 typedef struct {
@@ -92,8 +110,12 @@ typedef struct {
     uint32_t words; /* of a mask */
     Lessons *lessons;
     VEC(Segment) segments;
+    uint32_t main_count; /* of those that were made first */
     VEC(Link) links;
     VEC(Bundle) bundles;
+    VEC(Loose) loose; /* in program order */
+    uint32_t next_loose;
+    uint32_t loose_rank; /* less its start */
     ValueSegments *of_value;
     uint8_t *shape_of; /* by operand: one more than the shape of one with side segments, else 0 */
     VEC(Demand) outliers; /* plain uses that get a side segment all the same */
@@ -111,7 +133,9 @@ typedef struct {
     /* Bundles waiting for lanes. */
     const uint64_t *next_sorted, *end_sorted;
     VEC(uint64_t) heap;
-    uint32_t (*rank)(const Bundle *bundle, const Bank *bank); /* the lowest goes first */
+    /* The lowest goes first. Among bundles within one block it rises with their start, point for
+     * point. */
+    uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
     IndexVec victims, work;
     /* Links of one value come in a row, so its price is kept. `priced_value` is one more than it.
      */
@@ -137,6 +161,28 @@ static inline Bundle *bundle_at(const Colouring *colouring, uint32_t bundle)
     return &colouring->bundles.items[bundle];
 }
 
+static inline bool value_is_spilled(const Colouring *colouring, ValueId value)
+{
+    return colouring->residency->spilled && colouring->residency->spilled[value];
+}
+
+static inline bool value_is_delicate(const Colouring *colouring, ValueId value)
+{
+    return colouring->lessons->delicate && colouring->lessons->delicate[value];
+}
+
+/* loose.c */
+
+/* Lists the value as loose, if it is. Its operands allow the lanes `allowed`. */
+bool loose_admit(Colouring *colouring, ValueId value, const uint64_t *allowed);
+
+/* Returns its segment, which is made on the first call. That moves segments and bundles. */
+uint32_t loose_adopt(Colouring *colouring, uint32_t index);
+
+/* Gives lanes to those that start by `last_start`. Stops at one that finds none, and returns its
+ * bundle; else NONE. */
+uint32_t loose_place(Colouring *colouring, Point last_start);
+
 /* segments.c */
 
 uint32_t segment_add(Colouring *colouring, ValueId value, Point from, Point to, uint8_t flags);
@@ -147,6 +193,9 @@ uint32_t main_segment_at(const Colouring *colouring, ValueId value, Point point)
 
 /* Cuts before an editable gap inside it. The later part is returned, linked, and in no bundle. */
 uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap);
+
+/* The same with no link, at any point. The links stay with the earlier part. */
+uint32_t segment_cut_apart(Colouring *colouring, uint32_t index, Point at);
 
 /* The lanes at which the part [from, to) of a segment may start. */
 void segment_allowed(Colouring *colouring, const Segment *segment, Point from, Point to,
@@ -164,7 +213,10 @@ void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point
 /* Links a side segment to the main segments from which its value comes. */
 void link_side(Colouring *colouring, uint32_t side, bool exclusive);
 
-/* Links the value's main segments to each other. */
+/* Links two segments of a value if one follows the other within a block. */
+void link_if_adjacent(Colouring *colouring, uint32_t earlier, uint32_t later);
+
+/* Cuts the value's main segments at its intervals, within their bundle, and links them. */
 void link_value(Colouring *colouring, ValueId value);
 void link_merges(Colouring *colouring);
 
@@ -209,6 +261,16 @@ void bundles_keep_copies(Colouring *colouring);
 /* assign.c */
 
 void colouring_prepare_lanes(Colouring *colouring);
+static inline void colouring_open_lane(Colouring *colouring, uint32_t lane)
+{
+    if (!bits_has(colouring->unopened, lane))
+        return;
+    uint32_t per_native = colouring->bank->file->lanes_per_native;
+    colouring->opened += per_native;
+    for (uint32_t part = 0; part < per_native; part++)
+        bits_remove(colouring->unopened, lane - lane % per_native + part);
+}
+
 void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane);
 void bundle_assign(Colouring *colouring, uint32_t index, LaneId base);
 void bundle_unassign(Colouring *colouring, uint32_t bundle);
@@ -247,6 +309,10 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
 /* The bundle's allowed bases, less those that would open callee-saved lanes beyond the budget. */
 void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases);
 
+/* The best free lane among `lanes` for a result of one lane and at most SHORT_POINTS, or NO_LANE.
+ */
+LaneId lane_for_short_result(Colouring *colouring, Point from, Point to, const uint64_t *lanes);
+
 /* The best free base among `bases`, hints first, or NO_LANE. */
 LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases);
 
@@ -258,15 +324,17 @@ void colouring_take_hinted(Colouring *colouring);
 /* Queues every bundle that has no lanes. */
 void colouring_enqueue_all(Colouring *colouring);
 void colouring_enqueue(Colouring *colouring, uint32_t bundle);
-/* NONE when the queue is empty. */
+/* Places the loose values that come before it. NONE when the queue is empty. */
 uint32_t colouring_dequeue(Colouring *colouring);
 
 /* evict.c */
 
 /* Lists a segment that has taken its lane in `tenants`. */
 void segment_add_tenancy(Colouring *colouring, uint32_t index);
+void loose_add_tenancy(Colouring *colouring, uint32_t index);
 
-/* Lists in `victims` the bundles in the way at `base`. Fails at a fixed segment or past `limit`. */
+/* Lists in `victims` the bundles in the way at `base`. Fails at a fixed segment or past `limit`. It
+ * may adopt loose values. */
 bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t limit);
 
 /* Takes one of `bases` from bundles that are narrower or can still be split, and queues them. */

@@ -167,35 +167,50 @@ static void classify(Colouring *colouring, const Demand *demand)
     colouring->shape_of[demand->operand] = (uint8_t)(shape >= UINT8_MAX ? 1 : shape + 1);
 }
 
-/* A use whose class has nothing in common with the value's other operands reads a copy. */
-static void detach_outlying_uses(Colouring *colouring, ValueId v)
+/* The lanes of both, or NULL if there is none. Mostly one class holds the other. */
+static const uint64_t *common_lanes(Colouring *colouring, const uint64_t *a, const uint64_t *b)
+{
+    if (!masks_meet(a, b, colouring->words))
+        return NULL;
+    if (mask_within(a, b, colouring->words))
+        return a;
+    if (mask_within(b, a, colouring->words))
+        return b;
+    uint64_t *both = arena_array(colouring->scratch, uint64_t, colouring->words);
+    mask_copy(both, a, colouring->words);
+    mask_and(both, b, colouring->words);
+    return both;
+}
+
+static void classify_value(Colouring *colouring, ValueId v)
 {
     Bank *bank = colouring->bank;
     const Liveness *liveness = colouring->liveness;
     const Value *value = &liveness->values[v];
-    uint64_t common[MASK_WORDS];
     ClassId previous = value->operand == NONE || colouring->shape_of[value->operand]
                            ? NO_CLASS
                            : operand_at(colouring, value->operand)->cls;
-    bool started = false;
+    const uint64_t *common =
+        previous == NO_CLASS ? bank->usable : bank_shape_mask(bank, previous, 0);
+    bool agree = true;
     for (const Use *use = liveness->uses + liveness->first_use[v];
          use < liveness->uses + liveness->first_use[v + 1]; use++) {
         ClassId cls = operand_at(colouring, use->operand)->cls;
         if (cls == previous || colouring->shape_of[use->operand])
             continue;
-        if (!started)
-            mask_copy(common,
-                      previous == NO_CLASS ? bank->usable : bank_shape_mask(bank, previous, 0),
-                      bank->words);
-        started = true;
-        if (masks_meet(common, bank_shape_mask(bank, cls, 0), bank->words)) {
-            mask_and(common, bank_shape_mask(bank, cls, 0), bank->words);
+        const uint64_t *narrower = common_lanes(colouring, common, bank_shape_mask(bank, cls, 0));
+        agree &= narrower != NULL;
+        if (narrower) {
+            common = narrower;
             previous = cls;
         } else if (can_gather(colouring, use->step, use->operand)) {
+            /* Its class has nothing in common with the other operands, so it reads a copy. */
             colouring->shape_of[use->operand] = 1;
             vec_push(colouring->scratch, &colouring->outliers, {use->step, use->operand, false});
         }
     }
+    colouring->of_value[v] = (ValueSegments){
+        .loose_lane = NO_LANE, .is_loose = agree && loose_admit(colouring, v, common)};
 }
 
 static void detach_pinned_operands(Colouring *colouring)
@@ -216,8 +231,9 @@ void demands_classify(Colouring *colouring)
         classify(colouring, &work->demands.items[d]);
     if (colouring->lessons->pins.state)
         detach_pinned_operands(colouring);
+    vec_reserve(colouring->scratch, &colouring->loose, work->values.count);
     for (uint32_t n = 0; n < work->values.count; n++)
-        detach_outlying_uses(colouring, work->values.items[n]);
+        classify_value(colouring, work->values.items[n]);
 }
 
 static int32_t lane_offset(const Colouring *colouring, uint32_t operand, uint32_t lane)

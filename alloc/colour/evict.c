@@ -15,20 +15,33 @@ static uint32_t *tenants_of(const Colouring *colouring, uint32_t word, uint32_t 
     return &colouring->first_tenant[(size_t)word * colouring->bank->lane_count + lane];
 }
 
+static inline void add_tenant(Colouring *colouring, Tenant tenant, uint32_t lane, Point from,
+                              Point to)
+{
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
+        uint32_t *first = tenants_of(colouring, word, lane);
+        tenant.next = *first;
+        *first = colouring->tenants.count;
+        vec_push(colouring->scratch, &colouring->tenants, tenant);
+    }
+}
+
 void segment_add_tenancy(Colouring *colouring, uint32_t index)
 {
     Segment *segment = segment_at(colouring, index);
     if (segment->listed_lane == segment->lane)
         return;
     segment->listed_lane = segment->lane;
-    for (uint32_t word = segment->from / 64; word <= (segment->to - 1) / 64; word++) {
-        for (uint32_t lane = segment->lane; lane < (uint32_t)segment->lane + segment->lanes;
-             lane++) {
-            uint32_t *first = tenants_of(colouring, word, lane);
-            vec_push(colouring->scratch, &colouring->tenants, {index, *first});
-            *first = colouring->tenants.count - 1;
-        }
-    }
+    for (uint32_t part = 0; part < segment->lanes; part++)
+        add_tenant(colouring, (Tenant){.index = index}, segment->lane + part, segment->from,
+                   segment->to);
+}
+
+void loose_add_tenancy(Colouring *colouring, uint32_t index)
+{
+    const Loose *loose = &colouring->loose.items[index];
+    add_tenant(colouring, (Tenant){.index = index, .is_loose = true}, loose->lane, loose->from,
+               loose->to);
 }
 
 static void list_tenants(Colouring *colouring)
@@ -36,7 +49,11 @@ static void list_tenants(Colouring *colouring)
     size_t count =
         (size_t)bits_words(2 * colouring->liveness->step_count) * colouring->bank->lane_count;
     colouring->first_tenant = arena_nones(colouring->scratch, uint32_t, count);
-    vec_reserve(colouring->scratch, &colouring->tenants, 2 * colouring->segments.count);
+    vec_reserve(colouring->scratch, &colouring->tenants,
+                2 * (colouring->segments.count + colouring->loose.count));
+    for (uint32_t n = 0; n < colouring->next_loose; n++)
+        if (colouring->loose.items[n].lane != NO_LANE)
+            loose_add_tenancy(colouring, n);
     for (uint32_t s = 0; s < colouring->segments.count; s++)
         if (segment_at(colouring, s)->lane != NO_LANE)
             segment_add_tenancy(colouring, s);
@@ -70,15 +87,22 @@ static bool add_victim(Colouring *colouring, uint32_t bundle, uint32_t limit)
 static bool add_victims_in_word(Colouring *colouring, uint32_t index, LaneId lane, uint32_t word,
                                 uint32_t limit)
 {
-    const Segment *own = segment_at(colouring, index);
-    const Tenant *tenants = colouring->tenants.items;
-    for (uint32_t part = lane; part < (uint32_t)lane + own->lanes; part++) {
+    const Segment own = *segment_at(colouring, index);
+    Tenant *tenants = colouring->tenants.items;
+    for (uint32_t part = lane; part < (uint32_t)lane + own.lanes; part++) {
         for (uint32_t t = *tenants_of(colouring, word, part); t != NONE; t = tenants[t].next) {
-            const Segment *other = segment_at(colouring, tenants[t].segment);
-            if (part - other->lane >= other->lanes || other->from >= own->to ||
-                own->from >= other->to)
+            if (tenants[t].is_loose) {
+                const Loose *loose = &colouring->loose.items[tenants[t].index];
+                if (loose->from >= own.to || own.from >= loose->to)
+                    continue;
+                tenants[t] =
+                    (Tenant){loose_adopt(colouring, tenants[t].index), false, tenants[t].next};
+            }
+            const Segment *other = segment_at(colouring, tenants[t].index);
+            if (part - other->lane >= other->lanes || other->from >= own.to ||
+                own.from >= other->to)
                 continue;
-            if (!may_share(colouring, index, tenants[t].segment, lane) &&
+            if (!may_share(colouring, index, tenants[t].index, lane) &&
                 !add_victim(colouring, other->bundle, limit))
                 return false;
         }
@@ -93,12 +117,12 @@ bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t
     colouring->victims.count = 0;
     FOR_EACH_SEGMENT(s, colouring, bundle)
     {
-        const Segment *own = segment_at(colouring, s);
-        LaneId lane = (LaneId)(base + own->offset);
-        Point from = own->from;
-        while (from < own->to) {
-            from = occupancy_free_until(&colouring->occupancy, lane, own->lanes, from, own->to);
-            if (from < own->to && !add_victims_in_word(colouring, s, lane, from / 64, limit))
+        const Segment own = *segment_at(colouring, s);
+        LaneId lane = (LaneId)(base + own.offset);
+        Point from = own.from;
+        while (from < own.to) {
+            from = occupancy_free_until(&colouring->occupancy, lane, own.lanes, from, own.to);
+            if (from < own.to && !add_victims_in_word(colouring, s, lane, from / 64, limit))
                 return false;
             from = (from | 63) + 1;
         }

@@ -149,6 +149,35 @@ static bool starts_block(const Liveness *liveness, const Segment *segment)
     return segment->from == block_start(liveness, block_of_point(liveness, segment->from));
 }
 
+void link_if_adjacent(Colouring *colouring, uint32_t earlier, uint32_t later)
+{
+    Point at = segment_at(colouring, later)->from;
+    if (segment_at(colouring, earlier)->to == at &&
+        !starts_block(colouring->liveness, segment_at(colouring, later)))
+        link_softly(colouring, earlier, at - 1, later, at,
+                    step_frequency(colouring->liveness, at / 2), 0);
+}
+
+/* `interval` is one of the value's that starts no later than the segment. Returns another such. */
+static const Interval *cut_at_intervals(Colouring *colouring, uint32_t index,
+                                        const Interval *interval)
+{
+    uint32_t part = index;
+    while (interval->to <= segment_at(colouring, index)->from + 1)
+        interval++;
+    for (; interval->to < segment_at(colouring, part)->to; interval++) {
+        uint32_t later = segment_cut_apart(colouring, part, interval->to);
+        note_blocks(colouring, part);
+        segment_at(colouring, later)->bundle = segment_at(colouring, index)->bundle;
+        segment_at(colouring, later)->next = segment_at(colouring, index)->next;
+        segment_at(colouring, index)->next = part = later;
+    }
+    note_blocks(colouring, part);
+    if (part != index)
+        hand_over_links(colouring, index);
+    return interval;
+}
+
 void link_value(Colouring *colouring, ValueId value)
 {
     const Liveness *liveness = colouring->liveness;
@@ -156,17 +185,25 @@ void link_value(Colouring *colouring, ValueId value)
     if (mains->linked)
         return;
     mains->linked = true;
-    for (uint32_t s = mains->first; s < mains->end; s++)
-        note_blocks(colouring, s);
+    uint32_t first_new = colouring->segments.count;
+    const Interval *interval = liveness->intervals + liveness->first_interval[value];
     for (uint32_t s = mains->first; s < mains->end; s++) {
-        Point from = segment_at(colouring, s)->from;
-        if (from / 2 == liveness->values[value].step)
+        const Segment *segment = segment_at(colouring, s);
+        if (segment->bundle != NONE && spans_blocks(liveness, segment->from, segment->to))
+            interval = cut_at_intervals(colouring, s, interval);
+        else
+            note_blocks(colouring, s);
+    }
+    for (uint32_t s = mains->first; s < mains->end; s++) {
+        if (segment_at(colouring, s)->from / 2 == liveness->values[value].step)
             continue;
         if (starts_block(liveness, segment_at(colouring, s)))
             link_to_predecessors(colouring, s, 0, NONE);
-        else if (s > mains->first && segment_at(colouring, s - 1)->to == from)
-            link_softly(colouring, s - 1, from - 1, s, from, step_frequency(liveness, from / 2), 0);
+        else if (s > mains->first && !(segment_at(colouring, s - 1)->flags & SEGMENT_FIXED))
+            link_if_adjacent(colouring, s - 1, s);
     }
+    for (uint32_t s = first_new; s < colouring->segments.count; s++)
+        link_to_predecessors(colouring, s, 0, NONE);
 }
 
 /* An argument gets a side segment from the last gap before the edge, like an operand. One that is

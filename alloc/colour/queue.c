@@ -11,6 +11,8 @@ void colouring_enqueue_all(Colouring *colouring)
             sorted[count++] =
                 sort_entry(colouring->rank(bundle_at(colouring, b), colouring->bank), b);
     sort_entries(sorted, count, colouring->scratch);
+    colouring->loose_rank =
+        colouring->rank(&(Bundle){.allowed = colouring->bank->usable, .width = 1}, colouring->bank);
     colouring->next_sorted = sorted;
     colouring->end_sorted = sorted + count;
 }
@@ -31,7 +33,17 @@ uint32_t colouring_dequeue(Colouring *colouring)
 {
     uint64_t *heap = colouring->heap.items;
     bool any_sorted = colouring->next_sorted < colouring->end_sorted;
-    if (any_sorted && (!colouring->heap.count || *colouring->next_sorted < heap[0]))
+    bool takes_sorted = any_sorted && (!colouring->heap.count || *colouring->next_sorted < heap[0]);
+    uint64_t next = takes_sorted            ? *colouring->next_sorted
+                    : colouring->heap.count ? heap[0]
+                                            : UINT64_MAX;
+    uint32_t rank = (uint32_t)(next >> 32);
+    uint32_t stuck = rank > colouring->loose_rank
+                         ? loose_place(colouring, rank - colouring->loose_rank - 1)
+                         : NONE;
+    if (stuck != NONE)
+        return stuck;
+    if (takes_sorted)
         return (uint32_t)*colouring->next_sorted++;
     if (!colouring->heap.count)
         return NONE;

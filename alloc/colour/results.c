@@ -77,12 +77,56 @@ static Point start_of_side(Colouring *colouring, uint32_t index, uint32_t *last_
     return from;
 }
 
+/* A segment that is not linked is cut where intervals meet, since control can enter there. */
+static void add_pieces(const Colouring *colouring, const Segment *segment, Point from,
+                       Placement *placement)
+{
+    const Liveness *liveness = colouring->liveness;
+    Piece piece = {segment->value, from, segment->to,
+                   (LaneId)(segment->lane + colouring->bank->file->first_lane)};
+    if (!colouring->of_value[segment->value].linked &&
+        !(segment->flags & (SEGMENT_SIDE | SEGMENT_SPARE)) &&
+        spans_blocks(liveness, from, segment->to)) {
+        for (const Interval *interval =
+                 &liveness->intervals[liveness_interval_at(liveness, segment->value, from)];
+             interval->to < segment->to; interval++) {
+            placement->pieces.items[placement->pieces.count++] =
+                (Piece){piece.value, piece.from, interval->to, piece.lane};
+            piece.from = interval->to;
+        }
+    }
+    placement->pieces.items[placement->pieces.count++] = piece;
+}
+
+static void add_loose(const Colouring *colouring, const Loose *loose, Placement *placement)
+{
+    const Liveness *liveness = colouring->liveness;
+    const Operand *operands = liveness->function->operands.items;
+    const RegisterClass *classes = liveness->function->target->classes;
+    uint32_t operand = liveness->values[loose->value].operand;
+    RegId reg = placement->registers[operand] =
+        classes[operands[operand].cls].shapes->at_base[loose->lane];
+    for (const Use *use = liveness->uses + liveness->first_use[loose->value],
+                   *end = liveness->uses + liveness->first_use[loose->value + 1];
+         use < end; use++) {
+        ClassId cls = operands[use->operand].cls;
+        placement->registers[use->operand] =
+            cls == operands[operand].cls ? reg : classes[cls].shapes->at_base[loose->lane];
+    }
+    placement->pieces.items[placement->pieces.count++] =
+        (Piece){loose->value, loose->from, loose->to,
+                (LaneId)(loose->lane + colouring->bank->file->first_lane)};
+}
+
 void colouring_add_results(Colouring *colouring, Placement *placement)
 {
-    LaneId first_lane = colouring->bank->file->first_lane;
     uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->bank->lane_count);
     vec_reserve(colouring->bank->scratch, &placement->pieces,
-                placement->pieces.count + colouring->segments.count);
+                placement->pieces.count + colouring->segments.count +
+                    colouring->bank->interval_count);
+    for (uint32_t n = 0; n < colouring->loose.count; n++)
+        if (colouring->loose.items[n].lane != NO_LANE)
+            add_loose(colouring, &colouring->loose.items[n], placement);
     for (uint32_t s = 0; s < colouring->segments.count; s++) {
         const Segment *segment = segment_at(colouring, s);
         if (segment->lane == NO_LANE)
@@ -94,8 +138,7 @@ void colouring_add_results(Colouring *colouring, Placement *placement)
         Point from = segment->flags & SEGMENT_SIDE
                          ? start_of_side(colouring, s, last_in_lane)
                          : segment->from + !!(segment->flags & SEGMENT_EARLY);
-        placement->pieces.items[placement->pieces.count++] =
-            (Piece){segment->value, from, segment->to, (LaneId)(segment->lane + first_lane)};
+        add_pieces(colouring, segment, from, placement);
     }
     name_undefined_uses(colouring, placement->registers);
 }

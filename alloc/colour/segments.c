@@ -67,22 +67,26 @@ static uint32_t add_main(Colouring *colouring, Interval range, uint32_t use)
     return use;
 }
 
-/* Returns where the rest of the range starts. */
-static Point add_fixed_definition(Colouring *colouring, Interval range)
+static inline bool has_fixed_definition(const Colouring *colouring, ValueId v)
+{
+    const Value *value = &colouring->liveness->values[v];
+    return colouring->bank->survey->has_demand[v] && value->operand != NONE &&
+           colouring->bank->function->operands.items[value->operand].flags & OPERAND_PHYSICAL &&
+           !step_is_pinned(&colouring->lessons->pins, value->step);
+}
+static uint32_t add_fixed_definition(Colouring *colouring, Interval range)
 {
     const Liveness *liveness = colouring->liveness;
     const Value *value = &liveness->values[range.value];
     const Operand *operand = &liveness->function->operands.items[value->operand];
-    if (!(operand->flags & OPERAND_PHYSICAL) ||
-        step_is_pinned(&colouring->lessons->pins, value->step))
-        return range.from;
+
     bool early = operand->flags & OPERAND_EARLY_CLOBBER;
     Point to = held_until(&colouring->bank->gaps, value->step, range.to);
     uint32_t segment = segment_add(colouring, range.value, range.from - early, to,
                                    SEGMENT_FIXED | SEGMENT_DEFINES | (early ? SEGMENT_EARLY : 0));
     LaneId lane = liveness->function->target->registers[operand->reg].lanes[value->operand_lane];
     segment_take_lane(colouring, segment, lane - colouring->bank->file->first_lane);
-    return to;
+    return segment;
 }
 
 /* Within pinned steps a value is only where the pins put it, if it is defined there or if they
@@ -105,15 +109,6 @@ static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint
     return use;
 }
 
-/* A passage is not kept whole where parts of it are held to different rules. */
-static inline bool needs_own_blocks(const Colouring *colouring, Interval range)
-{
-    const bool *frameless = colouring->bank->frameless;
-    const bool *delicate = colouring->lessons->delicate;
-    return (frameless && frameless[block_of_point(colouring->liveness, range.from)]) ||
-           (delicate && delicate[range.value]);
-}
-
 static uint32_t add_mains_by_block(Colouring *colouring, Interval range, uint32_t use)
 {
     for (Point end = range.to; range.from < end; range.from = range.to) {
@@ -125,31 +120,76 @@ static uint32_t add_mains_by_block(Colouring *colouring, Interval range, uint32_
     return use;
 }
 
-void segments_add_mains(Colouring *colouring)
+static inline bool is_frameless(const Colouring *colouring, Point point)
+{
+    const bool *frameless = colouring->bank->frameless;
+    return frameless && frameless[block_of_point(colouring->liveness, point)];
+}
+
+/* Whether its mains will be one bundle for certain, so that they need no links for now. */
+static bool stays_in_one_piece(const Colouring *colouring, ValueId v)
+{
+    if (value_is_spilled(colouring, v) || value_is_delicate(colouring, v) ||
+        colouring->lessons->pins.state)
+        return false;
+    return !has_fixed_definition(colouring, v) ||
+           gap_after(&colouring->bank->gaps, colouring->liveness->values[v].step) != NONE;
+}
+
+/* Lengthens the range over those that follow on, and returns the first that does not. */
+static const Interval *run_on(const Colouring *colouring, Interval *range, const Interval *next,
+                              const Interval *end)
+{
+    Point born = birth_of(&colouring->liveness->values[range->value]);
+    for (; next < end && next->from == range->to && next->from != born &&
+           !is_frameless(colouring, next->from);
+         next++)
+        range->to = next->to;
+    return next;
+}
+
+static void add_mains_of_value(Colouring *colouring, ValueId v)
 {
     const Liveness *liveness = colouring->liveness;
-    const Residency *residency = colouring->residency;
-    const IndexVec *values = &colouring->bank->work->values;
-    for (uint32_t n = 0; n < values->count; n++) {
-        ValueId v = values->items[n];
-        bool spilled = residency->spilled && residency->spilled[v];
-        const Interval *ranges = spilled ? residency->ranges : liveness->intervals;
-        const uint32_t *first = spilled ? residency->first_range : liveness->first_interval;
-        uint32_t first_segment = colouring->segments.count;
-        uint32_t use = liveness->first_use[v];
-        for (uint32_t r = first[v]; r < first[v + 1]; r++) {
-            Interval range = ranges[r];
-            if (range.from % 2 && colouring->bank->survey->is_demand[liveness->values[v].operand])
-                range.from = add_fixed_definition(colouring, range);
-            if (range.from >= range.to)
-                continue;
-            if (colouring->lessons->pins.state || needs_own_blocks(colouring, range))
-                use = add_mains_by_block(colouring, range, use);
-            else
-                use = add_main(colouring, range, use);
+    bool spilled = value_is_spilled(colouring, v);
+    bool in_one_piece = stays_in_one_piece(colouring, v);
+    bool by_block = colouring->lessons->pins.state || value_is_delicate(colouring, v);
+    const Interval *ranges = spilled ? colouring->residency->ranges : liveness->intervals;
+    const uint32_t *first = spilled ? colouring->residency->first_range : liveness->first_interval;
+    uint32_t use = liveness->first_use[v];
+    uint32_t fixed = NONE;
+    colouring->of_value[v].first = colouring->segments.count;
+    for (const Interval *next = ranges + first[v], *end = ranges + first[v + 1]; next < end;) {
+        Interval range = *next++;
+        if (range.from % 2 && has_fixed_definition(colouring, v)) {
+            fixed = add_fixed_definition(colouring, range);
+            range.from = segment_at(colouring, fixed)->to;
         }
-        colouring->of_value[v] = (ValueSegments){first_segment, colouring->segments.count, false};
+        if (range.from >= range.to)
+            continue;
+        /* The frame may be set up within a passage, and other lanes are allowed from there on. */
+        if (by_block || is_frameless(colouring, range.from)) {
+            use = add_mains_by_block(colouring, range, use);
+            continue;
+        }
+        if (in_one_piece)
+            next = run_on(colouring, &range, next, end);
+        use = add_main(colouring, range, use);
     }
+    colouring->of_value[v].end = colouring->segments.count;
+    if (fixed != NONE && fixed + 1 < colouring->segments.count)
+        link_if_adjacent(colouring, fixed, fixed + 1);
+    if (!in_one_piece)
+        link_value(colouring, v);
+}
+
+void segments_add_mains(Colouring *colouring)
+{
+    const IndexVec *values = &colouring->bank->work->values;
+    for (uint32_t n = 0; n < values->count; n++)
+        if (!colouring->of_value[values->items[n]].is_loose)
+            add_mains_of_value(colouring, values->items[n]);
+    colouring->main_count = colouring->segments.count;
 }
 
 uint32_t main_segment_at(const Colouring *colouring, ValueId value, Point point)
@@ -184,9 +224,8 @@ static uint32_t first_use_from(const Colouring *colouring, const Segment *segmen
     return low;
 }
 
-uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap)
+uint32_t segment_cut_apart(Colouring *colouring, uint32_t index, Point at)
 {
-    Point at = read_point(gap);
     uint32_t later = segment_add(colouring, segment_at(colouring, index)->value, at,
                                  segment_at(colouring, index)->to, 0);
     Segment *early = segment_at(colouring, index);
@@ -195,6 +234,15 @@ uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap)
     late->end_use = early->end_use;
     late->first_use = early->end_use = first_use_from(colouring, early, at);
     early->to = at;
+    return later;
+}
+
+uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap)
+{
+    Point at = read_point(gap);
+    uint32_t later = segment_cut_apart(colouring, index, at);
+    Segment *early = segment_at(colouring, index);
+    Segment *late = segment_at(colouring, later);
     for (uint32_t *next = &early->first_link; *next != NONE;) {
         uint32_t moved = *next;
         Link *link = &colouring->links.items[moved];

@@ -81,9 +81,10 @@ bool greedy_displace(Greedy *greedy, uint32_t bundle, LaneId base, double gain)
     return gain > 0;
 }
 
-static bool move_bundle(Greedy *greedy, const Segment *segment, LaneId lane)
+static bool move_bundle(Greedy *greedy, uint32_t index, LaneId lane)
 {
     Colouring *colouring = greedy->colouring;
+    const Segment *segment = segment_at(colouring, index);
     uint32_t bundle = segment->bundle;
     uint32_t base = (uint32_t)(lane - segment->offset);
     if (bundle == NONE || base >= colouring->bank->lane_count ||
@@ -104,13 +105,18 @@ static bool move_bundle(Greedy *greedy, const Segment *segment, LaneId lane)
     return false;
 }
 
-static bool fits_alone(Colouring *colouring, uint32_t index, LaneId lane)
+/* Only the block in which the link is attached has to move. */
+static bool fits_alone(Colouring *colouring, uint32_t index, Point point, LaneId lane)
 {
     const Segment *segment = segment_at(colouring, index);
+    uint32_t block = block_of_point(colouring->liveness, point);
+    Point start = block_start(colouring->liveness, block);
+    Point end = block_end(colouring->liveness, block);
+    Point from = segment->from > start ? segment->from : start;
+    Point to = segment->to < end ? segment->to : end;
     uint64_t allowed[MASK_WORDS];
-    segment_allowed(colouring, segment, segment->from, segment->to, allowed);
-    return bits_has(allowed, lane) &&
-           segment_fits(colouring, index, lane, segment->from, segment->to);
+    segment_allowed(colouring, segment, from, to, allowed);
+    return bits_has(allowed, lane) && segment_fits(colouring, index, lane, from, to);
 }
 
 /* Parts find their free lanes with the whole bundle away, so two of its bases must be far enough
@@ -129,20 +135,22 @@ static bool clears_itself(const Colouring *colouring, uint32_t bundle, uint32_t 
 }
 
 /* The move may be cheaper on colder edges, as when an argument stays put on an early exit. */
-static bool move_part_of_bundle(Greedy *greedy, uint32_t index, LaneId lane)
+static bool move_part_of_bundle(Greedy *greedy, uint32_t link)
 {
     Colouring *colouring = greedy->colouring;
+    uint32_t index = colouring->links.items[link ^ 1].other;
+    LaneId lane = segment_at(colouring, colouring->links.items[link].other)->lane;
     uint32_t bundle = segment_at(colouring, index)->bundle;
     uint32_t base = (uint32_t)(lane - segment_at(colouring, index)->offset);
     if (bundle == NONE || base >= colouring->bank->lane_count ||
         !bundle_at(colouring, bundle)->spans_blocks || bundle_at(colouring, bundle)->has_spares ||
-        !fits_alone(colouring, index, lane))
+        !fits_alone(colouring, index, colouring->links.items[link].point, lane))
         return false;
     greedy->effort_left -= 2 * (int64_t)bundle_at(colouring, bundle)->count;
     if (!clears_itself(colouring, bundle, base))
         return false;
     greedy_move_part(greedy, bundle, (LaneId)base, links_kept(colouring, bundle, (LaneId)base));
-    return segment_at(colouring, index)->lane == lane;
+    return segment_at(colouring, colouring->links.items[link ^ 1].other)->lane == lane;
 }
 
 static bool is_broken(const Segment *a, const Segment *b)
@@ -153,15 +161,13 @@ static bool is_broken(const Segment *a, const Segment *b)
 static void mend(Greedy *greedy, uint32_t link)
 {
     Colouring *colouring = greedy->colouring;
-    const Segment *a = segment_at(colouring, colouring->links.items[link].other);
-    const Segment *b = segment_at(colouring, colouring->links.items[link + 1].other);
-    if (!is_broken(a, b) || move_bundle(greedy, a, b->lane) || move_bundle(greedy, b, a->lane))
-        return;
-    for (uint32_t half = link; half < link + 2; half++) {
-        LaneId lane = segment_at(colouring, colouring->links.items[half ^ 1].other)->lane;
-        if (move_part_of_bundle(greedy, colouring->links.items[half].other, lane))
-            return;
-    }
+    uint32_t a = colouring->links.items[link].other;
+    uint32_t b = colouring->links.items[link + 1].other;
+    if (is_broken(segment_at(colouring, a), segment_at(colouring, b)) &&
+        !move_bundle(greedy, a, segment_at(colouring, b)->lane) &&
+        !move_bundle(greedy, b, segment_at(colouring, a)->lane) &&
+        !move_part_of_bundle(greedy, link + 1))
+        move_part_of_bundle(greedy, link);
 }
 
 void greedy_recolour(Greedy *greedy)

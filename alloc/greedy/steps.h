@@ -16,7 +16,8 @@ typedef struct {
 /* Searching for something better gets a fixed share of the work, so that time stays linear. */
 static inline void greedy_allow_effort(Greedy *greedy)
 {
-    greedy->effort_left = 200 + 2 * (int64_t)greedy->colouring->segments.count;
+    greedy->effort_left =
+        200 + 2 * (int64_t)(greedy->colouring->segments.count + greedy->colouring->loose.count);
 }
 
 /* split.c */

@@ -33,6 +33,9 @@ static void survey_step(Survey *survey, const Liveness *liveness, uint32_t step,
         if (early_clobber < 0)
             early_clobber = has_early_clobber(operands, instruction->operand_count);
         survey->is_demand[index] = true;
+        for (uint32_t lane = 0; lane < operands[n].lane_count; lane++)
+            if (operand_values(liveness, index)[lane] != NONE)
+                survey->has_demand[operand_values(liveness, index)[lane]] = true;
         vec_push(arena, &survey->files[operand_file(function->target, &operands[n])].demands,
                  {step, index, early_clobber});
         if (operands[n].flags & OPERAND_DEF && operands[n].flags & OPERAND_PHYSICAL &&
@@ -48,6 +51,8 @@ Survey file_survey_build(const Liveness *liveness, Arena *arena)
     Survey survey = {
         .liveness = liveness,
         .is_demand = arena_zeros(arena, bool, liveness->function->operands.count),
+        .has_demand = arena_zeros(arena, bool, liveness->value_count),
+        .files_read = arena_zeros(arena, FileMask, liveness->step_count),
         .clobber_index = arena_array(arena, uint32_t, liveness->step_count + 1),
     };
     for (uint32_t step = 0; step < liveness->step_count; step++) {
@@ -63,7 +68,14 @@ Survey file_survey_build(const Liveness *liveness, Arena *arena)
                                          step_instruction(liveness, steps[c + 1])->clobber;
         survey.next_other_clobber[c] = same ? survey.next_other_clobber[c + 1] : c + 1;
     }
-    for (ValueId v = 0; v < liveness->value_count; v++)
-        vec_push(arena, &survey.files[liveness->values[v].file].values, v);
+    for (FileId file = 0; file < MAX_FILES; file++)
+        if (liveness->files >> file & 1)
+            vec_reserve(arena, &survey.files[file].values, liveness->value_count);
+    for (ValueId v = 0; v < liveness->value_count; v++) {
+        IndexVec *values = &survey.files[liveness->values[v].file].values;
+        values->items[values->count++] = v;
+        for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++)
+            survey.files_read[liveness->uses[u].step] |= (FileMask)(1 << liveness->values[v].file);
+    }
     return survey;
 }

@@ -64,12 +64,31 @@ static uint32_t narrowest_width(const Spiller *spiller, const Pool *pool)
     return least;
 }
 
-static void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t block)
+static inline void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint32_t block)
 {
     if (bottleneck.excess <= (spiller->takes_all_saved ? bottleneck.saveable : 0))
         return;
     bottleneck.frequency = bounded(spiller->liveness->function->blocks.items[block].frequency);
     vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
+}
+
+/* A stretch ends only before a use. So between uses, whatever relieves one point relieves the later
+ * ones too, and those are bottlenecks of their own only where more lanes are wanted. */
+static void add_peaks(Spiller *spiller, const uint32_t *wanted, Point from, Point to,
+                      Bottleneck anywhere)
+{
+    const FileMask *reads = spiller->bank->survey->files_read;
+    FileMask file = spiller->bank->gaps.file;
+    uint32_t block = block_of_point(spiller->liveness, from);
+    uint32_t peak = 0;
+    for (Point point = from; point < to; point++) {
+        if (wanted[point] <= peak && (point % 2 || !(reads[point / 2] & file)))
+            continue;
+        peak = wanted[point];
+        add_bottleneck(
+            spiller, (Bottleneck){point, anywhere.excess + (int32_t)peak, anywhere.saveable, 0, 0},
+            block);
+    }
 }
 
 /* A call may define a register that its clobber keeps, as it does the return address. */
@@ -106,12 +125,8 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
             Point stop = c < clobbers->count && write_point(clobbers->items[c]) < end
                              ? write_point(clobbers->items[c])
                              : end;
-            for (; crowded && point < stop; point++)
-                add_bottleneck(spiller,
-                               (Bottleneck){point,
-                                            anywhere.excess + (int32_t)wanted.at_point[point],
-                                            anywhere.saveable, 0, 0},
-                               b);
+            if (crowded)
+                add_peaks(spiller, wanted.at_point, point, stop, anywhere);
             point = stop;
             if (stop == end)
                 break;
