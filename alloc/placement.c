@@ -40,9 +40,9 @@ static void erase_unread_originals(Realizer *realizer)
     }
 }
 
-Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement)
+Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Placement *placement)
 {
-    const Function *function = problem->function;
+    const Function *function = liveness->function;
     Realizer realizer = {
         .liveness = liveness,
         .function = function,
@@ -65,6 +65,12 @@ Allocation placement_realize(Problem *problem, const Liveness *liveness, Placeme
         realizer_emit(&realizer);
     erase_unread_originals(&realizer);
     arena_give_back(problem->scratch);
-    allocation_sort_edits(&realizer.allocation, function, problem->scratch);
     return realizer.allocation;
+}
+
+Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement)
+{
+    Allocation allocation = placement_derive_edits(problem, liveness, placement);
+    allocation_sort_edits(&allocation, liveness->function, problem->scratch);
+    return allocation;
 }

@@ -35,6 +35,9 @@ typedef struct {
  * minimum cut, and shared stack slots. It borrows from the problem's `scratch`. */
 Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement);
 
+/* The same, with the edits not yet sorted by place. */
+Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Placement *placement);
+
 typedef enum {
     REMAT_NEVER,
     REMAT_WITH_INPUTS, /* only where its inputs happen to be in registers */

@@ -1,6 +1,7 @@
 #include "alloc/colour/colouring.h"
 
 #include "alloc/shared/frame.h"
+#include "alloc/shared/layout.h"
 
 /* Arrays by value and block, whose entries each file and attempt writes before it reads them. */
 typedef struct {
@@ -69,8 +70,9 @@ static bool colour_file(Problem *problem, Bank *bank, const Strategy *strategy,
 
 void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *outcome)
 {
-    const Function *function = problem->function;
     Arena *scratch = problem->scratch;
+    Layout layout = layout_by_flow(problem->function, scratch);
+    const Function *function = &layout.function;
     const Liveness built = strategy->disabled_steps & STEP_PASSAGES
                                ? liveness_build(function, LANES_JOINED, scratch)
                                : liveness_build_sparse(function, strategy->cold, scratch);
@@ -96,5 +98,7 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
         if (!colour_file(problem, bank, strategy, &tables, &placement, outcome))
             return;
     }
-    outcome->allocation = placement_realize(problem, liveness, &placement);
+    outcome->allocation = placement_derive_edits(problem, liveness, &placement);
+    layout_restore(&layout, &outcome->allocation);
+    allocation_sort_edits(&outcome->allocation, function, scratch);
 }

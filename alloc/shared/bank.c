@@ -58,7 +58,7 @@ static void measure_pressure(Bank *bank)
 void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
                uint32_t disabled_steps)
 {
-    const Function *function = problem->function;
+    const Function *function = survey->liveness->function;
     const RegisterFile *lanes = &function->target->files[file];
     const Weights *weights = &problem->options->weights;
     *bank = (Bank){

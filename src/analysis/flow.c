@@ -1,7 +1,17 @@
 #include "analysis/flow.h"
 
-static void order_blocks(Flow *flow, const Function *function, Arena *arena)
+/* The successor that is visited last comes first in the order, so the arms of a branch keep theirs.
+ */
+static uint32_t successor_to_visit(const Function *function, const Block *block, uint32_t nth)
 {
+    const Edge *edges = function->edges.items + block->first_successor;
+    bool backward = block->successor_count == 2 && edges[0].to < edges[1].to;
+    return edges[backward ? 1 - nth : nth].to;
+}
+
+Flow flow_order(const Function *function, Arena *arena)
+{
+    Flow flow = {0};
     const Block *blocks = function->blocks.items;
     uint32_t count = function->blocks.count;
     uint32_t *stack = arena_array(arena, uint32_t, count);
@@ -18,17 +28,18 @@ static void order_blocks(Flow *flow, const Function *function, Arena *arena)
             depth--;
             continue;
         }
-        uint32_t next = function->edges.items[blocks[b].first_successor + edges_taken[b]++].to;
+        uint32_t next = successor_to_visit(function, &blocks[b], edges_taken[b]++);
         if (edges_taken[next] == NONE) {
             edges_taken[next] = 0;
             stack[depth++] = next;
         }
     }
-    flow->order = order + first;
-    flow->reachable_count = count - first;
-    flow->rank = arena_nones(arena, uint32_t, count);
-    for (uint32_t r = 0; r < flow->reachable_count; r++)
-        flow->rank[flow->order[r]] = r;
+    flow.order = order + first;
+    flow.reachable_count = count - first;
+    flow.rank = arena_nones(arena, uint32_t, count);
+    for (uint32_t r = 0; r < flow.reachable_count; r++)
+        flow.rank[flow.order[r]] = r;
+    return flow;
 }
 
 /* Blocks stamped in `below` are known to lie under the result so far. Stopping at them keeps a
@@ -170,8 +181,7 @@ static void find_loops(Flow *flow, const Function *function, Arena *arena)
 
 Flow flow_build(const Function *function, Arena *arena)
 {
-    Flow flow = {0};
-    order_blocks(&flow, function, arena);
+    Flow flow = flow_order(function, arena);
     find_dominators(&flow, function, arena);
     number_dominator_tree(&flow, function->blocks.count, arena);
     find_loops(&flow, function, arena);

@@ -23,6 +23,9 @@ typedef struct {
 
 Flow flow_build(const Function *function, Arena *arena);
 
+/* Fills only `order`, `reachable_count` and `rank`. */
+Flow flow_order(const Function *function, Arena *arena);
+
 static inline bool flow_reaches(const Flow *flow, uint32_t block)
 {
     return flow->rank[block] != NONE;
