@@ -10,6 +10,9 @@ enum {
     MOST_SEGMENTS_DISPLACED = 48
 };
 
+/* The lightest broken links are left alone, up to this share of all and one move. */
+static const double NEGLIGIBLE_SHARE = 0.04;
+
 /* The weight of the bundle's links that hold if it has this base. */
 static double links_kept(const Colouring *colouring, uint32_t bundle, LaneId base)
 {
@@ -175,12 +178,19 @@ void greedy_recolour(Greedy *greedy)
     Colouring *colouring = greedy->colouring;
     uint64_t *broken = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
+    double total = price_of_move(colouring->bank->weights, colouring->bank->file);
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
-        if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other)))
+        if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other))) {
             broken[count++] = sort_entry(key_descending(link->weight), l);
+            total += link->weight;
+        }
     }
     sort_entries(broken, count, colouring->scratch);
+    double negligible = 0;
+    while (count && (negligible += colouring->links.items[(uint32_t)broken[count - 1]].weight) <
+                        NEGLIGIBLE_SHARE * total)
+        count--;
     greedy_allow_effort(greedy);
     for (uint32_t n = 0; n < count && greedy->effort_left > 0; n++)
         mend(greedy, (uint32_t)broken[n]);

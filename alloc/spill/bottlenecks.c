@@ -209,6 +209,6 @@ void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t
         spiller->by_start[--starting[first]] = s;
     }
     for (uint32_t r = 0; r < spiller->regions.count; r++)
-        spiller->regions.items[r].least_price = 0;
+        region_forget_prices(&spiller->regions.items[r]);
     order_blocks_by_heat(spiller);
 }

@@ -44,7 +44,7 @@ void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
         spiller->reloads_added += stretch_marginal_price(spiller, stretch);
     }
     if (stretch->region != NONE)
-        spiller->regions.items[stretch->region].least_price = 0;
+        region_forget_prices(&spiller->regions.items[stretch->region]);
 }
 
 static bool is_free_to_go(const Spiller *spiller, const Stretch *stretch)

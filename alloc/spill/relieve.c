@@ -23,6 +23,8 @@ enum {
     FEW_VICTIMS = 4
 };
 
+static const uint32_t HASH_FACTOR = 2654435761U;
+
 /* As a share of a reload, for each tight bottleneck. */
 static const double BUSY_RELIEF_WORTH = 0.3;
 
@@ -72,14 +74,19 @@ static double relief_if_out(const Spiller *spiller, const Stretch *stretch)
 
 static double relief_of_region(const Spiller *spiller, Region *region)
 {
-    if (region->measured_round != spiller->round) {
-        region->measured_round = spiller->round;
-        region->benefit = 0;
-        for (uint32_t position = 0; position < region->count; position++)
-            region->benefit += relief_if_out(
-                spiller, &spiller->stretches.items[region_member(spiller, region, position)]);
+    if (region->measured_round == spiller->round)
+        return region->benefit;
+    region->measured_round = spiller->round;
+    double benefit = 0;
+    uint32_t hash = 0;
+    for (uint32_t position = 0; position < region->count; position++) {
+        double relief = relief_if_out(
+            spiller, &spiller->stretches.items[region_member(spiller, region, position)]);
+        benefit += relief;
+        hash = (hash + (relief > 0)) * HASH_FACTOR;
     }
-    return region->benefit;
+    region->tight_now = hash | 1U << 31;
+    return region->benefit = benefit;
 }
 
 /* In a loop that uses the value, other victims may be far cheaper, so relief there has a limited
@@ -98,6 +105,10 @@ static double pull_for(const Spiller *spiller, const Stretch *stretch, double re
 static void appraise_region(Spiller *spiller, Region *region, double budget)
 {
     region->round = spiller->round;
+    /* Under a budget the cut depends only on which stretches are tight, which seldom changes. */
+    if (!isinf(budget) && region->tight_when_priced == region->tight_now)
+        return;
+    region->tight_when_priced = 0;
     region->benefit = 0;
     min_cut_reset(&spiller->cut, region->count);
     bool any_out = false;
@@ -129,6 +140,7 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
     }
     region->least_price = reloads;
     region->price = greater(reloads, 0) + region_new_stores(spiller, region);
+    region->tight_when_priced = isinf(budget) ? 0 : region->tight_now;
 }
 
 static inline void consider(Offer *best, double relief, double price, double budget, Extent extent)
@@ -321,6 +333,8 @@ static bool sweep_block(Sweep *sweep, uint32_t first)
 {
     Spiller *spiller = sweep->spiller;
     const Bottleneck *bottlenecks = spiller->bottlenecks.items;
+    if (spiller->tight_before[bottlenecks[first].idle].count == spiller->tight_before[first].count)
+        return true;
     uint32_t next_start = spiller->first_starting[first];
     spiller->active.count = 0;
     sweep->relief = 0;

@@ -59,8 +59,10 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
         return;
     }
     const uint32_t *before = spiller_count_bottlenecks(spiller);
-    if (!spiller->values)
-        spiller_build_stretches(spiller, is_last ? before : NULL);
+    if (!spiller->values) {
+        IndexVec candidates = spiller_candidates(spiller, is_last ? before : NULL);
+        spiller_build_stretches(spiller, &candidates);
+    }
     spiller_attach_stretches(spiller, pool, before);
     if (!fits) {
         spiller_relieve(spiller, INFINITY);

@@ -43,9 +43,18 @@ typedef struct {
     uint32_t round;          /* in which the two below were worked out */
     double price, benefit;   /* of going out at all its tight bottlenecks */
     uint32_t measured_round; /* in which `benefit` was worked out as an upper bound */
-    bool patched;            /* something went out by itself, so its reloads may be badly placed */
-    double least_price;      /* which no later round can beat, while the region stays as it is */
+    /* Hashes of the set of its tight stretches: as last measured, and as last priced under a
+     * budget, or 0 if the region has changed since. */
+    uint32_t tight_now, tight_when_priced;
+    bool patched;       /* something went out by itself, so its reloads may be badly placed */
+    double least_price; /* which no later round can beat, while the region stays as it is */
 } Region;
+
+static inline void region_forget_prices(Region *region)
+{
+    region->least_price = 0;
+    region->tight_when_priced = 0;
+}
 
 typedef struct {
     Point point;
@@ -146,11 +155,14 @@ static inline void spiller_add_relief(Spiller *spiller, const Stretch *stretch, 
 /* Finds the bottlenecks that each stretch spans. */
 void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before);
 
+/* candidates.c */
+
+/* `crowded_before` counts the bottlenecks before each point. If it is NULL they may be anywhere. */
+IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_before);
+
 /* stretches.c */
 
-/* `crowded_before` counts the bottlenecks before each point. Unless it is NULL, values that span
- * none are left out. */
-void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before);
+void spiller_build_stretches(Spiller *spiller, const IndexVec *values);
 Residency spiller_residency(const Spiller *spiller);
 
 /* regions.c */

@@ -23,7 +23,7 @@ static bool is_physical(const Liveness *liveness, uint32_t operand)
 }
 
 /* Storing straight from a fixed register, or loading straight into one, saves a move. */
-static float saved_move(const Bank *bank, uint32_t operand, uint32_t lanes, float price)
+static inline float saved_move(const Bank *bank, uint32_t operand, uint32_t lanes, float price)
 {
     if (!is_physical(bank->liveness, operand))
         return 0;
@@ -50,10 +50,12 @@ static void price_value(Builder *builder, ValueId v)
         bounded(step_frequency(builder->liveness, value->step));
 }
 
-static void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
+static inline void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
 {
     const Flow *flow = &builder->liveness->flow;
     uint32_t loop = flow->loop_of[builder->liveness->steps[step].block];
+    if (loop == NONE || builder->loop_seen[loop] == v)
+        return;
     /* Loops that no interval of the value reaches do not matter. */
     const Liveness *liveness = builder->liveness;
     uint32_t levels =
@@ -202,7 +204,7 @@ static void split_value(Builder *builder, ValueId v)
     SpillValue *record = &builder->spiller->values[v];
     bool global = liveness->first_interval[v + 1] - liveness->first_interval[v] > 1;
     price_value(builder, v);
-    if (liveness->flow.loops.count) {
+    if (liveness->flow.loops.count && (global || v >= liveness->first_merge[0])) {
         mark_busy_loops(builder, v, liveness->values[v].step);
         for (uint32_t u = liveness->first_use[v]; global && u < liveness->first_use[v + 1]; u++)
             mark_busy_loops(builder, v, liveness->uses[u].step);
@@ -340,30 +342,9 @@ static void find_regions(Spiller *spiller)
         arc->to_position = spiller->stretches.items[arc->to].position;
 }
 
-static bool crosses_crowd(const Liveness *liveness, ValueId v, const uint32_t *crowded_before)
-{
-    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
-        if (crowded_before[liveness->intervals[i].to] !=
-            crowded_before[liveness->intervals[i].from])
-            return true;
-    return false;
-}
-
-static bool touches_merge(const Liveness *liveness, ValueId v)
-{
-    if (v >= liveness->first_merge[0])
-        return true;
-    for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
-        if (liveness->intervals[i].to ==
-            block_end(liveness, block_of_point(liveness, liveness->intervals[i].to - 1)))
-            return liveness->argument_count;
-    return false;
-}
-
-void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
+void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
 {
     const Liveness *liveness = spiller->liveness;
-    const IndexVec *values = &spiller->bank->work->values;
     Arena *scratch = spiller->scratch;
     uint32_t interval_count = liveness->first_interval[liveness->value_count];
     Builder builder = {
@@ -386,11 +367,10 @@ void spiller_build_stretches(Spiller *spiller, const uint32_t *crowded_before)
     vec_reserve(scratch, &spiller->stretches,
                 spiller->bank->interval_count + liveness->first_use[liveness->value_count]);
     vec_reserve(scratch, &spiller->arcs,
-                2 * (spiller->bank->interval_count - values->count) + liveness->argument_count);
+                2 * (spiller->bank->interval_count - spiller->bank->work->values.count) +
+                    liveness->argument_count);
     for (uint32_t n = 0; n < values->count; n++)
-        if (!crowded_before || crosses_crowd(liveness, values->items[n], crowded_before) ||
-            touches_merge(liveness, values->items[n]))
-            split_value(&builder, values->items[n]);
+        split_value(&builder, values->items[n]);
     for (uint32_t n = 0; n < values->count; n++)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);

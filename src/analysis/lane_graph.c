@@ -37,6 +37,7 @@ typedef struct {
     IndexVec all_merges, pending;
     BlockNodes *block_nodes;
     uint32_t block;
+    uint32_t lane_room;
 } Builder;
 
 static inline NodeId add_node(Builder *builder, uint32_t step, uint32_t operand)
@@ -183,10 +184,13 @@ static inline NodeId *add_operand_nodes(Builder *builder, uint32_t index, const 
 {
     IndexVec *nodes = &builder->graph.operand_nodes;
     uint32_t first = builder->liveness->operand_lanes[index] = nodes->count;
-    vec_reserve(builder->arena, nodes, first + operand->lane_count);
-    nodes->count += operand->lane_count;
-    if (operand->lane_count > 1)
+    /* There is room for a lane of each operand from the start. */
+    if (operand->lane_count > 1) {
+        builder->lane_room += operand->lane_count - 1U;
+        vec_reserve(builder->arena, nodes, builder->lane_room);
         vec_push(builder->arena, &builder->graph.tuple_operands, index);
+    }
+    nodes->count += operand->lane_count;
     return nodes->items + first;
 }
 
@@ -195,12 +199,13 @@ static inline void number_definition(Builder *builder, uint32_t step, uint32_t i
     const Operand *operand = &builder->function->operands.items[index];
     NodeId *nodes = add_operand_nodes(builder, index, operand);
     bool primed = operand->flags & OPERAND_PRIMED;
-    builder->graph.defined_lanes += operand->lane_count;
+
     forget_other_lanes(builder, operand);
     for (uint32_t lane = 0; lane < operand->lane_count; lane++) {
         NodeId id = nodes[lane] = add_node(builder, step, index);
         builder->graph.nodes.items[id].operand_lane = (uint8_t)lane;
         builder->graph.nodes.items[id].primed = primed;
+        vec_push(builder->arena, &builder->graph.defined, id);
         if (lane && (primed || builder->grouping == LANES_JOINED))
             link_lanes(builder, id - 1, id);
         write_variable(builder, variable_of(builder, operand, lane), id);
@@ -211,15 +216,27 @@ static void number_ordinary(Builder *builder, const Instruction *instruction, ui
 {
     const Operand *operands = builder->function->operands.items;
     uint32_t end = instruction->first_operand + instruction->operand_count;
+    uint32_t first_definition = NONE;
+    uint32_t end_definition = 0;
     for (uint32_t index = instruction->first_operand; index < end; index++) {
         const Operand *use = &operands[index];
-        if (use->flags & OPERAND_DEF || is_reserved(builder->function, use))
+        if (use->flags & OPERAND_DEF) {
+            first_definition = index < first_definition ? index : first_definition;
+            end_definition = index + 1;
             continue;
+        }
+        if (is_reserved(builder->function, use))
+            continue;
+        LaneGraph *graph = &builder->graph;
+        graph->reads.items[graph->reads.count++] =
+            (Read){step, index, graph->operand_nodes.count, use->lane_count};
         NodeId *nodes = add_operand_nodes(builder, index, use);
-        for (uint32_t lane = 0; lane < use->lane_count; lane++)
+        uint32_t lane = 0;
+        do
             nodes[lane] = read_lane(builder, use, lane);
+        while (++lane < use->lane_count);
     }
-    for (uint32_t index = instruction->first_operand; index < end; index++)
+    for (uint32_t index = first_definition; index < end_definition; index++)
         if (operands[index].flags & OPERAND_DEF &&
             !is_reserved(builder->function, &operands[index]))
             number_definition(builder, step, index);
@@ -361,7 +378,10 @@ LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *are
     liveness->entry_step = arena_array(arena, uint32_t, block_count + 1);
     liveness->operand_lanes = arena_nones(arena, uint32_t, function->operands.count);
     vec_reserve(scratch, &builder.graph.nodes, function->operands.count + 1);
-    vec_reserve(scratch, &builder.graph.operand_nodes, function->operands.count + 1);
+    builder.lane_room = function->operands.count + 1;
+    vec_reserve(scratch, &builder.graph.operand_nodes, builder.lane_room);
+    vec_reserve(scratch, &builder.graph.reads, function->operands.count);
+    vec_reserve(scratch, &builder.graph.defined, function->operands.count);
     vec_reserve(scratch, &builder.accesses, function->operands.count + 1);
     add_node(&builder, 0, NONE);
     vec_push(scratch, &builder.accesses, {.block = NONE, .node = UNDEFINED_NODE});

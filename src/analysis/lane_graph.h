@@ -24,15 +24,24 @@ typedef struct {
     bool primed;
 } Node;
 
+/* An operand of an ordinary instruction that reads lanes which are not reserved. */
+typedef struct {
+    uint32_t step, operand;
+    uint32_t first_lane; /* in `operand_nodes` */
+    uint8_t lane_count;
+} Read;
+
 typedef struct {
     const Function *function;
     const Liveness *liveness;
     VEC(Node) nodes;
     IndexVec arguments;      /* of merges, one node for each incoming edge */
     IndexVec operand_nodes;  /* laid out as Liveness.lane_values */
+    VEC(Read) reads;         /* in program order */
     IndexVec merges;         /* those that something reads */
     IndexVec tuple_operands; /* operands of ordinary instructions with several lanes */
-    uint32_t defined_lanes;  /* the nodes that operands define */
+    IndexVec defined;        /* the nodes that operands define */
+    FileMask files_read;
 } LaneGraph;
 
 /* Fills the steps and `operand_lanes` of `liveness`, whose flow is built already. Afterwards

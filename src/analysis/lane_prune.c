@@ -124,14 +124,13 @@ static void mark_reads(Pruner *pruner)
     LaneGraph *graph = pruner->graph;
     const Function *function = graph->function;
     Node *nodes = graph->nodes.items;
-    for (uint32_t index = 0; index < function->operands.count; index++) {
-        const Operand *use = &function->operands.items[index];
-        uint32_t first = graph->liveness->operand_lanes[index];
-        if (first == NONE || use->flags & OPERAND_DEF)
-            continue;
+    for (const Read *read = graph->reads.items; read < graph->reads.items + graph->reads.count;
+         read++) {
+        const Operand *use = &function->operands.items[read->operand];
         uint8_t width = operand_width(function->target, use);
         FileId file = operand_file(function->target, use);
-        NodeId *lanes = graph->operand_nodes.items + first;
+        NodeId *lanes = graph->operand_nodes.items + read->first_lane;
+        graph->files_read |= (FileMask)(1 << file);
         for (uint32_t lane = 0; lane < use->lane_count; lane++) {
             lanes[lane] = resolve(nodes, lanes[lane]);
             note_read(pruner, lanes[lane], width, file, use->flags & OPERAND_PRIMED);

@@ -31,16 +31,16 @@ static inline void keep_only_neighbours(Joiner *joiner, NodeId id, NodeId previo
 static void cut_at_uses(Joiner *joiner)
 {
     const LaneGraph *graph = joiner->graph;
-    const Function *function = graph->function;
-    for (uint32_t index = 0; index < function->operands.count; index++) {
-        const Operand *use = &function->operands.items[index];
-        uint32_t first = graph->liveness->operand_lanes[index];
-        if (first == NONE || use->flags & OPERAND_DEF)
+    for (const Read *read = graph->reads.items; read < graph->reads.items + graph->reads.count;
+         read++) {
+        const NodeId *lanes = graph->operand_nodes.items + read->first_lane;
+        if (read->lane_count == 1) {
+            keep_only_neighbours(joiner, lanes[0], UNDEFINED_NODE, UNDEFINED_NODE);
             continue;
-        const NodeId *lanes = graph->operand_nodes.items + first;
-        for (uint32_t lane = 0; lane < use->lane_count; lane++)
+        }
+        for (uint32_t lane = 0; lane < read->lane_count; lane++)
             keep_only_neighbours(joiner, lanes[lane], lane ? lanes[lane - 1] : UNDEFINED_NODE,
-                                 lane + 1 < use->lane_count ? lanes[lane + 1] : UNDEFINED_NODE);
+                                 lane + 1 < read->lane_count ? lanes[lane + 1] : UNDEFINED_NODE);
     }
 }
 

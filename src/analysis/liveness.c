@@ -21,6 +21,7 @@ static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head
         const Operand *dead = &liveness->function->operands.items[node->operand];
         value->width = operand_width(liveness->function->target, dead);
         value->file = operand_file(liveness->function->target, dead);
+        liveness->files |= (FileMask)(1 << value->file);
     }
 }
 
@@ -88,48 +89,41 @@ static void spread_classes(Liveness *liveness)
     }
 }
 
-static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId *value_of_node,
-                      Arena *arena, Arena *scratch)
+/* Whether a lane of an operand is the first of a value. */
+static inline bool starts_value(const LaneGraph *graph, uint32_t operand_lane)
 {
-    const Function *function = liveness->function;
-    liveness->lane_values = arena_array(arena, ValueId, graph->operand_nodes.count);
-    for (uint32_t i = 0; i < graph->operand_nodes.count; i++)
-        liveness->lane_values[i] = value_of_node[graph->operand_nodes.items[i]];
+    NodeId node = graph->operand_nodes.items[operand_lane];
+    return node != UNDEFINED_NODE && !graph->nodes.items[node].previous;
+}
 
-    struct Read {
-        Use use;
-        ValueId value;
-    } *reads = arena_array(scratch, struct Read, graph->operand_nodes.count);
-    uint32_t read_count = 0;
+static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId *value_of_node,
+                      Arena *arena)
+{
+    ValueId *values = liveness->lane_values =
+        arena_array(arena, ValueId, graph->operand_nodes.count);
+    for (uint32_t i = 0, count = graph->operand_nodes.count; i < count; i++)
+        values[i] = value_of_node[graph->operand_nodes.items[i]];
     uint32_t *first = liveness->first_use = arena_zeros(arena, uint32_t, liveness->value_count + 1);
-    for (uint32_t step = 0; step < liveness->step_count; step++) {
-        if (liveness->steps[step].instruction == NONE)
-            continue;
-        const Instruction *instruction =
-            &function->instructions.items[liveness->steps[step].instruction];
-        for (uint32_t n = 0; n < instruction->operand_count; n++) {
-            uint32_t index = instruction->first_operand + n;
-            const Operand *operand = &function->operands.items[index];
-            if (liveness->operand_lanes[index] == NONE)
-                continue;
-            liveness->files |= (FileMask)(1 << operand_file(function->target, operand));
-            if (operand->flags & OPERAND_DEF)
-                continue;
-            const ValueId *values = operand_values(liveness, index);
-            for (uint32_t lane = 0; lane < operand->lane_count;
-                 lane += value_lanes(liveness, values[lane])) {
-                if (values[lane] == NONE)
-                    continue;
-                reads[read_count++] = (struct Read){{step, index, (uint8_t)lane}, values[lane]};
-                first[values[lane]]++;
-            }
-        }
+    const Read *end = graph->reads.items + graph->reads.count;
+    for (const Read *read = graph->reads.items; read < end; read++) {
+        if (values[read->first_lane] != NONE)
+            first[values[read->first_lane]]++;
+        for (uint32_t lane = 1; lane < read->lane_count; lane++)
+            if (starts_value(graph, read->first_lane + lane))
+                first[values[read->first_lane + lane]]++;
     }
-    for (ValueId v = 0; v < liveness->value_count; v++)
-        first[v + 1] += first[v];
-    liveness->uses = arena_array(arena, Use, read_count);
-    while (read_count--)
-        liveness->uses[--first[reads[read_count].value]] = reads[read_count].use;
+    uint32_t count = 0;
+    for (ValueId v = 0, values_end = liveness->value_count; v <= values_end; v++)
+        count = first[v] += count;
+    Use *uses = liveness->uses = arena_array(arena, Use, count);
+    for (const Read *read = end; read-- > graph->reads.items;) {
+        for (uint32_t lane = read->lane_count; --lane > 0;)
+            if (starts_value(graph, read->first_lane + lane))
+                uses[--first[values[read->first_lane + lane]]] =
+                    (Use){read->step, read->operand, (uint8_t)lane};
+        if (values[read->first_lane] != NONE)
+            uses[--first[values[read->first_lane]]] = (Use){read->step, read->operand, 0};
+    }
 }
 
 static void find_passages(Liveness *liveness, ColdShares cold, Arena *arena)
@@ -151,15 +145,17 @@ static Liveness build(const Function *function, LaneGrouping grouping, const Col
     const Node *nodes = graph.nodes.items;
     ValueId *value_of_node = arena_array(scratch, ValueId, graph.nodes.count);
     value_of_node[UNDEFINED_NODE] = NONE;
-    liveness.values = arena_array(arena, Value, graph.defined_lanes + graph.merges.count);
-    for (NodeId id = 1; id < graph.nodes.count; id++)
-        if (nodes[id].operand != NONE && !nodes[id].previous)
-            make_value(&liveness, nodes, id, liveness.value_count++, value_of_node);
+    liveness.values = arena_array(arena, Value, graph.defined.count + graph.merges.count);
+    liveness.files = graph.files_read;
+    for (const NodeId *id = graph.defined.items; id < graph.defined.items + graph.defined.count;
+         id++)
+        if (!nodes[*id].previous)
+            make_value(&liveness, nodes, *id, liveness.value_count++, value_of_node);
     make_merges(&liveness, &graph, value_of_node, arena);
     translate_arguments(&liveness, &graph, value_of_node, arena);
     if (graph.tuple_operands.count)
         spread_classes(&liveness);
-    list_uses(&liveness, &graph, value_of_node, arena, scratch);
+    list_uses(&liveness, &graph, value_of_node, arena);
     arena_reset(scratch);
     if (cold && function->blocks.count > 2)
         find_passages(&liveness, *cold, arena);
