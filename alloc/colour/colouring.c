@@ -73,9 +73,10 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
     Arena *scratch = problem->scratch;
     Layout layout = layout_by_flow(problem->function, scratch);
     const Function *function = &layout.function;
-    const Liveness built = strategy->disabled_steps & STEP_PASSAGES
-                               ? liveness_build(function, LANES_JOINED, scratch)
-                               : liveness_build_sparse(function, strategy->cold, scratch);
+    const Liveness built =
+        strategy->disabled_steps & STEP_PASSAGES
+            ? liveness_build(function, LANES_JOINED, scratch)
+            : liveness_build_sparse(function, strategy->rare_call_share, scratch);
     const Liveness *liveness = &built;
     Survey survey = file_survey_build(liveness, scratch);
     Bank banks[MAX_FILES];

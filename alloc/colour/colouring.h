@@ -356,7 +356,7 @@ typedef struct {
     void (*assign_all)(Colouring *colouring);
     uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
     uint32_t disabled_steps;
-    ColdShares cold;
+    double rare_call_share; /* see passages_find */
 } Strategy;
 
 /* A whole allocator but for its strategy: spills, colours each file, and derives the edits. */

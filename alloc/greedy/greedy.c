@@ -8,6 +8,9 @@ enum {
     DISPLACEMENT_TRIES = 12
 };
 
+/* A value may leave its register just for a call that runs less often than this. */
+static const double RARE_CALL_SHARE = 0.5;
+
 /* Wide bundles first, as they are the hardest to fit. Then those confined to few lanes, the long
  * ones that span blocks, and last the local ones in program order, which packs them tightest. */
 static uint32_t rank(const Bundle *bundle, const Bank *bank)
@@ -74,9 +77,7 @@ static void assign_all(Colouring *colouring)
 
 void greedy_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
 {
-    colouring_allocate(
-        problem,
-        &(Strategy){
-            assign_all, rank, allocator->disabled_steps, {.with_clobber = 0.5, .without = 0.02}},
-        outcome);
+    colouring_allocate(problem,
+                       &(Strategy){assign_all, rank, allocator->disabled_steps, RARE_CALL_SHARE},
+                       outcome);
 }

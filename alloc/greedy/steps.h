@@ -17,7 +17,7 @@ typedef struct {
 static inline void greedy_allow_effort(Greedy *greedy)
 {
     greedy->effort_left =
-        200 + 2 * (int64_t)(greedy->colouring->segments.count + greedy->colouring->loose.count);
+        200 + (int64_t)(greedy->colouring->segments.count + greedy->colouring->loose.count);
 }
 
 /* split.c */

@@ -88,7 +88,7 @@ static void assign_all(Colouring *colouring)
 
 void linear_scan_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
 {
-    colouring_allocate(
-        problem, &(Strategy){assign_all, rank, allocator->disabled_steps | LEFT_TO_GREEDY, {0, 0}},
-        outcome);
+    colouring_allocate(problem,
+                       &(Strategy){assign_all, rank, allocator->disabled_steps | LEFT_TO_GREEDY, 0},
+                       outcome);
 }

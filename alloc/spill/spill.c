@@ -2,8 +2,8 @@
  * are given up one by one, for as long as spilling instead is cheaper than a save and a restore. */
 #include "alloc/spill/spiller.h"
 
-/* A saved register also costs moves in and out, and refilling takes back part of what a round of
- * spilling seemed to cost. More than this undoes the discount for shrink-wrapping. */
+/* A saved register also costs moves in and out, and a round of spilling costs a little less than it
+ * seemed to. More than this undoes the discount for shrink-wrapping. */
 static const double ALLOWANCE = 1.15;
 
 /* The callee-saved lanes that the bottlenecks draw on as things stand, in whole registers. */
@@ -70,11 +70,9 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
             spiller_refill(spiller);
     }
     spiller->saved_lanes = saved_lanes_in_use(spiller);
-    uint32_t saved_before = spiller->saved_lanes;
+
     if (choose_saved)
         give_up_saved_registers(spiller, floor);
-    if (spiller->saved_lanes != saved_before && !(disabled & STEP_SPILL_CUT))
-        spiller_refill(spiller);
 }
 
 Residency spill_decide(Bank *bank)

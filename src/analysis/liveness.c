@@ -126,15 +126,15 @@ static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId 
     }
 }
 
-static void find_passages(Liveness *liveness, ColdShares cold, Arena *arena)
+static void find_passages(Liveness *liveness, double rare_share, Arena *arena)
 {
     liveness->with_gap = arena_zeros(arena, FileMask, liveness->function->blocks.count);
     for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count; step++)
         liveness->with_gap[step->block] |= step->editable;
-    liveness->passages = passages_find(liveness->function, &liveness->flow, cold, arena);
+    liveness->passages = passages_find(liveness->function, &liveness->flow, rare_share, arena);
 }
 
-static Liveness build(const Function *function, LaneGrouping grouping, const ColdShares *cold,
+static Liveness build(const Function *function, LaneGrouping grouping, const double *rare_share,
                       Arena *arena)
 {
     Liveness liveness = {.function = function, .flow = flow_build(function, arena)};
@@ -157,8 +157,8 @@ static Liveness build(const Function *function, LaneGrouping grouping, const Col
         spread_classes(&liveness);
     list_uses(&liveness, &graph, value_of_node, arena);
     arena_reset(scratch);
-    if (cold && function->blocks.count > 2)
-        find_passages(&liveness, *cold, arena);
+    if (rare_share && function->blocks.count > 2)
+        find_passages(&liveness, *rare_share, arena);
     intervals_build(&liveness, arena, scratch);
     arena_give_back(arena);
     return liveness;
@@ -169,7 +169,7 @@ Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *
     return build(function, grouping, NULL, arena);
 }
 
-Liveness liveness_build_sparse(const Function *function, ColdShares cold, Arena *arena)
+Liveness liveness_build_sparse(const Function *function, double rare_share, Arena *arena)
 {
-    return build(function, LANES_JOINED, &cold, arena);
+    return build(function, LANES_JOINED, &rare_share, arena);
 }

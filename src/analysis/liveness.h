@@ -85,8 +85,8 @@ typedef enum {
 /* Borrows from `arena` while it runs. */
 Liveness liveness_build(const Function *function, LaneGrouping grouping, Arena *arena);
 
-/* The same with joined lanes, and with one interval for each passage. */
-Liveness liveness_build_sparse(const Function *function, ColdShares cold, Arena *arena);
+/* The same with joined lanes, and with one interval for each passage; see passages_find. */
+Liveness liveness_build_sparse(const Function *function, double rare_share, Arena *arena);
 
 static inline Point read_point(uint32_t step)
 {

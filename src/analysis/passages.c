@@ -40,44 +40,41 @@ static void find_reentries(Passages *passages, const Sources *sources, uint32_t 
     }
 }
 
-/* The frequency of the hottest block from which a passage may run through this one. */
-static double hottest_start(const Function *function, const Block *block, ColdShares cold)
+static bool has_clobber(const Function *function, const Block *block)
 {
     const Instruction *instructions = function->instructions.items + block->first_instruction;
     for (uint32_t i = 0; i < block->instruction_count; i++)
         if (instructions[i].clobber != NO_CLOBBER)
-            return block->frequency / cold.with_clobber;
-    return block->frequency / cold.without;
+            return true;
+    return false;
 }
 
-/* The stack holds the later blocks that are colder than all before them, the nearest on top. */
-static void stop_at_cold_blocks(Passages *passages, const Function *function, ColdShares cold,
-                                Arena *arena)
+/* The stack holds the later calls that are rarer than all before them, the nearest on top. */
+static void stop_at_rare_calls(Passages *passages, const Function *function, double rare_share,
+                               Arena *arena)
 {
-    struct Cold {
-        double hottest_start;
-        uint32_t block;
-    } *stack = arena_array(arena, struct Cold, function->blocks.count);
+    const Block *blocks = function->blocks.items;
+    uint32_t *stack = arena_array(arena, uint32_t, function->blocks.count);
     for (uint32_t b = function->blocks.count, depth = 0; b-- > 0;) {
-        const Block *block = &function->blocks.items[b];
-        uint32_t too_cold = 0;
-        for (uint32_t end = depth; too_cold < end;) {
-            uint32_t middle = (too_cold + end) / 2;
-            if (stack[middle].hottest_start < block->frequency)
-                too_cold = middle + 1;
+        uint32_t rare = 0;
+        for (uint32_t end = depth; rare < end;) {
+            uint32_t middle = (rare + end) / 2;
+            if (blocks[stack[middle]].frequency < rare_share * blocks[b].frequency)
+                rare = middle + 1;
             else
                 end = middle;
         }
-        if (too_cold && stack[too_cold - 1].block < passages->limit[b])
-            passages->limit[b] = stack[too_cold - 1].block;
-        struct Cold own = {hottest_start(function, block, cold), b};
-        while (depth && stack[depth - 1].hottest_start >= own.hottest_start)
+        if (rare && stack[rare - 1] < passages->limit[b])
+            passages->limit[b] = stack[rare - 1];
+        if (!has_clobber(function, &blocks[b]))
+            continue;
+        while (depth && blocks[stack[depth - 1]].frequency >= blocks[b].frequency)
             depth--;
-        stack[depth++] = own;
+        stack[depth++] = b;
     }
 }
 
-Passages passages_find(const Function *function, const Flow *flow, ColdShares cold, Arena *arena)
+Passages passages_find(const Function *function, const Flow *flow, double rare_share, Arena *arena)
 {
     uint32_t count = function->blocks.count;
     Passages passages = {arena_array(arena, uint32_t, count),
@@ -88,8 +85,8 @@ Passages passages_find(const Function *function, const Flow *flow, ColdShares co
         sources[b] = sources_of(function, flow, b);
     stop_at_side_entries(&passages, sources, count);
     find_reentries(&passages, sources, count);
-    if (cold.with_clobber > 0)
-        stop_at_cold_blocks(&passages, function, cold, arena);
+    if (rare_share > 0 && function->clobbers.count)
+        stop_at_rare_calls(&passages, function, rare_share, arena);
     arena_rewind(arena, mark);
     return passages;
 }

@@ -5,23 +5,19 @@
  *        -> bb.3 ->           so bb.1 to bb.4 are one interval of it
  *
  * It is then in a register or out of it for all of the passage. So that it can still leave just for
- * a rare call, a passage stops at a block that is much colder than its first.
+ * a rare call, a passage stops at one.
  */
 #pragma once
 
 #include "analysis/flow.h"
-
-/* A passage stops at a block whose frequency is below this share of its first block's. */
-typedef struct {
-    double with_clobber, without;
-} ColdShares;
 
 typedef struct {
     uint32_t *limit;     /* by block: no passage from it reaches this one */
     uint32_t *reentered; /* by block: the last before it with an edge from it or later, or 0 */
 } Passages;
 
-Passages passages_find(const Function *function, const Flow *flow, ColdShares cold, Arena *arena);
+/* A call is rare if its frequency is below `rare_share` of that of the passage's first block. */
+Passages passages_find(const Function *function, const Flow *flow, double rare_share, Arena *arena);
 
 /* Where the longest passage from `first` ends that stops at or before `limit`. */
 static inline uint32_t passage_end(const Passages *passages, uint32_t first, uint32_t limit)
