@@ -3,31 +3,37 @@
 static void add_to_order(Colouring *colouring, const uint64_t *lanes, bool scarce)
 {
     const RegisterFile *file = colouring->bank->file;
-    for (uint32_t n = 0; n < file->lane_count; n++) {
-        LaneId lane =
-            (LaneId)(file->sets_occupancy ? n : (uint32_t)(file->order[n] - file->first_lane));
-        if (bits_has(lanes, lane) && bits_has(colouring->residency->scarce, lane) == scarce)
-            colouring->order[colouring->order_count++] = lane;
+    uint64_t chosen[MASK_WORDS];
+    for (uint32_t w = 0; w < colouring->words; w++) {
+        chosen[w] = lanes[w] &
+                    (scarce ? colouring->residency->scarce[w] : ~colouring->residency->scarce[w]);
+        if (file->sets_occupancy && chosen[w])
+            vec_push(colouring->scratch, &colouring->order, {chosen[w], w});
+    }
+    if (file->sets_occupancy || mask_is_empty(chosen, colouring->words))
+        return;
+    for (uint32_t n = 0, previous = NONE; n < file->lane_count; n++) {
+        uint32_t lane = file->order[n] - file->first_lane;
+        if (!bits_has(chosen, lane))
+            continue;
+        if (lane < previous || lane / 64 != previous / 64)
+            vec_push(colouring->scratch, &colouring->order, {0, lane / 64});
+        colouring->order.items[colouring->order.count - 1].lanes |= (uint64_t)1 << lane % 64;
+        previous = lane;
     }
 }
 
 void colouring_prepare_lanes(Colouring *colouring)
 {
     const Bank *bank = colouring->bank;
-    const uint64_t *scarce = colouring->residency->scarce;
-    colouring->occupancy =
-        occupancy_empty(colouring->liveness, bank->lane_count, colouring->scratch);
+    colouring->occupancy = occupancy_empty(read_point(colouring->liveness->step_count),
+                                           bank->lane_count, colouring->scratch);
     mask_copy(colouring->unopened, bank->unsaved, bank->words);
-    colouring->order = arena_array(colouring->scratch, LaneId, bank->lane_count);
     add_to_order(colouring, bank->free_of_charge, false);
-    if (masks_meet(bank->free_of_charge, scarce, bank->words))
-        add_to_order(colouring, bank->free_of_charge, true);
-    colouring->free_of_charge = colouring->order_count;
+    add_to_order(colouring, bank->free_of_charge, true);
     /* The budget of callee-saved lanes must serve the confined values too. */
-    if (masks_meet(bank->unsaved, scarce, bank->words))
-        add_to_order(colouring, bank->unsaved, true);
-    if (!mask_is_empty(bank->unsaved, bank->words))
-        add_to_order(colouring, bank->unsaved, false);
+    add_to_order(colouring, bank->unsaved, true);
+    add_to_order(colouring, bank->unsaved, false);
 }
 
 void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane)
@@ -55,7 +61,8 @@ void bundle_assign(Colouring *colouring, uint32_t index, LaneId base)
     segment_at(colouring, s)->lane = (LaneId)(base + segment_at(colouring, s)->offset);
     for (const Patch *patch = bundle->footprint.items;
          patch < bundle->footprint.items + bundle->footprint.count; patch++) {
-        occupancy_row(&colouring->occupancy, patch->word)[base + patch->offset] |= patch->points;
+        occupancy_take_in_word(&colouring->occupancy, (uint32_t)(base + patch->offset), patch->word,
+                               patch->points);
         colouring_open_lane(colouring, (uint32_t)(base + patch->offset));
     }
 }

@@ -1,16 +1,25 @@
 #include "alloc/colour/colouring.h"
 #include "support/sort.h"
 
+enum {
+    /* A larger bundle seldom fits anywhere, and each split has to visit all of it. */
+    MOST_SEGMENTS_JOINED = 1000
+};
+
 uint32_t bundle_add(Colouring *colouring, BundleStage stage)
 {
-    *vec_add(colouring->scratch, &colouring->bundles) = (Bundle){
-        .first = NONE,
-        .allowed = arena_array(colouring->scratch, uint64_t, colouring->words),
-        .start = NONE,
-        .base = NO_LANE,
-        .stage = (uint8_t)stage,
-    };
-    return colouring->bundles.count - 1;
+    Bundle fresh = {.first = NONE, .start = NONE, .base = NO_LANE, .stage = (uint8_t)stage};
+    if (!colouring->emptied.count) {
+        fresh.allowed = arena_array(colouring->scratch, uint64_t, colouring->words);
+        vec_push(colouring->scratch, &colouring->bundles, fresh);
+        return colouring->bundles.count - 1;
+    }
+    uint32_t index = colouring->emptied.items[--colouring->emptied.count];
+    fresh.allowed = bundle_at(colouring, index)->allowed;
+    fresh.footprint = bundle_at(colouring, index)->footprint;
+    fresh.footprint.count = 0;
+    *bundle_at(colouring, index) = fresh;
+    return index;
 }
 
 /* Whether any usable lane will do for it. Most segments are of this kind. */
@@ -71,8 +80,12 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
         return footprint;
     /* Most footprints are a patch or two, and there is one for nearly every value. */
     const Bundle *bundle = bundle_at(colouring, index);
-    footprint->capacity = bundle->count == 1 ? 2U * bundle->width : 4;
-    footprint->items = arena_array(colouring->scratch, Patch, footprint->capacity);
+    uint32_t expected =
+        bundle->size / 64 * segment_at(colouring, bundle->first)->lanes + 2U * bundle->width;
+    if (footprint->capacity < expected) {
+        footprint->capacity = expected;
+        footprint->items = arena_array(colouring->scratch, Patch, footprint->capacity);
+    }
     /* The list runs from the latest segment to the earliest, and footprints grow best in order. */
     colouring->work.count = 0;
     FOR_EACH_SEGMENT(s, colouring, index)
@@ -162,6 +175,7 @@ static void absorb(Colouring *colouring, uint32_t small, uint32_t large, int32_t
     into->spans_blocks |= from->spans_blocks;
     from->first = NONE;
     from->count = 0;
+    vec_push(colouring->scratch, &colouring->emptied, small);
 }
 
 typedef struct {
@@ -194,6 +208,8 @@ static bool try_to_join(Colouring *colouring, uint32_t from, const Link *link, R
     if (refused && !memcmp(&joining, refused, sizeof joining))
         return false;
     if (!(link->flags & LINK_RIGID)) {
+        if (bundle_at(colouring, joining.large)->count > MOST_SEGMENTS_JOINED)
+            return false;
         uint64_t allowed[MASK_WORDS];
         mask_copy(allowed, bundle_at(colouring, joining.large)->allowed, colouring->words);
         mask_and_at(allowed, bundle_at(colouring, joining.small)->allowed, joining.shift,

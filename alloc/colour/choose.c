@@ -3,7 +3,9 @@
 #include "support/sort.h"
 
 enum {
-    FEW_SEGMENTS = 16
+    FEW_SEGMENTS = 16,
+    /* Patches whose full lanes are ruled out at once, before bases are tried one by one. */
+    SAMPLED_PATCHES = 4
 };
 
 static void add_hint(Hints *hints, LaneId base, float weight)
@@ -45,15 +47,13 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
                            uint64_t *bases)
 {
     for (int32_t lane = 0; lane < segment->lanes; lane++)
-        for (uint32_t w = 0; w < colouring->words; w++)
-            bases[w] &= ~bits_window(colouring->unopened, colouring->words,
-                                     64 * (int32_t)w + offset + lane);
+        mask_and_not_at(bases, colouring->unopened, offset + lane, colouring->words);
 }
 
 void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases)
 {
     mask_copy(bases, bundle_at(colouring, bundle)->allowed, colouring->words);
-    if (colouring_may_open(colouring) || colouring->order_count == colouring->free_of_charge)
+    if (colouring_may_open(colouring) || mask_is_empty(colouring->unopened, colouring->words))
         return;
     if (bundle_at(colouring, bundle)->width == 1) {
         mask_and_not(bases, colouring->unopened, colouring->words);
@@ -85,16 +85,23 @@ static inline bool footprint_fits(const Occupancy *occupancy, const Footprint *f
 static LaneId first_free_base(Colouring *colouring, const Footprint *footprint,
                               const uint64_t *bases)
 {
+    uint64_t likely[MASK_WORDS];
+    mask_copy(likely, bases, colouring->words);
+    for (uint32_t p = 0; p < footprint->count; p += 1 + footprint->count / SAMPLED_PATCHES)
+        mask_and_not_at(likely,
+                        occupancy_full_lanes(&colouring->occupancy, footprint->items[p].word),
+                        footprint->items[p].offset, colouring->words);
     LaneId unopened = NO_LANE;
     uint32_t blocker = 0;
-    for (uint32_t n = 0; n < colouring->order_count; n++) {
-        LaneId base = colouring->order[n];
-        if (!bits_has(bases, base) ||
-            !footprint_fits(&colouring->occupancy, footprint, base, &blocker))
+    FOR_EACH_PREFERRED(base, colouring, likely)
+    {
+        bool is_unopened = bits_has(colouring->unopened, (uint32_t)base);
+        if ((is_unopened && unopened != NO_LANE) ||
+            !footprint_fits(&colouring->occupancy, footprint, (uint32_t)base, &blocker))
             continue;
-        if (n < colouring->free_of_charge || !bits_has(colouring->unopened, base))
-            return base;
-        unopened = unopened == NO_LANE ? base : unopened;
+        if (!is_unopened)
+            return (LaneId)base;
+        unopened = (LaneId)base;
     }
     return unopened;
 }
@@ -102,8 +109,9 @@ static LaneId first_free_base(Colouring *colouring, const Footprint *footprint,
 /* A move is cheapest when its lane is idle on the far side too: it then joins no chain or cycle. */
 static LaneId base_clear_of_moves(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
 {
-    Footprint wider = {0};
-    footprint_merge(&wider, bundle_footprint(colouring, bundle), 0, colouring->scratch);
+    Footprint *wider = &colouring->sketch;
+    wider->count = 0;
+    footprint_merge(wider, bundle_footprint(colouring, bundle), 0, colouring->scratch);
     FOR_EACH_SEGMENT(s, colouring, bundle)
     {
         const Segment *own = segment_at(colouring, s);
@@ -111,10 +119,10 @@ static LaneId base_clear_of_moves(Colouring *colouring, uint32_t bundle, const u
         {
             Point far = colouring->links.items[l ^ 1].point;
             if (segment_at(colouring, colouring->links.items[l].other)->bundle != bundle)
-                footprint_add(&wider, own->offset, own->lanes, far, far + 1, colouring->scratch);
+                footprint_add(wider, own->offset, own->lanes, far, far + 1, colouring->scratch);
         }
     }
-    LaneId base = first_free_base(colouring, &wider, bases);
+    LaneId base = first_free_base(colouring, wider, bases);
     return base == NO_LANE || bits_has(colouring->unopened, base) ? NO_LANE : base;
 }
 
@@ -153,14 +161,16 @@ LaneId lane_for_short_result(Colouring *colouring, Point from, Point to, const u
         !bits_has(colouring->residency->scarce, lane))
         return lane;
     LaneId unopened = NO_LANE;
-    for (const LaneId *next = colouring->order, *end = next + colouring->order_count; next < end;
-         next++) {
-        if ((first_row[*next] & first_points) | (last_row[*next] & last_points) ||
-            !bits_has(lanes, *next))
+    uint64_t likely[MASK_WORDS];
+    mask_copy(likely, lanes, colouring->words);
+    mask_and_not(likely, occupancy_full_lanes(&colouring->occupancy, from / 64), colouring->words);
+    FOR_EACH_PREFERRED(next, colouring, likely)
+    {
+        if ((first_row[next] & first_points) | (last_row[next] & last_points))
             continue;
-        if (!bits_has(colouring->unopened, *next))
-            return *next;
-        unopened = unopened == NO_LANE ? *next : unopened;
+        if (!bits_has(colouring->unopened, (uint32_t)next))
+            return (LaneId)next;
+        unopened = unopened == NO_LANE ? (LaneId)next : unopened;
     }
     return unopened;
 }
@@ -186,12 +196,30 @@ LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *ba
     return first_free_base(colouring, bundle_footprint(colouring, index), bases);
 }
 
+/* So far only fixed segments have lanes, so only the bundles linked to those have hints. */
+static bool *find_hinted(const Colouring *colouring)
+{
+    bool *hinted = arena_zeros(colouring->scratch, bool, colouring->bundles.count);
+    for (uint32_t f = 0; f < colouring->fixed.count; f++) {
+        FOR_EACH_LINK(l, colouring, colouring->fixed.items[f])
+        {
+            uint32_t bundle = segment_at(colouring, colouring->links.items[l].other)->bundle;
+            if (bundle != NONE)
+                hinted[bundle] = true;
+        }
+    }
+    return hinted;
+}
+
 void colouring_take_hinted(Colouring *colouring)
 {
+    const bool *hinted = find_hinted(colouring);
     uint64_t *order = arena_array(colouring->scratch, uint64_t, colouring->bundles.count);
     uint32_t count = 0;
     Hints hints;
     for (uint32_t b = 0; b < colouring->bundles.count; b++) {
+        if (!hinted[b])
+            continue;
         bundle_hints(colouring, b, &hints);
         if (hints.count)
             order[count++] = sort_entry(key_descending(hints.items[0].weight), b);

@@ -17,7 +17,8 @@ static bool attempt(Colouring *colouring, const Strategy *strategy)
     uint32_t expected = bank->work->values.count + bank->work->demands.count;
     /* Room that is never touched costs no memory, while growing leaves the old copy behind. */
     vec_reserve(colouring->scratch, &colouring->segments, 2 * (bank->interval_count + expected));
-    vec_reserve(colouring->scratch, &colouring->links, 3 * (bank->interval_count + expected));
+    vec_reserve(colouring->scratch, &colouring->links,
+                4 * (bank->interval_count + expected) + 2 * bank->liveness->argument_count);
     vec_reserve(colouring->scratch, &colouring->bundles, 3 * expected);
     demands_classify(colouring);
     if (colouring->lessons->pins.failed)

@@ -102,6 +102,12 @@ typedef struct {
     uint32_t next;
 } Tenant;
 
+/* Lanes of one word of a mask, which are preferred in ascending order. */
+typedef struct {
+    uint64_t lanes;
+    uint32_t word;
+} LaneRun;
+
 typedef struct {
     Bank *bank;
     const Liveness *liveness;
@@ -110,9 +116,11 @@ typedef struct {
     uint32_t words; /* of a mask */
     Lessons *lessons;
     VEC(Segment) segments;
+    IndexVec fixed;      /* segments */
     uint32_t main_count; /* of those that were made first */
     VEC(Link) links;
     VEC(Bundle) bundles;
+    IndexVec emptied; /* bundles whose entries can be used again */
     VEC(Loose) loose; /* in program order */
     uint32_t next_loose;
     uint32_t loose_rank; /* less its start */
@@ -121,13 +129,12 @@ typedef struct {
     VEC(Demand) outliers; /* plain uses that get a side segment all the same */
     uint32_t *segment_in; /* scratch, by block */
     Occupancy occupancy;
-    /* The lanes to try, best first; callee-saved ones follow the first `free_of_charge`. */
-    LaneId *order;
-    uint32_t order_count, free_of_charge;
+    VEC(LaneRun) order; /* the lanes to try, best first; callee-saved ones come last */
+
     uint64_t unopened[MASK_WORDS]; /* callee-saved lanes that nothing uses yet */
     uint32_t opened;
-    /* Laid out as the occupancy: lists of the segments that have been in a lane during a word of
-     * points. NULL until the first eviction. */
+    /* Lists of what has been in a lane during a period of points; see evict.c. NULL until the first
+     * eviction. */
     uint32_t *first_tenant;
     VEC(Tenant) tenants;
     /* Bundles waiting for lanes. */
@@ -137,6 +144,7 @@ typedef struct {
      * point. */
     uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
     IndexVec victims, work;
+    Footprint sketch; /* scratch */
     /* Links of one value come in a row, so its price is kept. `priced_value` is one more than it.
      */
     ValueId priced_value;
@@ -150,6 +158,14 @@ typedef struct {
 #define FOR_EACH_LINK(l, colouring, segment)                                                       \
     for (uint32_t l = (colouring)->segments.items[segment].first_link; (l) != NONE;                \
          (l) = (colouring)->links.items[l].next)
+
+/* The usable lanes of a mask, best first. `break` does not leave it. */
+#define FOR_EACH_PREFERRED(lane, colouring, mask)                                                  \
+    for (const LaneRun *run_ = (colouring)->order.items, *end_ = run_ + (colouring)->order.count;  \
+         run_ < end_; run_++)                                                                      \
+        for (uint64_t left_ = run_->lanes & (mask)[run_->word], lane = 0;                          \
+             left_ && ((lane) = 64 * run_->word + (uint32_t)__builtin_ctzll(left_), true);         \
+             left_ &= left_ - 1)
 
 static inline Segment *segment_at(const Colouring *colouring, uint32_t segment)
 {
@@ -263,6 +279,7 @@ void bundles_keep_copies(Colouring *colouring);
 void colouring_prepare_lanes(Colouring *colouring);
 static inline void colouring_open_lane(Colouring *colouring, uint32_t lane)
 {
+
     if (!bits_has(colouring->unopened, lane))
         return;
     uint32_t per_native = colouring->bank->file->lanes_per_native;

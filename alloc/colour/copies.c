@@ -158,7 +158,8 @@ void bundles_keep_copies(Colouring *colouring)
 {
     const Liveness *liveness = colouring->liveness;
     Keeper keeper = {.colouring = colouring,
-                     .room = colouring->free_of_charge + colouring->residency->saved_lanes};
+                     .room = mask_count(colouring->bank->free_of_charge, colouring->words) +
+                             colouring->residency->saved_lanes};
     keeper.room -= keeper.room / 8;
     Latest *latest = NULL;
     for (uint32_t s = 0, end = colouring->segments.count; s < end; s++) {

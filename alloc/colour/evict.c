@@ -7,19 +7,21 @@
 enum {
     MOST_VICTIMS = 64,
     /* Bases whose victims are priced before the cheapest is taken. */
-    MOST_CHOICES = 16
+    MOST_CHOICES = 16,
+    /* Points for which a lane has one list of tenants. */
+    PERIOD = 128
 };
 
-static uint32_t *tenants_of(const Colouring *colouring, uint32_t word, uint32_t lane)
+static uint32_t *tenants_of(const Colouring *colouring, uint32_t period, uint32_t lane)
 {
-    return &colouring->first_tenant[(size_t)word * colouring->bank->lane_count + lane];
+    return &colouring->first_tenant[(size_t)period * colouring->bank->lane_count + lane];
 }
 
 static inline void add_tenant(Colouring *colouring, Tenant tenant, uint32_t lane, Point from,
                               Point to)
 {
-    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
-        uint32_t *first = tenants_of(colouring, word, lane);
+    for (uint32_t period = from / PERIOD; period <= (to - 1) / PERIOD; period++) {
+        uint32_t *first = tenants_of(colouring, period, lane);
         tenant.next = *first;
         *first = colouring->tenants.count;
         vec_push(colouring->scratch, &colouring->tenants, tenant);
@@ -47,7 +49,7 @@ void loose_add_tenancy(Colouring *colouring, uint32_t index)
 static void list_tenants(Colouring *colouring)
 {
     size_t count =
-        (size_t)bits_words(2 * colouring->liveness->step_count) * colouring->bank->lane_count;
+        (size_t)(2 * colouring->liveness->step_count / PERIOD + 1) * colouring->bank->lane_count;
     colouring->first_tenant = arena_nones(colouring->scratch, uint32_t, count);
     vec_reserve(colouring->scratch, &colouring->tenants,
                 2 * (colouring->segments.count + colouring->loose.count));
@@ -84,13 +86,13 @@ static bool add_victim(Colouring *colouring, uint32_t bundle, uint32_t limit)
 }
 
 /* Entries stay when a segment leaves its lane, so each is checked against where it is now. */
-static bool add_victims_in_word(Colouring *colouring, uint32_t index, LaneId lane, uint32_t word,
-                                uint32_t limit)
+static bool add_victims_in_period(Colouring *colouring, uint32_t index, LaneId lane,
+                                  uint32_t period, uint32_t limit)
 {
     const Segment own = *segment_at(colouring, index);
     Tenant *tenants = colouring->tenants.items;
     for (uint32_t part = lane; part < (uint32_t)lane + own.lanes; part++) {
-        for (uint32_t t = *tenants_of(colouring, word, part); t != NONE; t = tenants[t].next) {
+        for (uint32_t t = *tenants_of(colouring, period, part); t != NONE; t = tenants[t].next) {
             if (tenants[t].is_loose) {
                 const Loose *loose = &colouring->loose.items[tenants[t].index];
                 if (loose->from >= own.to || own.from >= loose->to)
@@ -122,9 +124,9 @@ bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t
         Point from = own.from;
         while (from < own.to) {
             from = occupancy_free_until(&colouring->occupancy, lane, own.lanes, from, own.to);
-            if (from < own.to && !add_victims_in_word(colouring, s, lane, from / 64, limit))
+            if (from < own.to && !add_victims_in_period(colouring, s, lane, from / PERIOD, limit))
                 return false;
-            from = (from | 63) + 1;
+            from = (from / PERIOD + 1) * PERIOD;
         }
     }
     return true;
@@ -172,9 +174,11 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
     LaneId best = NO_LANE;
     Hints hints;
     bundle_hints(colouring, bundle, &hints);
-    for (uint32_t n = 0, choices = 0; n < colouring->order_count && choices < MOST_CHOICES; n++) {
-        LaneId base = colouring->order[n];
-        if (!bits_has(bases, base) || !bundle_victims(colouring, bundle, base, MOST_VICTIMS))
+    uint32_t choices = 0;
+    FOR_EACH_PREFERRED(next, colouring, bases)
+    {
+        LaneId base = (LaneId)next;
+        if (choices == MOST_CHOICES || !bundle_victims(colouring, bundle, base, MOST_VICTIMS))
             continue;
         double price = price_of_victims(colouring, bundle) *
                        (hints.count && hints.items[0].base == base ? 0.4 : 1);
@@ -203,13 +207,19 @@ static bool has_room(const Colouring *colouring, uint32_t bundle)
     {
         const Segment *segment = segment_at(colouring, s);
         for (Point point = segment->from; point < segment->to; point++) {
-            uint32_t free_lanes = 0;
-            for (uint32_t n = 0; n < colouring->order_count; n++)
-                free_lanes += !occupancy_has(&colouring->occupancy, colouring->order[n], point) &&
-                              (colouring_may_open(colouring) ||
-                               !bits_has(colouring->unopened, colouring->order[n]));
-            if (free_lanes < segment->lanes)
-                return false;
+            uint64_t lanes[MASK_WORDS];
+            mask_copy(lanes, colouring->bank->usable, colouring->words);
+            mask_and_not(lanes, occupancy_full_lanes(&colouring->occupancy, point / 64),
+                         colouring->words);
+            if (!colouring_may_open(colouring))
+                mask_and_not(lanes, colouring->unopened, colouring->words);
+            uint32_t wanted = segment->lanes;
+            for (uint32_t lane = mask_next(lanes, colouring->words, 0); wanted;
+                 lane = mask_next(lanes, colouring->words, lane + 1)) {
+                if (lane == NONE)
+                    return false;
+                wanted -= !occupancy_has(&colouring->occupancy, lane, point);
+            }
         }
     }
     return true;

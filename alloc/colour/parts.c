@@ -25,17 +25,8 @@ static void free_lanes(const Parts *parts, uint32_t index, Point from, Point to,
     if (parts->only_bases)
         mask_and_at(allowed, parts->only_bases, -segment->offset, colouring->words);
     mask_copy(lanes, allowed, colouring->words);
-    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++) {
-        uint64_t points = points_in_word(word, from, to);
-        for (uint32_t part = 0; part < segment->lanes; part++) {
-            const uint64_t *row = occupancy_row(&colouring->occupancy, word) + part;
-            for (uint32_t w = 0; w < colouring->words; w++)
-                for (uint64_t bits = lanes[w]; bits; bits &= bits - 1)
-                    lanes[w] &= row[64 * w + (uint32_t)__builtin_ctzll(bits)] & points
-                                    ? ~(bits & -bits)
-                                    : ~(uint64_t)0;
-        }
-    }
+    for (int32_t part = 0; part < segment->lanes; part++)
+        occupancy_keep_free(&colouring->occupancy, lanes, part, from, to);
     FOR_EACH_LINK(l, colouring, index)
     {
         LaneId lane = segment_at(colouring, colouring->links.items[l].other)->lane;
@@ -201,6 +192,8 @@ bool parts_are_worn_out(const Parts *parts)
 
 void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint64_t *only_bases)
 {
+    if (parts->colouring)
+        vec_push(colouring->scratch, &colouring->emptied, parts->bundle);
     parts->colouring = colouring;
     parts->only_bases = only_bases;
     parts->bundle = bundle;
@@ -232,6 +225,16 @@ uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link)
     return lane == NO_LANE
                ? NONE
                : (uint32_t)(lane - segment_at(parts->colouring, segment)->offset + parts->bias);
+}
+
+uint32_t parts_preferred_bit(const Parts *parts, const uint64_t *bits)
+{
+    uint64_t bases[MASK_WORDS];
+    for (uint32_t w = 0; w < parts->colouring->words; w++)
+        bases[w] = bits_window(bits, parts->words, 64 * (int32_t)w + parts->bias);
+    FOR_EACH_PREFERRED(base, parts->colouring, bases)
+    return (uint32_t)base + (uint32_t)parts->bias;
+    return mask_next(bits, parts->words, 0);
 }
 
 uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit)

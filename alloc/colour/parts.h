@@ -4,6 +4,11 @@
 
 #include "alloc/colour/colouring.h"
 
+enum {
+    /* A bundle reaches at most a file's length to either side of its base. */
+    MOST_BASE_WORDS = 3 * MASK_WORDS
+};
+
 /* Segments that rigid links hold together. */
 typedef struct {
     uint32_t first, count; /* in `members` */
@@ -53,6 +58,9 @@ static inline uint32_t part_across(const Parts *parts, const Link *link)
 
 /* The bit of the base that would keep a link to a segment with a lane, or NONE. */
 uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link);
+
+/* The bit of the most preferred base among `bits`, which must have one. */
+uint32_t parts_preferred_bit(const Parts *parts, const uint64_t *bits);
 
 /* Whether a huge bundle keeps coming back, as each atom evicts it in turn. Its parts should then
  * all go on alone. */

@@ -2,6 +2,8 @@
 
 uint32_t segment_add(Colouring *colouring, ValueId value, Point from, Point to, uint8_t flags)
 {
+    if (flags & SEGMENT_FIXED)
+        vec_push(colouring->scratch, &colouring->fixed, colouring->segments.count);
     *vec_add(colouring->scratch, &colouring->segments) = (Segment){
         .value = value,
         .from = from,

@@ -27,12 +27,12 @@ static uint32_t rank(const Bundle *bundle, const Bank *bank)
 
 static bool move_others_aside(Greedy *greedy, uint32_t bundle, const uint64_t *bases)
 {
-    Colouring *colouring = greedy->colouring;
-    for (uint32_t n = 0, tries = 0; n < colouring->order_count && tries < DISPLACEMENT_TRIES; n++) {
-        if (!bits_has(bases, colouring->order[n]))
-            continue;
-        tries++;
-        if (greedy_displace(greedy, bundle, colouring->order[n], 1e-9))
+    uint32_t tries = 0;
+    FOR_EACH_PREFERRED(base, greedy->colouring, bases)
+    {
+        if (tries++ == DISPLACEMENT_TRIES)
+            return false;
+        if (greedy_displace(greedy, bundle, (LaneId)base, 1e-9))
             return true;
     }
     return false;

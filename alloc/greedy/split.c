@@ -12,10 +12,13 @@ static const double PER_HINT = 2;
 static const double PER_BLOCKED = 2;
 /* What a split leaves over is usually split again. */
 static const double PER_SPLIT = 2.5;
+/* Sums that differ by no more than this share are a tie. */
+static const double ROUNDING = 1e-12;
 /* New moves must cost less than this share of those that they replace. */
 static const double WORTH_MOVING = 0.95;
 
-static void score_part(Greedy *greedy, uint32_t part)
+/* Credits the bits that keep the part's hints, and returns what suiting it is worth to any bit. */
+static double weigh_part(Greedy *greedy, uint32_t part)
 {
     const Parts *parts = &greedy->parts;
     const Colouring *colouring = greedy->colouring;
@@ -33,35 +36,60 @@ static void score_part(Greedy *greedy, uint32_t part)
                 greedy->scores.items[hint] += PER_HINT * link->weight;
         }
     }
+    return weight;
+}
+
+/* The weight of parts that follow one another with the same word of bases. */
+typedef struct {
+    uint64_t bits;
+    double weight;
+} Streak;
+
+static void end_streak(Streak *streak, double *scores)
+{
+    for (; streak->bits; streak->bits &= streak->bits - 1)
+        scores[__builtin_ctzll(streak->bits)] += streak->weight;
+    streak->weight = 0;
+}
+
+static void score_bits(Greedy *greedy, uint32_t excluded)
+{
+    const Parts *parts = &greedy->parts;
+    Streak streaks[MOST_BASE_WORDS];
+    memset(streaks, 0, parts->words * sizeof *streaks);
+    for (uint32_t part = 0; part < parts->parts.count; part++) {
+        const uint64_t *bases = part_bases(parts, part);
+        if (parts->parts.items[part].blocked || (excluded != NONE && bits_has(bases, excluded)))
+            continue;
+        double weight = weigh_part(greedy, part);
+        for (uint32_t w = 0; w < parts->words; w++) {
+            if (streaks[w].bits != bases[w])
+                end_streak(&streaks[w], greedy->scores.items + 64 * (size_t)w);
+            streaks[w] = (Streak){bases[w], streaks[w].weight + weight};
+        }
+    }
     for (uint32_t w = 0; w < parts->words; w++)
-        for (uint64_t bits = bases[w]; bits; bits &= bits - 1)
-            greedy->scores.items[64 * w + (uint32_t)__builtin_ctzll(bits)] += weight;
+        end_streak(&streaks[w], greedy->scores.items + 64 * (size_t)w);
 }
 
 /* The best bit for the parts that `excluded` does not suit, or NONE. */
 static uint32_t best_bit(Greedy *greedy, uint32_t excluded)
 {
     const Parts *parts = &greedy->parts;
-    const Colouring *colouring = greedy->colouring;
     uint32_t bit_count = 64 * parts->words;
-    vec_reserve(colouring->scratch, &greedy->scores, bit_count);
+    vec_reserve(greedy->colouring->scratch, &greedy->scores, bit_count);
     double *scores = memset(greedy->scores.items, 0, bit_count * sizeof *scores);
-    for (uint32_t part = 0; part < parts->parts.count; part++)
-        if (!parts->parts.items[part].blocked &&
-            (excluded == NONE || !bits_has(part_bases(parts, part), excluded)))
-            score_part(greedy, part);
-    uint32_t best = NONE;
+    score_bits(greedy, excluded);
     double highest = 0;
-    for (uint32_t n = 0; n < colouring->order_count + bit_count; n++) {
-        /* The preferred lanes are seen first, and so win ties. */
-        uint32_t bit = n < colouring->order_count ? (uint32_t)(colouring->order[n] + parts->bias)
-                                                  : n - colouring->order_count;
-        if (scores[bit] > highest) {
-            highest = scores[bit];
-            best = bit;
-        }
-    }
-    return best;
+    for (uint32_t bit = 0; bit < bit_count; bit++)
+        highest = greater(highest, scores[bit]);
+    if (highest == 0)
+        return NONE;
+    uint64_t best[MOST_BASE_WORDS] = {0};
+    for (uint32_t bit = 0; bit < bit_count; bit++)
+        if (scores[bit] >= (1 - ROUNDING) * highest)
+            bits_add(best, bit);
+    return parts_preferred_bit(parts, best);
 }
 
 /* Unless `only_other` is NONE, the source side will have that bit and no other. */

@@ -27,9 +27,7 @@ static const Occupancy *occupancy_of(void *context, FileId id, bool only_primed)
     if (occupancy->taken)
         return occupancy;
     Point end = emitter->weave->first_shadow;
-    *occupancy = (Occupancy){
-        arena_zeros(emitter->arena, uint64_t, (size_t)bits_words(end) * file->lane_count),
-        file->lane_count};
+    *occupancy = occupancy_empty(end, file->lane_count, emitter->arena);
     for (const Claim *claim = fabric->claims.items;
          claim != fabric->claims.items + fabric->claims.count; claim++) {
         const Part *part = &fabric->parts.items[claim->part];

@@ -31,10 +31,7 @@ static uint32_t preferred_bit(const Parts *parts, const uint64_t *bases)
                 return hint;
         }
     }
-    for (uint32_t n = 0; n < colouring->order_count; n++)
-        if (bits_has(bases, (uint32_t)(colouring->order[n] + parts->bias)))
-            return (uint32_t)(colouring->order[n] + parts->bias);
-    return mask_next(bases, parts->words, 0);
+    return parts_preferred_bit(parts, bases);
 }
 
 /* Parts of one bundle may want the same lane at the same point, so only the first run is sure of

@@ -135,7 +135,8 @@ const Occupancy *realizer_lanes_of(Realizer *realizer, FileId file, PieceChoice 
     if (occupancy->taken)
         return occupancy;
     const RegisterFile *lanes = &realizer->function->target->files[file];
-    *occupancy = occupancy_empty(liveness, lanes->lane_count, realizer->scratch);
+    *occupancy =
+        occupancy_empty(read_point(liveness->step_count), lanes->lane_count, realizer->scratch);
     for (ValueId v = 0; v < liveness->value_count; v++)
         if (liveness->values[v].file == file &&
             (liveness->values[v].primed || choice != PIECES_PRIMED))

@@ -54,7 +54,7 @@ static inline uint32_t mask_count(const uint64_t *mask, uint32_t words)
 {
     uint32_t count = 0;
     for (uint32_t w = 0; w < words; w++)
-        count += (uint32_t)__builtin_popcountll(mask[w]);
+        count += bits_count(mask[w]);
     return count;
 }
 
@@ -67,6 +67,18 @@ static inline void mask_and_at(uint64_t *to, const uint64_t *other, int32_t offs
     }
     for (uint32_t w = 0; w < words; w++)
         to[w] &= bits_window(other, words, 64 * (int32_t)w + offset);
+}
+
+/* Keeps lane l only if `other` lacks lane l + offset. */
+static inline void mask_and_not_at(uint64_t *to, const uint64_t *other, int32_t offset,
+                                   uint32_t words)
+{
+    if (!offset) {
+        mask_and_not(to, other, words);
+        return;
+    }
+    for (uint32_t w = 0; w < words; w++)
+        to[w] &= ~bits_window(other, words, 64 * (int32_t)w + offset);
 }
 
 /* The first lane of the mask at or after `lane`, or NONE. */

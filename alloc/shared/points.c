@@ -1,5 +1,28 @@
 #include "alloc/shared/points.h"
 
+#include "alloc/shared/mask.h"
+
+void occupancy_keep_free(const Occupancy *occupancy, uint64_t *lanes, int32_t offset, Point from,
+                         Point to)
+{
+    uint32_t words = bits_words(occupancy->lane_count);
+    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
+        mask_and_not_at(lanes, occupancy_full_lanes(occupancy, word), offset, words);
+    for (uint32_t w = 0; w < words; w++) {
+        int32_t first = 64 * (int32_t)w + offset;
+        for (uint32_t word = from / 64; lanes[w] && word <= (to - 1) / 64; word++) {
+            const uint64_t *row = occupancy_row(occupancy, word) + first;
+            uint64_t points = points_in_word(word, from, to);
+            uint64_t taken = 0;
+            for (uint64_t doubtful =
+                     lanes[w] & bits_window(occupancy_used_lanes(occupancy, word), words, first);
+                 doubtful; doubtful &= doubtful - 1)
+                taken |= row[__builtin_ctzll(doubtful)] & points ? doubtful & -doubtful : 0;
+            lanes[w] &= ~taken;
+        }
+    }
+}
+
 static inline bool comes_before(const Patch *patch, uint32_t word, int32_t offset)
 {
     return patch->word < word || (patch->word == word && patch->offset < offset);

@@ -16,19 +16,41 @@ static inline uint64_t points_in_word(uint32_t word, Point from, Point to)
 }
 
 typedef struct {
-    uint64_t *taken; /* by word, then by lane, so that all lanes can be compared at once */
-    uint32_t lane_count;
+    /* A row for each word of points: the points at which each lane is taken, a mask of the lanes
+     * that are taken at all of them, and a mask of those that ever were at any. */
+    uint64_t *taken;
+    uint32_t lane_count, row_size;
 } Occupancy;
 
-static inline Occupancy occupancy_empty(const Liveness *liveness, uint32_t lane_count, Arena *arena)
+static inline Occupancy occupancy_empty(Point end, uint32_t lane_count, Arena *arena)
 {
-    size_t words = (size_t)bits_words(2 * liveness->step_count) * lane_count;
-    return (Occupancy){arena_zeros(arena, uint64_t, words), lane_count};
+    uint32_t row_size = lane_count + 2 * bits_words(lane_count);
+    return (Occupancy){arena_zeros(arena, uint64_t, (size_t)bits_words(end) * row_size), lane_count,
+                       row_size};
 }
 
 static inline uint64_t *occupancy_row(const Occupancy *occupancy, uint32_t word)
 {
-    return occupancy->taken + (size_t)word * occupancy->lane_count;
+    return occupancy->taken + (size_t)word * occupancy->row_size;
+}
+
+static inline uint64_t *occupancy_full_lanes(const Occupancy *occupancy, uint32_t word)
+{
+    return occupancy_row(occupancy, word) + occupancy->lane_count;
+}
+
+static inline uint64_t *occupancy_used_lanes(const Occupancy *occupancy, uint32_t word)
+{
+    return occupancy_full_lanes(occupancy, word) + bits_words(occupancy->lane_count);
+}
+
+static inline void occupancy_take_in_word(Occupancy *occupancy, uint32_t lane, uint32_t word,
+                                          uint64_t points)
+{
+    points = occupancy_row(occupancy, word)[lane] |= points;
+    occupancy_full_lanes(occupancy, word)[lane / 64] |= (uint64_t)(points == ~(uint64_t)0)
+                                                        << lane % 64;
+    bits_add(occupancy_used_lanes(occupancy, word), lane);
 }
 
 static inline void occupancy_take(Occupancy *occupancy, uint32_t lane, uint32_t lanes, Point from,
@@ -36,15 +58,17 @@ static inline void occupancy_take(Occupancy *occupancy, uint32_t lane, uint32_t 
 {
     for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
         for (uint32_t l = lane; l < lane + lanes; l++)
-            occupancy_row(occupancy, word)[l] |= points_in_word(word, from, to);
+            occupancy_take_in_word(occupancy, l, word, points_in_word(word, from, to));
 }
 
 static inline void occupancy_release(Occupancy *occupancy, uint32_t lane, uint32_t lanes,
                                      Point from, Point to)
 {
     for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
-        for (uint32_t l = lane; l < lane + lanes; l++)
+        for (uint32_t l = lane; l < lane + lanes; l++) {
             occupancy_row(occupancy, word)[l] &= ~points_in_word(word, from, to);
+            bits_remove(occupancy_full_lanes(occupancy, word), l);
+        }
 }
 
 /* The first point of [from, to) at which one of the lanes is taken, or `to`. */
@@ -72,6 +96,10 @@ static inline bool occupancy_has(const Occupancy *occupancy, uint32_t lane, Poin
 {
     return occupancy_row(occupancy, point / 64)[lane] >> (point % 64) & 1;
 }
+
+/* Keeps in the mask the lanes l for which lane l + offset is free over [from, to). */
+void occupancy_keep_free(const Occupancy *occupancy, uint64_t *lanes, int32_t offset, Point from,
+                         Point to);
 
 /* The points of one word at which a group needs the lane `offset` lanes from its base. */
 typedef struct {

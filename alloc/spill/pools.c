@@ -62,7 +62,7 @@ static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
     uint32_t usable = mask_count(bank->usable, bank->words);
     uint32_t free_of_charge = count;
     for (uint32_t w = 0; w < bank->words; w++)
-        free_of_charge -= (uint32_t)__builtin_popcountll(lanes[w] & bank->unsaved[w]);
+        free_of_charge -= bits_count(lanes[w] & bank->unsaved[w]);
     /* Tuples always leave a few odd lanes over, which is no reason for a pool. */
     if (count < SMALLEST_POOL || count + 2 * (members->lane_count - 1U) >= usable ||
         bank->peak_pressure <= free_of_charge)

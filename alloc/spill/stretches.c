@@ -376,8 +376,11 @@ void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
             connect_merge(&builder, values->items[n]);
     if (builder.any_frozen)
         hold_over_frozen_edges(spiller);
-    if (!(spiller->bank->disabled_steps & STEP_SPILL_CUT))
-        find_regions(spiller);
+    if (spiller->bank->disabled_steps & STEP_SPILL_CUT)
+        return;
+    find_regions(spiller);
+    vec_reserve(scratch, &spiller->cut.nodes, spiller->stretches.count);
+    vec_reserve(scratch, &spiller->cut.arcs, 2 * spiller->arcs.count);
 }
 
 Residency spiller_residency(const Spiller *spiller)

@@ -4,11 +4,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
     SMALLEST_CHUNK = 1 << 16,
     LARGEST_SHARED_CHUNK = 1 << 22,
-    MOST_SPARE = 1 << 24
+    MOST_SPARE = 1 << 23
 };
 
 /* AddressSanitizer sees overruns and stale pointers only if each request is a block of its own. */
@@ -36,6 +37,29 @@ static ArenaChunk *take_spare(Arena *arena, size_t size)
     return NULL;
 }
 
+/* malloc would keep freed pages, and large arrays that come later cannot use them. */
+static bool is_mapped(size_t size)
+{
+    return POOLED && size >= LARGEST_SHARED_CHUNK;
+}
+
+static ArenaChunk *obtain(size_t size)
+{
+    if (!is_mapped(size))
+        return malloc(sizeof(ArenaChunk) + size);
+    void *pages = mmap(NULL, sizeof(ArenaChunk) + size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+static void release(ArenaChunk *chunk)
+{
+    if (is_mapped(chunk->size))
+        munmap(chunk, sizeof *chunk + chunk->size);
+    else
+        free(chunk);
+}
+
 static ArenaChunk *new_chunk(Arena *arena, size_t least)
 {
     size_t size = arena->used ? 2 * arena->used->size : SMALLEST_CHUNK;
@@ -43,7 +67,7 @@ static ArenaChunk *new_chunk(Arena *arena, size_t least)
         size = LARGEST_SHARED_CHUNK;
     if (size < least || !POOLED)
         size = least;
-    ArenaChunk *chunk = size < SIZE_MAX / 2 ? malloc(sizeof *chunk + size) : NULL;
+    ArenaChunk *chunk = size < SIZE_MAX / 2 ? obtain(size) : NULL;
     if (!chunk)
         longjmp(*arena->on_exhausted, 1);
     chunk->size = size;
@@ -55,6 +79,7 @@ void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
     ArenaChunk *chunk = take_spare(arena->lender ? arena->lender : arena, size);
     if (!chunk)
         chunk = new_chunk(arena, size);
+
     chunk->next = arena->used;
     arena->used = chunk;
     arena->next = chunk->bytes + size;
@@ -104,7 +129,7 @@ void arena_give_back(Arena *lender)
             link = &chunk->next;
         } else {
             *link = chunk->next;
-            free(chunk);
+            release(chunk);
         }
     }
 }
@@ -120,7 +145,7 @@ void arena_rewind(Arena *arena, ArenaMark mark)
         ArenaChunk *chunk = arena->used;
         arena->used = chunk->next;
         if (!POOLED) {
-            free(chunk);
+            release(chunk);
             continue;
         }
         Arena *owner = arena->lender ? arena->lender : arena;
@@ -143,6 +168,6 @@ void arena_free(Arena *arena)
     while (arena->spare) {
         ArenaChunk *chunk = arena->spare;
         arena->spare = chunk->next;
-        free(chunk);
+        release(chunk);
     }
 }

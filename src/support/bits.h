@@ -24,6 +24,14 @@ static inline void bits_remove(uint64_t *words, uint32_t bit)
     words[bit / 64] &= ~((uint64_t)1 << (bit % 64));
 }
 
+/* The builtin is a call into libgcc unless the processor is known to have an instruction for it. */
+static inline uint32_t bits_count(uint64_t word)
+{
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    return (uint32_t)(((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
 /* The 64 bits from bit `first` on, with zeros outside the set. */
 static inline uint64_t bits_window(const uint64_t *words, uint32_t word_count, int32_t first)
 {
