@@ -346,6 +346,12 @@ void bundles_form(Colouring *colouring)
     if (colouring->lessons->changed || colouring->bank->disabled_steps & STEP_COALESCE)
         return;
     sort_entries(soft, count, colouring->scratch);
+    if (window_of(read_point(colouring->liveness->step_count))) {
+        for (uint32_t n = 0; n < count; n++)
+            soft[n] = sort_entry(window_of(colouring->links.items[(uint32_t)soft[n] + 1].point),
+                                 (uint32_t)soft[n]);
+        sort_entries(soft, count, colouring->scratch);
+    }
     for (uint32_t n = 0; n < count; n++) {
         const Link *link = &colouring->links.items[(uint32_t)soft[n]];
         try_to_join(colouring, link[1].other, link, refused);

@@ -77,7 +77,8 @@ typedef struct {
 } ValueSegments;
 
 enum {
-    SHORT_POINTS = 64 /* a range of this many lies in at most two words */
+    SHORT_POINTS = 64, /* a range of this many lies in at most two words */
+    WINDOW_POINTS = 16384
 };
 
 /* A short value that has no segment; see loose.c. */
@@ -123,6 +124,7 @@ typedef struct {
     IndexVec emptied; /* bundles whose entries can be used again */
     VEC(Loose) loose; /* in program order */
     uint32_t next_loose;
+
     uint32_t loose_rank; /* less its start */
     ValueSegments *of_value;
     uint8_t *shape_of; /* by operand: one more than the shape of one with side segments, else 0 */
@@ -138,7 +140,7 @@ typedef struct {
     uint32_t *first_tenant;
     VEC(Tenant) tenants;
     /* Bundles waiting for lanes. */
-    const uint64_t *next_sorted, *end_sorted;
+    uint64_t *next_sorted, *end_sorted, *end_waiting; /* after the sorted come later windows */
     VEC(uint64_t) heap;
     /* The lowest goes first. Among bundles within one block it rises with their start, point for
      * point. */
@@ -187,6 +189,12 @@ static inline bool value_is_delicate(const Colouring *colouring, ValueId value)
     return colouring->lessons->delicate && colouring->lessons->delicate[value];
 }
 
+/* A huge function is worked through one window of points at a time, which stays in the cache. */
+static inline uint32_t window_of(Point point)
+{
+    return point / WINDOW_POINTS;
+}
+
 /* loose.c */
 
 /* Lists the value as loose, if it is. Its operands allow the lanes `allowed`. */
@@ -195,9 +203,9 @@ bool loose_admit(Colouring *colouring, ValueId value, const uint64_t *allowed);
 /* Returns its segment, which is made on the first call. That moves segments and bundles. */
 uint32_t loose_adopt(Colouring *colouring, uint32_t index);
 
-/* Gives lanes to those that start by `last_start`. Stops at one that finds none, and returns its
+/* Gives lanes to those that start before a point. Stops at one that finds none, and returns its
  * bundle; else NONE. */
-uint32_t loose_place(Colouring *colouring, Point last_start);
+uint32_t loose_place(Colouring *colouring, Point before);
 
 /* segments.c */
 

@@ -48,12 +48,12 @@ uint32_t loose_adopt(Colouring *colouring, uint32_t index)
     return adopted;
 }
 
-uint32_t loose_place(Colouring *colouring, Point last_start)
+uint32_t loose_place(Colouring *colouring, Point before)
 {
     while (colouring->next_loose < colouring->loose.count) {
         uint32_t index = colouring->next_loose;
         Loose *loose = &colouring->loose.items[index];
-        if (loose->from > last_start)
+        if (loose->from >= before)
             break;
         colouring->next_loose++;
         LaneId lane = lane_for_short_result(colouring, loose->from, loose->to, loose->allowed);

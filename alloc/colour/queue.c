@@ -1,4 +1,4 @@
-/* The first bundles are sorted once; those that come back go into a heap. */
+/* The first bundles are sorted once for each window; those that come back go into a heap. */
 #include "alloc/colour/colouring.h"
 #include "support/sort.h"
 
@@ -8,13 +8,25 @@ void colouring_enqueue_all(Colouring *colouring)
     uint32_t count = 0;
     for (uint32_t b = 0; b < colouring->bundles.count; b++)
         if (bundle_at(colouring, b)->count && bundle_at(colouring, b)->base == NO_LANE)
-            sorted[count++] =
-                sort_entry(colouring->rank(bundle_at(colouring, b), colouring->bank), b);
+            sorted[count++] = sort_entry(window_of(bundle_at(colouring, b)->start), b);
     sort_entries(sorted, count, colouring->scratch);
     colouring->loose_rank =
         colouring->rank(&(Bundle){.allowed = colouring->bank->usable, .width = 1}, colouring->bank);
-    colouring->next_sorted = sorted;
-    colouring->end_sorted = sorted + count;
+    colouring->next_sorted = colouring->end_sorted = sorted;
+    colouring->end_waiting = sorted + count;
+}
+
+static void open_window(Colouring *colouring)
+{
+    uint64_t *entry = colouring->end_sorted;
+    uint64_t window = *entry >> 32;
+    for (; entry < colouring->end_waiting && *entry >> 32 == window; entry++)
+        *entry =
+            sort_entry(colouring->rank(bundle_at(colouring, (uint32_t)*entry), colouring->bank),
+                       (uint32_t)*entry);
+    sort_entries(colouring->end_sorted, (uint32_t)(entry - colouring->end_sorted),
+                 colouring->scratch);
+    colouring->end_sorted = entry;
 }
 
 void colouring_enqueue(Colouring *colouring, uint32_t bundle)
@@ -29,24 +41,9 @@ void colouring_enqueue(Colouring *colouring, uint32_t bundle)
     heap[at] = entry;
 }
 
-uint32_t colouring_dequeue(Colouring *colouring)
+static uint32_t pop_heap(Colouring *colouring)
 {
     uint64_t *heap = colouring->heap.items;
-    bool any_sorted = colouring->next_sorted < colouring->end_sorted;
-    bool takes_sorted = any_sorted && (!colouring->heap.count || *colouring->next_sorted < heap[0]);
-    uint64_t next = takes_sorted            ? *colouring->next_sorted
-                    : colouring->heap.count ? heap[0]
-                                            : UINT64_MAX;
-    uint32_t rank = (uint32_t)(next >> 32);
-    uint32_t stuck = rank > colouring->loose_rank
-                         ? loose_place(colouring, rank - colouring->loose_rank - 1)
-                         : NONE;
-    if (stuck != NONE)
-        return stuck;
-    if (takes_sorted)
-        return (uint32_t)*colouring->next_sorted++;
-    if (!colouring->heap.count)
-        return NONE;
     uint32_t first = (uint32_t)heap[0];
     uint32_t count = --colouring->heap.count;
     uint32_t at = 0;
@@ -58,4 +55,30 @@ uint32_t colouring_dequeue(Colouring *colouring)
     }
     heap[at] = heap[count];
     return first;
+}
+
+/* NONE once the open window is done. */
+static uint32_t next_in_window(Colouring *colouring)
+{
+    uint64_t sorted =
+        colouring->next_sorted < colouring->end_sorted ? *colouring->next_sorted : UINT64_MAX;
+    uint64_t returned = colouring->heap.count ? colouring->heap.items[0] : UINT64_MAX;
+    uint32_t rank = (uint32_t)((sorted < returned ? sorted : returned) >> 32);
+    Point before = rank > colouring->loose_rank ? rank - colouring->loose_rank : 0;
+    if (colouring->end_sorted < colouring->end_waiting &&
+        window_of(before) >= *colouring->end_sorted >> 32)
+        before = (Point)(*colouring->end_sorted >> 32) * WINDOW_POINTS;
+    uint32_t stuck = loose_place(colouring, before);
+    if (stuck != NONE || sorted == returned)
+        return stuck;
+    return sorted < returned ? (uint32_t)*colouring->next_sorted++ : pop_heap(colouring);
+}
+
+uint32_t colouring_dequeue(Colouring *colouring)
+{
+    uint32_t bundle = next_in_window(colouring);
+    if (bundle != NONE || colouring->end_sorted == colouring->end_waiting)
+        return bundle;
+    open_window(colouring);
+    return next_in_window(colouring);
 }

@@ -8,7 +8,7 @@
 
 enum {
     SMALLEST_CHUNK = 1 << 16,
-    LARGEST_SHARED_CHUNK = 1 << 22,
+    LARGEST_SHARED_CHUNK = (1 << 22) - 64, /* with its header, it fits in two huge pages */
     MOST_SPARE = 1 << 23
 };
 
@@ -49,7 +49,11 @@ static ArenaChunk *obtain(size_t size)
         return malloc(sizeof(ArenaChunk) + size);
     void *pages = mmap(NULL, sizeof(ArenaChunk) + size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* Large jobs chase indices all over their arrays, and with small pages they wait on the TLB. */
+    madvise(pages, sizeof(ArenaChunk) + size, MADV_HUGEPAGE);
+    return pages;
 }
 
 static void release(ArenaChunk *chunk)
