@@ -1,6 +1,7 @@
 /* The pass that stands in for one run of LLVM's allocator and its rewriter. */
 #include "llvm/apply.h"
 #include "llvm/passes.h"
+#include "llvm/whole_wave.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
@@ -140,6 +141,8 @@ class AllocatingPass : public llvm::MachineFunctionPass
             if (std::string fault = findFault(reading.function, outcome); !fault.empty())
                 fail(nameOf(function) + ", after taking LLVM's hints: " + fault);
         applyAllocation(function, reading, outcome.allocation, flow, analyses, &session.arena);
+        if (!phase.isLast && reading.machine->threadFiles)
+            steerWholeWaveRegisters(function, reading, analyses);
     }
 
     void allocate(MachineFunction &function)

@@ -32,6 +32,7 @@ class Machine
     Target target{};
     FileMask threadFiles = 0; /* those whose edits touch only the active threads */
     ClassId accumulators = NO_CLASS;
+    LaneId secondBank = NO_LANE;
     MCRegister execMask[2]; /* for waves of 32 threads and of 64 */
 
     /* NO_REG if the target leaves it out. */
@@ -119,7 +120,7 @@ class Machine
     std::vector<RegId> registerIds, laneRegisters;
     std::vector<MCRegister> llvmRegisters;
     std::vector<const TargetRegisterClass *> llvmClasses;
-    LaneId secondBank = NO_LANE;
+
     std::vector<std::unique_ptr<Part[]>> parts;
     llvm::DenseMap<const TargetRegisterClass *, ClassId> coveringClasses;
     std::vector<ClassId> acceptedClasses;

@@ -1,5 +1,7 @@
 #include "llvm/session.h"
 
+#include "llvm/whole_wave.h"
+
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/WithColor.h>
 
@@ -139,10 +141,10 @@ bool Session::isWanted(const MachineFunction &function) const
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
                    const Phase *phase, Reading &reading)
 {
-    if (!reservedAreKnown || !reservedAreCurrent)
-        function.getRegInfo().freezeReservedRegs();
-    reservedAreKnown = true;
+    function.getRegInfo().freezeReservedRegs();
     Machine &machine = machineFor(function, false);
+    if (phase && machine.threadFiles & phase->files && !settings.observes())
+        reserveWholeWaveCopies(function, machine);
     ReadOptions options{ALL_FILES, nullptr, true, inputs.file || allocated.file || report.file};
     if (phase) {
         options.files = phase->files;
@@ -203,7 +205,7 @@ void Session::finishFunction()
     }
     json_decref(row);
     row = nullptr;
-    reservedAreKnown = reservedAreCurrent = false;
+    
 }
 
 bool Session::hasWork(const MachineFunction &function, const Phase &phase)

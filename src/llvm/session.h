@@ -41,9 +41,7 @@ class Session
     Allocator allocator{}; /* unless LLVM allocates */
     OwnedArena arena;      /* for one phase of one function */
     OwnedArena scratch;
-    /* Whether the function's reserved registers are known, and whether they have stayed the same
-     * since. On AMDGPU, finding them takes longer than allocating a small function. */
-    bool reservedAreKnown = false, reservedAreCurrent = false;
+
     double secondsSpent = 0; /* on the earlier phases of this function */
 
     /* Runs one step with `arena` and `scratch` able to report that memory ran out. */

@@ -1,87 +1,79 @@
-/* Spares an AMDGPU function LLVM's allocation of whole-wave registers if it has none. Setting that
- * allocator up takes longer than ralab's two phases together.
- *
- * A pass manager cannot skip passes, but machine passes do nothing to a function that is defined
- * elsewhere. So the function claims to be, from the first of these two passes to the second. */
-#include "llvm/passes.h"
+#include "llvm/whole_wave.h"
 
+#include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
-#include <llvm/CodeGen/MachineModuleInfo.h>
-#include <llvm/IR/Function.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
+#include <llvm/CodeGen/SlotIndexes.h>
 
 namespace ralab
 {
 namespace
 {
 
-using Linkage = llvm::GlobalValue::LinkageTypes;
-
-/* Registers for spilled SGPRs have just been made, so one of them would be the last. */
-bool needsWholeWaveRegisters(const MachineFunction &function, Machine &machine)
+/* One for each 32 spilled SGPRs is enough for either size of wave. */
+size_t countRegistersWanted(const llvm::MachineFrameInfo &frame)
 {
-    const MachineRegisterInfo &registers = function.getRegInfo();
-    unsigned count = registers.getNumVirtRegs();
-    if (count && !registers.getTargetRegisterInfo()
-                      ->getVRegFlagsOfReg(llvm::Register::index2VirtReg(count - 1), function)
-                      .empty())
-        return true;
-    return llvm::any_of(machine.execMask, [&](MCRegister mask) {
-        return llvm::any_of(registers.def_instructions(mask), [&](const MachineInstr &write) {
-            return machine.opcode(write.getOpcode()).role == Role::EnterWholeWave;
-        });
-    });
+    constexpr size_t BYTES_IN_A_REGISTER = 32 * sizeof(uint32_t);
+    size_t bytes = 0;
+    for (int object = 0; object < frame.getObjectIndexEnd(); object++)
+        if (frame.isSpillSlotObjectIndex(object))
+            bytes += frame.getObjectSize(object);
+    return llvm::divideCeil(bytes, BYTES_IN_A_REGISTER);
 }
-
-class GatePass : public llvm::FunctionPass
-{
-  public:
-    /* The one that opens the gate again is given the one that closed it. */
-    GatePass(Session &shared, GatePass *first) : FunctionPass(ID), session(shared), closer(first)
-    {
-    }
-
-    StringRef getPassName() const override
-    {
-        return closer ? "ralab: end of whole-wave allocation"
-                      : "ralab: skip needless whole-wave allocation";
-    }
-
-    void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
-    {
-        usage.addRequired<llvm::MachineModuleInfoWrapperPass>();
-        usage.setPreservesAll();
-    }
-
-    bool runOnFunction(llvm::Function &source) override
-    {
-        if (closer) {
-            source.setLinkage(closer->linkage);
-            return false;
-        }
-        linkage = source.getLinkage();
-        const MachineFunction *function =
-            getAnalysis<llvm::MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(source);
-        session.guarded([&] {
-            if (function &&
-                !needsWholeWaveRegisters(*function, session.machineFor(*function, false)))
-                source.setLinkage(Linkage::AvailableExternallyLinkage);
-        });
-        return false;
-    }
-
-  private:
-    static inline char ID;
-    Session &session;
-    const GatePass *closer;
-    Linkage linkage = Linkage::ExternalLinkage;
-};
 
 } // namespace
 
-std::pair<llvm::Pass *, llvm::Pass *> createWholeWaveGate(Session &session)
+void steerWholeWaveRegisters(MachineFunction &function, const Reading &reading,
+                             const Analyses &analyses)
 {
-    auto *first = new GatePass(session, nullptr);
-    return {first, new GatePass(session, first)};
+    const Machine &machine = *reading.machine;
+    const RegisterFile &file = machine.target.files[llvm::Log2_32(machine.threadFiles)];
+    ArrayRef masks(reading.masks.items, reading.masks.count);
+    size_t wanted = countRegistersWanted(function.getFrameInfo());
+    SmallVector<MCRegister> overwritten;
+    for (LaneId lane = std::min<LaneId>(machine.secondBank, file.first_lane + file.lane_count);
+         wanted && lane-- > file.first_lane;) {
+        MCRegister reg = machine.llvmRegister(machine.laneRegister(lane));
+        if (function.getRegInfo().isReserved(reg))
+            continue;
+        if (llvm::any_of(masks, [&](const uint32_t *mask) {
+                return MachineOperand::clobbersPhysReg(mask, reg);
+            }))
+            overwritten.push_back(reg);
+        else
+            wanted--;
+    }
+    if (wanted)
+        return;
+    
+    MachineBasicBlock &entry = function.front();
+    for (MCRegister reg : overwritten) {
+        if (function.getRegInfo().isPhysRegUsed(reg, true))
+            continue;
+        MachineInstr *mark = BuildMI(
+            entry, entry.begin(), llvm::DebugLoc(),
+            function.getSubtarget().getInstrInfo()->get(llvm::TargetOpcode::IMPLICIT_DEF), reg);
+        if (analyses.indexes)
+            analyses.indexes->insertMachineInstrInMaps(*mark);
+        if (analyses.intervals)
+            analyses.intervals->removeAllRegUnitsForPhysReg(reg);
+    }
+}
+
+void reserveWholeWaveCopies(MachineFunction &function, Machine &machine)
+{
+    MachineRegisterInfo &registers = function.getRegInfo();
+    for (MCRegister mask : machine.execMask) {
+        for (const MachineInstr &write : registers.def_instructions(mask)) {
+            const MachineInstr *copy = write.getNextNode();
+            if (machine.opcode(write.getOpcode()).role != Role::SaveAndRestoreThreads ||
+                !write.getOperand(1).isImm() || !copy || !copy->isCopy())
+                continue;
+            for (const MachineOperand &operand : copy->explicit_operands())
+                if (operand.getReg().isPhysical())
+                    registers.reserveReg(operand.getReg(), registers.getTargetRegisterInfo());
+        }
+    }
 }
 
 } // namespace ralab
