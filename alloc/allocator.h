@@ -50,6 +50,7 @@ typedef enum {
     STEP_KEEP_COPIES = 1 << 7,
     STEP_PARK = 1 << 8,
     STEP_PASSAGES = 1 << 9,
+    STEP_SINK = 1 << 10,
 } StepFlag;
 
 typedef struct {

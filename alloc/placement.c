@@ -55,10 +55,11 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
     };
     fill_in_physical_operands(&realizer);
     realizer_index_pieces(&realizer);
+    if (placement->sinks)
+        realizer_sink_definitions(&realizer);
     realizer_fill_used_pieces(&realizer);
-    for (FileId file = 0; realizer.transfers.count && file < function->target->file_count; file++)
-        if (liveness->files >> file & 1)
-            realizer.gaps[file] = gaps_build(liveness, file, realizer.scratch);
+    if (realizer.transfers.count)
+        realizer_find_gaps(&realizer);
     if (realizer.slot_needs.count)
         realizer_place_stores(&realizer);
     if (realizer.transfers.count)

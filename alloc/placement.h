@@ -29,6 +29,7 @@ typedef struct {
     RegId *registers;
     const bool *frameless; /* by block, or NULL: blocks that should not touch the stack */
     bool no_remat;
+    bool sinks; /* a definition may be put off until where its result would be moved */
 } Placement;
 
 /* Derives the edits: moves, reloads, rematerializations and primings where pieces start, spills by

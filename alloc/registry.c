@@ -25,6 +25,7 @@ static const AllocatorStep STEPS[] = {
     {"shrink-wrap", STEP_SHRINK_WRAP, "keep early exits free of callee-saved registers"},
     {"evict", STEP_EVICT, "take a register from cheaper values"},
     {"recolour", STEP_RECOLOUR, "change registers along the hottest remaining copies"},
+    {"sink", STEP_SINK, "compute a value where it is wanted instead of moving it there"},
     {"passages", STEP_PASSAGES,
      "one interval for a run of blocks that a value only passes through"},
     {"park", STEP_PARK, "keep spilled values in idle registers outside their class"},

@@ -91,6 +91,7 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
     Placement placement = {.registers =
                                arena_nones(problem->arena, RegId, function->operands.count),
                            .frameless = frame.frameless,
+                           .sinks = !(strategy->disabled_steps & (STEP_SINK | STEP_REMAT)),
                            .no_remat = strategy->disabled_steps & STEP_REMAT};
     Tables tables = {arena_array(scratch, ValueSegments, liveness->value_count),
                      arena_nones(scratch, uint32_t, function->blocks.count)};

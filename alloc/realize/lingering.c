@@ -8,11 +8,11 @@ enum {
     MOST_POINTS = 128
 };
 
-static bool is_clobbered(const Realizer *realizer, const Piece *piece, Point from)
+static bool is_clobbered(const Realizer *realizer, const Piece *piece)
 {
     const Function *function = realizer->function;
     const Value *value = &realizer->liveness->values[piece->value];
-    for (uint32_t step = from / 2; step < piece->from / 2; step++) {
+    for (uint32_t step = piece->from / 2; step < piece->to / 2; step++) {
         uint32_t instruction = realizer->liveness->steps[step].instruction;
         if (instruction == NONE || function->instructions.items[instruction].clobber == NO_CLOBBER)
             continue;
@@ -25,18 +25,31 @@ static bool is_clobbered(const Realizer *realizer, const Piece *piece, Point fro
     return false;
 }
 
-/* The latest piece that had the value in the same lane and block, or NONE. */
-static uint32_t last_stay(const Realizer *realizer, uint32_t index)
+bool realizer_is_idle(Realizer *realizer, const Piece *piece)
 {
-    const Piece *piece = &realizer->pieces[index];
-    Point start = block_start(realizer->liveness, block_of_point(realizer->liveness, piece->from));
-    uint32_t first = realizer->first_piece[piece->value];
-    for (uint32_t p = index; p-- > first && p + MOST_PIECES >= index;) {
+    const Value *value = &realizer->liveness->values[piece->value];
+    LaneId first_lane = realizer->function->target->files[value->file].first_lane;
+    return !is_clobbered(realizer, piece) &&
+           occupancy_is_free(realizer_lanes_of(realizer, value->file, PIECES_ALL),
+                             piece->lane - first_lane, value->lane_count, piece->from, piece->to);
+}
+
+uint32_t realizer_lingering_piece(Realizer *realizer, ValueId value, LaneId lane, Point until)
+{
+    const Liveness *liveness = realizer->liveness;
+    Point start = block_start(liveness, block_of_point(liveness, until - 1));
+    uint32_t first = realizer->first_piece[value];
+    uint32_t end = realizer_pieces_until(realizer, value, until - 1);
+    for (uint32_t p = end; p-- > first && p + MOST_PIECES >= end;) {
         const Piece *earlier = &realizer->pieces[p];
-        if (earlier->from < start)
+        if (earlier->from < start || !earlier->to)
             break;
-        if (earlier->lane == piece->lane)
-            return earlier->to + MOST_POINTS >= piece->from ? p : NONE;
+        if (earlier->lane != lane)
+            continue;
+        bool lingers = earlier->to < until && earlier->to + MOST_POINTS >= until &&
+                       !liveness->values[value].primed &&
+                       realizer_is_idle(realizer, &(Piece){value, earlier->to, until, lane});
+        return lingers ? p : NONE;
     }
     return NONE;
 }
@@ -52,20 +65,10 @@ static bool is_filled_anyway(const Realizer *realizer, uint32_t index)
 bool realizer_let_linger(Realizer *realizer, uint32_t index)
 {
     const Piece *piece = &realizer->pieces[index];
-    const Value *value = &realizer->liveness->values[piece->value];
-    uint32_t stay = last_stay(realizer, index);
-    if (stay == NONE || value->primed || !is_filled_anyway(realizer, stay))
+    uint32_t stay = realizer_lingering_piece(realizer, piece->value, piece->lane, piece->from);
+    if (stay == NONE || !is_filled_anyway(realizer, stay))
         return false;
-    Piece *earlier = &realizer->pieces[stay];
-    LaneId first_lane = realizer->function->target->files[value->file].first_lane;
-    if (is_clobbered(realizer, piece, earlier->to) ||
-        !occupancy_is_free(realizer_lanes_of(realizer, value->file, PIECES_ALL),
-                           piece->lane - first_lane, value->lane_count, earlier->to, piece->from))
-        return false;
-    earlier->to = piece->from;
-    for (uint32_t p = stay; p < index; p++)
-        if (realizer->reach[p] < piece->from)
-            realizer->reach[p] = piece->from;
+    realizer_set_end(realizer, stay, piece->from);
     realizer_require(realizer, stay);
     return true;
 }

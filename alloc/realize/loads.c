@@ -14,10 +14,7 @@ RegId remat_register_at(const Function *function, uint32_t instruction, LaneId l
     const Instruction *original = &function->instructions.items[instruction];
     const Operand *result =
         instruction_operands(function, original) + definition_of(function, original);
-    const RegisterClass *cls = &function->target->classes[result->cls];
-    if (!cls->shapes[0].consecutive)
-        return NO_REG;
-    return cls->shapes[0].at_base[lane - function->target->files[cls->file].first_lane];
+    return class_register_at(function->target, result->cls, lane);
 }
 
 RegId register_for_undefined(const Function *function, ClassId cls)

@@ -26,9 +26,12 @@ static void count_pending(const Round *round, const Transfer *transfer, int chan
         pending_in_slot(orderer, transfer->from.index)->reads += (uint32_t)change;
     if (transfer->to.kind == AT_SLOT)
         pending_in_slot(orderer, transfer->to.index)->writes += (uint32_t)change;
+    for (uint32_t lane = 0; lane < transfer->input_lanes; lane++)
+        orderer->pending_reads[transfer->input + lane] += (uint16_t)change;
     for (uint32_t lane = 0; lane < transfer->lane_count; lane++) {
         if (transfer->from.kind == AT_LANE)
             orderer->pending_reads[transfer->from.index + lane] += (uint16_t)change;
+
         if (transfer->to.kind == AT_LANE)
             orderer->pending_writes[transfer->to.index + lane] = change > 0 ? write : 0;
     }
@@ -41,7 +44,8 @@ static bool is_ready(const Round *round, const Transfer *transfer)
         return !pending_in_slot(round->orderer, transfer->to.index)->reads;
     for (uint32_t lane = transfer->to.index; lane < transfer->to.index + transfer->lane_count;
          lane++)
-        if (orderer->pending_reads[lane] > reads(transfer, lane))
+        if (orderer->pending_reads[lane] >
+            (reads(transfer, lane) || lane - transfer->input < transfer->input_lanes))
             return false;
     return true;
 }

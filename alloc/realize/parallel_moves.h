@@ -28,6 +28,10 @@ typedef struct {
     uint8_t lane_count, width;
     uint8_t source_width; /* unless 0: the width of the slot that is read, which may be greater */
     bool primed;
+    /* Lanes that a repeat reads though nothing is in them afterwards, or only its result. No other
+     * transfer may write them. */
+    uint8_t input_lanes;
+    LaneId input;
 } Transfer;
 
 /* Says which lanes of a file are taken, or hold primed values, at each point. It is only asked when

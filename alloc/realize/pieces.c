@@ -95,11 +95,7 @@ uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point,
 {
     const Piece *pieces = realizer->pieces;
     uint32_t first = realizer->first_piece[value];
-    uint32_t low = first;
-    uint32_t count = realizer->first_piece[value + 1] - first;
-    for (; count > 1; count -= count / 2)
-        low += pieces[low + count / 2].from <= point ? count / 2 : 0;
-    low += count && pieces[low].from <= point;
+    uint32_t low = realizer_pieces_until(realizer, value, point);
     uint32_t found = NONE;
     while (low-- > first && realizer->reach[low] > point) {
         if (pieces[low].to <= point)
@@ -111,6 +107,65 @@ uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point,
     return found;
 }
 
+LaneId realizer_first_lane(const Realizer *realizer, ValueId value)
+{
+    if (realizer->only_lane[value] != NO_LANE)
+        return realizer->only_lane[value];
+    uint32_t piece =
+        realizer_piece_at(realizer, value, birth_of(&realizer->liveness->values[value]), NO_LANE);
+    return piece == NONE ? NO_LANE : realizer->pieces[piece].lane;
+}
+
+void realizer_mark(Realizer *realizer, Piece piece, bool taken)
+{
+    const Value *value = &realizer->liveness->values[piece.value];
+    uint32_t lane = piece.lane - realizer->function->target->files[value->file].first_lane;
+    realizer_lanes_of(realizer, value->file, PIECES_ALL);
+    Occupancy *all = &realizer->occupancy[value->file][PIECES_ALL];
+    if (taken)
+        occupancy_take(all, lane, value->lane_count, piece.from, piece.to);
+    else
+        occupancy_release(all, lane, value->lane_count, piece.from, piece.to);
+}
+
+void realizer_set_end(Realizer *realizer, uint32_t index, Point to)
+{
+    Piece *piece = &realizer->pieces[index];
+    bool longer = to > piece->to;
+    realizer_mark(
+        realizer,
+        (Piece){piece->value, longer ? piece->to : to, longer ? to : piece->to, piece->lane},
+        longer);
+    piece->to = to;
+    for (uint32_t p = index; p < realizer->first_piece[piece->value + 1] && realizer->reach[p] < to;
+         p++)
+        realizer->reach[p] = to;
+}
+
+/* The entries that are left over become empty pieces in front. */
+void realizer_replace_pieces(Realizer *realizer, ValueId value, Piece *pieces, uint32_t count)
+{
+    sort_by_start(pieces, count, realizer->scratch);
+    uint32_t end = realizer->first_piece[value + 1];
+    Point reach = 0;
+    for (uint32_t p = realizer->first_piece[value]; p < end; p++) {
+        Piece piece = p + count < end ? (Piece){value, 0, 0, realizer->pieces[p].lane}
+                                      : pieces[p + count - end];
+        if (piece.to)
+            realizer_mark(realizer, piece, true);
+        realizer->pieces[p] = piece;
+        realizer->reach[p] = reach = piece.to > reach ? piece.to : reach;
+    }
+    realizer->only_lane[value] = NO_LANE;
+}
+
+void realizer_find_gaps(Realizer *realizer)
+{
+    for (FileId file = 0; file < realizer->function->target->file_count; file++)
+        if (realizer->liveness->files >> file & 1 && !realizer->gaps[file].edge_access)
+            realizer->gaps[file] = gaps_build(realizer->liveness, file, realizer->scratch);
+}
+
 /* Pieces that follow on in one lane are taken in one go. */
 static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy *occupancy,
                         LaneId first_lane)
@@ -118,7 +173,7 @@ static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy
     const Piece *pieces = realizer->pieces;
     for (uint32_t p = realizer->first_piece[v], end = realizer->first_piece[v + 1]; p < end; p++) {
         const Piece *first = &pieces[p];
-        if (!all && !realizer->required[p] && first->from % 2 == 0)
+        if (!first->to || (!all && !realizer->required[p] && first->from % 2 == 0))
             continue;
         while (p + 1 < end && (all || realizer->required[p + 1]) &&
                pieces[p + 1].from == pieces[p].to && pieces[p + 1].lane == first->lane)

@@ -4,6 +4,7 @@
 #include "alloc/placement.h"
 #include "alloc/realize/parallel_moves.h"
 #include "alloc/shared/gaps.h"
+#include "alloc/shared/survey.h"
 
 typedef enum {
     SITE_BEFORE_GAP, /* by step: ahead of the gap's own transfers */
@@ -49,7 +50,7 @@ typedef struct {
     /* Value v has pieces [first_piece[v], first_piece[v + 1]), sorted by their start. */
     Piece *pieces;
     uint32_t *first_piece;
-    Point *reach;      /* by piece: the latest end among the value's pieces up to it */
+    Point *reach;      /* by piece: at least the latest end among the value's pieces up to it */
     LaneId *only_lane; /* by value: its lane if it never leaves it, else NO_LANE */
     bool *required;    /* by piece: something reads it */
     IndexVec unfilled; /* required pieces whose sources are still to be found */
@@ -62,8 +63,39 @@ typedef struct {
 
 void realizer_index_pieces(Realizer *realizer);
 
+/* The end of the value's pieces that start by `point`. */
+static inline uint32_t realizer_pieces_until(const Realizer *realizer, ValueId value, Point point)
+{
+    uint32_t low = realizer->first_piece[value];
+    uint32_t count = realizer->first_piece[value + 1] - low;
+    for (; count > 1; count -= count / 2)
+        low += realizer->pieces[low + count / 2].from <= point ? count / 2 : 0;
+    return low + (count && realizer->pieces[low].from <= point);
+}
+
 /* A piece that has the value at `point`, in `lane` if there is one; or NONE. */
 uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point, LaneId lane);
+
+/* Where it is defined or merged, or NO_LANE if that is in memory. */
+LaneId realizer_first_lane(const Realizer *realizer, ValueId value);
+
+static inline LaneId realizer_lane_of_use(const Realizer *realizer, const Use *use)
+{
+    RegId reg = realizer->allocation.registers[use->operand];
+    return realizer->function->target->registers[reg].lanes[use->operand_lane];
+}
+
+/* Moves the end of a piece, later or back to where it was. */
+void realizer_set_end(Realizer *realizer, uint32_t index, Point to);
+
+/* Says whether these lanes count as taken, for realizer_is_idle. */
+void realizer_mark(Realizer *realizer, Piece piece, bool taken);
+
+/* There may be no more than the value had. */
+void realizer_replace_pieces(Realizer *realizer, ValueId value, Piece *pieces, uint32_t count);
+
+/* Builds `gaps`, unless that is done. */
+void realizer_find_gaps(Realizer *realizer);
 
 /* The lanes that these pieces took when it was first asked. */
 const Occupancy *realizer_lanes_of(Realizer *realizer, FileId file, PieceChoice choice);
@@ -86,7 +118,39 @@ void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId sha
 PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Location to, Location from,
                                       Site site);
 
+/* repeats.c */
+
+/* A value's definition, repeated just after the point `before`. */
+typedef struct {
+    ValueId value;
+    Point before;
+    LaneId to; /* NO_LANE for a slot */
+    Site site;
+} Repeat;
+
+static inline bool reads_a_value(const Liveness *liveness, uint32_t operand)
+{
+    return !(liveness->function->operands.items[operand].flags & OPERAND_DEF) &&
+           liveness->operand_lanes[operand] != NONE && operand_values(liveness, operand)[0] != NONE;
+}
+
+bool repeat_has_inputs(Realizer *realizer, const Repeat *repeat);
+
+/* Fills in the transfer's registers, and requires the pieces that it reads. */
+void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *transfer);
+
+/* sinking.c */
+
+void realizer_sink_definitions(Realizer *realizer);
+
 /* lingering.c */
+
+/* Whether no piece has these lanes over these points, and no clobber would destroy the value. */
+bool realizer_is_idle(Realizer *realizer, const Piece *piece);
+
+/* A recent piece of the block that has ended, but whose lane still holds the value until `until`;
+ * or NONE. */
+uint32_t realizer_lingering_piece(Realizer *realizer, ValueId value, LaneId lane, Point until);
 
 /* Fills a piece that starts in a gap without an edit, if its lanes still hold the value. */
 bool realizer_let_linger(Realizer *realizer, uint32_t index);
@@ -97,6 +161,9 @@ bool realizer_let_linger(Realizer *realizer, uint32_t index);
 void realizer_place_stores(Realizer *realizer);
 
 /* sites.c */
+
+/* Whether the edge takes so much of its source's flow that it is not worth a block of its own. */
+bool edge_is_worth_hoisting(const Function *function, const Edge *edge);
 
 /* Orders the transfers of each site into edits, which are left unsorted. */
 void realizer_emit(Realizer *realizer);

@@ -1,7 +1,6 @@
 #include "alloc/realize/realizer.h"
 #include "support/sort.h"
 
-/* An edge that takes this share of its source's frequency is not worth a block of its own. */
 static const double HOIST_SHARE = 0.8;
 
 enum {
@@ -27,7 +26,7 @@ static bool tail_has_clobber(const Realizer *realizer, uint32_t gap, uint32_t bl
 }
 
 /* Edges would overwrite each other's results if more than one moved into its source. */
-static bool is_worth_hoisting(const Function *function, const Edge *edge)
+bool edge_is_worth_hoisting(const Function *function, const Edge *edge)
 {
     const Block *source = &function->blocks.items[edge->from];
     const Edge *first = &function->edges.items[source->first_successor];
@@ -58,7 +57,7 @@ static bool can_hoist(Realizer *realizer, const uint64_t *entries, uint32_t coun
     for (uint32_t e = 0; e < count; e++) {
         const PlacedTransfer *placed = &realizer->transfers.items[(uint32_t)entries[e]];
         const Transfer *transfer = &placed->transfer;
-        if (transfer->to.kind != AT_LANE || transfer->primed ||
+        if (transfer->to.kind != AT_LANE || transfer->primed || transfer->input_lanes ||
             repeats_from_tail(realizer, transfer, gap) ||
             (transfer->from.kind == AT_LANE &&
              realizer->pieces[placed->source_piece].from > read_point(gap)) ||
@@ -86,8 +85,8 @@ static MoveSite locate(Realizer *realizer, const uint64_t *entries, uint32_t cou
     EdgeAccess access = gaps->edge_access[index];
     if (access == EDGE_AT_HEAD)
         site.place = gap_place(gaps, liveness->entry_step[edge->to] + 1);
-    else if (access == EDGE_AT_TAIL ||
-             (is_worth_hoisting(function, edge) && can_hoist(realizer, entries, count, edge->from)))
+    else if (access == EDGE_AT_TAIL || (edge_is_worth_hoisting(function, edge) &&
+                                        can_hoist(realizer, entries, count, edge->from)))
         site.place = gap_place(gaps, gap_last_of_block(gaps, edge->from));
     return site;
 }

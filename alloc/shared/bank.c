@@ -86,6 +86,9 @@ void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
     extract_lanes(bank, &survey->written, mask);
     mask_and(bank->unsaved, bank->usable, bank->words);
     mask_and_not(bank->unsaved, mask, bank->words);
+    /* What a call destroys is saved whether or not it is used. */
+    for (uint32_t c = 0; survey->clobbers.count && c < function->clobbers.count; c++)
+        mask_and(bank->unsaved, bank_survivor_mask(bank, c, 1, 1), bank->words);
     mask_copy(bank->free_of_charge, bank->usable, bank->words);
     mask_and_not(bank->free_of_charge, bank->unsaved, bank->words);
     measure_pressure(bank);

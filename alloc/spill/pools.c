@@ -119,7 +119,7 @@ Pools spiller_pools(Spiller *spiller)
     Pools pools = {0};
     if (spiller->bank->survey->clobbers.count)
         add_width_pools(spiller, &pools);
-    if (spiller->bank->peak_pressure > SMALLEST_POOL)
+    if (spiller->bank->peak_pressure > SMALLEST_POOL && !0)
         add_class_pools(spiller, &pools);
     Pool all = take_pool_of_all(spiller->bank, &pools);
     vec_push(spiller->scratch, &pools, all);

@@ -351,16 +351,16 @@ static bool sweep_block(Sweep *sweep, uint32_t first)
     return true;
 }
 
-bool spiller_relieve(Spiller *spiller, double budget)
+double spiller_relieve(Spiller *spiller, double budget)
 {
     Sweep sweep = {.spiller = spiller, .budget = budget};
     spiller->round++;
-    spiller->changes.count = 0;
+
     find_tight_bottlenecks(spiller);
     if (spiller->tight_before[spiller->bottlenecks.count].count == 0)
-        return true;
+        return 0;
     for (uint32_t b = 0; b < spiller->blocks.count; b++)
         if (!sweep_block(&sweep, spiller->blocks.items[b]))
-            return false;
-    return sweep.budget > 0;
+            return INFINITY;
+    return isinf(budget) ? 0 : budget - sweep.budget;
 }

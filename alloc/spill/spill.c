@@ -5,6 +5,9 @@
 /* A saved register also costs moves in and out, and a round of spilling costs a little less than it
  * seemed to. More than this undoes the discount for shrink-wrapping. */
 static const double ALLOWANCE = 1.15;
+/* Where spills are moves, those moves weigh as much as the save. Callers lose the register too, as
+ * LLVM does not tell them that it is restored. */
+static const double ALLOWANCE_IN_LANES = 3;
 
 /* The callee-saved lanes that the bottlenecks draw on as things stand, in whole registers. */
 static uint32_t saved_lanes_in_use(const Spiller *spiller)
@@ -22,18 +25,41 @@ static uint32_t saved_lanes_in_use(const Spiller *spiller)
     return bank_natives(spiller->bank, (uint32_t)most) * spiller->bank->file->lanes_per_native;
 }
 
-static void give_up_saved_registers(Spiller *spiller, uint32_t floor)
+static void undo_changes(Spiller *spiller, uint32_t kept)
 {
-    uint32_t step = spiller->bank->file->lanes_per_native;
+    while (spiller->changes.count > kept)
+        spiller_set_out(spiller, spiller->changes.items[--spiller->changes.count], false);
+}
+
+/* Nothing is given up unless that saves more than `overhead` in all. */
+static void give_up_saved_registers(Spiller *spiller, uint32_t floor, double overhead)
+{
+    const Bank *bank = spiller->bank;
+    double worth =
+        bank->save_price * (bank->file->spills_are_moves ? ALLOWANCE_IN_LANES : ALLOWANCE);
+    uint32_t saved_before = spiller->saved_lanes;
+    spiller->changes.count = 0;
     while (spiller->saved_lanes > floor) {
-        spiller->saved_lanes -= step;
-        if (spiller_relieve(spiller, ALLOWANCE * spiller->bank->save_price))
-            continue;
-        while (spiller->changes.count)
-            spiller_set_out(spiller, spiller->changes.items[--spiller->changes.count], false);
-        spiller->saved_lanes += step;
-        return;
+        uint32_t kept = spiller->changes.count;
+        spiller->saved_lanes -= bank->file->lanes_per_native;
+        double price = spiller_relieve(spiller, worth);
+        if (price >= worth) {
+            undo_changes(spiller, kept);
+            spiller->saved_lanes += bank->file->lanes_per_native;
+            break;
+        }
+        overhead -= worth - price;
     }
+    if (overhead > 0) {
+        undo_changes(spiller, 0);
+        spiller->saved_lanes = saved_before;
+    }
+}
+
+/* Slots that are lanes of another file take one of its registers, which has to be saved. */
+static double price_of_first_spill(const Bank *bank)
+{
+    return bank->file->spills_are_moves ? bank->weights->store + bank->weights->load : 0;
 }
 
 static bool fits_with_all_lanes(Spiller *spiller)
@@ -72,7 +98,7 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
     spiller->saved_lanes = saved_lanes_in_use(spiller);
 
     if (choose_saved)
-        give_up_saved_registers(spiller, floor);
+        give_up_saved_registers(spiller, floor, fits ? price_of_first_spill(spiller->bank) : 0);
 }
 
 Residency spill_decide(Bank *bank)

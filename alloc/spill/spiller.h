@@ -106,6 +106,7 @@ typedef struct {
     uint32_t *by_start, *first_starting;
     IndexVec blocks; /* the first bottleneck of each block that has any, hottest first */
     uint32_t saved_lanes;
+
     bool takes_all_saved; /* then what they relieve is no bottleneck */
     /* By bottleneck: how many before it are over their capacity, and their frequencies summed. */
     struct Tight {
@@ -113,7 +114,7 @@ typedef struct {
     } *tight_before;
     double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
     uint32_t round;
-    IndexVec changes;     /* stretches that went out in this round */
+    IndexVec changes;     /* stretches that went out, in order */
     double reloads_added; /* a running sum of marginal prices */
 
     IndexVec pending, active;
@@ -193,9 +194,9 @@ static inline uint32_t region_member(const Spiller *spiller, const Region *regio
 
 /* relieve.c */
 
-/* Takes stretches out until no bottleneck is over its capacity. It stops and fails if the price
- * would reach `budget`. */
-bool spiller_relieve(Spiller *spiller, double budget);
+/* Takes stretches out until no bottleneck is over its capacity. Under a finite budget it returns
+ * the price, and stops if that reaches the budget. */
+double spiller_relieve(Spiller *spiller, double budget);
 
 static inline int32_t bottleneck_excess(const Spiller *spiller, const Bottleneck *bottleneck)
 {

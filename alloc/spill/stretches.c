@@ -204,6 +204,7 @@ static void split_value(Builder *builder, ValueId v)
     SpillValue *record = &builder->spiller->values[v];
     bool global = liveness->first_interval[v + 1] - liveness->first_interval[v] > 1;
     price_value(builder, v);
+
     if (liveness->flow.loops.count && (global || v >= liveness->first_merge[0])) {
         mark_busy_loops(builder, v, liveness->values[v].step);
         for (uint32_t u = liveness->first_use[v]; global && u < liveness->first_use[v + 1]; u++)

@@ -146,6 +146,15 @@ bool class_has_register(const Target *target, ClassId cls, RegId reg);
 /* The member of `cls` on exactly these lanes, or NO_REG. */
 RegId class_register_on(const Target *target, ClassId cls, const LaneId *lanes);
 
+/* The member of `cls` on consecutive lanes from `base`, if its first shape has one; else NO_REG. */
+static inline RegId class_register_at(const Target *target, ClassId cls, LaneId base)
+{
+    const RegisterClass *members = &target->classes[cls];
+    return members->shapes[0].consecutive
+               ? members->shapes[0].at_base[base - target->files[members->file].first_lane]
+               : (RegId)NO_REG;
+}
+
 /* A copy that shares the target's tables, and has room for MAX_LANE_LISTS more registers. */
 Target *target_extensible_copy(const Target *target, Arena *arena);
 

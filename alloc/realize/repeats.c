@@ -1,0 +1,137 @@
+/* Which definitions can be repeated, and where a repeat finds its inputs. */
+#include "alloc/realize/realizer.h"
+
+static bool is_undefined(const Liveness *liveness, uint32_t operand)
+{
+    for (uint32_t lane = 0; lane < liveness->function->operands.items[operand].lane_count; lane++)
+        if (operand_values(liveness, operand)[lane] != NONE)
+            return false;
+    return true;
+}
+
+Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
+{
+    const Function *function = liveness->function;
+    const Value *definition = &liveness->values[value];
+    if (definition->operand == NONE)
+        return REMAT_NEVER;
+    const Instruction *instruction = step_instruction(liveness, definition->step);
+    if (!(instruction->flags & INSTRUCTION_REMAT) ||
+        function->operands.items[definition->operand].lane_count != definition->lane_count)
+        return REMAT_NEVER;
+    Rematerializable result = REMAT_ANYWHERE;
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        uint32_t index = instruction->first_operand + n;
+        const Operand *use = &function->operands.items[index];
+        if (index == definition->operand || liveness->operand_lanes[index] == NONE)
+            continue;
+        if (use->flags & OPERAND_PHYSICAL)
+            return REMAT_NEVER;
+        if (is_undefined(liveness, index)) {
+            const Operand *own = &function->operands.items[definition->operand];
+            if (use->tied == NOT_TIED ? own->flags & OPERAND_EARLY_CLOBBER : use->cls != own->cls)
+                return REMAT_NEVER;
+            continue;
+        }
+        if (use->tied != NOT_TIED ||
+            value_lanes(liveness, operand_values(liveness, index)[0]) != use->lane_count)
+            return REMAT_NEVER;
+        result = REMAT_WITH_INPUTS;
+    }
+    return result;
+}
+
+static RegId input_register(const Realizer *realizer, uint32_t operand, LaneId lane)
+{
+    return class_register_at(realizer->function->target,
+                             realizer->function->operands.items[operand].cls, lane);
+}
+
+static bool stays(const Repeat *repeat, const Piece *input)
+{
+    return repeat->site.kind == SITE_GAP && input->to > repeat->before + 1;
+}
+
+/* No other transfer of the site may write the lanes: the input stays, or the result goes there, or
+ * nothing comes after the edge. */
+static bool can_read(Realizer *realizer, const Repeat *repeat, uint32_t operand, const Piece *input)
+{
+    const Liveness *liveness = realizer->liveness;
+    const Value *result = &liveness->values[repeat->value];
+    const Value *read = &liveness->values[input->value];
+    if (input_register(realizer, operand, input->lane) == NO_REG)
+        return false;
+    if (stays(repeat, input))
+        return true;
+    if (read->file != result->file || read->primed || result->primed || repeat->to == NO_LANE)
+        return false;
+    if (input->lane == repeat->to)
+        return read->lane_count <= result->lane_count &&
+               !(realizer->function->operands.items[result->operand].flags & OPERAND_EARLY_CLOBBER);
+    if (repeat->site.kind != SITE_EDGE)
+        return false;
+    Point after = block_start(liveness, realizer->function->edges.items[repeat->site.index].to);
+    return realizer_is_idle(realizer, &(Piece){input->value, after, after + 1, input->lane});
+}
+
+/* One that stays is preferred, so that lengthening pieces never takes an answer away. */
+static uint32_t input_piece(Realizer *realizer, const Repeat *repeat, uint32_t operand)
+{
+    ValueId input = operand_values(realizer->liveness, operand)[0];
+    uint32_t found = NONE;
+    for (uint32_t p = realizer_pieces_until(realizer, input, repeat->before);
+         p-- > realizer->first_piece[input] && realizer->reach[p] > repeat->before;) {
+        const Piece *piece = &realizer->pieces[p];
+        if (piece->to <= repeat->before || !can_read(realizer, repeat, operand, piece))
+            continue;
+        if (stays(repeat, piece))
+            return p;
+        found = p;
+    }
+    return found;
+}
+
+bool repeat_has_inputs(Realizer *realizer, const Repeat *repeat)
+{
+    const Liveness *liveness = realizer->liveness;
+    const Instruction *instruction =
+        step_instruction(liveness, liveness->values[repeat->value].step);
+    uint32_t last_read = NONE;
+    for (uint32_t index = instruction->first_operand;
+         index < instruction->first_operand + instruction->operand_count; index++) {
+        if (!reads_a_value(liveness, index))
+            continue;
+        uint32_t piece = input_piece(realizer, repeat, index);
+        if (piece == NONE)
+            return false;
+        if (stays(repeat, &realizer->pieces[piece]))
+            continue;
+        if (last_read != NONE && last_read != piece)
+            return false;
+        last_read = piece;
+    }
+    return true;
+}
+
+void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *transfer)
+{
+    const Liveness *liveness = realizer->liveness;
+    const Instruction *instruction =
+        step_instruction(liveness, liveness->values[repeat->value].step);
+    transfer->first_register = realizer->allocation.remat_registers.count;
+    for (uint32_t index = instruction->first_operand;
+         index < instruction->first_operand + instruction->operand_count; index++) {
+        const Operand *operand = &realizer->function->operands.items[index];
+        RegId reg = operand->flags & OPERAND_PHYSICAL ? (RegId)operand->reg : NO_REG;
+        if (reads_a_value(liveness, index)) {
+            uint32_t piece = input_piece(realizer, repeat, index);
+            reg = input_register(realizer, index, realizer->pieces[piece].lane);
+            realizer_require(realizer, piece);
+            if (!stays(repeat, &realizer->pieces[piece])) {
+                transfer->input = realizer->pieces[piece].lane;
+                transfer->input_lanes = operand->lane_count;
+            }
+        }
+        vec_push(realizer->arena, &realizer->allocation.remat_registers, reg);
+    }
+}
