@@ -85,7 +85,7 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
     for (FileId file = 0; file < function->target->file_count; file++)
         if (liveness->files >> file & 1)
             bank_init(&banks[bank_count++], problem, &survey, file, strategy->disabled_steps);
-    Frame frame = {NULL, 1};
+    Frame frame = {NULL, 1, 1};
     if (bank_count && !(strategy->disabled_steps & STEP_SHRINK_WRAP))
         frame = frame_plan(banks, bank_count, scratch);
     Placement placement = {.registers =
@@ -97,7 +97,8 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
                      arena_nones(scratch, uint32_t, function->blocks.count)};
     for (Bank *bank = banks; bank < banks + bank_count; bank++) {
         bank->frameless = frame.frameless;
-        bank->save_price *= frame.frequency;
+        bank->save_price = frame.saves * price_of_spill(bank->weights, bank->file) +
+                           frame.restores * price_of_reload(bank->weights, bank->file);
         if (!colour_file(problem, bank, strategy, &tables, &placement, outcome))
             return;
     }

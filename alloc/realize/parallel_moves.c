@@ -256,6 +256,7 @@ static void gather(const Round *round, const Transfer *transfers, uint32_t count
 {
     MoveOrderer *orderer = round->orderer;
     orderer->pending.count = orderer->done.count = 0;
+    orderer->carried.edit_count = NONE;
     for (const Transfer *transfer = transfers; transfer < transfers + count; transfer++)
         if (transfer->to.kind != transfer->from.kind || transfer->to.index != transfer->from.index)
             vec_push(orderer->scratch, &orderer->pending, *transfer);

@@ -59,6 +59,11 @@ typedef struct {
     VEC(SlotTraffic) pending_in_slot;
     VEC(Transfer) pending, done;
     VEC(RegId) unprimed;
+    /* What a temporary holds, as long as no edit has followed the first `edit_count`. */
+    struct Carried {
+        Transfer transfer;
+        uint32_t base, edit_count;
+    } carried;
 } MoveOrderer;
 
 typedef struct {

@@ -63,9 +63,29 @@ static RegId widest_register_at(const Target *target, uint32_t lane)
     return widest;
 }
 
+/* One value often goes into the slots of several merges. */
+static bool is_still_carried(const Round *round, const Transfer *transfer)
+{
+    const struct Carried *carried = &round->orderer->carried;
+    const Transfer *last = &carried->transfer;
+    return carried->edit_count == round->orderer->allocation->edits.count &&
+           last->from.kind == transfer->from.kind && last->from.index == transfer->from.index &&
+           last->lane_count == transfer->lane_count &&
+           last->source_width == transfer->source_width &&
+           (last->source_width || last->width == transfer->width) &&
+           register_at(round, transfer, carried->base) != NO_REG;
+}
+
 void round_emit_through_temporary(const Round *round, const Transfer *transfer)
 {
     Allocation *allocation = round->orderer->allocation;
+    struct Carried *carried = &round->orderer->carried;
+    if (is_still_carried(round, transfer)) {
+        add_edit(round, EDIT_SPILL, NO_REG, register_at(round, transfer, carried->base),
+                 transfer->to.index);
+        carried->edit_count++;
+        return;
+    }
     uint32_t base = round->file->first_lane;
     bool primed = round_find_temporary(round, transfer, 0, &base) == TEMPORARY_PRIMED;
     round_pay_for(round, base, transfer->lane_count);
@@ -83,6 +103,7 @@ void round_emit_through_temporary(const Round *round, const Transfer *transfer)
     if (transfer->primed && transfer->from.kind == AT_REMAT)
         add_edit(round, EDIT_UNPRIME, allocation->edits.items[end_saved].to, NO_REG, NONE);
     add_edit(round, EDIT_SPILL, NO_REG, temporary, transfer->to.index);
+    *carried = (struct Carried){*transfer, base, allocation->edits.count};
     for (uint32_t e = first_saved; e < end_saved; e++)
         add_edit(round, EDIT_RELOAD, allocation->edits.items[e].from, NO_REG,
                  allocation->edits.items[e].slot);

@@ -74,7 +74,7 @@ void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
         .lane_count = lanes->lane_count,
         .words = bits_words(lanes->lane_count),
         .gaps = gaps_build(survey->liveness, file, problem->scratch),
-        .save_price = price_of_spill(weights, lanes) + price_of_reload(weights, lanes),
+
         .class_masks =
             arena_zeros(problem->scratch, const uint64_t *, function->target->class_count),
     };

@@ -44,6 +44,26 @@ static bool reaches_one_exit(const Function *function, uint32_t save, Arena *are
     return exits == 1;
 }
 
+/* A block that ends the function without a return, after a call, restores nothing. */
+static double share_that_returns(const Bank *bank)
+{
+    const Function *function = bank->function;
+    const uint32_t *clobber_index = bank->survey->clobber_index;
+    const uint32_t *entry_step = bank->liveness->entry_step;
+    double returning = 0;
+    double all = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const Block *block = &function->blocks.items[b];
+        if (block->successor_count || !flow_reaches(&bank->liveness->flow, b))
+            continue;
+        all += block->frequency;
+        if (block->no_edit_at_end == ALL_FILES ||
+            clobber_index[entry_step[b]] == clobber_index[entry_step[b + 1]])
+            returning += block->frequency;
+    }
+    return all > 0 ? returning / all : 1;
+}
+
 Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena)
 {
     const Function *function = banks->function;
@@ -58,9 +78,10 @@ Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena)
         save = flow->dominator[flow->loops.items[flow->loop_of[save]].header];
     if (save == NONE || function->blocks.items[save].frequency > WORTHWHILE ||
         !reaches_one_exit(function, save, arena))
-        return (Frame){NULL, 1};
+        return (Frame){NULL, 1, share_that_returns(banks)};
     bool *frameless = arena_array(arena, bool, function->blocks.count);
     for (uint32_t b = 0; b < function->blocks.count; b++)
         frameless[b] = !flow_dominates(flow, save, b);
-    return (Frame){frameless, function->blocks.items[save].frequency};
+    return (Frame){frameless, function->blocks.items[save].frequency,
+                   function->blocks.items[save].frequency};
 }

@@ -6,8 +6,8 @@
 #include "alloc/shared/bank.h"
 
 typedef struct {
-    const bool *frameless; /* by block; NULL if the prologue stays at the entry */
-    double frequency;      /* of the prologue */
+    const bool *frameless;  /* by block; NULL if the prologue stays at the entry */
+    double saves, restores; /* how often the prologue and the epilogue run */
 } Frame;
 
 Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena);

@@ -77,7 +77,8 @@ typedef struct {
     float store_at_definition;
     uint32_t out_count; /* of its stretches */
     uint32_t first_stretch, end_stretch;
-    float leaving; /* scratch: the price of storing it wherever it goes out */
+    ValueId partner; /* the latest merge with which it is expected to share a slot */
+    float leaving;   /* scratch: the price of storing it wherever it goes out */
 } SpillValue;
 
 /* Values that compete for some of the lanes. The last pool has all values. */

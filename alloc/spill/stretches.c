@@ -37,6 +37,7 @@ static void price_value(Builder *builder, ValueId v)
     const Value *value = &builder->liveness->values[v];
     SpillValue *prices = &builder->spiller->values[v];
     uint32_t natives = bank_natives(bank, value->lane_count);
+    prices->partner = NONE;
     double priming = value->primed ? bank->weights->move : 0;
     double remat = bank_remat_price(bank, v);
     prices->reload = (float)(price_of_reload(bank->weights, bank->file) * natives + priming);
@@ -228,15 +229,22 @@ static void split_value(Builder *builder, ValueId v)
         connect_blocks(builder, v);
 }
 
-static bool can_share_slot(const Builder *builder, ValueId merge, ValueId argument)
+/* The merges of one block are all live at once, so an argument shares with at most one of them. */
+static bool can_share_slot(Builder *builder, ValueId merge, ValueId argument)
 {
     const Liveness *liveness = builder->liveness;
-    return argument == merge ||
-           (builder->spiller->values[argument].store > 0 &&
-            liveness_interval_at(liveness, argument, read_point(liveness->values[merge].step)) ==
-                NONE &&
-            liveness_interval_at(liveness, merge, write_point(liveness->values[argument].step)) ==
-                NONE);
+    const Value *values = liveness->values;
+    ValueId *partner = &builder->spiller->values[argument].partner;
+    if (argument == merge)
+        return true;
+    if (builder->spiller->values[argument].store == 0 ||
+        values[argument].width != values[merge].width ||
+        (*partner != NONE && *partner != merge && values[*partner].step == values[merge].step) ||
+        liveness_interval_at(liveness, argument, read_point(values[merge].step)) != NONE ||
+        liveness_interval_at(liveness, merge, write_point(values[argument].step)) != NONE)
+        return false;
+    *partner = merge;
+    return true;
 }
 
 /* With a slot each, the argument is reloaded and the merge stored whatever the other does. */
@@ -307,6 +315,17 @@ static void hold_over_frozen_edges(Spiller *spiller)
     }
 }
 
+/* A store before the frame is set up would undo shrink-wrapping, and there is room there anyway. */
+static void hold_in_frameless_blocks(Spiller *spiller)
+{
+    const bool *frameless = spiller->bank->frameless;
+    for (Stretch *stretch = spiller->stretches.items;
+         stretch < spiller->stretches.items + spiller->stretches.count; stretch++)
+        stretch->stuck |= spiller->values[stretch->value].store > 0 &&
+                          stretch->from < stretch->to &&
+                          frameless[block_of_point(spiller->liveness, stretch->to - 1)];
+}
+
 static inline void join_region(Spiller *spiller, uint32_t index, Region *region)
 {
     Stretch *stretch = &spiller->stretches.items[index];
@@ -375,6 +394,8 @@ void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
     for (uint32_t n = 0; n < values->count; n++)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);
+    if (spiller->bank->frameless)
+        hold_in_frameless_blocks(spiller);
     if (builder.any_frozen)
         hold_over_frozen_edges(spiller);
     if (spiller->bank->disabled_steps & STEP_SPILL_CUT)
