@@ -7,8 +7,8 @@
 
 typedef struct {
     Colouring *colouring;
-    VEC(Interval) ranges; /* that a copy would be kept over */
-    uint32_t room;        /* the pressure up to which copies are kept */
+    VEC(Interval) ranges;         /* that a copy would be kept over */
+    uint32_t lanes, scarce_lanes; /* that may be used */
 } Keeper;
 
 static bool needs_copy(const Colouring *colouring, uint32_t index)
@@ -28,13 +28,27 @@ static bool needs_copy(const Colouring *colouring, uint32_t index)
     return true;
 }
 
-static bool has_room(const Keeper *keeper, Interval range, uint32_t lanes)
+/* The pressure up to which copies are kept for a side. Its class may run out before the file does.
+ */
+static uint32_t room_for(const Keeper *keeper, const Segment *side)
+{
+    const Colouring *colouring = keeper->colouring;
+    const uint64_t *scarce = colouring->residency->scarce;
+    uint32_t lanes = keeper->lanes;
+    if (mask_within(bundle_at(colouring, side->bundle)->allowed, scarce, colouring->words) &&
+        keeper->scarce_lanes < lanes)
+        lanes = keeper->scarce_lanes;
+    return lanes - lanes / 8;
+}
+
+static bool has_room(const Keeper *keeper, Interval range, const Segment *side)
 {
     const Bank *bank = keeper->colouring->bank;
+    uint32_t room = room_for(keeper, side);
     if (bank->survey->clobber_index[range.from / 2] != bank->survey->clobber_index[range.to / 2])
         return false;
     for (Point point = range.from; point < range.to; point++)
-        if (bank->pressure[point] + lanes > keeper->room)
+        if (bank->pressure[point] + side->lanes > room)
             return false;
     return true;
 }
@@ -121,7 +135,7 @@ static bool keep_round_loop(Keeper *keeper, uint32_t index)
          i < liveness->first_interval[side->value + 1]; i++) {
         if (!loop_has(&liveness->flow, loop, block_of_point(liveness, liveness->intervals[i].from)))
             continue;
-        if (!has_room(keeper, liveness->intervals[i], side->lanes))
+        if (!has_room(keeper, liveness->intervals[i], side))
             return false;
         vec_push(colouring->scratch, &keeper->ranges, liveness->intervals[i]);
     }
@@ -139,7 +153,7 @@ static void keep_since(Keeper *keeper, uint32_t earlier, uint32_t index)
     if (between.from >= between.to ||
         block_of_point(colouring->liveness, between.from) !=
             block_of_point(colouring->liveness, between.to) ||
-        !has_room(keeper, between, side->lanes))
+        !has_room(keeper, between, side))
         return;
     keeper->ranges.count = 0;
     vec_push(colouring->scratch, &keeper->ranges, between);
@@ -158,9 +172,10 @@ void bundles_keep_copies(Colouring *colouring)
 {
     const Liveness *liveness = colouring->liveness;
     Keeper keeper = {.colouring = colouring,
-                     .room = mask_count(colouring->bank->free_of_charge, colouring->words) +
-                             colouring->residency->saved_lanes};
-    keeper.room -= keeper.room / 8;
+                     .scarce_lanes = mask_count(colouring->residency->scarce, colouring->words),
+                     .lanes = mask_count(colouring->bank->free_of_charge, colouring->words) +
+                              colouring->residency->saved_lanes};
+
     Latest *latest = NULL;
     for (uint32_t s = 0, end = colouring->segments.count; s < end; s++) {
         if (!needs_copy(colouring, s))
