@@ -28,7 +28,8 @@ static void erase_unread_originals(Realizer *realizer)
 {
     const Liveness *liveness = realizer->liveness;
     for (ValueId v = 0; v < liveness->first_merge[0]; v++) {
-        if (realizer->only_lane[v] != NO_LANE && realizer->required[realizer->first_piece[v]])
+        if (!liveness->values[v].repeatable ||
+            (realizer->only_lane[v] != NO_LANE && realizer->required[realizer->first_piece[v]]))
             continue;
         if (value_rematerializable(liveness, v) == REMAT_NEVER || original_is_read(realizer, v))
             continue;

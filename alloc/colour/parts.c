@@ -25,8 +25,7 @@ static void free_lanes(const Parts *parts, uint32_t index, Point from, Point to,
     if (parts->only_bases)
         mask_and_at(allowed, parts->only_bases, -segment->offset, colouring->words);
     mask_copy(lanes, allowed, colouring->words);
-    for (int32_t part = 0; part < segment->lanes; part++)
-        occupancy_keep_free(&colouring->occupancy, lanes, part, from, to);
+    occupancy_keep_free(&colouring->occupancy, lanes, segment->lanes, from, to);
     FOR_EACH_LINK(l, colouring, index)
     {
         LaneId lane = segment_at(colouring, colouring->links.items[l].other)->lane;

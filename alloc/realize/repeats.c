@@ -13,11 +13,10 @@ Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
 {
     const Function *function = liveness->function;
     const Value *definition = &liveness->values[value];
-    if (definition->operand == NONE)
+    if (!definition->repeatable)
         return REMAT_NEVER;
     const Instruction *instruction = step_instruction(liveness, definition->step);
-    if (!(instruction->flags & INSTRUCTION_REMAT) ||
-        function->operands.items[definition->operand].lane_count != definition->lane_count)
+    if (function->operands.items[definition->operand].lane_count != definition->lane_count)
         return REMAT_NEVER;
     Rematerializable result = REMAT_ANYWHERE;
     for (uint32_t n = 0; n < instruction->operand_count; n++) {

@@ -211,7 +211,7 @@ void realizer_sink_definitions(Realizer *realizer)
         for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
             uint32_t index = liveness->values[merge].first_argument + nth;
             ValueId argument = liveness->arguments[index];
-            if (argument >= liveness->first_merge[0])
+            if (argument == NONE || !liveness->values[argument].repeatable)
                 continue;
             feeds[index] =
                 (Feed){merge, block_incoming(function, block, nth), first_feed[argument]};
@@ -220,7 +220,7 @@ void realizer_sink_definitions(Realizer *realizer)
     }
     bool *is_input = arena_zeros(realizer->scratch, bool, liveness->value_count);
     for (ValueId v = 0; v < liveness->first_merge[0]; v++)
-        if (is_moved(realizer, v, feeds, first_feed[v]) &&
+        if (liveness->values[v].repeatable && is_moved(realizer, v, feeds, first_feed[v]) &&
             value_rematerializable(liveness, v) == REMAT_WITH_INPUTS)
             try_to_sink(realizer, v, feeds, first_feed[v], is_input);
 }

@@ -2,30 +2,44 @@
 
 #include "alloc/shared/mask.h"
 
-void occupancy_keep_free(const Occupancy *occupancy, uint64_t *lanes, int32_t offset, Point from,
+static void keep_free_lanes(const Occupancy *occupancy, uint64_t *lanes, Point from, Point to)
+{
+    for (uint32_t w = 0; w < bits_words(occupancy->lane_count); w++) {
+        uint64_t left = lanes[w];
+        for (uint32_t word = from / 64; left && word <= (to - 1) / 64; word++) {
+            const uint64_t *row = occupancy_row(occupancy, word) + 64 * (size_t)w;
+            uint64_t points = points_in_word(word, from, to);
+            uint64_t used = occupancy_used_lanes(occupancy, word)[w];
+            left &= ~occupancy_full_lanes(occupancy, word)[w];
+            for (uint64_t doubtful = left & used; doubtful; doubtful &= doubtful - 1)
+                left &= ~(row[__builtin_ctzll(doubtful)] & points ? doubtful & -doubtful : 0);
+        }
+        lanes[w] = left;
+    }
+}
+
+void occupancy_keep_free(const Occupancy *occupancy, uint64_t *bases, uint32_t lanes, Point from,
                          Point to)
 {
-    uint32_t words = bits_words(occupancy->lane_count);
-    for (uint32_t word = from / 64; word <= (to - 1) / 64; word++)
-        mask_and_not_at(lanes, occupancy_full_lanes(occupancy, word), offset, words);
-    for (uint32_t w = 0; w < words; w++) {
-        int32_t first = 64 * (int32_t)w + offset;
-        for (uint32_t word = from / 64; lanes[w] && word <= (to - 1) / 64; word++) {
-            const uint64_t *row = occupancy_row(occupancy, word) + first;
-            uint64_t points = points_in_word(word, from, to);
-            uint64_t taken = 0;
-            for (uint64_t doubtful =
-                     lanes[w] & bits_window(occupancy_used_lanes(occupancy, word), words, first);
-                 doubtful; doubtful &= doubtful - 1)
-                taken |= row[__builtin_ctzll(doubtful)] & points ? doubtful & -doubtful : 0;
-            lanes[w] &= ~taken;
-        }
+    if (lanes == 1) {
+        keep_free_lanes(occupancy, bases, from, to);
+        return;
     }
+    uint32_t words = bits_words(occupancy->lane_count);
+    uint64_t covered[MASK_WORDS];
+    mask_copy(covered, bases, words);
+    for (uint32_t w = 0; w < words; w++)
+        for (int32_t lane = 1; lane < (int32_t)lanes; lane++)
+            covered[w] |= bits_window(bases, words, 64 * (int32_t)w - lane);
+    keep_free_lanes(occupancy, covered, from, to);
+    for (int32_t lane = 0; lane < (int32_t)lanes; lane++)
+        mask_and_at(bases, covered, lane, words);
 }
 
 static inline bool comes_before(const Patch *patch, uint32_t word, int32_t offset)
 {
-    return patch->word < word || (patch->word == word && patch->offset < offset);
+    return (int64_t)((uint64_t)patch->word << 32) + patch->offset <
+           (int64_t)((uint64_t)word << 32) + offset;
 }
 
 uint32_t footprint_seek(const Footprint *footprint, uint32_t start, uint32_t word, int32_t offset)

@@ -7,12 +7,9 @@
 /* The part of [from, to) that lies in `word`, which must hold some of it. */
 static inline uint64_t points_in_word(uint32_t word, Point from, Point to)
 {
-    uint64_t mask = ~(uint64_t)0;
-    if (from / 64 == word)
-        mask <<= from % 64;
-    if ((to - 1) / 64 == word)
-        mask &= ~(uint64_t)0 >> (63 - (to - 1) % 64);
-    return mask;
+    uint32_t before = from % 64 & -(uint32_t)(from / 64 == word);
+    uint32_t after = -to % 64 & -(uint32_t)((to - 1) / 64 == word);
+    return ~(uint64_t)0 << before & ~(uint64_t)0 >> after;
 }
 
 typedef struct {
@@ -97,8 +94,8 @@ static inline bool occupancy_has(const Occupancy *occupancy, uint32_t lane, Poin
     return occupancy_row(occupancy, point / 64)[lane] >> (point % 64) & 1;
 }
 
-/* Keeps in the mask the lanes l for which lane l + offset is free over [from, to). */
-void occupancy_keep_free(const Occupancy *occupancy, uint64_t *lanes, int32_t offset, Point from,
+/* Keeps the bases from which this many lanes are free over [from, to). */
+void occupancy_keep_free(const Occupancy *occupancy, uint64_t *bases, uint32_t lanes, Point from,
                          Point to);
 
 /* The points of one word at which a group needs the lane `offset` lanes from its base. */

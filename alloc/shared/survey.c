@@ -1,13 +1,5 @@
 #include "alloc/shared/survey.h"
 
-static inline bool asks_for_more(const Liveness *liveness, const Operand *operand, uint32_t index)
-{
-    ValueId first = operand_values(liveness, index)[0];
-    return operand->flags & (OPERAND_PHYSICAL | OPERAND_EARLY_CLOBBER) ||
-           operand->tied != NOT_TIED || first == NONE ||
-           (operand->lane_count > 1 && liveness->values[first].lane_count != operand->lane_count);
-}
-
 static bool has_early_clobber(const Operand *operands, uint32_t count)
 {
     for (uint32_t n = 0; n < count; n++)
@@ -16,66 +8,103 @@ static bool has_early_clobber(const Operand *operands, uint32_t count)
     return false;
 }
 
-static void survey_step(Survey *survey, const Liveness *liveness, uint32_t step, Arena *arena)
+static void add_demand(Survey *survey, uint32_t step, uint32_t index, Arena *arena)
 {
+    const Liveness *liveness = survey->liveness;
     const Function *function = liveness->function;
     const Instruction *instruction = step_instruction(liveness, step);
-    const Operand *operands = instruction_operands(function, instruction);
-    if (instruction->clobber != NO_CLOBBER)
-        vec_push(arena, &survey->clobbers, step);
-    if (instruction->flags & INSTRUCTION_NEEDS_FRAME)
-        vec_push(arena, &survey->frame_blocks, liveness->steps[step].block);
-    int early_clobber = -1;
-    for (uint32_t n = 0; n < instruction->operand_count; n++) {
-        uint32_t index = instruction->first_operand + n;
-        if (liveness->operand_lanes[index] == NONE || !asks_for_more(liveness, &operands[n], index))
+    const Operand *operand = &function->operands.items[index];
+    FileSurvey *file = &survey->files[operand_file(function->target, operand)];
+    const Demand *last = file->demands.count ? &file->demands.items[file->demands.count - 1] : NULL;
+    bool early_clobber = last && last->step == step
+                             ? last->beside_early_clobber
+                             : has_early_clobber(instruction_operands(function, instruction),
+                                                 instruction->operand_count);
+    survey->is_demand[index] = true;
+    vec_push(arena, &file->demands, {step, index, early_clobber});
+    for (uint32_t lane = 0; lane < operand->lane_count; lane++)
+        if (operand_values(liveness, index)[lane] != NONE)
+            survey->has_demand[operand_values(liveness, index)[lane]] = true;
+    if (operand->flags & OPERAND_DEF && operand->flags & OPERAND_PHYSICAL &&
+        !(instruction->flags & INSTRUCTION_LIVE_INS))
+        for (uint32_t lane = 0; lane < operand->lane_count; lane++)
+            lane_set_add(&survey->written, function->target->registers[operand->reg].lanes[lane]);
+}
+
+static inline uint32_t end_of_operands(const Instruction *instruction)
+{
+    return instruction->first_operand + instruction->operand_count;
+}
+
+/* One loop over the block's operands: a loop for each instruction would end unpredictably. */
+static void find_demands(Survey *survey, uint32_t block, Arena *arena)
+{
+    const Liveness *liveness = survey->liveness;
+    const Operand *operands = liveness->function->operands.items;
+    uint32_t class_count = liveness->function->target->class_count;
+    uint32_t step = liveness->entry_step[block] + 1;
+    uint32_t last = liveness->entry_step[block + 1] - 2;
+    if (step > last)
+        return;
+    uint32_t end = end_of_operands(step_instruction(liveness, last));
+    for (uint32_t index = step_instruction(liveness, step)->first_operand; index < end; index++) {
+        const Operand *operand = &operands[index];
+        if (liveness->operand_lanes[index] == NONE)
             continue;
-        if (early_clobber < 0)
-            early_clobber = has_early_clobber(operands, instruction->operand_count);
-        survey->is_demand[index] = true;
-        for (uint32_t lane = 0; lane < operands[n].lane_count; lane++)
-            if (operand_values(liveness, index)[lane] != NONE)
-                survey->has_demand[operand_values(liveness, index)[lane]] = true;
-        vec_push(arena, &survey->files[operand_file(function->target, &operands[n])].demands,
-                 {step, index, early_clobber});
-        if (operands[n].flags & OPERAND_DEF && operands[n].flags & OPERAND_PHYSICAL &&
-            !(instruction->flags & INSTRUCTION_LIVE_INS))
-            for (uint32_t lane = 0; lane < operands[n].lane_count; lane++)
-                lane_set_add(&survey->written,
-                             function->target->registers[operands[n].reg].lanes[lane]);
+        ValueId first = operand_values(liveness, index)[0];
+        survey->class_is_used[operand->cls < class_count ? operand->cls : class_count] = true;
+        bool asks_for_more = (operand->flags & (OPERAND_PHYSICAL | OPERAND_EARLY_CLOBBER)) |
+                             (operand->tied != NOT_TIED) | (first == NONE);
+        if (!asks_for_more &&
+            (operand->lane_count == 1 || liveness->values[first].lane_count == operand->lane_count))
+            continue;
+        while (end_of_operands(step_instruction(liveness, step)) <= index)
+            step++;
+        add_demand(survey, step, index, arena);
+    }
+}
+
+static void find_clobbers(Survey *survey, Arena *arena)
+{
+    const Liveness *liveness = survey->liveness;
+    for (uint32_t step = 0; step < liveness->step_count; step++) {
+        survey->clobber_index[step] = survey->clobbers.count;
+        if (liveness->steps[step].instruction == NONE)
+            continue;
+        if (step_instruction(liveness, step)->clobber != NO_CLOBBER)
+            vec_push(arena, &survey->clobbers, step);
+        if (step_instruction(liveness, step)->flags & INSTRUCTION_NEEDS_FRAME)
+            vec_push(arena, &survey->frame_blocks, liveness->steps[step].block);
+    }
+    uint32_t count = survey->clobber_index[liveness->step_count] = survey->clobbers.count;
+    survey->next_other_clobber = arena_array(arena, uint32_t, count);
+    for (uint32_t c = count; c-- > 0;) {
+        const uint32_t *steps = survey->clobbers.items;
+        bool same = c + 1 < count && step_instruction(liveness, steps[c])->clobber ==
+                                         step_instruction(liveness, steps[c + 1])->clobber;
+        survey->next_other_clobber[c] = same ? survey->next_other_clobber[c + 1] : c + 1;
     }
 }
 
 Survey file_survey_build(const Liveness *liveness, Arena *arena)
 {
+    const Function *function = liveness->function;
     Survey survey = {
         .liveness = liveness,
-        .is_demand = arena_zeros(arena, bool, liveness->function->operands.count),
+        .is_demand = arena_zeros(arena, bool, function->operands.count),
         .has_demand = arena_zeros(arena, bool, liveness->value_count),
-        .files_read = arena_zeros(arena, FileMask, liveness->step_count),
+        .class_is_used = arena_zeros(arena, bool, function->target->class_count + 1),
         .clobber_index = arena_array(arena, uint32_t, liveness->step_count + 1),
     };
-    for (uint32_t step = 0; step < liveness->step_count; step++) {
-        survey.clobber_index[step] = survey.clobbers.count;
-        if (liveness->steps[step].instruction != NONE)
-            survey_step(&survey, liveness, step, arena);
-    }
-    uint32_t count = survey.clobber_index[liveness->step_count] = survey.clobbers.count;
-    survey.next_other_clobber = arena_array(arena, uint32_t, count);
-    for (uint32_t c = count; c-- > 0;) {
-        const uint32_t *steps = survey.clobbers.items;
-        bool same = c + 1 < count && step_instruction(liveness, steps[c])->clobber ==
-                                         step_instruction(liveness, steps[c + 1])->clobber;
-        survey.next_other_clobber[c] = same ? survey.next_other_clobber[c + 1] : c + 1;
-    }
+    find_clobbers(&survey, arena);
+    for (uint32_t block = 0; block < function->blocks.count; block++)
+        find_demands(&survey, block, arena);
     for (FileId file = 0; file < MAX_FILES; file++)
         if (liveness->files >> file & 1)
             vec_reserve(arena, &survey.files[file].values, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++) {
         IndexVec *values = &survey.files[liveness->values[v].file].values;
         values->items[values->count++] = v;
-        for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++)
-            survey.files_read[liveness->uses[u].step] |= (FileMask)(1 << liveness->values[v].file);
     }
     return survey;
 }

@@ -77,18 +77,22 @@ static inline void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint3
 static void add_peaks(Spiller *spiller, const uint32_t *wanted, Point from, Point to,
                       Bottleneck anywhere)
 {
-    const FileMask *reads = spiller->bank->survey->files_read;
+    const Step *steps = spiller->liveness->steps;
     FileMask file = spiller->bank->gaps.file;
-    uint32_t block = block_of_point(spiller->liveness, from);
+    int32_t harmless = spiller->takes_all_saved ? anywhere.saveable : 0;
+    anywhere.frequency = bounded(step_frequency(spiller->liveness, from / 2));
+    vec_reserve(spiller->scratch, &spiller->bottlenecks, spiller->bottlenecks.count + to - from);
+    Bottleneck *next = spiller->bottlenecks.items + spiller->bottlenecks.count;
     uint32_t peak = 0;
+    /* Every point is written and few are kept, as branches here are unpredictable. */
     for (Point point = from; point < to; point++) {
-        if (wanted[point] <= peak && (point % 2 || !(reads[point / 2] & file)))
-            continue;
-        peak = wanted[point];
-        add_bottleneck(
-            spiller, (Bottleneck){point, anywhere.excess + (int32_t)peak, anywhere.saveable, 0, 0},
-            block);
+        bool counts = (wanted[point] > peak) | (~point & ((steps[point / 2].reads & file) != 0));
+        peak = counts ? wanted[point] : peak;
+        *next = (Bottleneck){point, anywhere.excess + (int32_t)peak, anywhere.saveable,
+                             anywhere.frequency, 0};
+        next += counts & (next->excess > harmless);
     }
+    spiller->bottlenecks.count = (uint32_t)(next - spiller->bottlenecks.items);
 }
 
 /* A call may define a register that its clobber keeps, as it does the return address. */
@@ -125,7 +129,7 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
             Point stop = c < clobbers->count && write_point(clobbers->items[c]) < end
                              ? write_point(clobbers->items[c])
                              : end;
-            if (crowded)
+            if (crowded && point < stop)
                 add_peaks(spiller, wanted.at_point, point, stop, anywhere);
             point = stop;
             if (stop == end)
@@ -150,13 +154,11 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
 const uint32_t *spiller_count_bottlenecks(const Spiller *spiller)
 {
     uint32_t points = 2 * spiller->liveness->step_count;
-    uint32_t *before = arena_array(spiller->scratch, uint32_t, points + 1);
-    Point point = 0;
-    for (uint32_t b = 0; b < spiller->bottlenecks.count; b++)
-        for (; point <= spiller->bottlenecks.items[b].point; point++)
-            before[point] = b;
-    for (; point <= points; point++)
-        before[point] = spiller->bottlenecks.count;
+    uint32_t *before = arena_zeros(spiller->scratch, uint32_t, points + 1);
+    for (uint32_t b = 0, count = spiller->bottlenecks.count; b < count; b++)
+        before[spiller->bottlenecks.items[b].point + 1]++;
+    for (uint32_t point = 1, sum = 0; point <= points; point++)
+        sum = before[point] += sum;
     return before;
 }
 
@@ -183,6 +185,9 @@ void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t
 {
     Arena *scratch = spiller->scratch;
     uint32_t count = spiller->bottlenecks.count;
+    /* A stretch after the last bottleneck starts at this one. */
+    vec_reserve(scratch, &spiller->bottlenecks, count + 1);
+    spiller->bottlenecks.items[count] = (Bottleneck){0};
     uint32_t *starting = spiller->first_starting = arena_zeros(scratch, uint32_t, count + 1);
     spiller->relief = arena_zeros(scratch, int32_t, count + 1);
     spiller->tight_before = arena_array(scratch, struct Tight, count + 1);

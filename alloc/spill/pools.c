@@ -34,7 +34,7 @@ static void add_width_pools(Spiller *spiller, Pools *pools)
 
 typedef struct {
     const uint64_t *lanes; /* NULL unless they can run short */
-    uint16_t count;        /* 0 until it is known */
+    uint16_t count;
 } Coverage;
 
 static const uint64_t *pool_of_lanes(Spiller *spiller, Pools *pools, const uint64_t *lanes)
@@ -70,12 +70,21 @@ static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
     return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
 }
 
-static void add_class_pools(Spiller *spiller, Pools *pools)
+static Coverage *add_class_pools(Spiller *spiller, Pools *pools)
+{
+    const Bank *bank = spiller->bank;
+    const Target *target = bank->function->target;
+    Coverage *of_class = arena_array(spiller->scratch, Coverage, target->class_count);
+    for (ClassId cls = 0; cls < target->class_count; cls++)
+        if (bank->survey->class_is_used[cls] && target->classes[cls].file == bank->id)
+            of_class[cls] = coverage_of(spiller, pools, cls);
+    return of_class;
+}
+
+static void confine_values(Spiller *spiller, const Coverage *of_class)
 {
     const Liveness *liveness = spiller->liveness;
     const Bank *bank = spiller->bank;
-    Coverage *of_class =
-        arena_zeros(spiller->scratch, Coverage, bank->function->target->class_count);
     spiller->confinement = arena_array(spiller->scratch, const uint64_t *, liveness->value_count);
     for (uint32_t n = 0; n < bank->work->values.count; n++) {
         ValueId v = bank->work->values.items[n];
@@ -84,12 +93,9 @@ static void add_class_pools(Spiller *spiller, Pools *pools)
             uint32_t index = u < liveness->first_use[v + 1] ? liveness->uses[u].operand
                                                             : liveness->values[v].operand;
             const Operand *operand = index == NONE ? NULL : &bank->function->operands.items[index];
-            if (!operand || operand->cls == NO_CLASS ||
-                operand->lane_count != liveness->values[v].lane_count)
-                continue;
-            if (!of_class[operand->cls].count)
-                of_class[operand->cls] = coverage_of(spiller, pools, operand->cls);
-            if (of_class[operand->cls].count < narrowest.count)
+            if (operand && operand->cls != NO_CLASS &&
+                operand->lane_count == liveness->values[v].lane_count &&
+                of_class[operand->cls].count < narrowest.count)
                 narrowest = of_class[operand->cls];
         }
         spiller->confinement[v] = narrowest.lanes;
@@ -119,9 +125,11 @@ Pools spiller_pools(Spiller *spiller)
     Pools pools = {0};
     if (spiller->bank->survey->clobbers.count)
         add_width_pools(spiller, &pools);
-    if (spiller->bank->peak_pressure > SMALLEST_POOL && !0)
-        add_class_pools(spiller, &pools);
+    const Coverage *of_class =
+        spiller->bank->peak_pressure > SMALLEST_POOL ? add_class_pools(spiller, &pools) : NULL;
     Pool all = take_pool_of_all(spiller->bank, &pools);
+    if (of_class && pools.count && pools.items[pools.count - 1].confined)
+        confine_values(spiller, of_class);
     vec_push(spiller->scratch, &pools, all);
     return pools;
 }

@@ -59,11 +59,9 @@ static inline double relief_of(const Spiller *spiller, const Stretch *stretch, u
     const struct Tight *first =
         &spiller->tight_before[stretch->is_passage ? stretch->first_bottleneck : at];
     const struct Tight *end = &spiller->tight_before[stretch->end_bottleneck];
-    if (end->count <= first->count)
-        return 0;
-    double frequency = spiller->bottlenecks.items[at].frequency;
-    return stretch->is_passage ? greater(end->frequency - first->frequency, 1e-9 * frequency)
-                               : (end->count - first->count) * frequency;
+    double as_here = (end->count - first->count) * spiller->bottlenecks.items[at].frequency;
+    return stretch->is_passage ? greater(end->frequency - first->frequency, 1e-9 * as_here)
+                               : as_here;
 }
 
 static double relief_if_out(const Spiller *spiller, const Stretch *stretch)

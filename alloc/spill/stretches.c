@@ -326,40 +326,47 @@ static void hold_in_frameless_blocks(Spiller *spiller)
                           frameless[block_of_point(spiller->liveness, stretch->to - 1)];
 }
 
-static inline void join_region(Spiller *spiller, uint32_t index, Region *region)
+static inline uint32_t root_of(uint32_t *parent, uint32_t stretch)
 {
-    Stretch *stretch = &spiller->stretches.items[index];
-    if (stretch->region != NONE)
-        return;
-    stretch->region = spiller->regions.count;
-    stretch->position = region->count;
-    spiller->region_members[region->first + region->count++] = index;
+    while (parent[stretch] != stretch)
+        stretch = parent[stretch] = parent[parent[stretch]];
+    return stretch;
 }
 
+/* A region's root is its first stretch, so every stretch comes after its parent. */
 static void find_regions(Spiller *spiller)
 {
-    const Arc *arcs = spiller->arcs.items;
-    spiller->region_members = arena_array(spiller->scratch, uint32_t, spiller->stretches.count);
-    uint32_t used = 0;
-    for (uint32_t s = 0; s < spiller->stretches.count; s++) {
-        if (spiller->stretches.items[s].region != NONE ||
-            spiller->stretches.items[s].first_out == NONE)
-            continue;
-        Region region = {.first = used};
-        join_region(spiller, s, &region);
-        for (uint32_t next = 0; next < region.count; next++) {
-            const Stretch *stretch =
-                &spiller->stretches.items[region_member(spiller, &region, next)];
-            for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
-                join_region(spiller, arcs[a].to, &region);
-            for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
-                join_region(spiller, arcs[a].from, &region);
-        }
-        used += region.count;
-        vec_push(spiller->scratch, &spiller->regions, region);
+    Stretch *stretches = spiller->stretches.items;
+    Arc *end = spiller->arcs.items + spiller->arcs.count;
+    uint32_t count = spiller->stretches.count;
+    uint32_t *parent = spiller->region_members = arena_array(spiller->scratch, uint32_t, count);
+    for (uint32_t s = 0; s < count; s++)
+        parent[s] = s;
+    for (const Arc *arc = spiller->arcs.items; arc < end; arc++) {
+        uint32_t a = root_of(parent, arc->from);
+        uint32_t b = root_of(parent, arc->to);
+        parent[a > b ? a : b] = a > b ? b : a;
     }
-    for (Arc *arc = spiller->arcs.items; arc < spiller->arcs.items + spiller->arcs.count; arc++)
-        arc->to_position = spiller->stretches.items[arc->to].position;
+    for (uint32_t s = 0; s < count; s++) {
+        Stretch *stretch = &stretches[s];
+        if ((stretch->first_in & stretch->first_out) == NONE)
+            continue;
+        if (parent[s] == s) {
+            stretch->region = spiller->regions.count;
+            vec_push(spiller->scratch, &spiller->regions, {0});
+        }
+        stretch->region = stretches[parent[s]].region;
+        stretch->position = spiller->regions.items[stretch->region].count++;
+    }
+    for (uint32_t r = 1; r < spiller->regions.count; r++)
+        spiller->regions.items[r].first =
+            spiller->regions.items[r - 1].first + spiller->regions.items[r - 1].count;
+    for (uint32_t s = 0; s < count; s++)
+        if (stretches[s].region != NONE)
+            spiller->region_members[spiller->regions.items[stretches[s].region].first +
+                                    stretches[s].position] = s;
+    for (Arc *arc = spiller->arcs.items; arc < end; arc++)
+        arc->to_position = stretches[arc->to].position;
 }
 
 void spiller_build_stretches(Spiller *spiller, const IndexVec *values)

@@ -194,7 +194,8 @@ static inline NodeId *add_operand_nodes(Builder *builder, uint32_t index, const 
     return nodes->items + first;
 }
 
-static inline void number_definition(Builder *builder, uint32_t step, uint32_t index)
+static inline void number_definition(Builder *builder, uint32_t step, uint32_t index,
+                                     bool repeatable)
 {
     const Operand *operand = &builder->function->operands.items[index];
     NodeId *nodes = add_operand_nodes(builder, index, operand);
@@ -205,6 +206,7 @@ static inline void number_definition(Builder *builder, uint32_t step, uint32_t i
         NodeId id = nodes[lane] = add_node(builder, step, index);
         builder->graph.nodes.items[id].operand_lane = (uint8_t)lane;
         builder->graph.nodes.items[id].primed = primed;
+        builder->graph.nodes.items[id].repeatable = repeatable;
         vec_push(builder->arena, &builder->graph.defined, id);
         if (lane && (primed || builder->grouping == LANES_JOINED))
             link_lanes(builder, id - 1, id);
@@ -239,7 +241,7 @@ static void number_ordinary(Builder *builder, const Instruction *instruction, ui
     for (uint32_t index = first_definition; index < end_definition; index++)
         if (operands[index].flags & OPERAND_DEF &&
             !is_reserved(builder->function, &operands[index]))
-            number_definition(builder, step, index);
+            number_definition(builder, step, index, instruction->flags & INSTRUCTION_REMAT);
 }
 
 static void number_block(Builder *builder, uint32_t b)
@@ -249,7 +251,7 @@ static void number_block(Builder *builder, uint32_t b)
     Liveness *liveness = builder->liveness;
     builder->block = b;
     liveness->entry_step[b] = liveness->step_count;
-    liveness->steps[liveness->step_count++] = (Step){NONE, b, 0};
+    liveness->steps[liveness->step_count++] = (Step){.instruction = NONE, .block = b};
     FileMask frozen = ALL_FILES;
     uint32_t end = block->first_instruction + block->instruction_count;
     for (uint32_t i = block->first_instruction; i < end; i++) {
@@ -265,11 +267,11 @@ static void number_block(Builder *builder, uint32_t b)
             continue;
         }
         number_ordinary(builder, instruction, liveness->step_count);
-        liveness->steps[liveness->step_count++] = (Step){i, b, (FileMask)~frozen};
+        liveness->steps[liveness->step_count++] = (Step){i, b, (FileMask)~frozen, 0};
         frozen = ALL_FILES;
     }
     liveness->steps[liveness->step_count++] =
-        (Step){NONE, b, (FileMask) ~(frozen & block->no_edit_at_end)};
+        (Step){NONE, b, (FileMask) ~(frozen & block->no_edit_at_end), 0};
 }
 
 static uint32_t nth_predecessor(const Function *function, uint32_t block, uint32_t nth)

@@ -21,7 +21,7 @@ typedef struct {
     uint8_t operand_lane;
     uint8_t width; /* 0 until something reads it */
     FileId file;
-    bool primed;
+    bool primed, repeatable;
 } Node;
 
 /* An operand of an ordinary instruction that reads lanes which are not reserved. */

@@ -131,6 +131,7 @@ static void mark_reads(Pruner *pruner)
         FileId file = operand_file(function->target, use);
         NodeId *lanes = graph->operand_nodes.items + read->first_lane;
         graph->files_read |= (FileMask)(1 << file);
+        graph->liveness->steps[read->step].reads |= (FileMask)(1 << file);
         for (uint32_t lane = 0; lane < use->lane_count; lane++) {
             lanes[lane] = resolve(nodes, lanes[lane]);
             note_read(pruner, lanes[lane], width, file, use->flags & OPERAND_PRIMED);

@@ -9,8 +9,8 @@ static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head
     const Node *node = &nodes[head];
     Value *value = &liveness->values[id];
     *value =
-        (Value){node->step, node->operand, node->first_argument, NO_CLASS,    node->operand_lane,
-                0,          node->width,   node->file,           node->primed};
+        (Value){node->step, node->operand, node->first_argument, NO_CLASS,     node->operand_lane,
+                0,          node->width,   node->file,           node->primed, node->repeatable};
     for (NodeId lane = head; lane; lane = nodes[lane].next) {
         value_of_node[lane] = id;
         value->lane_count++;

@@ -22,6 +22,7 @@ typedef struct {
     uint32_t instruction; /* NONE for an entry or exit step */
     uint32_t block;
     FileMask editable; /* files that may be edited in the gap before it; none for an entry step */
+    FileMask reads;    /* files in which it reads a lane that is not reserved */
 } Step;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     uint8_t width; /* the most that any use reads, through merges too */
     FileId file;
     bool primed;
+    bool repeatable; /* its instruction has a flag of INSTRUCTION_REMAT */
 } Value;
 
 /* One reading of a value by an operand, from lane `operand_lane` of that operand on. */
