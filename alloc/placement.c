@@ -54,6 +54,7 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
         .allocation = {.registers = placement->registers,
                        .erased = arena_zeros(problem->arena, bool, function->instructions.count)},
     };
+    memcpy(realizer.gaps, placement->gaps, sizeof realizer.gaps);
     fill_in_physical_operands(&realizer);
     realizer_index_pieces(&realizer);
     if (placement->sinks)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "alloc/allocator.h"
+#include "alloc/shared/gaps.h"
 
 /* A value occupies the lanes from `lane` on over the points [from, to) of one block.
  *
@@ -28,6 +29,7 @@ typedef struct {
      * in its register at its point. A physical operand may be left NO_REG. */
     RegId *registers;
     const bool *frameless; /* by block, or NULL: blocks that should not touch the stack */
+    Gaps gaps[MAX_FILES];  /* where the allocator has built them; else zeros */
     bool no_remat;
     bool sinks; /* a definition may be put off until where its result would be moved */
 } Placement;

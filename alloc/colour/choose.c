@@ -148,29 +148,47 @@ static LaneId lane_of_dying_input(const Colouring *colouring, Point birth)
     return NO_LANE;
 }
 
-LaneId lane_for_short_result(Colouring *colouring, Point from, Point to, const uint64_t *lanes)
+/* The points of a short range, in its first and its last word. */
+typedef struct {
+    const uint64_t *first_row, *last_row;
+    uint64_t first_points, last_points;
+} ShortRange;
+
+static inline bool short_range_fits(const ShortRange *range, uint64_t base, uint32_t lanes)
 {
-    const uint64_t *first_row = occupancy_row(&colouring->occupancy, from / 64);
-    const uint64_t *last_row = occupancy_row(&colouring->occupancy, (to - 1) / 64);
-    uint64_t first_points = points_in_word(from / 64, from, to);
-    uint64_t last_points = points_in_word((to - 1) / 64, from, to);
-    LaneId lane =
-        colouring->bank->file->sets_occupancy ? NO_LANE : lane_of_dying_input(colouring, from);
-    if (lane != NO_LANE && !((first_row[lane] & first_points) | (last_row[lane] & last_points)) &&
-        bits_has(lanes, lane) && bits_has(colouring->bank->free_of_charge, lane) &&
+    do
+        if ((range->first_row[base] & range->first_points) |
+            (range->last_row[base] & range->last_points))
+            return false;
+    while (base++, --lanes);
+    return true;
+}
+
+LaneId base_for_short_result(Colouring *colouring, Point from, Point to, uint32_t lanes,
+                             const uint64_t *bases)
+{
+    const Occupancy *occupancy = &colouring->occupancy;
+    ShortRange range = {
+        occupancy_row(occupancy, from / 64), occupancy_row(occupancy, (to - 1) / 64),
+        points_in_word(from / 64, from, to), points_in_word((to - 1) / 64, from, to)};
+    LaneId lane = colouring->bank->file->sets_occupancy || lanes > 1
+                      ? NO_LANE
+                      : lane_of_dying_input(colouring, from);
+    if (lane != NO_LANE && short_range_fits(&range, lane, 1) && bits_has(bases, lane) &&
+        bits_has(colouring->bank->free_of_charge, lane) &&
         !bits_has(colouring->residency->scarce, lane))
         return lane;
     LaneId unopened = NO_LANE;
     uint64_t likely[MASK_WORDS];
-    mask_copy(likely, lanes, colouring->words);
-    mask_and_not(likely, occupancy_full_lanes(&colouring->occupancy, from / 64), colouring->words);
-    FOR_EACH_PREFERRED(next, colouring, likely)
+    mask_copy(likely, bases, colouring->words);
+    mask_and_not(likely, occupancy_full_lanes(occupancy, from / 64), colouring->words);
+    FOR_EACH_PREFERRED(base, colouring, likely)
     {
-        if ((first_row[next] & first_points) | (last_row[next] & last_points))
+        if (!short_range_fits(&range, base, lanes))
             continue;
-        if (!bits_has(colouring->unopened, (uint32_t)next))
-            return (LaneId)next;
-        unopened = unopened == NO_LANE ? (LaneId)next : unopened;
+        if (!bits_has(colouring->unopened, (uint32_t)base))
+            return (LaneId)base;
+        unopened = unopened == NO_LANE ? (LaneId)base : unopened;
     }
     return unopened;
 }
@@ -190,9 +208,9 @@ LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *ba
     if (base != NO_LANE)
         return base;
     const Segment *only = segment_at(colouring, bundle->first);
-    if (bundle->count == 1 && only->lanes == 1 && only->flags & SEGMENT_DEFINES &&
+    if (bundle->count == 1 && only->flags & SEGMENT_DEFINES &&
         only->to - only->from <= SHORT_POINTS)
-        return lane_for_short_result(colouring, only->from, only->to, bases);
+        return base_for_short_result(colouring, only->from, only->to, only->lanes, bases);
     return first_free_base(colouring, bundle_footprint(colouring, index), bases);
 }
 

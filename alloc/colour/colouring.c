@@ -96,6 +96,7 @@ void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *out
     Tables tables = {arena_array(scratch, ValueSegments, liveness->value_count),
                      arena_nones(scratch, uint32_t, function->blocks.count)};
     for (Bank *bank = banks; bank < banks + bank_count; bank++) {
+        placement.gaps[bank->id] = bank->gaps;
         bank->frameless = frame.frameless;
         bank->save_price = frame.saves * price_of_spill(bank->weights, bank->file) +
                            frame.restores * price_of_reload(bank->weights, bank->file);

@@ -87,6 +87,7 @@ typedef struct {
     ValueId value;
     Point from, to;
     LaneId lane; /* NO_LANE before its turn, and once it is adopted */
+    uint8_t lanes;
 } Loose;
 
 /* What survives from one attempt at colouring a file to the next. */
@@ -122,10 +123,10 @@ typedef struct {
     VEC(Link) links;
     VEC(Bundle) bundles;
     IndexVec emptied; /* bundles whose entries can be used again */
-    VEC(Loose) loose; /* in program order */
+    VEC(Loose) loose;
     uint32_t next_loose;
 
-    uint32_t loose_rank; /* less its start */
+    uint32_t loose_lanes, loose_rank; /* of the last one in hand; the rank is less its start */
     ValueSegments *of_value;
     uint8_t *shape_of; /* by operand: one more than the shape of one with side segments, else 0 */
     VEC(Demand) outliers; /* plain uses that get a side segment all the same */
@@ -203,9 +204,11 @@ bool loose_admit(Colouring *colouring, ValueId value, const uint64_t *allowed);
 /* Returns its segment, which is made on the first call. That moves segments and bundles. */
 uint32_t loose_adopt(Colouring *colouring, uint32_t index);
 
-/* Gives lanes to those that start before a point. Stops at one that finds none, and returns its
- * bundle; else NONE. */
-uint32_t loose_place(Colouring *colouring, Point before);
+void loose_sort(Colouring *colouring);
+
+/* Gives lanes to those that come before a rank and a window. Stops at one that finds none, and
+ * returns its bundle; else NONE. */
+uint32_t loose_place(Colouring *colouring, uint32_t rank, uint32_t window);
 
 /* segments.c */
 
@@ -334,9 +337,10 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
 /* The bundle's allowed bases, less those that would open callee-saved lanes beyond the budget. */
 void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases);
 
-/* The best free lane among `lanes` for a result of one lane and at most SHORT_POINTS, or NO_LANE.
- */
-LaneId lane_for_short_result(Colouring *colouring, Point from, Point to, const uint64_t *lanes);
+/* The best free base among `bases`, or NO_LANE, for a result that lives for at most SHORT_POINTS,
+ * and has no links. */
+LaneId base_for_short_result(Colouring *colouring, Point from, Point to, uint32_t lanes,
+                             const uint64_t *bases);
 
 /* The best free base among `bases`, hints first, or NO_LANE. */
 LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *bases);

@@ -42,8 +42,9 @@ void segment_add_tenancy(Colouring *colouring, uint32_t index)
 void loose_add_tenancy(Colouring *colouring, uint32_t index)
 {
     const Loose *loose = &colouring->loose.items[index];
-    add_tenant(colouring, (Tenant){.index = index, .is_loose = true}, loose->lane, loose->from,
-               loose->to);
+    for (uint32_t part = 0; part < loose->lanes; part++)
+        add_tenant(colouring, (Tenant){.index = index, .is_loose = true}, loose->lane + part,
+                   loose->from, loose->to);
 }
 
 static void list_tenants(Colouring *colouring)

@@ -2,6 +2,7 @@
  * their classes. Such a loose value takes a lane in its turn without becoming a segment or a
  * bundle. It is adopted as one only if it finds no lane, or stands in the way of another. */
 #include "alloc/colour/colouring.h"
+#include "support/sort.h"
 
 static const Interval *interval_of(const Colouring *colouring, ValueId v)
 {
@@ -17,14 +18,14 @@ bool loose_admit(Colouring *colouring, ValueId v, const uint64_t *allowed)
     uint32_t block = block_of_point(liveness, interval->from);
     if (bank->survey->has_demand[v] || liveness->values[v].operand == NONE ||
         liveness->first_interval[v + 1] - liveness->first_interval[v] > 1 ||
-        liveness->values[v].lane_count > 1 || interval->to - interval->from > SHORT_POINTS ||
+        interval->to - interval->from > SHORT_POINTS ||
         interval->to == block_end(liveness, block) ||
         clobber_index[(interval->from + 1) / 2] != clobber_index[interval->to / 2] ||
         (bank->frameless && bank->frameless[block]) || value_is_spilled(colouring, v) ||
         colouring->lessons->pins.state || !masks_meet(allowed, bank->free_of_charge, bank->words))
         return false;
     colouring->loose.items[colouring->loose.count++] =
-        (Loose){allowed, v, interval->from, interval->to, NO_LANE};
+        (Loose){allowed, v, interval->from, interval->to, NO_LANE, liveness->values[v].lane_count};
     return true;
 }
 
@@ -48,25 +49,64 @@ uint32_t loose_adopt(Colouring *colouring, uint32_t index)
     return adopted;
 }
 
-uint32_t loose_place(Colouring *colouring, Point before)
+/* Only values of one lane are in the order of their turns as they are listed. */
+void loose_sort(Colouring *colouring)
+{
+    Loose *listed = colouring->loose.items;
+    uint32_t count = colouring->loose.count;
+    uint32_t first_wide = 0;
+    while (first_wide < count && listed[first_wide].lanes == 1)
+        first_wide++;
+    if (first_wide == count)
+        return;
+    uint64_t *order = arena_array(colouring->scratch, uint64_t, count);
+    for (uint32_t n = 0; n < count; n++)
+        order[n] = sort_entry(
+            window_of(listed[n].from) << 8 | (uint32_t)(MAX_REGISTER_LANES - listed[n].lanes), n);
+    sort_entries(order, count, colouring->scratch);
+    colouring->loose.items = arena_array(colouring->scratch, Loose, count);
+    for (uint32_t n = 0; n < count; n++)
+        colouring->loose.items[n] = listed[(uint32_t)order[n]];
+}
+
+static bool take_lanes(Colouring *colouring, uint32_t index)
+{
+    Loose *loose = &colouring->loose.items[index];
+    LaneId base =
+        base_for_short_result(colouring, loose->from, loose->to, loose->lanes, loose->allowed);
+    if (base == NO_LANE)
+        return false;
+    for (uint32_t lane = base;
+         !colouring_may_open(colouring) && lane < (uint32_t)base + loose->lanes; lane++)
+        if (bits_has(colouring->unopened, lane))
+            return false;
+    loose->lane = colouring->of_value[loose->value].loose_lane = base;
+    occupancy_take(&colouring->occupancy, base, loose->lanes, loose->from, loose->to);
+    for (uint32_t lane = base; lane < (uint32_t)base + loose->lanes; lane++)
+        colouring_open_lane(colouring, lane);
+    if (colouring->first_tenant)
+        loose_add_tenancy(colouring, index);
+    return true;
+}
+
+uint32_t loose_place(Colouring *colouring, uint32_t rank, uint32_t window)
 {
     while (colouring->next_loose < colouring->loose.count) {
         uint32_t index = colouring->next_loose;
-        Loose *loose = &colouring->loose.items[index];
-        if (loose->from >= before)
+        const Loose *loose = &colouring->loose.items[index];
+        if (colouring->loose_lanes != loose->lanes) {
+            colouring->loose_lanes = loose->lanes;
+            colouring->loose_rank = colouring->rank(
+                &(Bundle){.allowed = colouring->bank->usable, .width = loose->lanes},
+                colouring->bank);
+        }
+        if (colouring->loose_rank + loose->from >= rank || window_of(loose->from) >= window)
             break;
         colouring->next_loose++;
-        LaneId lane = lane_for_short_result(colouring, loose->from, loose->to, loose->allowed);
-        if (lane == NO_LANE ||
-            (bits_has(colouring->unopened, lane) && !colouring_may_open(colouring))) {
+        if (!take_lanes(colouring, index)) {
             uint32_t adopted = loose_adopt(colouring, index);
             return segment_at(colouring, adopted)->bundle;
         }
-        loose->lane = colouring->of_value[loose->value].loose_lane = lane;
-        occupancy_take(&colouring->occupancy, lane, 1, loose->from, loose->to);
-        colouring_open_lane(colouring, lane);
-        if (colouring->first_tenant)
-            loose_add_tenancy(colouring, index);
     }
     return NONE;
 }

@@ -10,8 +10,7 @@ void colouring_enqueue_all(Colouring *colouring)
         if (bundle_at(colouring, b)->count && bundle_at(colouring, b)->base == NO_LANE)
             sorted[count++] = sort_entry(window_of(bundle_at(colouring, b)->start), b);
     sort_entries(sorted, count, colouring->scratch);
-    colouring->loose_rank =
-        colouring->rank(&(Bundle){.allowed = colouring->bank->usable, .width = 1}, colouring->bank);
+    loose_sort(colouring);
     colouring->next_sorted = colouring->end_sorted = sorted;
     colouring->end_waiting = sorted + count;
 }
@@ -64,11 +63,10 @@ static uint32_t next_in_window(Colouring *colouring)
         colouring->next_sorted < colouring->end_sorted ? *colouring->next_sorted : UINT64_MAX;
     uint64_t returned = colouring->heap.count ? colouring->heap.items[0] : UINT64_MAX;
     uint32_t rank = (uint32_t)((sorted < returned ? sorted : returned) >> 32);
-    Point before = rank > colouring->loose_rank ? rank - colouring->loose_rank : 0;
-    if (colouring->end_sorted < colouring->end_waiting &&
-        window_of(before) >= *colouring->end_sorted >> 32)
-        before = (Point)(*colouring->end_sorted >> 32) * WINDOW_POINTS;
-    uint32_t stuck = loose_place(colouring, before);
+    uint32_t window = colouring->end_sorted < colouring->end_waiting
+                          ? (uint32_t)(*colouring->end_sorted >> 32)
+                          : NONE;
+    uint32_t stuck = loose_place(colouring, rank, window);
     if (stuck != NONE || sorted == returned)
         return stuck;
     return sorted < returned ? (uint32_t)*colouring->next_sorted++ : pop_heap(colouring);

@@ -12,6 +12,9 @@ enum {
 
 /* The lightest broken links are left alone, up to this share of all and one move. */
 static const double NEGLIGIBLE_SHARE = 0.04;
+/* The share of the same that a link needs for a bundle as long as the function to be taken apart.
+ */
+static const double LEAST_SHARE_FOR_PART = 0.06;
 
 /* The weight of the bundle's links that hold if it has this base. */
 static double links_kept(const Colouring *colouring, uint32_t bundle, LaneId base)
@@ -149,7 +152,12 @@ static bool move_part_of_bundle(Greedy *greedy, uint32_t link)
         !bundle_at(colouring, bundle)->spans_blocks || bundle_at(colouring, bundle)->has_spares ||
         !fits_alone(colouring, index, colouring->links.items[link].point, lane))
         return false;
-    greedy->effort_left -= 2 * (int64_t)bundle_at(colouring, bundle)->count;
+    /* The work goes with the bundle's size, and the gain only with the link's weight. */
+    if (colouring->links.items[link].weight < LEAST_SHARE_FOR_PART * greedy->broken_weight *
+                                                  bundle_at(colouring, bundle)->size /
+                                                  colouring->liveness->step_count)
+        return false;
+    greedy->effort_left -= 4 * (int64_t)bundle_at(colouring, bundle)->count;
     if (!clears_itself(colouring, bundle, base))
         return false;
     greedy_move_part(greedy, bundle, (LaneId)base, links_kept(colouring, bundle, (LaneId)base));
@@ -178,18 +186,18 @@ void greedy_recolour(Greedy *greedy)
     Colouring *colouring = greedy->colouring;
     uint64_t *broken = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    double total = price_of_move(colouring->bank->weights, colouring->bank->file);
+    greedy->broken_weight = price_of_move(colouring->bank->weights, colouring->bank->file);
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other))) {
             broken[count++] = sort_entry(key_descending(link->weight), l);
-            total += link->weight;
+            greedy->broken_weight += link->weight;
         }
     }
     sort_entries(broken, count, colouring->scratch);
     double negligible = 0;
     while (count && (negligible += colouring->links.items[(uint32_t)broken[count - 1]].weight) <
-                        NEGLIGIBLE_SHARE * total)
+                        NEGLIGIBLE_SHARE * greedy->broken_weight)
         count--;
     greedy_allow_effort(greedy);
     for (uint32_t n = 0; n < count && greedy->effort_left > 0; n++)

@@ -10,7 +10,8 @@ typedef struct {
     MinCut cut;
     VEC(double) scores; /* by bit of a part's bases */
     IndexVec displaced, previous_bases;
-    int64_t effort_left; /* segments that optional searches may still visit */
+    double broken_weight; /* of the links when recolouring began, and of one move */
+    int64_t effort_left;  /* segments that optional searches may still visit */
 } Greedy;
 
 /* Searching for something better gets a fixed share of the work, so that time stays linear. */

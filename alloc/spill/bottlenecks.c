@@ -84,13 +84,18 @@ static void add_peaks(Spiller *spiller, const uint32_t *wanted, Point from, Poin
     vec_reserve(spiller->scratch, &spiller->bottlenecks, spiller->bottlenecks.count + to - from);
     Bottleneck *next = spiller->bottlenecks.items + spiller->bottlenecks.count;
     uint32_t peak = 0;
-    /* Every point is written and few are kept, as branches here are unpredictable. */
+
     for (Point point = from; point < to; point++) {
+        if ((int32_t)wanted[point] <= harmless - anywhere.excess) {
+            peak = 0;
+            continue;
+        }
         bool counts = (wanted[point] > peak) | (~point & ((steps[point / 2].reads & file) != 0));
         peak = counts ? wanted[point] : peak;
+        /* It is written even if it is not kept, which spares an unpredictable branch. */
         *next = (Bottleneck){point, anywhere.excess + (int32_t)peak, anywhere.saveable,
                              anywhere.frequency, 0};
-        next += counts & (next->excess > harmless);
+        next += counts;
     }
     spiller->bottlenecks.count = (uint32_t)(next - spiller->bottlenecks.items);
 }
