@@ -15,9 +15,9 @@ static void add_demand(Survey *survey, uint32_t step, uint32_t index, Arena *are
     const Instruction *instruction = step_instruction(liveness, step);
     const Operand *operand = &function->operands.items[index];
     FileSurvey *file = &survey->files[operand_file(function->target, operand)];
-    const Demand *last = file->demands.count ? &file->demands.items[file->demands.count - 1] : NULL;
-    bool early_clobber = last && last->step == step
-                             ? last->beside_early_clobber
+    uint32_t count = file->demands.count;
+    bool early_clobber = count && file->demands.items[count - 1].step == step
+                             ? file->demands.items[count - 1].beside_early_clobber
                              : has_early_clobber(instruction_operands(function, instruction),
                                                  instruction->operand_count);
     survey->is_demand[index] = true;
@@ -99,7 +99,7 @@ Survey file_survey_build(const Liveness *liveness, Arena *arena)
     find_clobbers(&survey, arena);
     for (uint32_t block = 0; block < function->blocks.count; block++)
         find_demands(&survey, block, arena);
-    for (FileId file = 0; file < MAX_FILES; file++)
+    for (uint32_t file = 0; file < MAX_FILES; file++)
         if (liveness->files >> file & 1)
             vec_reserve(arena, &survey.files[file].values, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++) {

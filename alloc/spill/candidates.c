@@ -46,8 +46,7 @@ IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_befo
             leader[argument] = own;
         }
     }
-    IndexVec candidates = {0};
-    vec_reserve(spiller->scratch, &candidates, values->count);
+    IndexVec candidates = {arena_array(spiller->scratch, ValueId, values->count), 0, values->count};
     for (const ValueId *v = values->items; v < end; v++) {
         candidates.items[candidates.count] = *v;
         candidates.count += wanted[leader_of(leader, *v)];

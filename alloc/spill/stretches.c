@@ -166,9 +166,9 @@ static inline void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_
     float reload = frozen ? INFINITY : frequency * spiller->values[stretches[from].value].reload;
     float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
     builder->any_frozen |= frozen;
-    Arc *same =
-        stretches[to].first_in == NONE ? NULL : &spiller->arcs.items[stretches[to].first_in];
-    if (same && same->from == from) {
+    if (stretches[to].first_in != NONE &&
+        spiller->arcs.items[stretches[to].first_in].from == from) {
+        Arc *same = &spiller->arcs.items[stretches[to].first_in];
         same->reload += reload;
         same->store += store;
         same->frequency += frequency;

@@ -46,6 +46,16 @@ static void pass_through(Builder *builder, ValueId v, uint32_t block, uint32_t l
     }
 }
 
+/* The block of the next toggle, or NONE after the last. */
+static inline uint32_t take_toggle(const Toggle *toggles, uint32_t *toggle)
+{
+    if (*toggle == NONE)
+        return NONE;
+    const Toggle *taken = &toggles[*toggle];
+    *toggle = taken->next;
+    return taken->block;
+}
+
 /* Walks the blocks that define or use the value beside the runs in which it is live-out. */
 static void add_intervals(Builder *builder, ValueId v, uint32_t toggle)
 {
@@ -57,9 +67,8 @@ static void add_intervals(Builder *builder, ValueId v, uint32_t toggle)
     uint32_t home = liveness->steps[value->step].block;
     for (uint32_t next_out = NONE, out_end = NONE;;) {
         if (next_out == out_end) {
-            next_out = toggle == NONE ? NONE : toggles[toggle].block;
-            out_end = toggle == NONE ? NONE : toggles[toggles[toggle].next].block;
-            toggle = toggle == NONE ? NONE : toggles[toggles[toggle].next].next;
+            next_out = take_toggle(toggles, &toggle);
+            out_end = take_toggle(toggles, &toggle);
         }
         uint32_t busy = use < end ? liveness->steps[use->step].block : NONE;
         busy = home < busy ? home : busy;
@@ -99,9 +108,11 @@ static inline void add_only_interval(Builder *builder, ValueId v)
 
 void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
 {
-    Builder builder = {liveness, scratch, .live = live_out_prepare(liveness, scratch)};
-    vec_reserve(scratch, &builder.intervals,
-                liveness->value_count + 64 * liveness->function->blocks.count);
+    uint32_t expected = liveness->value_count + 64 * liveness->function->blocks.count;
+    Builder builder = {liveness,
+                       scratch,
+                       {arena_array(scratch, Interval, expected), 0, expected},
+                       .live = live_out_prepare(liveness, scratch)};
     liveness->first_interval = arena_array(arena, uint32_t, liveness->value_count + 1);
     for (ValueId v = 0; v < liveness->value_count;) {
         for (ValueId end = solve_batch(&builder, v); v < end; v++) {

@@ -205,7 +205,6 @@ void Session::finishFunction()
     }
     json_decref(row);
     row = nullptr;
-    
 }
 
 bool Session::hasWork(const MachineFunction &function, const Phase &phase)

@@ -45,7 +45,7 @@ void steerWholeWaveRegisters(MachineFunction &function, const Reading &reading,
     }
     if (wanted)
         return;
-    
+
     MachineBasicBlock &entry = function.front();
     for (MCRegister reg : overwritten) {
         if (function.getRegInfo().isPhysRegUsed(reg, true))

@@ -5,6 +5,7 @@
  * elsewhere. So the function claims to be, from the first of these two passes to the second. */
 #include "llvm/passes.h"
 
+#include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/IR/Function.h>
@@ -49,6 +50,7 @@ class GatePass : public llvm::FunctionPass
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
     {
         usage.addRequired<llvm::MachineModuleInfoWrapperPass>();
+        usage.addUsedIfAvailable<llvm::LiveIntervalsWrapperPass>();
         usage.setPreservesAll();
     }
 
@@ -59,6 +61,9 @@ class GatePass : public llvm::FunctionPass
             return false;
         }
         linkage = source.getLinkage();
+        /* Intervals that are still to be computed would be skipped too, and yet pass for valid. */
+        if (!getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>())
+            return false;
         const MachineFunction *function =
             getAnalysis<llvm::MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(source);
         session.guarded([&] {

@@ -10,7 +10,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 USES_LLVM = r"\bllc|\bclang|llvm-|\.(ll|mir|bc)\b|\.c --target"
 OTHER_TOOLS = {r"\bparallel\b": "parallel", r"\bplot\b": "gnuplot", r"\bglpsol\b": "glpsol",
                r"\bqemu-": "qemu-aarch64"}
-DEV_COMMANDS = {"test", "lint", "real-corpus", "held-out", "benchmark", "package", "build"}
+DEV_COMMANDS = {"test", "lint", "real-corpus", "wider-corpus", "held-out", "benchmark", "package",
+                "build"}
 
 
 def can_run(block):

@@ -8,6 +8,7 @@ from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs, needs_llvm
 DATA = ROOT / "tests/data/plugin"
 POWER = ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"]
 RISCV = ["-mtriple=riscv64-linux-gnu", "-mattr=+m,+d,+v"]
+CDNA = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx90a"]
 ARM = ["-mtriple=aarch64-linux-gnu"]
 ADD = "define i64 @add(i64 %a, i64 %b) {\n %c = add i64 %a, %b\n ret i64 %c\n}\n"
 # Its input has nowhere to be, as the assembly overwrites every register first.
@@ -124,6 +125,30 @@ class ExecMask(PluginTest):
         text = self.phase("waterfall_load")
         self.assertIn("successors: bb.2, bb.3(frequency 0, no-edit)", text)
         self.assertRegex(text, r"= BUFFER_LOAD(?s:.*)\n  no-edit S_XOR_B64_term")
+
+
+@needs_llvm
+class WholeWave(PluginTest):
+    def test_an_agpr_that_holds_the_values_of_all_threads_is_reserved(self):
+        text = self.dump(DATA / "whole_wave_copy.mir", *CDNA, "-start-before=machine-scheduler")
+        self.assertRegex(text, r"reserved: .*\+\$agpr32, ")
+
+    def test_spilled_sgprs_go_to_vgprs_that_calls_keep(self):
+        values = range(80)
+        source = "declare void @g()\ndefine void @f() {\n" + "".join([
+            *(f' %s{n} = call i32 asm sideeffect "", "=s"()\n' for n in values),
+            " call void @g()\n",
+            *(f' call void asm sideeffect "", "s"(i32 %s{n})\n' for n in values),
+            " ret void\n}\n"])
+        code = self.llc(source, *CDNA).stdout
+        holders = {int(n) for n in re.findall(r"v_writelane_b32 v(\d+)", code)}
+        self.assertGreater(len(holders), 1)
+        self.assertEqual([n for n in holders if n < 40 or n % 16 < 8], [])
+        self.assertEqual(code.count("saveexec"), 2, "the prologue's and the epilogue's")
+
+    def test_the_pipeline_may_start_at_the_allocator(self):
+        code = self.llc(DATA / "whole_wave_copy.mir", *CDNA, "-start-before=greedy").stdout
+        self.assertIn("v_not_b32", code)
 
 
 @needs_llvm

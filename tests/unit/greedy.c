@@ -56,6 +56,52 @@ Test(callee_saved, one_is_opened_for_a_call_in_a_loop)
     cr_assert(eq(u32, trial.score.callee_saved, 1));
 }
 
+Test(callee_saved, one_that_a_call_destroys_is_used_before_a_value_is_spilled)
+{
+    const Function *function = toy_function("callee-saved: +$r0\n"
+                                            "bb.0:\n successors: bb.1(frequency 0.1), bb.2\n"
+                                            " CALL clobber(call)\n BR\n"
+                                            "bb.1:\n frequency: 0.1\n successors: bb.2\n"
+                                            " %a:first = LOAD\n %b:first = LOAD\n USE %b\n USE %a\n"
+                                            "bb.2:\n RET\n");
+    cr_assert(eq(u32, allocate_function("greedy", function).score.copies, 0));
+    cr_assert(eq(u32, allocate_function("greedy", function).score.spills, 0));
+}
+
+/* Spilling costs 2.5. A last call after which no edit fits is a tail call; any other never returns.
+ */
+static const Function *ending_in_a_call(const char *no_edit)
+{
+    return toy_function(
+        arena_printf(test_arena(),
+                     "bb.0:\n successors: bb.1(frequency 0.5), bb.2\n"
+                     " %%a:gpr = needs-frame LOAD\n BR\n"
+                     "bb.1:\n frequency: 0.5\n successors: bb.2\n"
+                     " CALL clobber(call)\n"
+                     "bb.2:\n frequency: 1\n no-edit-at-end: %s\n USE %%a\n CALL clobber(call)\n",
+                     no_edit));
+}
+
+Test(callee_saved, a_function_that_never_returns_pays_no_restore)
+{
+    cr_assert(eq(u32, allocate_function("greedy", ending_in_a_call("all")).score.callee_saved, 0));
+    cr_assert(eq(u32, allocate_function("greedy", ending_in_a_call("none")).score.callee_saved, 1));
+}
+
+Test(spills, one_constant_is_made_once_for_the_slots_of_several_merges)
+{
+    const Function *function =
+        toy_function("bb.0:\n successors: bb.1\n %zero:vec = remat-cheap LI\n"
+                     " CALL clobber(call)\n"
+                     "bb.1:\n successors: bb.1, bb.2\n"
+                     " %a:vec = PHI %zero, bb.0, %x, bb.1\n"
+                     " %b:vec = PHI %zero, bb.0, %y, bb.1\n"
+                     " CALL clobber(call)\n"
+                     " %x:vec = ADD %a\n %y:vec = ADD %b\n BR\n"
+                     "bb.2:\n RET\n");
+    cr_assert(eq(u32, allocate_function("greedy", function).score.remats, 1));
+}
+
 Test(shrink_wrap, an_early_exit_touches_no_callee_saved_register)
 {
     const Function *function = toy_function("bb.0:\n successors: bb.1, bb.3\n"
@@ -129,6 +175,14 @@ Test(spills, a_value_that_its_class_has_no_room_for_waits_in_another_register)
     expect_cost("greedy:no-park", crowded_class(), 5);
 }
 
+static const Function *late_use_of_a_counter(void)
+{
+    return toy_function("bb.0:\n successors: bb.1\n %zero:gpr = LOAD\n"
+                        "bb.1:\n successors: bb.1, bb.2\n %i:gpr = PHI %zero, bb.0, %next, bb.1\n"
+                        " %next:gpr = remat-cheap ADD %i\n STORE %i\n BR %next\n"
+                        "bb.2:\n RET\n");
+}
+
 /* Random functions have the pressure, and the kernels have the early exits and the loops. */
 static Module mixed_sample(void)
 {
@@ -138,6 +192,7 @@ static Module mixed_sample(void)
     for (uint32_t f = 0; f < kernels.count; f++)
         vec_push(test_arena(), &sample, kernels.items[f]);
     vec_push(test_arena(), &sample, {.function = *crowded_class()});
+    vec_push(test_arena(), &sample, {.function = *late_use_of_a_counter()});
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     for (uint32_t seed = 0; seed < 150; seed++) {
         Generated made = generate_function(target, &recipe, seed, test_arena(), test_scratch());

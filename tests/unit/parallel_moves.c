@@ -17,15 +17,18 @@ typedef struct {
     FileId file;
     Transfer transfers[LOCATIONS];
     uint32_t count;
-    uint64_t taken[2][TOY_LANES]; /* afterwards, by lane of the file: at all, and primed */
+    bool taken[2][TOY_LANES]; /* afterwards, by lane of the file: at all, and primed */
     Occupancy occupancy;
 } Shuffle;
 
 static const Occupancy *occupancy_of(void *context, FileId file, bool only_primed)
 {
     Shuffle *shuffle = context;
-    shuffle->occupancy =
-        (Occupancy){shuffle->taken[only_primed], shuffle->function->target->files[file].lane_count};
+    uint32_t lanes = shuffle->function->target->files[file].lane_count;
+    shuffle->occupancy = occupancy_empty(1, lanes, test_arena());
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        if (shuffle->taken[only_primed][lane])
+            occupancy_take(&shuffle->occupancy, lane, 1, 0, 1);
     return &shuffle->occupancy;
 }
 
@@ -60,7 +63,7 @@ static void add_transfer(Shuffle *shuffle, Transfer transfer)
 {
     uint32_t first = transfer.to.index - shuffle->function->target->files[shuffle->file].first_lane;
     for (uint32_t lane = 0; transfer.to.kind == AT_LANE && lane < transfer.lane_count; lane++) {
-        shuffle->taken[0][first + lane] = 1;
+        shuffle->taken[0][first + lane] = true;
         shuffle->taken[1][first + lane] = transfer.primed;
     }
     shuffle->transfers[shuffle->count++] = transfer;

@@ -1,0 +1,35 @@
+/* Definitions that are put off until their result can go straight to where it is wanted. */
+#include "support/inspect.h"
+
+static const Function *counting_loop(const char *increment, const char *after)
+{
+    return toy_function(arena_printf(test_arena(),
+                                     "bb.0:\n successors: bb.1\n %%zero:gpr = LOAD\n"
+                                     "bb.1:\n successors: bb.1, bb.2\n"
+                                     " %%i:gpr = PHI %%zero, bb.0, %%next, bb.1\n"
+                                     " %%next:gpr = %s %%i\n %s\n BR %%next\n"
+                                     "bb.2:\n RET\n",
+                                     increment, after));
+}
+
+Test(sinking, an_increment_waits_for_the_last_use_of_the_counter)
+{
+    const Function *function = counting_loop("remat-cheap ADD", "STORE %i");
+    Trial sunk = allocate_function("greedy", function);
+    Trial plain = allocate_function("greedy:no-sink", function);
+    cr_assert(eq(u32, sunk.score.copies, 0));
+    cr_assert(lt(dbl, sunk.score.cost, plain.score.cost));
+}
+
+Test(sinking, an_instruction_that_may_not_be_repeated_stays)
+{
+    cr_assert(
+        eq(u32, allocate_function("greedy", counting_loop("ADD", "STORE %i")).score.copies, 1));
+}
+
+Test(sinking, a_result_that_is_needed_beside_its_input_stays)
+{
+    const Function *function = counting_loop("remat-cheap ADD", "STORE %i, %next");
+    expect_cost("greedy", function, allocate_function("greedy:no-sink", function).score.cost);
+    cr_assert(gt(dbl, allocate_function("greedy", function).score.cost, 0));
+}
