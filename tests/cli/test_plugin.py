@@ -135,7 +135,8 @@ class WholeWave(PluginTest):
 
     def test_spilled_sgprs_go_to_vgprs_that_calls_keep(self):
         values = range(80)
-        source = "declare void @g()\ndefine void @f() {\n" + "".join([
+        # With this limit, calls overwrite the highest eight.
+        source = 'declare void @g()\ndefine void @f() "amdgpu-num-vgpr"="56" {\n' + "".join([
             *(f' %s{n} = call i32 asm sideeffect "", "=s"()\n' for n in values),
             " call void @g()\n",
             *(f' call void asm sideeffect "", "s"(i32 %s{n})\n' for n in values),
