@@ -234,6 +234,7 @@ bool segment_is_demanded(const Colouring *colouring, const Segment *segment);
 
 void link_rigidly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
                   int32_t delta);
+void link_in_place(Colouring *colouring, uint32_t main, uint32_t side, Point at);
 void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
                  double frequency, uint8_t flags);
 

@@ -96,18 +96,23 @@ static uint32_t choose_shape(const Colouring *colouring, const Demand *demand)
                                         : shape_for_use(colouring, demand->operand);
 }
 
-/* Whether there is a gap, after all its values are defined, in which to gather them. */
+/* Whether the block has a gap between the definition of the value and the step. */
+static bool can_be_moved_for(const Colouring *colouring, ValueId v, uint32_t step)
+{
+    uint32_t gap = gap_at_or_before(&colouring->bank->gaps, step);
+    if (v == NONE || gap == step)
+        return true;
+    uint32_t defined = colouring->liveness->values[v].step;
+    return gap != NONE && (defined < gap || defined >= step);
+}
+
 static bool can_gather(const Colouring *colouring, uint32_t step, uint32_t operand)
 {
-    const Liveness *liveness = colouring->liveness;
-    uint32_t gap = gap_at_or_before(&colouring->bank->gaps, step);
-    for (uint32_t lane = 0; gap != step && lane < operand_at(colouring, operand)->lane_count;
-         lane++) {
-        ValueId v = operand_values(liveness, operand)[lane];
-        if (v != NONE &&
-            (gap == NONE || (liveness->values[v].step >= gap && liveness->values[v].step < step)))
+    for (uint32_t lane = 0; !gap_is_editable(&colouring->bank->gaps, step) &&
+                            lane < operand_at(colouring, operand)->lane_count;
+         lane++)
+        if (!can_be_moved_for(colouring, operand_values(colouring->liveness, operand)[lane], step))
             return false;
-    }
     return true;
 }
 
@@ -161,7 +166,8 @@ static void classify(Colouring *colouring, const Demand *demand)
     bool loose = operand->flags & OPERAND_DEF
                      ? !(operand->flags & OPERAND_PHYSICAL) ||
                            can_scatter(colouring, demand->step, demand->operand)
-                     : can_gather(colouring, demand->step, demand->operand);
+                     : (!(operand->flags & OPERAND_PHYSICAL) && !demand->beside_early_clobber) ||
+                           can_gather(colouring, demand->step, demand->operand);
     if (shape >= UINT8_MAX || !loose)
         pins_add(&colouring->lessons->pins, colouring->bank, demand->step);
     colouring->shape_of[demand->operand] = (uint8_t)(shape >= UINT8_MAX ? 1 : shape + 1);
@@ -278,6 +284,19 @@ static void link_to_other_readers(Colouring *colouring, uint32_t index)
     }
 }
 
+/* With no gap in which to copy it, a value has to be in the operand's lane already. */
+static void read_in_place(Colouring *colouring, uint32_t side)
+{
+    Point point = segment_at(colouring, side)->from;
+    uint32_t main = main_segment_at(colouring, segment_at(colouring, side)->value, point);
+    if (main != NONE) {
+        link_in_place(colouring, main, side, point);
+        return;
+    }
+    pins_add(&colouring->lessons->pins, colouring->bank, point / 2);
+    colouring->lessons->changed = true;
+}
+
 static void add_sides(Colouring *colouring, const Demand *demand)
 {
     const Liveness *liveness = colouring->liveness;
@@ -297,14 +316,17 @@ static void add_sides(Colouring *colouring, const Demand *demand)
          lane += value_lanes(liveness, values[lane])) {
         if (values[lane] == NONE && !demand->beside_early_clobber)
             continue;
-        Point from = values[lane] == NONE
+        bool in_place = !can_be_moved_for(colouring, values[lane], demand->step);
+        Point from = values[lane] == NONE || in_place
                          ? point
                          : read_point(gap_at_or_before(&colouring->bank->gaps, demand->step));
         uint32_t side = segment_add(colouring, values[lane], from, point + 1,
                                     fixed ? SEGMENT_SIDE | SEGMENT_FIXED : SEGMENT_SIDE);
         segment_at(colouring, side)->operand = demand->operand;
         segment_at(colouring, side)->operand_lane = (uint8_t)lane;
-        if (values[lane] != NONE)
+        if (in_place)
+            read_in_place(colouring, side);
+        else if (values[lane] != NONE)
             link_side(colouring, side, exclusive);
         if (values[lane] != NONE && !exclusive)
             link_to_other_readers(colouring, side);

@@ -27,6 +27,11 @@ void link_rigidly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Poin
     add_link(colouring, a, at_a, b, at_b, (Link){.delta = (int16_t)delta, .flags = LINK_RIGID});
 }
 
+void link_in_place(Colouring *colouring, uint32_t main, uint32_t side, Point at)
+{
+    add_link(colouring, main, at, side, at, (Link){.flags = LINK_RIGID | LINK_OVERLAP});
+}
+
 static double price_of_copy(const Bank *bank, ValueId v)
 {
     const Value *value = &bank->liveness->values[v];

@@ -91,8 +91,8 @@ static uint32_t add_fixed_definition(Colouring *colouring, Interval range)
     return segment;
 }
 
-/* Within pinned steps a value is only where the pins put it, if it is defined there or if they
- * cross edges. */
+/* In the run that defines it, a value is only where the pins put it. If that run crosses edges, the
+ * value may come round to it again, so it keeps out of all such runs. */
 static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint32_t use)
 {
     const uint8_t *state = colouring->lessons->pins.state;
@@ -100,6 +100,8 @@ static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint
     uint32_t defined = colouring->liveness->values[range.value].step;
     if (range.from / 2 == defined && range.from % 2 && state[defined])
         range.from = held_until(gaps, defined, range.to);
+    if (1 && state[defined] != STEP_PINNED_WIDELY)
+        return range.from < range.to ? add_main(colouring, range, use) : use;
     while (range.from < range.to) {
         Point to = range.from;
         while (to < range.to && state[to / 2] != STEP_PINNED_WIDELY)

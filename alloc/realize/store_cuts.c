@@ -35,10 +35,12 @@ static void offer_within(Stores *stores, const Stage *stage)
     uint32_t piece = NONE;
     if (gap != NONE && read_point(gap) <= stage->first_need)
         piece = realizer_piece_at(realizer, v, read_point(gap) - 1, NO_LANE);
-    if (piece != NONE && stores->liveness->values[v].primed &&
-        realizer->pieces[piece].to <= stage->first_need)
-        gap = gap_at_or_before(gaps, realizer->pieces[piece].to / 2);
     uint32_t block = block_of_point(stores->liveness, interval->from);
+    /* Of a passage's blocks only the first is sure to run. */
+    if (piece != NONE && stores->liveness->values[v].primed &&
+        realizer->pieces[piece].to <= stage->first_need &&
+        realizer->pieces[piece].to < block_end(stores->liveness, block))
+        gap = gap_at_or_before(gaps, realizer->pieces[piece].to / 2);
     offer(stores, (Candidate){stage->node, stage->node + 1, {piece, v, {gap, SITE_GAP}}},
           price_in_block(stores, block, realizer->function->blocks.items[block].frequency));
 }
