@@ -5,11 +5,14 @@ bool round_is_primed_now(const Round *round, uint32_t lane)
 {
     if (round->orderer->pending_writes[lane] || !taken_afterwards(round, lane, true))
         return false;
+    bool is_source = false;
     for (const Transfer *transfer = round->transfers;
-         transfer < round->transfers + round->transfer_count; transfer++)
-        if (reads(transfer, lane) || (writes(transfer, lane) && transfer->from.kind != AT_REMAT))
-            return false;
-    return true;
+         transfer < round->transfers + round->transfer_count; transfer++) {
+        if (writes(transfer, lane))
+            return transfer->from.kind == AT_REMAT;
+        is_source |= reads(transfer, lane);
+    }
+    return !is_source;
 }
 
 /* A piece that nothing reads is never filled, so its lanes may still hold sources of this round. */

@@ -32,7 +32,8 @@ Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
                 return REMAT_NEVER;
             continue;
         }
-        if (use->tied != NOT_TIED ||
+        /* A primed input may be de-primed for another edit of the same gap. */
+        if (use->tied != NOT_TIED || use->flags & OPERAND_PRIMED ||
             value_lanes(liveness, operand_values(liveness, index)[0]) != use->lane_count)
             return REMAT_NEVER;
         result = REMAT_WITH_INPUTS;

@@ -157,6 +157,32 @@ Test(callee_saved, strided_pairs_open_two_rather_than_move_in_a_loop)
     cr_assert(eq(u32, allocate_function("greedy", function).score.copies, 0));
 }
 
+/* Like the body of a waterfall loop, bb.1 takes no edit, and nor do its edges. */
+static const Function *frozen_block(const char *inside)
+{
+    return toy_function(arena_printf(test_arena(),
+                                     "bb.0:\n successors: bb.1(no-edit)\n"
+                                     " %%idle:vec = LOAD\n %%a:vec = LOAD\n %%b:vec = LOAD\n"
+                                     "bb.1:\n successors: bb.2(no-edit)\n no-edit-at-end: all\n%s"
+                                     "bb.2:\n USE %%idle\n",
+                                     inside));
+}
+
+Test(frozen, a_tuple_is_read_where_its_lanes_are)
+{
+    const Function *function = frozen_block(" %p:pair = no-edit REG_SEQUENCE %a, sub0, %b, sub1\n"
+                                            " no-edit STORE %p\n");
+    expect_cost("greedy", function, 0);
+    expect_cost("linear-scan", function, 0);
+}
+
+Test(frozen, a_value_that_only_passes_a_fixed_operand_keeps_its_register)
+{
+    const Function *function = frozen_block(" $v3 = no-edit COPY %a\n no-edit STORE $v3, %b\n");
+    cr_assert(eq(u32, allocate_function("greedy", function).score.spills, 0));
+    cr_assert(eq(u32, allocate_function("linear-scan", function).score.spills, 0));
+}
+
 /* One value more than vrrc has registers. The other half of the file is idle. */
 static const Function *crowded_class(void)
 {
