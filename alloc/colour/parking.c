@@ -3,25 +3,44 @@
 #include "alloc/colour/colouring.h"
 #include "support/sort.h"
 
+static bool starts_in_lane(const Colouring *colouring, ValueId v)
+{
+    for (uint32_t s = colouring->of_value[v].first; s < colouring->of_value[v].end; s++)
+        if (segment_at(colouring, s)->from / 2 == colouring->liveness->values[v].step)
+            return segment_at(colouring, s)->lane != NO_LANE;
+    return false;
+}
+
+/* Such a merge is parked by the edges that lead to it. */
+static bool arrives_by_free_edges(const Colouring *colouring, ValueId v)
+{
+    const Liveness *liveness = colouring->liveness;
+    uint32_t block = liveness->steps[liveness->values[v].step].block;
+    if (liveness->values[v].operand != NONE)
+        return false;
+    for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++)
+        if (colouring->bank->gaps.edge_access[inflow_of(liveness, v, block, nth).edge] ==
+            EDGE_FROZEN)
+            return false;
+    return true;
+}
+
 static bool can_be_parked(const Colouring *colouring, ValueId v)
 {
     const Value *value = &colouring->liveness->values[v];
     const Bank *bank = colouring->bank;
-    uint32_t gap = gap_after(&bank->gaps, value->step);
-    if (value->primed || gap == NONE || bank_remat_price(bank, v) >= 0 ||
-        liveness_interval_at(colouring->liveness, v, read_point(gap)) == NONE)
+    if (!colouring->residency->spilled[v] || value->primed || bank_remat_price(bank, v) >= 0)
         return false;
-    /* The copy is made from the register in which the value starts. */
-    for (uint32_t s = colouring->of_value[v].first; s < colouring->of_value[v].end; s++)
-        if (segment_at(colouring, s)->from / 2 == value->step)
-            return segment_at(colouring, s)->lane != NO_LANE;
-    return false;
+    if (!starts_in_lane(colouring, v))
+        return arrives_by_free_edges(colouring, v);
+    uint32_t gap = gap_after(&bank->gaps, value->step);
+    return gap != NONE && liveness_interval_at(colouring->liveness, v, read_point(gap)) != NONE;
 }
 
 static Segment shadow_of(const Colouring *colouring, Interval interval)
 {
     const Value *value = &colouring->liveness->values[interval.value];
-    if (interval.from / 2 == value->step)
+    if (interval.from / 2 == value->step && starts_in_lane(colouring, interval.value))
         interval.from = read_point(gap_after(&colouring->bank->gaps, value->step));
     return (Segment){.value = interval.value,
                      .from = interval.from,
@@ -30,7 +49,7 @@ static Segment shadow_of(const Colouring *colouring, Interval interval)
                      .lanes = value->lane_count};
 }
 
-static LaneId find_parking(Colouring *colouring, ValueId v, bool may_open)
+static LaneId find_parking(Colouring *colouring, ValueId v, bool may_open, LaneId wanted)
 {
     const Liveness *liveness = colouring->liveness;
     uint64_t lanes[MASK_WORDS];
@@ -49,6 +68,8 @@ static LaneId find_parking(Colouring *colouring, ValueId v, bool may_open)
         if (mask_is_empty(lanes, colouring->words))
             return NO_LANE;
     }
+    if (wanted != NO_LANE && bits_has(lanes, wanted))
+        return wanted;
     FOR_EACH_LANE(lane, lanes, colouring->words)
     if (!bits_has(colouring->unopened, lane))
         return (LaneId)lane;
@@ -72,15 +93,41 @@ static double saving_of(const Colouring *colouring, ValueId v)
                              0);
 }
 
-static void park(Colouring *colouring, ValueId v)
+static LaneId park(Colouring *colouring, ValueId v, LaneId wanted)
 {
     const Liveness *liveness = colouring->liveness;
-    LaneId lane = find_parking(colouring, v, saving_of(colouring, v) > colouring->bank->save_price);
+    LaneId lane =
+        find_parking(colouring, v, saving_of(colouring, v) > colouring->bank->save_price, wanted);
     for (uint32_t i = liveness->first_interval[v];
          lane != NO_LANE && i < liveness->first_interval[v + 1]; i++) {
         Segment shadow = shadow_of(colouring, liveness->intervals[i]);
         segment_take_lane(colouring,
                           segment_add(colouring, v, shadow.from, shadow.to, SEGMENT_SPARE), lane);
+    }
+    return lane;
+}
+
+/* The arguments of a merge would have shared its slot, and so they share its lane if they can. */
+static void park_with_arguments(Colouring *colouring, ValueId first, bool *waiting)
+{
+    const Liveness *liveness = colouring->liveness;
+    IndexVec *merges = &colouring->work;
+    waiting[first] = false;
+    LaneId lane = park(colouring, first, NO_LANE);
+    merges->count = 0;
+    if (lane != NO_LANE && liveness->values[first].operand == NONE)
+        vec_push(colouring->scratch, merges, first);
+    while (merges->count) {
+        const Value *merge = &liveness->values[merges->items[--merges->count]];
+        const Block *block = &liveness->function->blocks.items[liveness->steps[merge->step].block];
+        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+            ValueId v = liveness->arguments[merge->first_argument + nth];
+            if (v == NONE || !waiting[v])
+                continue;
+            waiting[v] = false;
+            if (park(colouring, v, lane) != NO_LANE && liveness->values[v].operand == NONE)
+                vec_push(colouring->scratch, merges, v);
+        }
     }
 }
 
@@ -91,13 +138,17 @@ void colouring_park_spilled(Colouring *colouring)
         mask_is_empty(colouring->residency->scarce, colouring->words))
         return;
     uint64_t *order = arena_array(colouring->scratch, uint64_t, values->count);
+    bool *waiting = arena_array(colouring->scratch, bool, colouring->liveness->value_count);
     uint32_t count = 0;
-    for (uint32_t n = 0; n < values->count; n++)
-        if (colouring->residency->spilled[values->items[n]] &&
-            can_be_parked(colouring, values->items[n]))
-            order[count++] = sort_entry(key_descending(saving_of(colouring, values->items[n])),
-                                        values->items[n]);
+    for (const ValueId *v = values->items; v < values->items + values->count; v++) {
+        waiting[*v] = can_be_parked(colouring, *v);
+        double saving = waiting[*v] ? saving_of(colouring, *v) : 0;
+        /* A merge that is never reloaded costs nothing in its slot. */
+        if (waiting[*v] && (saving > 0 || starts_in_lane(colouring, *v)))
+            order[count++] = sort_entry(key_descending(saving), *v);
+    }
     sort_entries(order, count, colouring->scratch);
     for (uint32_t n = 0; n < count; n++)
-        park(colouring, (uint32_t)order[n]);
+        if (waiting[(uint32_t)order[n]])
+            park_with_arguments(colouring, (uint32_t)order[n], waiting);
 }

@@ -201,6 +201,25 @@ Test(spills, a_value_that_its_class_has_no_room_for_waits_in_another_register)
     expect_cost("greedy:no-park", crowded_class(), 5);
 }
 
+/* Two more sums than vrrc has registers go round a loop. */
+Test(spills, so_does_a_value_that_a_loop_carries)
+{
+    const char *entry = "callee-saved: none\nbb.0:\n successors: bb.1\n";
+    const char *merges = "bb.1:\n successors: bb.1, bb.2\n";
+    const char *sums = "";
+    for (uint32_t n = 0; n < 34; n++) {
+        entry = arena_printf(test_arena(), "%s%%first%u:vrrc = LOAD\n", entry, n);
+        merges =
+            arena_printf(test_arena(), "%s%%sum%u:vrrc = PHI %%first%u, bb.0, %%next%u, bb.1\n",
+                         merges, n, n, n);
+        sums = arena_printf(test_arena(), "%s%%next%u:vrrc = ADD %%sum%u\n", sums, n, n);
+    }
+    const Function *function = function_on(
+        "ppc64le", arena_printf(test_arena(), "%s%s%sBR\nbb.2:\n RET\n", entry, merges, sums));
+    Score score = allocate_function("greedy", function).score;
+    cr_assert(eq(u32, score.spills + score.reloads, 0));
+}
+
 static const Function *late_use_of_a_counter(void)
 {
     return toy_function("bb.0:\n successors: bb.1\n %zero:gpr = LOAD\n"
