@@ -40,6 +40,7 @@ Outcome allocator_run(const Allocator *allocator, const Function *function,
                       const AllocatorOptions *options, Arena *arena, Arena *scratch)
 {
 
+    scratch->is_eager = true;
     ArenaMark mark = arena_mark(scratch);
     Problem problem = {
         .function = function, .options = options, .arena = arena, .scratch = scratch};

@@ -1,13 +1,13 @@
 #include "support/arena.h"
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
     SMALLEST_CHUNK = 1 << 16,
+    LARGEST_MODEST_CHUNK = 1 << 17,
     LARGEST_SHARED_CHUNK = (1 << 22) - 64, /* with its header, it fits in two huge pages */
     MOST_SPARE = 1 << 23
 };
@@ -67,7 +67,8 @@ static void release(ArenaChunk *chunk)
 static ArenaChunk *new_chunk(Arena *arena, size_t least)
 {
     size_t size = arena->used ? 2 * arena->used->size : SMALLEST_CHUNK;
-    if (size > LARGEST_SHARED_CHUNK)
+    if (size > LARGEST_SHARED_CHUNK ||
+        (arena->is_eager && (size > LARGEST_MODEST_CHUNK || least > LARGEST_MODEST_CHUNK)))
         size = LARGEST_SHARED_CHUNK;
     if (size < least || !POOLED)
         size = least;
@@ -115,7 +116,8 @@ char *arena_printf(Arena *arena, const char *format, ...)
 Arena *arena_borrow(Arena *lender)
 {
     Arena *borrower = arena_array(lender, Arena, 1);
-    *borrower = (Arena){.on_exhausted = lender->on_exhausted, .lender = lender};
+    *borrower = (Arena){
+        .on_exhausted = lender->on_exhausted, .lender = lender, .is_eager = lender->is_eager};
     return lender->borrower = borrower;
 }
 

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -22,6 +23,7 @@ typedef struct Arena {
     ArenaChunk *used, *spare;
     jmp_buf *on_exhausted;
     struct Arena *lender, *borrower; /* see arena_borrow */
+    bool is_eager; /* it soon takes a huge page, which is quicker to get than its small ones */
 } Arena;
 
 typedef struct {
