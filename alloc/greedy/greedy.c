@@ -9,7 +9,7 @@ enum {
 };
 
 /* A value may leave its register just for a call that runs less often than this. */
-static const double RARE_CALL_SHARE = 0.5;
+static const double RARE_CALL_SHARE = 0.25;
 
 /* Wide bundles first, as they are the hardest to fit. Then those confined to few lanes, the long
  * ones that span blocks, and last the local ones in program order, which packs them tightest. */

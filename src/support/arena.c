@@ -87,8 +87,11 @@ void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
 
     chunk->next = arena->used;
     arena->used = chunk;
-    arena->next = chunk->bytes + size;
-    arena->end = chunk->bytes + chunk->size;
+    /* A large array fills its chunk, and the next small ones are better off where they were. */
+    if (!arena->next || chunk->size - size >= (size_t)(arena->end - arena->next)) {
+        arena->next = chunk->bytes + size;
+        arena->end = chunk->bytes + chunk->size;
+    }
     return chunk->bytes;
 }
 
@@ -142,7 +145,7 @@ void arena_give_back(Arena *lender)
 
 ArenaMark arena_mark(const Arena *arena)
 {
-    return (ArenaMark){arena->next, arena->used};
+    return (ArenaMark){arena->next, arena->end, arena->used};
 }
 
 void arena_rewind(Arena *arena, ArenaMark mark)
@@ -159,7 +162,7 @@ void arena_rewind(Arena *arena, ArenaMark mark)
         owner->spare = chunk;
     }
     arena->next = mark.next;
-    arena->end = mark.used ? mark.used->bytes + mark.used->size : NULL;
+    arena->end = mark.end;
 }
 
 void arena_reset(Arena *arena)

@@ -27,7 +27,7 @@ typedef struct Arena {
 } Arena;
 
 typedef struct {
-    char *next;
+    char *next, *end;
     ArenaChunk *used;
 } ArenaMark;
 
