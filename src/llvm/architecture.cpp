@@ -95,6 +95,8 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
                  {"S_CBRANCH_EXECZ", Role::SkipIfNoThreads},
                  {"SI_IF", Role::SkipIfNoThreads},
                  {"SI_ELSE", Role::SkipIfNoThreads},
+                 {"S_XOR_B32_term", Role::ToggleThreads},
+                 {"S_XOR_B64_term", Role::ToggleThreads},
                  {"S_CBRANCH_EXECNZ", Role::LoopIfThreads},
                  {"SI_LOOP", Role::LoopIfThreads},
                  {"SI_WATERFALL_LOOP", Role::LoopIfThreads}};

@@ -45,6 +45,7 @@ enum class Role : uint8_t {
     Unprime,    /* XXMFACC */
     SkipIfNoThreads,
     LoopIfThreads,
+    ToggleThreads,
     RestoreThreads, /* these four, if the instruction writes the exec mask */
     SaveAndRestoreThreads,
     NarrowThreads,

@@ -136,11 +136,41 @@ void Observation::followBlock(MachineBasicBlock &block, uint32_t lastBlock)
     closeBlock(lastBlock);
 }
 
+/* Null unless the block is the header of a waterfall loop. */
+Edge *Observation::findSkippingEdge(uint32_t block) const
+{
+    const Block &header = function.blocks.items[block];
+    if (header.successor_count != 2 || !(machine.threadFiles & reading.files))
+        return nullptr;
+    Edge *edges = function.edges.items + header.first_successor;
+    const MachineBasicBlock *const *blocks = reading.blocks.items;
+    bool skips =
+        blocks[edges[1].to] == blocks[edges[1].to - 1] && blocks[edges[1].to] != blocks[block];
+    return skips ? &edges[1] : nullptr;
+}
+
+/* A thread that skips the body comes round again. The model lets it leave the loop instead, so that
+ * it has an edge for edits, but LLVM makes none there and relies on every thread to run the body.
+ */
+void Observation::closeWaterfalls()
+{
+    bool changed = false;
+    for (uint32_t b = 0; b < function.blocks.count; b++)
+        if (Edge *edge = findSkippingEdge(b)) {
+            edge->to = b;
+            changed = true;
+        }
+    if (changed)
+        function_link_blocks(&function, arena);
+}
+
 void Observation::closeBlock(uint32_t block)
 {
     const Block &closed = function.blocks.items[block];
     uint32_t end = closed.first_instruction + closed.instruction_count;
-    placePlanned(place_at_end(&function, block), end);
+    /* What follows the narrowing of a waterfall loop's threads runs only for those of its body. */
+    if (!findSkippingEdge(block))
+        placePlanned(place_at_end(&function, block), end);
     nextInstruction = end;
 }
 
@@ -163,6 +193,7 @@ Followed Observation::finish()
         if (b + 1 == function.blocks.count ||
             reading.blocks.items[b + 1] != reading.blocks.items[b])
             followBlock(*reading.blocks.items[b], b);
+    closeWaterfalls();
     Allocation &allocation = followed.allocation;
     for (uint32_t i = 0; i < function.instructions.count; i++) {
         const Instruction &modelled = function.instructions.items[i];

@@ -51,6 +51,8 @@ class Observation : MachineFunction::Delegate
     void followBlock(MachineBasicBlock &block, uint32_t lastBlock);
     void followInstruction(MachineInstr &instruction);
     void placePlanned(Place place, uint32_t passed);
+    Edge *findSkippingEdge(uint32_t block) const;
+    void closeWaterfalls();
     void closeBlock(uint32_t block);
     void followVanished(uint32_t index);
     void giveUp(const char *what, const char *opcode);

@@ -106,7 +106,11 @@ void Observation::followRenaming(const MachineInstr &instruction, uint32_t index
     const MachineOperand &result = instruction.getOperand(0);
     size_t earlier = planned.size();
     RegId to = carrier(result.getReg());
-    if (instruction.isMetaInstruction() || to == NO_REG || instruction.getNumExplicitOperands() < 2)
+    if (instruction.isMetaInstruction() || instruction.getNumExplicitOperands() < 2)
+        return;
+    /* The result of a copy may also be a part of a tuple that is no register by itself. */
+    if (to == NO_REG && !(instruction.isCopy() && result.getReg().isPhysical() &&
+                          machine.filesOf(result.getReg()) & reading.files))
         return;
     if (machine.opcode(instruction.getOpcode()).role == Role::FormTuple)
         for (auto [n, lane] : llvm::enumerate(lanesOf(&target, to)))
@@ -124,7 +128,8 @@ void Observation::followRenaming(const MachineInstr &instruction, uint32_t index
     widenPlanned(earlier, function.instructions.items[index]);
     /* A copy of the input is right where it stands, even where the model allows no other. */
     FileMask &forbidden = function.instructions.items[index].no_edit_before;
-    if (FileMask file = 1U << target.registers[to].file; forbidden & file && !earlier) {
+    if (FileMask file = 1U << target.registers[planned.back().edit.to].file;
+        forbidden & file && !earlier) {
         forbidden &= ~file;
         followed.freedoms.insert("edit-placement");
     }

@@ -131,20 +131,6 @@ void Reader::readLiveIns(const MachineBasicBlock &block)
     addPendingOperands();
 }
 
-/* The body of a waterfall loop runs for some of the threads. The others go straight from its header
- * to its terminators, and get an edge of their own. That makes edits in the body sound, and keeps
- * those threads' values in place, though LLVM undefines them at the end of the body. */
-bool Reader::isSkippedByThreads(const MachineBasicBlock &body)
-{
-    if (!(machine.threadFiles & options.files) || body.pred_size() != 1 ||
-        !source.getProperties().hasNoPHIs())
-        return false;
-    const MachineBasicBlock &header = **body.pred_begin();
-    auto last = header.getLastNonDebugInstr();
-    return body.isSuccessor(&header) && last != header.end() && !last->isTerminator() &&
-           machine.opcode(last->getOpcode()).role == Role::NarrowThreads;
-}
-
 void Reader::readBlock(MachineBasicBlock &block, double frequency)
 {
     firstBlocks[block.getNumber()] = function.blocks.count;
@@ -156,7 +142,9 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         readLiveIns(block);
 
     const MachineInstr *earlyExit = findEarlyExit(block);
-    const MachineInstr *rejoin = isSkippedByThreads(block) ? &*block.getFirstTerminator() : nullptr;
+    Waterfall waterfall = waterfalls.lookup(&block);
+    const MachineInstr *rejoin = waterfall.latch == &block ? &*block.getFirstTerminator() : nullptr;
+    bool narrowed = false;
     bool sealed = block.isEHPad(); /* up to its label, and after the first terminator */
     for (MachineInstr &instruction : llvm::make_range(next, block.end())) {
         if (instruction.isDebugOrPseudoInstr()) {
@@ -174,7 +162,8 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         readInstruction(instruction, isTerminator || sealed || &instruction == earlyExit);
         if (sealed && index < function.instructions.count)
             function.instructions.items[index].no_edit_before = ALL_FILES;
-        sealed = isTerminator;
+        narrowed |= &instruction == waterfall.narrowing;
+        sealed = isTerminator || narrowed;
         if (&instruction == earlyExit) {
             function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
             startBlock(block, frequency);
@@ -246,12 +235,10 @@ void Reader::readEdges(uint32_t block)
                 early || isThreadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
         if (isThreadless)
             vec_push(arena, &threadlessEdges, function.edges.count - 1);
-        if (isSkippedByThreads(to)) {
-            function.blocks.items[block].no_edit_at_end = ALL_FILES;
-            vec_push(arena, &function.edges,
-                     {block, firstBlocks[to.getNumber()] + 1, 0, ALL_FILES});
-        }
     }
+    if (const MachineBasicBlock *latch = waterfalls.lookup(&from).latch; latch && latch != &from)
+        vec_push(arena, &function.edges,
+                 {block, firstBlocks[latch->getNumber()] + 1, 0, ALL_FILES});
 }
 
 /* A PHI's uses hold LLVM's block numbers until the edges are known. */
@@ -293,6 +280,8 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
         reading.refusal = "Windows exception handling is not supported";
     readRegisterSets();
     changesVectorLength = machine.architecture.scalableRegisters && mayChangeVectorLength();
+    if (machine.threadFiles & options.files && source.getProperties().hasNoPHIs())
+        waterfalls = findWaterfalls(source, machine);
     firstBlocks = arena_array(arena, uint32_t, source.getNumBlockIDs());
     double entry = frequencies.getEntryFreq().getFrequency();
     for (MachineBasicBlock &block : source) {

@@ -179,9 +179,7 @@ void Reader::noteExecWrite(const MachineInstr &instruction, Role role)
     } else if (!instruction.isTerminator()) {
         if (role != Role::NarrowThreads && role != Role::EnterWholeWave)
             return;
-        const MachineBasicBlock &block = *instruction.getParent();
-        if (block.succ_size() == 1 && isSkippedByThreads(**block.succ_begin()) &&
-            &*block.getLastNonDebugInstr() == &instruction)
+        if (waterfalls.lookup(instruction.getParent()).narrowing == &instruction)
             return;
         effect = EXEC_CHANGE;
     }

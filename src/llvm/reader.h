@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/reading.h"
+#include "llvm/waterfalls.h"
 
 extern "C" {
 #include "llvm/exec_mask.h"
@@ -32,8 +33,6 @@ class Reader
     void readRegisterSets();
     void readBlock(MachineBasicBlock &block, double frequency);
     void startBlock(MachineBasicBlock &block, double frequency);
-    void cutBlock(MachineBasicBlock &block, double frequency);
-    bool isSkippedByThreads(const MachineBasicBlock &body);
     void readLiveIns(const MachineBasicBlock &block);
     void readEdges(uint32_t block);
     void addEdge(uint32_t from, const MachineBasicBlock &to, double frequency, FileMask noEdit);
@@ -89,6 +88,7 @@ class Reader
     bool changesVectorLength = false;
     bool hasAccumulators = false;
     IndexVec threadlessEdges{};
+    Waterfalls waterfalls;
     llvm::SmallDenseMap<MCRegister, bool, 8> constantRegisters;
     VEC(ExecWrite) execWrites {};
 

@@ -5,6 +5,7 @@ import json
 from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs_llvm
 
 FAULTS = ROOT / "studies" / "llvm-faults"
+DATA = ROOT / "tests" / "data" / "plugin"
 MACHINES = {
     "ppc64le": ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"],
     "riscv64": ["-mtriple=riscv64", "-mattr=+m,+d,+v"],
@@ -71,6 +72,18 @@ class LlvmAllocators(CommandTest):
         for target in ("riscv64", "aarch64"):
             _, [row] = self.observe("llvm-greedy", *MACHINES[target], path)
             self.assertIn("folding", row["freedoms"])
+
+    def test_a_copy_into_an_unaligned_part_of_a_tuple_is_followed(self):
+        _, [row] = self.observe("llvm-greedy", *MACHINES["gfx90a"], DATA / "unaligned_copy.mir",
+                                "-start-before=machine-scheduler")
+        self.assertEqual((row["status"], row["copies"]), ("ok", 2))
+
+    def test_every_thread_is_known_to_run_the_body_of_a_waterfall_loop(self):
+        _, [row] = self.observe("llvm-greedy", "-mcpu=gfx900", DATA / "nested_waterfalls.ll",
+                                f"-ralab-dump-allocated={self.folder / 'seen.ra'}")
+        self.assertEqual(row["status"], "ok")
+        self.assertRegex((self.folder / "seen.ra").read_text(),
+                         r"bb\.(\d+)\.\w+:\n.*\n  successors: .*bb\.\1\(frequency 0, no-edit\)")
 
     def test_another_allocator_at_work_is_named(self):
         path = self.write("crowded.ll", under_pressure(2))

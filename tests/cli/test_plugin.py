@@ -40,6 +40,16 @@ def mir(*lines):
         f"    {line}\n" for line in lines) + "...\n"
 
 
+def across_a_call(count, parameters="", callee="@g", attributes=""):
+    """Values in SGPRs that live across a call."""
+    return "\n".join([
+        "declare void @g()", f"define void @f({parameters}) {attributes} {{",
+        *(f' %s{n} = call i32 asm sideeffect "", "=s"()' for n in range(count)),
+        f" call void {callee}()",
+        *(f' call void asm sideeffect "", "s"(i32 %s{n})' for n in range(count)),
+        " ret void", "}", ""])
+
+
 @needs_llvm
 class Reading(PluginTest):
     def test_an_operand_has_the_class_of_its_instruction_not_of_its_register(self):
@@ -126,6 +136,20 @@ class ExecMask(PluginTest):
         self.assertIn("successors: bb.2, bb.3(frequency 0, no-edit)", text)
         self.assertRegex(text, r"= BUFFER_LOAD(?s:.*)\n  no-edit S_XOR_B64_term")
 
+    def test_they_have_it_though_scalar_registers_are_spilled_round_the_loop(self):
+        source = across_a_call(110, "ptr %callee", "%callee")
+        text = self.dump(source, *CDNA, "-ralab-registers=4")
+        self.assertRegex(text, r"S_AND_SAVEEXEC_B64\n  no-edit SI_SPILL")
+        self.assertIn("(frequency 0, no-edit)", text)
+
+    def test_each_of_two_nested_waterfall_loops_has_such_an_edge(self):
+        text = self.dump(DATA / "nested_waterfalls.ll", "-mcpu=gfx900")
+        self.assertEqual(text.count("(frequency 0, no-edit)"), 2)
+
+    def test_nothing_is_spilled_round_a_waterfall_loop_that_reads_a_tuple(self):
+        self.llc(DATA / "nested_waterfalls.ll", "-mcpu=gfx900", "-ralab-report=rows")
+        self.assertEqual([row["spills"] for row in self.rows()], [0])
+
 
 @needs_llvm
 class WholeWave(PluginTest):
@@ -134,13 +158,8 @@ class WholeWave(PluginTest):
         self.assertRegex(text, r"reserved: .*\+\$agpr32, ")
 
     def test_spilled_sgprs_go_to_vgprs_that_calls_keep(self):
-        values = range(80)
         # With this limit, calls overwrite the highest eight.
-        source = 'declare void @g()\ndefine void @f() "amdgpu-num-vgpr"="56" {\n' + "".join([
-            *(f' %s{n} = call i32 asm sideeffect "", "=s"()\n' for n in values),
-            " call void @g()\n",
-            *(f' call void asm sideeffect "", "s"(i32 %s{n})\n' for n in values),
-            " ret void\n}\n"])
+        source = across_a_call(80, attributes='"amdgpu-num-vgpr"="56"')
         code = self.llc(source, *CDNA).stdout
         holders = {int(n) for n in re.findall(r"v_writelane_b32 v(\d+)", code)}
         self.assertGreater(len(holders), 1)
