@@ -62,7 +62,8 @@ class Applier
     void insertBlockEdits();
     void insertUndefinedLanes();
     void insertEdgeEdits(bool atStart);
-    MachineBasicBlock &splitEdge(MachineBasicBlock &from, MachineBasicBlock &to) const;
+    void dropFragileIntervals(const MachineBasicBlock &from, const MachineBasicBlock &to);
+    MachineBasicBlock &splitEdge(MachineBasicBlock &from, MachineBasicBlock &to);
     void finishInstructions();
     void noteLaterPhaseInputs(const MachineInstr &instruction);
     void updateIntervals();
@@ -107,7 +108,7 @@ class Applier
     std::vector<Slot> slots;
     uint8_t *widths = nullptr; /* by virtual register: the widest that it is renamed to */
     uint8_t fileWidths[MAX_FILES] = {};
-    llvm::SetVector<llvm::Register> laterInputs; /* whose uses were repeated or erased */
+    llvm::SetVector<llvm::Register> staleRegisters; /* whose intervals have to be computed anew */
 };
 
 } // namespace ralab

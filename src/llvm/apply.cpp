@@ -174,8 +174,30 @@ void Applier::insertUndefinedLanes()
     }
 }
 
-MachineBasicBlock &Applier::splitEdge(MachineBasicBlock &from, MachineBasicBlock &to) const
+/* Splitting an edge cuts the new block out of every subrange of a register that dies on it, and
+ * corrupts a subrange that had ended before. Such intervals are computed anew afterwards. */
+void Applier::dropFragileIntervals(const MachineBasicBlock &from, const MachineBasicBlock &to)
 {
+    llvm::LiveIntervals &intervals = *analyses.intervals;
+    llvm::SlotIndex last = intervals.getMBBEndIdx(&from).getPrevSlot();
+    for (unsigned index = 0; index < registers.getNumVirtRegs(); index++) {
+        llvm::Register reg = llvm::Register::index2VirtReg(index);
+        if (!intervals.hasInterval(reg))
+            continue;
+        const llvm::LiveInterval &interval = intervals.getInterval(reg);
+        if (!interval.hasSubRanges() || !interval.liveAt(last) ||
+            intervals.isLiveInToMBB(interval, &to) ||
+            llvm::all_of(interval.subranges(), [&](const auto &part) { return part.liveAt(last); }))
+            continue;
+        intervals.removeInterval(reg);
+        staleRegisters.insert(reg);
+    }
+}
+
+MachineBasicBlock &Applier::splitEdge(MachineBasicBlock &from, MachineBasicBlock &to)
+{
+    if (analyses.intervals)
+        dropFragileIntervals(from, to);
     MachineBasicBlock *middle = from.SplitCriticalEdge(
         &to, {analyses.intervals, analyses.indexes, nullptr, analyses.loops}, nullptr, nullptr);
     if (!middle)
@@ -209,7 +231,7 @@ void Applier::noteLaterPhaseInputs(const MachineInstr &instruction)
 {
     for (const MachineOperand &use : instruction.all_uses())
         if (use.getReg().isVirtual() && reading.virtualNumbers[use.getReg().virtRegIndex()] == NONE)
-            laterInputs.insert(use.getReg());
+            staleRegisters.insert(use.getReg());
 }
 
 /* Splitting an edge may have replaced a branch, but only by one with the same operands. */
@@ -244,7 +266,7 @@ void Applier::finishInstructions()
 void Applier::updateIntervals()
 {
     llvm::LiveIntervals *intervals = analyses.intervals;
-    for (llvm::Register reg : laterInputs) {
+    for (llvm::Register reg : staleRegisters) {
         registers.clearKillFlags(reg);
         if (intervals) {
             intervals->removeInterval(reg);

@@ -21,6 +21,15 @@ size_t countRegistersWanted(const llvm::MachineFrameInfo &frame)
     return llvm::divideCeil(bytes, BYTES_IN_A_REGISTER);
 }
 
+void reserve(MachineRegisterInfo &registers, MCRegister reg)
+{
+    if (registers.isReserved(reg))
+        return;
+    registers.reserveReg(reg, registers.getTargetRegisterInfo());
+    for (MachineOperand &operand : registers.reg_operands(reg))
+        operand.setIsRenamable(false);
+}
+
 } // namespace
 
 void steerWholeWaveRegisters(MachineFunction &function, const Reading &reading,
@@ -71,7 +80,7 @@ void reserveWholeWaveCopies(MachineFunction &function, Machine &machine)
                 continue;
             for (const MachineOperand &operand : copy->explicit_operands())
                 if (operand.getReg().isPhysical())
-                    registers.reserveReg(operand.getReg(), registers.getTargetRegisterInfo());
+                    reserve(registers, operand.getReg());
         }
     }
 }

@@ -182,6 +182,11 @@ class Applying(PluginTest):
                     self.llc(DATA / "gpu_threads.ll", f"-mcpu={processor}", flag,
                              allocator=allocator)
 
+    def test_splitting_an_edge_leaves_the_intervals_of_the_next_phase_sound(self):
+        code = self.llc(DATA / "split_beside_dead_lane.mir", *CDNA,
+                        "-start-before=machine-scheduler").stdout
+        self.assertRegex(code, r"LBB0_2:\n\ts_mov_b32 s5, s4")
+
     def test_the_reported_cases_pass_the_verifier(self):
         for case in sorted((CORPUS / "reported").glob("*.ll")):
             for allocator in ("greedy", "linear-scan") * ("huge" not in case.name):
