@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# The units of the corpus that checks whether tuning carries over. Take its totals only: once its
-# functions have been studied, they belong in wider.sh. The unit held_out is all of them.
+# The units of the corpus that checks whether tuning carries over. Fit no constant to it. The unit
+# held_out is all of them.
 
 unit_zstd() {
     unpack_source libzstd
