@@ -100,7 +100,7 @@ static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint
     uint32_t defined = colouring->liveness->values[range.value].step;
     if (range.from / 2 == defined && range.from % 2 && state[defined])
         range.from = held_until(gaps, defined, range.to);
-    if (1 && state[defined] != STEP_PINNED_WIDELY)
+    if (state[defined] != STEP_PINNED_WIDELY)
         return range.from < range.to ? add_main(colouring, range, use) : use;
     while (range.from < range.to) {
         Point to = range.from;

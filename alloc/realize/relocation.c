@@ -57,7 +57,14 @@ static bool plan_pieces_in(Plan *plan, LaneId to)
                 ? piece->to - piece->from > MOST_POINTS || !realizer_is_idle(realizer, &moved)
                 : piece->lane != to || piece->from < read_point(gap))
             return false;
-        plan_piece(plan, moved);
+        /* Two pieces that start together in one lane would each be filled. */
+        Piece *same = plan->pieces;
+        while (same < plan->pieces + plan->piece_count && same->from != moved.from)
+            same++;
+        if (same == plan->pieces + plan->piece_count)
+            plan_piece(plan, moved);
+        else if (same->to < moved.to)
+            same->to = moved.to;
     }
     return true;
 }
