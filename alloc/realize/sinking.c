@@ -128,7 +128,14 @@ static bool plan_sinking(Plan *plan, const Feed *feeds, uint32_t feed)
     return plan->gain > 0;
 }
 
-/* A value that has no original could not be stored. */
+static bool starts_in_several_lanes(const Realizer *realizer, ValueId merge)
+{
+    uint32_t second = realizer->first_piece[merge] + 1;
+    return second < realizer->first_piece[merge + 1] &&
+           realizer->pieces[second].from == read_point(realizer->liveness->values[merge].step);
+}
+
+/* A value that has no original could not be stored, and a plan fills one lane of each merge. */
 static bool needs_no_slot(const Realizer *realizer, ValueId v, const Feed *feeds, uint32_t feed)
 {
     const Liveness *liveness = realizer->liveness;
@@ -136,7 +143,7 @@ static bool needs_no_slot(const Realizer *realizer, ValueId v, const Feed *feeds
         const Value *merge = &liveness->values[feeds[feed].merge];
         uint32_t gap = gap_after(&realizer->gaps[merge->file], merge->step);
         if (realizer->only_lane[feeds[feed].merge] == NO_LANE &&
-            (gap == NONE ||
+            (gap == NONE || starts_in_several_lanes(realizer, feeds[feed].merge) ||
              realizer_piece_at(realizer, feeds[feed].merge, read_point(gap) - 1, NO_LANE) == NONE))
             return false;
     }
