@@ -108,9 +108,7 @@ static bool can_be_moved_for(const Colouring *colouring, ValueId v, uint32_t ste
 
 static bool can_gather(const Colouring *colouring, uint32_t step, uint32_t operand)
 {
-    for (uint32_t lane = 0; !gap_is_editable(&colouring->bank->gaps, step) &&
-                            lane < operand_at(colouring, operand)->lane_count;
-         lane++)
+    for (uint32_t lane = 0; lane < operand_at(colouring, operand)->lane_count; lane++)
         if (!can_be_moved_for(colouring, operand_values(colouring->liveness, operand)[lane], step))
             return false;
     return true;

@@ -21,13 +21,6 @@ uint32_t *sets_apart(uint32_t count, Arena *arena)
     return parents;
 }
 
-uint32_t set_of(uint32_t *parents, uint32_t index)
-{
-    while (parents[index] != index)
-        index = parents[index] = parents[parents[index]];
-    return index;
-}
-
 void sets_join(uint32_t *parents, uint32_t a, uint32_t b)
 {
     if (a != NONE && b != NONE)

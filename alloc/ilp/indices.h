@@ -1,6 +1,7 @@
 /* Lists and sets of indices. */
 #pragma once
 
+#include "support/sets.h"
 #include "support/vec.h"
 #include "target/lane_set.h"
 
@@ -17,9 +18,8 @@ typedef struct {
 /* Groups `items` by their `rows`; with NULL, the items are their own numbers. */
 Lists lists_build(Arena *arena, uint32_t row_count, IndexVec rows, const uint32_t *items);
 
-/* Disjoint sets of indices, in which parents[i] == i marks a representative. */
+/* Each index in a set of its own; see support/sets.h. */
 uint32_t *sets_apart(uint32_t count, Arena *arena);
-uint32_t set_of(uint32_t *parents, uint32_t index);
 /* NONE joins nothing. */
 void sets_join(uint32_t *parents, uint32_t a, uint32_t b);
 

@@ -11,10 +11,8 @@ static RegId register_for_use(const Plan *plan, const Use *use, LaneId lane)
     const Function *function = plan->realizer->function;
     const Operand *operand = &function->operands.items[use->operand];
     const Instruction *reader = step_instruction(plan->realizer->liveness, use->step);
-    for (uint32_t n = 0; n < reader->operand_count; n++)
-        if (instruction_operands(function, reader)[n].flags & OPERAND_EARLY_CLOBBER)
-            return NO_REG;
-    if (operand->flags & OPERAND_PHYSICAL || operand->tied != NOT_TIED ||
+    if (instruction_has_early_clobber(function, reader) || operand->flags & OPERAND_PHYSICAL ||
+        operand->tied != NOT_TIED ||
         operand->lane_count != plan->realizer->liveness->values[plan->value].lane_count)
         return NO_REG;
     return class_register_at(function->target, operand->cls, lane);

@@ -1,4 +1,5 @@
 #include "alloc/realize/slots.h"
+#include "support/sets.h"
 
 #include "support/sort.h"
 
@@ -61,9 +62,7 @@ ValueId slot_groups_leader(SlotGroups *groups, ValueId value)
         groups->position[value] = groups->in_use.count;
         vec_push(groups->realizer->scratch, &groups->in_use, {0});
     }
-    while (leader[value] != value)
-        value = leader[value] = leader[leader[value]];
-    return value;
+    return set_of(leader, value);
 }
 
 /* Listed only for groups that take part in a merge, and then from the leader alone. */

@@ -1,13 +1,5 @@
 #include "alloc/shared/survey.h"
 
-static bool has_early_clobber(const Operand *operands, uint32_t count)
-{
-    for (uint32_t n = 0; n < count; n++)
-        if (operands[n].flags & OPERAND_EARLY_CLOBBER)
-            return true;
-    return false;
-}
-
 static void add_demand(Survey *survey, uint32_t step, uint32_t index, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
@@ -18,8 +10,7 @@ static void add_demand(Survey *survey, uint32_t step, uint32_t index, Arena *are
     uint32_t count = file->demands.count;
     bool early_clobber = count && file->demands.items[count - 1].step == step
                              ? file->demands.items[count - 1].beside_early_clobber
-                             : has_early_clobber(instruction_operands(function, instruction),
-                                                 instruction->operand_count);
+                             : instruction_has_early_clobber(function, instruction);
     survey->is_demand[index] = true;
     vec_push(arena, &file->demands, {step, index, early_clobber});
     for (uint32_t lane = 0; lane < operand->lane_count; lane++)

@@ -1,6 +1,7 @@
 /* Stretches are made only for values that could relieve a bottleneck, and for those that merges
  * connect to them, which may follow them out at no cost. */
 #include "alloc/spill/spiller.h"
+#include "support/sets.h"
 
 static bool could_relieve(const Liveness *liveness, ValueId v, const uint32_t *crowded_before)
 {
@@ -13,13 +14,6 @@ static bool could_relieve(const Liveness *liveness, ValueId v, const uint32_t *c
             return true;
     }
     return false;
-}
-
-static ValueId leader_of(ValueId *leader, ValueId v)
-{
-    while (leader[v] != v)
-        v = leader[v] = leader[leader[v]];
-    return v;
 }
 
 IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_before)
@@ -36,12 +30,12 @@ IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_befo
     for (const ValueId *v = end; v-- > values->items && *v >= liveness->first_merge[0];) {
         const Value *merge = &liveness->values[*v];
         const Block *block = &liveness->function->blocks.items[liveness->steps[merge->step].block];
-        ValueId own = leader_of(leader, *v);
+        ValueId own = set_of(leader, *v);
         for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
             ValueId argument = liveness->arguments[merge->first_argument + nth];
             if (argument == NONE)
                 continue;
-            argument = leader_of(leader, argument);
+            argument = set_of(leader, argument);
             wanted[own] |= wanted[argument];
             leader[argument] = own;
         }
@@ -49,7 +43,7 @@ IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_befo
     IndexVec candidates = {arena_array(spiller->scratch, ValueId, values->count), 0, values->count};
     for (const ValueId *v = values->items; v < end; v++) {
         candidates.items[candidates.count] = *v;
-        candidates.count += wanted[leader_of(leader, *v)];
+        candidates.count += wanted[set_of(leader, *v)];
     }
     return candidates;
 }

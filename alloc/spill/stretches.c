@@ -1,4 +1,5 @@
 #include "alloc/spill/spiller.h"
+#include "support/sets.h"
 
 #include <math.h>
 
@@ -326,13 +327,6 @@ static void hold_in_frameless_blocks(Spiller *spiller)
                           frameless[block_of_point(spiller->liveness, stretch->to - 1)];
 }
 
-static inline uint32_t root_of(uint32_t *parent, uint32_t stretch)
-{
-    while (parent[stretch] != stretch)
-        stretch = parent[stretch] = parent[parent[stretch]];
-    return stretch;
-}
-
 /* A region's root is its first stretch, so every stretch comes after its parent. */
 static void find_regions(Spiller *spiller)
 {
@@ -343,8 +337,8 @@ static void find_regions(Spiller *spiller)
     for (uint32_t s = 0; s < count; s++)
         parent[s] = s;
     for (const Arc *arc = spiller->arcs.items; arc < end; arc++) {
-        uint32_t a = root_of(parent, arc->from);
-        uint32_t b = root_of(parent, arc->to);
+        uint32_t a = set_of(parent, arc->from);
+        uint32_t b = set_of(parent, arc->to);
         parent[a > b ? a : b] = a > b ? b : a;
     }
     for (uint32_t s = 0; s < count; s++) {

@@ -1,4 +1,5 @@
 #include "analysis/flow.h"
+#include "support/sets.h"
 
 /* The successor that is visited last comes first in the order, so the arms of a branch keep theirs.
  */
@@ -120,13 +121,6 @@ static void push_predecessors(LoopFinder *finder, uint32_t b, uint32_t header)
     }
 }
 
-static uint32_t outermost_loop(uint32_t *outermost, uint32_t loop)
-{
-    while (outermost[loop] != loop)
-        loop = outermost[loop] = outermost[outermost[loop]];
-    return loop;
-}
-
 static double entry_frequency(const Flow *flow, const Function *function, uint32_t header)
 {
     const Block *block = &function->blocks.items[header];
@@ -154,7 +148,7 @@ static void collect_loop(LoopFinder *finder, uint32_t header)
             push_predecessors(finder, b, header);
             continue;
         }
-        uint32_t inner = outermost_loop(finder->outermost, flow->loop_of[b]);
+        uint32_t inner = set_of(finder->outermost, flow->loop_of[b]);
         if (inner != loop) {
             flow->loops.items[inner].parent = finder->outermost[inner] = loop;
             push_predecessors(finder, flow->loops.items[inner].header, header);

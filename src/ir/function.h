@@ -132,6 +132,15 @@ static inline const Operand *instruction_operands(const Function *function,
     return function->operands.items + instruction->first_operand;
 }
 
+static inline bool instruction_has_early_clobber(const Function *function,
+                                                 const Instruction *instruction)
+{
+    for (uint32_t n = 0; n < instruction->operand_count; n++)
+        if (instruction_operands(function, instruction)[n].flags & OPERAND_EARLY_CLOBBER)
+            return true;
+    return false;
+}
+
 /* The index in `edges` of the block's nth incoming edge. */
 static inline uint32_t block_incoming(const Function *function, const Block *block, uint32_t nth)
 {

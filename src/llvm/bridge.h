@@ -49,6 +49,11 @@ inline ArrayRef<LaneId> lanesOf(const Target *target, RegId reg)
     return {target->registers[reg].lanes, target->registers[reg].lane_count};
 }
 
+inline const MachineBasicBlock *targetOf(const MachineInstr &branch)
+{
+    return llvm::find_if(branch.operands(), std::mem_fn(&MachineOperand::isMBB))->getMBB();
+}
+
 inline ArrayRef<RegId> membersOf(const RegisterClass &cls)
 {
     return {cls.members, cls.member_count};

@@ -180,8 +180,7 @@ const MachineBasicBlock *Reader::threadlessSuccessor(const MachineBasicBlock &bl
         Role role = machine.opcode(terminator.getOpcode()).role;
         if (role != Role::SkipIfNoThreads && role != Role::LoopIfThreads)
             continue;
-        const MachineBasicBlock *taken =
-            llvm::find_if(terminator.operands(), std::mem_fn(&MachineOperand::isMBB))->getMBB();
+        const MachineBasicBlock *taken = targetOf(terminator);
         for (const MachineBasicBlock *successor : block.successors())
             if (role == Role::LoopIfThreads && successor != taken)
                 return successor;

@@ -14,8 +14,7 @@ const MachineBasicBlock *findHeader(const MachineBasicBlock &latch, Machine &mac
         dropsServedThreads |= role == Role::ToggleThreads;
         if (role != Role::LoopIfThreads || !dropsServedThreads)
             continue;
-        const MachineBasicBlock *header =
-            llvm::find_if(terminator.operands(), std::mem_fn(&MachineOperand::isMBB))->getMBB();
+        const MachineBasicBlock *header = targetOf(terminator);
         /* The phase before may have split the back edge. */
         return header->pred_size() == 1 && header->succ_size() == 1 ? *header->succ_begin()
                                                                     : header;
