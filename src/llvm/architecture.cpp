@@ -1,5 +1,7 @@
 #include "llvm/architecture.h"
 
+#include "llvm/amdgpu.h"
+
 namespace ralab
 {
 namespace
@@ -62,52 +64,6 @@ Architecture describeAArch64()
     arm.scalableRegisters = "Z*";
     arm.zeroesUpperBits = true;
     return arm;
-}
-
-Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
-{
-    Architecture gpu;
-    FileRules scalar{"sgpr", {{"SGPR_32"}, {"SReg_32", "VCC_"}}, nullptr, true};
-    scalar.spillsAreMoves = true;
-    scalar.listsPairs = subtarget.checkFeatures("+wavefrontsize64");
-    FileRules vector{"vgpr", {{halves ? "VGPR_16" : "VGPR_32"}}, nullptr, true};
-    vector.lanesPerNative = halves ? 2 : 1;
-    vector.followsExecMask = true;
-    gpu.unusableClasses = {"SGPR_LO16"};
-    if (!halves)
-        gpu.unusableClasses.push_back("VGPR_16*");
-    /* The high half of an accumulation register cannot be written alone. */
-    if (subtarget.checkFeatures("+mai-insts") && !halves) {
-        vector.runs.push_back({"AGPR_32"});
-        gpu.secondBank = "agpr0";
-    } else {
-        gpu.unusableClasses.push_back("AV_*");
-    }
-    gpu.files = {scalar, vector};
-    gpu.roles = {{"S_MOV_B32", Role::RestoreThreads},
-                 {"S_MOV_B64", Role::RestoreThreads},
-                 {"S_OR_B*", Role::RestoreThreads},
-                 {"EXIT_STRICT_*", Role::RestoreThreads},
-                 {"SI_END_CF", Role::RestoreThreads},
-                 {"S_OR_SAVEEXEC_*", Role::SaveAndRestoreThreads},
-                 {"S_AND_SAVEEXEC_*", Role::NarrowThreads},
-                 {"ENTER_STRICT_*", Role::EnterWholeWave},
-                 {"S_CBRANCH_EXECZ", Role::SkipIfNoThreads},
-                 {"SI_IF", Role::SkipIfNoThreads},
-                 {"SI_ELSE", Role::SkipIfNoThreads},
-                 {"S_XOR_B32_term", Role::ToggleThreads},
-                 {"S_XOR_B64_term", Role::ToggleThreads},
-                 {"S_CBRANCH_EXECNZ", Role::LoopIfThreads},
-                 {"SI_LOOP", Role::LoopIfThreads},
-                 {"SI_WATERFALL_LOOP", Role::LoopIfThreads}};
-    gpu.alignsVectorTuples = subtarget.checkFeatures("+vgpr-align2");
-    gpu.callMask =
-        subtarget.checkFeatures("+gfx90a-insts") ? "CSR_AMDGPU_GFX90AInsts" : "CSR_AMDGPU";
-    gpu.trapOpcode = "S_TRAP";
-    gpu.followsHints = true;
-    gpu.canHaveHalves = !halves;
-    gpu.repeatsShareRegister = true;
-    return gpu;
 }
 
 Architecture describeFamily(const TargetSubtargetInfo &subtarget, bool halves)

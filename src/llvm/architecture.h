@@ -43,13 +43,6 @@ enum class Role : uint8_t {
     FormTuple,  /* operand 0 <- one lane from each other operand */
     Prime,      /* XXMTACC */
     Unprime,    /* XXMFACC */
-    SkipIfNoThreads,
-    LoopIfThreads,
-    ToggleThreads,
-    RestoreThreads, /* these four, if the instruction writes the exec mask */
-    SaveAndRestoreThreads,
-    NarrowThreads,
-    EnterWholeWave,
     ChangeVectorLength,
 };
 

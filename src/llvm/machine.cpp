@@ -133,6 +133,8 @@ const Opcode &Machine::learnOpcode(unsigned number)
     for (const NamedRole &named : architecture.roles)
         if (matchesPattern(name, named.name))
             found.role = named.role;
+    if (threadFiles)
+        found.execRole = execRoleOf(name);
     if (secondBank == NO_LANE)
         return found;
 

@@ -2,7 +2,7 @@
  * worked out on first use and remembered. */
 #pragma once
 
-#include "llvm/architecture.h"
+#include "llvm/amdgpu.h"
 
 namespace ralab
 {
@@ -20,6 +20,7 @@ struct Part {
 struct Opcode {
     const char *name = nullptr;
     Role role = Role::Plain;
+    ExecRole execRole = ExecRole::Plain;
     bool banksAreFree = false; /* each operand may pick its bank without regard to the others */
 };
 

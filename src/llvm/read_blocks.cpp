@@ -64,7 +64,7 @@ Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOpt
       instructionInfo(*source.getSubtarget().getInstrInfo()),
       registerInfo(*source.getSubtarget().getRegisterInfo()), machine(derived),
       target(derived.target), options(chosen), arena(owner), reading(result),
-      function(result.function)
+      function(result.function), exec(source, machine, options.files, arena, reading)
 {
     reading = {};
     reading.machine = &machine;
@@ -142,7 +142,7 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         readLiveIns(block);
 
     const MachineInstr *earlyExit = findEarlyExit(block);
-    Waterfall waterfall = waterfalls.lookup(&block);
+    Waterfall waterfall = exec.waterfallAt(block);
     const MachineInstr *rejoin = waterfall.latch == &block ? &*block.getFirstTerminator() : nullptr;
     bool narrowed = false;
     bool sealed = block.isEHPad(); /* up to its label, and after the first terminator */
@@ -173,22 +173,6 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
 }
 
-/* The successor that a wave goes to when none of its threads does, if there is one. */
-const MachineBasicBlock *Reader::threadlessSuccessor(const MachineBasicBlock &block)
-{
-    for (const MachineInstr &terminator : block.terminators()) {
-        Role role = machine.opcode(terminator.getOpcode()).role;
-        if (role != Role::SkipIfNoThreads && role != Role::LoopIfThreads)
-            continue;
-        const MachineBasicBlock *taken = targetOf(terminator);
-        for (const MachineBasicBlock *successor : block.successors())
-            if (role == Role::LoopIfThreads && successor != taken)
-                return successor;
-        return taken;
-    }
-    return nullptr;
-}
-
 FileMask Reader::uneditableFiles(const MachineBasicBlock &from, const MachineBasicBlock &to)
 {
     if (to.isEHPad())
@@ -209,7 +193,7 @@ void Reader::readEdges(uint32_t block)
     bool continues = block + 1 < function.blocks.count && reading.blocks.items[block + 1] == &from;
     bool isRest = block && reading.blocks.items[block - 1] == &from;
     const MachineInstr *exit = continues || isRest ? findEarlyExit(from) : nullptr;
-    const MachineBasicBlock *threadless = machine.threadFiles ? threadlessSuccessor(from) : nullptr;
+    const MachineBasicBlock *threadless = exec.threadlessSuccessor(from);
     if (continues)
         vec_push(arena, &function.edges,
                  {block, block + 1, frequency, exit ? FileMask{0} : FileMask{ALL_FILES}});
@@ -233,9 +217,9 @@ void Reader::readEdges(uint32_t block)
         addEdge(block, to, share,
                 early || isThreadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
         if (isThreadless)
-            vec_push(arena, &threadlessEdges, function.edges.count - 1);
+            exec.noteThreadlessEdge();
     }
-    if (const MachineBasicBlock *latch = waterfalls.lookup(&from).latch; latch && latch != &from)
+    if (const MachineBasicBlock *latch = exec.waterfallAt(from).latch; latch && latch != &from)
         vec_push(arena, &function.edges,
                  {block, firstBlocks[latch->getNumber()] + 1, 0, ALL_FILES});
 }
@@ -279,8 +263,6 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
         reading.refusal = "Windows exception handling is not supported";
     readRegisterSets();
     changesVectorLength = machine.architecture.scalableRegisters && mayChangeVectorLength();
-    if (machine.threadFiles & options.files && source.getProperties().hasNoPHIs())
-        waterfalls = findWaterfalls(source, machine);
     firstBlocks = arena_array(arena, uint32_t, source.getNumBlockIDs());
     double entry = frequencies.getEntryFreq().getFrequency();
     for (MachineBasicBlock &block : source) {
@@ -301,11 +283,8 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
         resolvePhis();
     if (hasAccumulators)
         markPriming(reading);
-    if (FileMask files = machine.threadFiles & options.files) {
-        ExecMask mask{execWrites.items, execWrites.count, threadlessEdges.items,
-                      threadlessEdges.count};
-        exec_mask_forbid_edits(&function, &mask, files, arena);
-    }
+    if (!exec.finish())
+        return false;
     if (options.named)
         nameEverything();
     return true;

@@ -163,29 +163,6 @@ bool Reader::isKeptCopy(const MachineInstr &instruction)
     return reg == NO_REG || options.files >> target.registers[reg].file & 1;
 }
 
-void Reader::noteExecWrite(const MachineInstr &instruction, Role role)
-{
-    ExecEffect effect = EXEC_BRANCH;
-    if (instruction.isCopy()) {
-        /* A copy that saves the mask claims to write it, only to stay where it is. */
-        if (instruction.getOperand(0).getReg().isVirtual() ||
-            !machine.isExecMask(instruction.getOperand(0).getReg()))
-            return;
-        effect = EXEC_RESTORE;
-    } else if (role == Role::SaveAndRestoreThreads) {
-        effect = instruction.getOperand(1).isImm() ? EXEC_CHANGE : EXEC_RESTORE;
-    } else if (role == Role::RestoreThreads || role == Role::SkipIfNoThreads) {
-        effect = EXEC_RESTORE;
-    } else if (!instruction.isTerminator()) {
-        if (role != Role::NarrowThreads && role != Role::EnterWholeWave)
-            return;
-        if (waterfalls.lookup(instruction.getParent()).narrowing == &instruction)
-            return;
-        effect = EXEC_CHANGE;
-    }
-    vec_push(arena, &execWrites, {function.instructions.count - 1, effect});
-}
-
 void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool needed)
 {
     pending.clear();
@@ -212,7 +189,7 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     if (opcode.role == Role::Prime || opcode.role == Role::Unprime)
         added.flags |= INSTRUCTION_CONVERSION;
     if (writesExec)
-        noteExecWrite(instruction, opcode.role);
+        exec.noteWrite(instruction);
     if (physicalDefinitions > 1)
         dropOverlappingDefinitions();
     addPendingOperands();

@@ -1,12 +1,7 @@
 /* The state that the steps of readFunction share. */
 #pragma once
 
-#include "llvm/reading.h"
-#include "llvm/waterfalls.h"
-
-extern "C" {
-#include "llvm/exec_mask.h"
-}
+#include "llvm/exec_reader.h"
 
 namespace ralab
 {
@@ -37,7 +32,6 @@ class Reader
     void readEdges(uint32_t block);
     void addEdge(uint32_t from, const MachineBasicBlock &to, double frequency, FileMask noEdit);
     FileMask uneditableFiles(const MachineBasicBlock &from, const MachineBasicBlock &to);
-    const MachineBasicBlock *threadlessSuccessor(const MachineBasicBlock &block);
     void resolvePhis();
     void nameEverything();
 
@@ -52,7 +46,6 @@ class Reader
     uint16_t clobberIndex(const uint32_t *mask);
     bool isKeptCopy(const MachineInstr &instruction);
     bool mayChangeVectorLength();
-    void noteExecWrite(const MachineInstr &instruction, Role role);
 
     /* read_operands.cpp */
     bool view(const MachineOperand &from, Operand &operand, uint16_t *withinLane = nullptr);
@@ -83,14 +76,12 @@ class Reader
     Arena *arena;
     Reading &reading;
     Function &function;
+    ExecReader exec;
 
     uint32_t *firstBlocks = nullptr; /* by LLVM's block number */
     bool changesVectorLength = false;
     bool hasAccumulators = false;
-    IndexVec threadlessEdges{};
-    Waterfalls waterfalls;
     llvm::SmallDenseMap<MCRegister, bool, 8> constantRegisters;
-    VEC(ExecWrite) execWrites {};
 
     /* Of the instruction being read. */
     SmallVector<Pending, 16> pending;

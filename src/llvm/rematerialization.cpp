@@ -51,7 +51,7 @@ bool Reader::inputIsStable(const MachineOperand &input)
                (registers.hasOneDef(reg) || resultDiesBeforeChange(*input.getParent(), reg));
     }
     if (machine.isExecMask(reg))
-        return machine.threadFiles & options.files && instructionInfo.isIgnorableUse(input);
+        return exec.isStableInput(input);
     auto [known, isNew] = constantRegisters.try_emplace(reg);
     if (isNew)
         known->second =

@@ -10,9 +10,9 @@ const MachineBasicBlock *findHeader(const MachineBasicBlock &latch, Machine &mac
 {
     bool dropsServedThreads = false;
     for (const MachineInstr &terminator : latch.terminators()) {
-        Role role = machine.opcode(terminator.getOpcode()).role;
-        dropsServedThreads |= role == Role::ToggleThreads;
-        if (role != Role::LoopIfThreads || !dropsServedThreads)
+        ExecRole role = machine.opcode(terminator.getOpcode()).execRole;
+        dropsServedThreads |= role == ExecRole::ToggleThreads;
+        if (role != ExecRole::LoopIfThreads || !dropsServedThreads)
             continue;
         const MachineBasicBlock *header = targetOf(terminator);
         /* The phase before may have split the back edge. */
@@ -25,7 +25,7 @@ const MachineBasicBlock *findHeader(const MachineBasicBlock &latch, Machine &mac
 const MachineInstr *findNarrowing(const MachineBasicBlock &header, Machine &machine)
 {
     for (const MachineInstr &instruction : llvm::reverse(header))
-        if (machine.opcode(instruction.getOpcode()).role == Role::NarrowThreads)
+        if (machine.opcode(instruction.getOpcode()).execRole == ExecRole::NarrowThreads)
             return &instruction;
     return nullptr;
 }

@@ -75,7 +75,7 @@ void reserveWholeWaveCopies(MachineFunction &function, Machine &machine)
     for (MCRegister mask : machine.execMask) {
         for (const MachineInstr &write : registers.def_instructions(mask)) {
             const MachineInstr *copy = write.getNextNode();
-            if (machine.opcode(write.getOpcode()).role != Role::SaveAndRestoreThreads ||
+            if (machine.opcode(write.getOpcode()).execRole != ExecRole::SaveAndRestoreThreads ||
                 !write.getOperand(1).isImm() || !copy || !copy->isCopy())
                 continue;
             for (const MachineOperand &operand : copy->explicit_operands())

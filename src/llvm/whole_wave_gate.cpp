@@ -28,7 +28,7 @@ bool needsWholeWaveRegisters(const MachineFunction &function, Machine &machine)
         return true;
     return llvm::any_of(machine.execMask, [&](MCRegister mask) {
         return llvm::any_of(registers.def_instructions(mask), [&](const MachineInstr &write) {
-            return machine.opcode(write.getOpcode()).role == Role::EnterWholeWave;
+            return machine.opcode(write.getOpcode()).execRole == ExecRole::EnterWholeWave;
         });
     });
 }
