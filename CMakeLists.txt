@@ -26,7 +26,7 @@ target_link_libraries(ralab_core PUBLIC PkgConfig::jansson ${GLPK_LIBRARY} m ${C
 # Folders that the program reads at run time, through paths_data().
 set(RALAB_DATA_FOLDERS corpus studies)
 
-set(parts src/target src/report src/api src/cli benchmarks)
+set(parts src/target src/report src/api src/host src/cli benchmarks)
 # The plugin is loaded into an llc that has no sanitizer's runtime.
 if(RALAB_LLVM AND NOT RALAB_SANITIZE)
   list(APPEND parts src/llvm)

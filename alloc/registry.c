@@ -1,6 +1,5 @@
 /* Finds allocators by name. */
 #include "alloc/allocator.h"
-#include "alloc/external/external.h"
 #include "alloc/greedy/greedy.h"
 #include "alloc/ilp/ilp.h"
 #include "alloc/linear_scan/linear_scan.h"
@@ -65,8 +64,6 @@ static bool disable_steps(const char *switches, Arena *arena, Allocator *allocat
 bool allocator_find(const char *name, Arena *arena, Allocator *allocator, Diagnostic *diagnostic)
 {
     *allocator = (Allocator){.name = arena_string(arena, name, strlen(name))};
-    if (external_allocator_named(name))
-        return external_allocator_find(name, arena, allocator, diagnostic);
     size_t length = strcspn(name, ":");
     for (const BuiltIn *entry = BUILT_IN; entry->name; entry++) {
         if (!is_word(name, length, entry->name))

@@ -4,8 +4,8 @@
  *   ralab-probe target NAME              seconds to load a target
  *   ralab-probe steps                    the steps of greedy that can be switched off
  */
-#include "alloc/allocator.h"
 #include "constraints/checker.h"
+#include "host/allocators.h"
 #include "ir/text.h"
 #include "support/clock.h"
 #include "support/contents.h"
@@ -94,7 +94,7 @@ static json_t *measure_file(Probe *probe, const char *path, const char *name)
     Module module;
     json_t *figures = json_object();
     record(figures, "start_bytes", peak_bytes());
-    if (allocator_find(name, &probe->arena, &allocator, &probe->diagnostic) &&
+    if (host_find_allocator(name, &probe->arena, &allocator, &probe->diagnostic) &&
         load(probe, path, &module, figures) &&
         check(probe, &module, allocate(probe, &allocator, &module, figures), figures))
         return figures;

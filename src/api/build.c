@@ -2,7 +2,7 @@
 #include "api/handles.h"
 
 #include "alloc/homes/homes.h"
-#include "constraints/checker.h"
+#include "constraints/assessment.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
 
@@ -244,14 +244,14 @@ bool ralab_add_edit(RalabAllocation *allocation, const RalabEdit *edit)
     return true;
 }
 
-bool ralab_run(RalabAllocation *allocation, const char *allocator)
+bool api_run(RalabAllocation *allocation, AllocatorFinder *find, const char *allocator)
 {
     FAIL_WHEN_EXHAUSTED(allocation);
     Allocator found;
     Diagnostic diagnostic;
     if (allocation->state != BUILT_NOT_YET || allocation->error)
         return api_fail(allocation, "ralab_run needs an empty allocation");
-    if (!allocator_find(allocator, &allocation->arena, &found, &diagnostic))
+    if (!find(allocator, &allocation->arena, &found, &diagnostic))
         return api_fail(allocation, "%s", diagnostic.text);
     Outcome outcome = allocator_run(&found, code_of(allocation), &allocation->function->options,
                                     &allocation->arena, &allocation->scratch);
@@ -308,9 +308,10 @@ bool api_finish(RalabAllocation *allocation)
 
 static RalabResult judge(RalabAllocation *allocation)
 {
-    const Function *code = code_of(allocation);
-    Violations found =
-        check_allocation(code, &allocation->allocation, &allocation->arena, &allocation->scratch);
+    Assessment assessment = assess_allocation(code_of(allocation), &allocation->allocation,
+                                              &allocation->function->options.weights,
+                                              &allocation->arena, &allocation->scratch);
+    Violations found = assessment.violations;
     if (found.count) {
         RalabViolation *violations = arena_array(&allocation->arena, RalabViolation, found.count);
         for (uint32_t i = 0; i < found.count; i++)
@@ -318,8 +319,7 @@ static RalabResult judge(RalabAllocation *allocation)
                                              found.items[i].message, found.items[i].operand};
         return (RalabResult){.violations = violations, .violation_count = found.count};
     }
-    Score score =
-        cost_of_allocation(code, &allocation->allocation, &allocation->function->options.weights);
+    Score score = assessment.score;
     return (RalabResult){.cost = score.cost,
                          .copies = score.copies,
                          .spills = score.spills,

@@ -37,6 +37,12 @@ RalabFunction *api_function_new(const Function *code, const AllocatorOptions *op
 __attribute__((format(printf, 2, 3))) bool api_fail(RalabAllocation *allocation, const char *format,
                                                     ...);
 
+typedef bool AllocatorFinder(const char *name, Arena *arena, Allocator *allocator,
+                             Diagnostic *diagnostic);
+
+/* ralab_run, for the allocators that `find` knows. */
+bool api_run(RalabAllocation *allocation, AllocatorFinder *find, const char *allocator);
+
 /* Completes `allocation->allocation`. */
 bool api_finish(RalabAllocation *allocation);
 

@@ -94,18 +94,18 @@ static bool prepare(Settings *settings, Explainer *explainer, Arena *arena, Diag
     explainer->is_ilp = settings->allocator && strcmp(settings->allocator, "ilp") == 0;
     if (!setup_finish(&settings->setup, arena, diagnostic) ||
         !what_if_options_finish(&settings->what_ifs, arena, diagnostic) ||
-        (settings->ilp && !allocator_find("ilp", arena, &explainer->ilp, diagnostic)))
+        (settings->ilp && !host_find_allocator("ilp", arena, &explainer->ilp, diagnostic)))
         return false;
     if (!settings->what_ifs.what_if.text)
         return true;
     if (!settings->allocator)
         explainer->name = settings->allocator = "greedy";
-    if (llvm_has_allocator(settings->allocator))
+    if (allocator_is_llvms(settings->allocator))
         return diagnose(diagnostic, (SourcePlace){0},
                         "%s knows only the real constraints; for a what-if, choose one of ralab's "
                         "allocators",
                         settings->allocator);
-    return allocator_find(settings->allocator, arena, &explainer->allocator, diagnostic);
+    return host_find_allocator(settings->allocator, arena, &explainer->allocator, diagnostic);
 }
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)

@@ -1,9 +1,9 @@
-#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/folder.h"
 #include "cli/fuzz_worker.h"
 #include "cli/setup.h"
+#include "support/child.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -29,11 +29,11 @@ static void note_allocation(Run *run, uint32_t allocator, const Attempt *attempt
 {
     FuzzTally *tally = &run->worker->progress->tallies[allocator];
     tally->allocated++;
-    tally->cost += attempt->cost;
+    tally->cost += attempt->assessment.score.cost;
     tally->fallbacks += attempt->outcome.fallback != NULL;
     tally->optimal += attempt->outcome.optimal;
-    if (attempt->cost < run->least_cost) {
-        run->least_cost = attempt->cost;
+    if (attempt->assessment.score.cost < run->least_cost) {
+        run->least_cost = attempt->assessment.score.cost;
         run->cheapest = allocator;
     }
     if (attempt->outcome.has_bound && attempt->outcome.lower_bound > run->greatest_bound) {

@@ -1,8 +1,8 @@
 /* The part of `fuzz` that runs in a child process. */
 #pragma once
 
-#include "cli/attempt.h"
 #include "cli/source.h"
+#include "cli/trials.h"
 
 enum {
     MAX_FUZZED_ALLOCATORS = 16

@@ -97,7 +97,7 @@ bool module_allocate(const Setup *setup, Module module, const char *allocator, A
                      AllocatedModule *allocated, Diagnostic *diagnostic)
 {
     Allocator found;
-    if (!allocator_find(allocator ? allocator : "greedy", arena, &found, diagnostic))
+    if (!host_find_allocator(allocator ? allocator : "greedy", arena, &found, diagnostic))
         return false;
     Arena scratch = {.on_exhausted = arena->on_exhausted};
     *allocated = (AllocatedModule){0};
@@ -118,7 +118,7 @@ bool input_allocate(const Setup *setup, const char *path, const char *allocator,
                     AllocatedModule *allocated, Diagnostic *diagnostic)
 {
     Module module;
-    if (!allocator || !llvm_has_allocator(allocator))
+    if (!allocator || !allocator_is_llvms(allocator))
         return input_load(setup, path, arena, &module, diagnostic) &&
                module_allocate(setup, module, allocator, arena, allocated, diagnostic);
     if (!llvm_reads(path))

@@ -1,7 +1,7 @@
 #include "cli/interrupt.h"
 
+#include <stdbool.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -10,24 +10,14 @@ enum {
 
 /* A signal handler takes no argument, so this is the program's one piece of global state. */
 typedef struct {
-    pid_t victims[MAX_CHILDREN];
     const char *files[MAX_UNFINISHED_FILES];
     const char *advice;
-    bool in_child;
+    pid_t owner; /* a child that runs out of memory also ends through main */
 } Tracked;
 
 static volatile Tracked tracked;
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, 0};
-
-static void replace_victim(pid_t from, pid_t to)
-{
-    for (int v = 0; v < MAX_CHILDREN; v++)
-        if (tracked.victims[v] == from) {
-            tracked.victims[v] = to;
-            return;
-        }
-}
 
 static void replace_file(const char *from, const char *to)
 {
@@ -36,16 +26,6 @@ static void replace_file(const char *from, const char *to)
             tracked.files[f] = to;
             return;
         }
-}
-
-void interrupt_track_process(pid_t victim)
-{
-    replace_victim(0, victim);
-}
-
-void interrupt_untrack_process(pid_t victim)
-{
-    replace_victim(victim, 0);
 }
 
 void interrupt_track_file(const char *path)
@@ -63,24 +43,10 @@ void interrupt_set_advice(const char *advice)
     tracked.advice = advice;
 }
 
-void interrupt_enter_child(void)
-{
-    tracked = (Tracked){.in_child = true};
-}
-
-bool interrupt_in_child(void)
-{
-    return tracked.in_child;
-}
-
 void interrupt_clean_up(void)
 {
-    for (int v = 0; v < MAX_CHILDREN; v++)
-        if (tracked.victims[v]) {
-            kill(tracked.victims[v], SIGKILL);
-            waitpid(tracked.victims[v], NULL, 0);
-            tracked.victims[v] = 0;
-        }
+    if (getpid() != tracked.owner)
+        return;
     for (int f = MAX_UNFINISHED_FILES - 1; f >= 0; f--)
         if (tracked.files[f]) {
             if (unlink(tracked.files[f]) != 0)
@@ -97,7 +63,7 @@ static bool say(const char *text)
 static void on_signal(int number)
 {
     interrupt_clean_up();
-    if (!tracked.in_child && (number == SIGINT || number == SIGTERM)) {
+    if (number == SIGINT || number == SIGTERM) {
         say("\nralab: interrupted\n");
         if (tracked.advice)
             say(tracked.advice);
@@ -117,6 +83,7 @@ static sigset_t ending_signals(void)
 
 void interrupt_install(void)
 {
+    tracked.owner = getpid();
     struct sigaction action = {
         .sa_handler = on_signal, .sa_mask = ending_signals(), .sa_flags = (int)SA_RESETHAND};
     for (const int *number = ENDING_SIGNALS; *number; number++) {

@@ -1,14 +1,8 @@
 /* Leaves nothing behind when the program ends early: Ctrl-C, or any other signal that ends it,
- * first kills the child processes and removes the unfinished files. */
+ * first removes the unfinished files. */
 #pragma once
 
 #include <signal.h>
-#include <stdbool.h>
-#include <sys/types.h>
-
-enum {
-    MAX_CHILDREN = 1024
-};
 
 void interrupt_install(void);
 
@@ -16,19 +10,12 @@ void interrupt_install(void);
 sigset_t interrupt_hold(void);
 void interrupt_release(const sigset_t *held);
 
-/* `victim` is what kill() takes. `path` must last until it is untracked; it may be a folder
- * whose files are tracked after it. */
-void interrupt_track_process(pid_t victim);
-void interrupt_untrack_process(pid_t victim);
+/* `path` must last until it is untracked; it may be a folder whose files are tracked after it. */
 void interrupt_track_file(const char *path);
 void interrupt_untrack_file(const char *path);
 
 /* A line to add to the message that an interruption prints; NULL for none. */
 void interrupt_set_advice(const char *advice);
-
-/* For a process just forked: what its parent tracks is not its own. */
-void interrupt_enter_child(void);
-bool interrupt_in_child(void);
 
 /* Does now what an interruption would. */
 void interrupt_clean_up(void);

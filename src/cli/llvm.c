@@ -1,9 +1,9 @@
 #include "cli/llvm.h"
 
-#include "cli/child.h"
 #include "cli/files.h"
 #include "cli/llvm_flags.h"
 #include "cli/paths.h"
+#include "support/child.h"
 
 static const char SUPPORTED_VERSION[] = "22.";
 
@@ -11,12 +11,6 @@ bool llvm_reads(const char *path)
 {
     return path_has_suffix(path, ".ll") || path_has_suffix(path, ".bc") ||
            path_has_suffix(path, ".mir") || path_has_suffix(path, ".c");
-}
-
-bool llvm_has_allocator(const char *name)
-{
-    return strcmp(name, "llvm-greedy") == 0 || strcmp(name, "llvm-basic") == 0 ||
-           strcmp(name, "llvm-pbqp") == 0 || strcmp(name, "llvm-tuned") == 0;
 }
 
 const char *llvm_version(const Setup *setup, Arena *arena)

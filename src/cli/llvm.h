@@ -5,9 +5,6 @@
 
 bool llvm_reads(const char *path);
 
-/* Whether the name is one of LLVM's own allocators, such as "llvm-greedy". */
-bool llvm_has_allocator(const char *name);
-
 /* Whether the plugin is there and llc can load it; if not, `diagnostic` says why. */
 bool llvm_is_usable(const Setup *setup, Arena *arena, Diagnostic *diagnostic);
 

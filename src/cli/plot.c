@@ -1,8 +1,8 @@
-#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/folder.h"
 #include "cli/report_reader.h"
 #include "report/plot_data.h"
+#include "support/child.h"
 #include "support/embedded.h"
 
 #include <fnmatch.h>

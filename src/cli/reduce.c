@@ -1,9 +1,9 @@
 #include "gen/reduce.h"
-#include "cli/attempt.h"
-#include "cli/child.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
+#include "cli/trials.h"
+#include "support/child.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -67,7 +67,7 @@ static int allocate_in_child(void *context, FILE *out)
     Attempt attempt =
         attempt_allocation(job->allocator, job->function,
                            &job->reduction->settings->setup.allocator_options, arena, &scratch);
-    Verdict verdict = {.cost = attempt.cost};
+    Verdict verdict = {.cost = attempt.assessment.score.cost};
     if (attempt.failure) {
         snprintf(verdict.failure, sizeof verdict.failure, "%s", attempt.failure);
         snprintf(verdict.message, sizeof verdict.message, ": %s", attempt.message);

@@ -2,8 +2,8 @@
  * it wants with the Setup's offset, and calls setup_finish first. */
 #pragma once
 
-#include "alloc/allocator.h"
 #include "cli/options.h"
+#include "host/allocators.h"
 
 #include <regex.h>
 

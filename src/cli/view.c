@@ -59,7 +59,7 @@ static bool allocate_columns(Settings *settings, const char *path, Column *colum
         if (given && !has_given)
             return diagnose(diagnostic, (SourcePlace){.file = path_for_messages(path)},
                             "'" GIVEN "' needs allocated code, as `ralab alloc` writes it");
-        if (module.count && !llvm_has_allocator(name)
+        if (module.count && !allocator_is_llvms(name)
                 ? !module_allocate(setup, module, given ? NULL : name, arena, &columns[c].phases,
                                    diagnostic)
                 : !input_allocate(setup, path, name, arena, &columns[c].phases, diagnostic))

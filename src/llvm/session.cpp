@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "constraints/what_if.h"
+#include "host/allocators.h"
 #include "report/result.h"
 #include "target/load.h"
 }
@@ -31,7 +32,7 @@ static StringRef causeOf(const Diagnostic &diagnostic)
 
 bool Settings::observes() const
 {
-    return llvm::is_contained({"llvm-greedy", "llvm-basic", "llvm-pbqp", "llvm-tuned"}, allocator);
+    return allocator_is_llvms(allocator.c_str());
 }
 
 void Session::Output::open(const std::string &chosen, const char *mode)
@@ -68,7 +69,7 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
         fail(causeOf(diagnostic));
     guarded([&] {
         if (!settings.observes() &&
-            !allocator_find(settings.allocator.c_str(), &lasting, &allocator, &diagnostic))
+            !host_find_allocator(settings.allocator.c_str(), &lasting, &allocator, &diagnostic))
             fail(causeOf(diagnostic));
     });
 

@@ -167,41 +167,56 @@ static void set_score(json_t *row, Score score)
                   "occupancy_registers", (json_int_t)score.occupancy_registers));
 }
 
-/* Returns whether the allocation is well formed enough to be scored. */
-static bool record_check(json_t *row, const Function *function, const Allocation *allocation,
-                         Arena *scratch)
+static void record_assessment(json_t *row, const Function *function, const Assessment *assessment,
+                              Arena *scratch)
 {
-    Arena found = {.on_exhausted = scratch->on_exhausted};
-    Violations violations = check_allocation(function, allocation, &found, scratch);
-    bool well_formed = true;
-    for (uint32_t v = 0; v < violations.count; v++) {
-        well_formed &= violations.items[v].kind != VIOLATION_MALFORMED;
+    Violations violations = assessment->violations;
+    ArenaMark mark = arena_mark(scratch);
+    for (uint32_t v = 0; v < violations.count; v++)
         json_array_append_new(json_object_get(row, "violations"),
-                              violation_to_json(function, &violations.items[v], &found));
-    }
+                              violation_to_json(function, &violations.items[v], scratch));
+    arena_rewind(scratch, mark);
     json_object_set_new(row, "status", json_string(violations.count ? "invalid" : "ok"));
-    arena_free(&found);
-    return well_formed;
+    if (assessment->is_scored)
+        set_score(row, assessment->score);
 }
 
-json_t *result_of_phase(const Function *function, const char *allocator, const Outcome *outcome,
-                        const Weights *weights, bool check, Arena *scratch)
+json_t *result_of_assessment(const Function *function, const char *allocator,
+                             const Outcome *outcome, const Assessment *assessment, Arena *scratch)
 {
-    static const char *const UNCHECKED_STATUS[] = {
-        [OUTCOME_ALLOCATED] = "unchecked",
+    static const char *const STATUS_OF[] = {
+        [OUTCOME_ALLOCATED] = "ok",
         [OUTCOME_INFEASIBLE] = "infeasible",
         [OUTCOME_GAVE_UP] = "gave-up",
     };
-    json_t *row = result_without_score(function, allocator, UNCHECKED_STATUS[outcome->status],
+    json_t *row = result_without_score(function, allocator, STATUS_OF[outcome->status],
                                        outcome->message, outcome->seconds);
     if (outcome->fallback)
         json_object_set_new(row, "fallback", json_text(outcome->fallback));
     if (outcome->has_bound)
         json_object_update_new(row, json_pack("{sf sb}", "lower_bound", outcome->lower_bound,
                                               "optimal", outcome->optimal));
-    if (outcome->status == OUTCOME_ALLOCATED &&
-        (!check || record_check(row, function, &outcome->allocation, scratch)))
-        set_score(row, cost_of_allocation(function, &outcome->allocation, weights));
+    if (outcome->status == OUTCOME_ALLOCATED)
+        record_assessment(row, function, assessment, scratch);
+    return row;
+}
+
+json_t *result_of_phase(const Function *function, const char *allocator, const Outcome *outcome,
+                        const Weights *weights, bool check, Arena *scratch)
+{
+    Arena found = {.on_exhausted = scratch->on_exhausted};
+    Assessment assessment = {0};
+    bool is_allocated = outcome->status == OUTCOME_ALLOCATED;
+    if (is_allocated && check)
+        assessment = assess_allocation(function, &outcome->allocation, weights, &found, scratch);
+    else if (is_allocated)
+        assessment =
+            (Assessment){.is_scored = true,
+                         .score = cost_of_allocation(function, &outcome->allocation, weights)};
+    json_t *row = result_of_assessment(function, allocator, outcome, &assessment, scratch);
+    if (is_allocated && !check)
+        json_object_set_new(row, "status", json_string("unchecked"));
+    arena_free(&found);
     return row;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "alloc/allocator.h"
-#include "constraints/checker.h"
+#include "constraints/assessment.h"
 
 #include <jansson.h>
 
@@ -12,8 +12,12 @@ enum {
     REPORT_JSON_FLAGS = JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY
 };
 
-/* Checks (unless `check` is false) and scores an outcome for one phase, as a row of the report with
- * everything but "file". The caller owns the row, and may add to it. */
+/* One phase as a row of the report, with everything but "file". The caller owns the row, and may
+ * add to it. */
+json_t *result_of_assessment(const Function *function, const char *allocator,
+                             const Outcome *outcome, const Assessment *assessment, Arena *scratch);
+
+/* The same for an outcome that is not assessed yet. Without `check` it is only scored. */
 json_t *result_of_phase(const Function *function, const char *allocator, const Outcome *outcome,
                         const Weights *weights, bool check, Arena *scratch);
 

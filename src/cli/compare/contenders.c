@@ -1,6 +1,6 @@
-#include "alloc/external/external.h"
 #include "cli/compare/settings.h"
 #include "cli/llvm.h"
+#include "host/external.h"
 
 static bool has_contender(const Plan *plan, const char *name)
 {
@@ -27,11 +27,11 @@ static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic
         !set_time_limit(settings, VISITOR_SECONDS, &setup, arena, diagnostic))
         return false;
     Contender contender = {.name = name, .options = setup.allocator_options};
-    if (llvm_has_allocator(name))
+    if (allocator_is_llvms(name))
         contender.kind = CONTENDER_IN_LLC;
     else if (strcmp(name, "stored") == 0)
         contender.kind = CONTENDER_STORED;
-    else if (!allocator_find(name, arena, &contender.allocator, diagnostic))
+    else if (!host_find_allocator(name, arena, &contender.allocator, diagnostic))
         return false;
     if (contender.kind == CONTENDER_IN_LLC && !plan_any_through_llc(plan))
         return diagnose(diagnostic, (SourcePlace){0},

@@ -1,8 +1,8 @@
 #include "cli/compare/scheduler.h"
 
-#include "cli/child.h"
 #include "cli/compare/worker.h"
 #include "report/result.h"
+#include "support/child.h"
 #include "support/clock.h"
 #include "target/load.h"
 

@@ -166,7 +166,8 @@ static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Attempt attempt
     Outcome outcome = outcome_of_entry(phase);
     if (!attempt.given) {
         Allocator allocator;
-        require(lab, allocator_find(attempt.allocator, lab->arena, &allocator, lab->diagnostic));
+        require(lab,
+                host_find_allocator(attempt.allocator, lab->arena, &allocator, lab->diagnostic));
         outcome = allocator_run(&allocator, &function, options, lab->arena, lab->scratch);
     }
     json_t *row = explanation_of_phase(&function, attempt.allocator, &outcome, NULL,

@@ -30,10 +30,10 @@ static const Form FORMS[FORM_COUNT] = {
     {"flat", "ppc_d_flat", false, "d_flat"},
 };
 
-static const char *const LLVM_ALLOCATORS[] = {"llvm-greedy", "llvm-basic", "llvm-pbqp"};
+static const char *const OBSERVED[] = {"llvm-greedy", "llvm-basic", "llvm-pbqp"};
 
 enum {
-    LLVM_COUNT = sizeof LLVM_ALLOCATORS / sizeof *LLVM_ALLOCATORS
+    LLVM_COUNT = sizeof OBSERVED / sizeof *OBSERVED
 };
 
 /* One file under all of LLVM's allocators. */
@@ -56,8 +56,8 @@ static Input import(Lab *lab, const char *stem, const char *suffix)
 {
     Input input = {.run = {lab_path(lab, arena_printf(lab->arena, "%s.%s", stem, suffix)), NULL}};
     for (uint32_t a = 0; a < LLVM_COUNT; a++) {
-        const char *key = arena_printf(lab->arena, "%s.%s", stem, LLVM_ALLOCATORS[a]);
-        input.modules[a] = lab_import(lab, key, input.run, LLVM_ALLOCATORS[a]);
+        const char *key = arena_printf(lab->arena, "%s.%s", stem, OBSERVED[a]);
+        input.modules[a] = lab_import(lab, key, input.run, OBSERVED[a]);
     }
     input.ssa = lab_import_ssa(lab, arena_printf(lab->arena, "%s.ssa", stem), input.run);
     input.assembly = lab_assembly(lab, input.run);
@@ -70,8 +70,7 @@ static Row tabulate(Lab *lab, const Input *input, const char *function, const ch
     note_text(lab, label);
     for (uint32_t a = 0; a < LLVM_COUNT; a++) {
         Module phases = lab_function(lab, input->modules[a], function);
-        Measure measure =
-            lab_measure(lab, label, phases, (Attempt){LLVM_ALLOCATORS[a], true, NULL});
+        Measure measure = lab_measure(lab, label, phases, (Attempt){OBSERVED[a], true, NULL});
         note_count(lab, measure.copies);
         if (a == 0)
             row = (Row){.llvm_code = phases, .llvm = measure};

@@ -209,37 +209,30 @@ static void add_stays(const Side *side, json_t *described)
     json_object_update_new(described, json_pack("{so so}", "stays", stays, "locations", locations));
 }
 
-static bool is_malformed(Violations violations)
-{
-    for (uint32_t v = 0; v < violations.count; v++)
-        if (violations.items[v].kind == VIOLATION_MALFORMED)
-            return true;
-    return false;
-}
-
 json_t *side_describe(const Function *function, const char *allocator, const Outcome *outcome,
                       const Weights *weights, Arena *arena, Arena *scratch)
 {
     bool allocated = outcome->status == OUTCOME_ALLOCATED;
     Allocation allocation = allocated ? outcome->allocation : allocation_empty(function, arena);
-    Violations violations =
-        allocated ? check_allocation(function, &allocation, arena, scratch) : (Violations){0};
+    Assessment assessment = allocated
+                                ? assess_allocation(function, &allocation, weights, arena, scratch)
+                                : (Assessment){0};
     Side side = {function, &allocation, weights, liveness_build(function, LANES_JOINED, arena),
                  .arena = arena};
     side.timeline = timeline_build(&side.liveness, &allocation, arena);
-    if (allocated && !is_malformed(violations))
+    if (assessment.is_scored)
         side.causes = causes_find(function, &allocation, arena, scratch);
     json_t *rows = json_array();
     for (uint32_t r = 0; r < side.timeline.rows.count; r++)
         json_array_append_new(rows, row_json(&side, side.timeline.rows.items[r]));
-    mark_violations(&side, violations, rows);
+    mark_violations(&side, assessment.violations, rows);
     json_t *values = json_array();
     const char **names = describe_value_names(&side.liveness, arena);
     for (ValueId v = 0; v < side.liveness.value_count; v++)
         json_array_append_new(values, json_text(names[v]));
     json_t *described =
         json_pack("{so so so}", "result",
-                  result_of_phase(function, allocator, outcome, weights, true, scratch), "rows",
+                  result_of_assessment(function, allocator, outcome, &assessment, scratch), "rows",
                   rows, "values", values);
     add_stays(&side, described);
     return described;

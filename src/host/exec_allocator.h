@@ -5,4 +5,4 @@
 #include <ralab/ralab.h>
 
 /* Replaces this process's standard input and output, so it belongs in a child. */
-void command_allocate(const char *command, RalabFunction *function, RalabAllocation *allocation);
+void exec_allocate(const char *command, RalabFunction *function, RalabAllocation *allocation);

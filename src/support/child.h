@@ -1,10 +1,13 @@
 /* Work in a process of its own, so that a crash or a hang is a result like any other.
  *
  * A child is a fork: it sees the parent's memory as it was, and answers by writing to `out`. What
- * it prints to standard output goes to standard error. It dies with its parent.
+ * it prints to standard output goes to standard error. Whatever it starts ends with it, and it ends
+ * with its parent. It needs no signal handler or other help from the parent, which may be llc or a
+ * user's program, and may be started from several threads at once.
  */
 #pragma once
 
+#include "support/arena.h"
 #include "support/diagnostic.h"
 
 #include <stdio.h>
@@ -52,8 +55,24 @@ bool child_run(Child *child, ChildWork *work, void *context, double patience,
 bool child_run_program(Child *child, const char *const *argv, double patience,
                        Diagnostic *diagnostic);
 
+typedef struct {
+    const char *bytes; /* all that the child wrote to `reply`, with a NUL after it */
+    size_t length;
+    const char *failure; /* NULL if the work returned; else a phrase: "crashed (Aborted)" */
+} ChildReply;
+
+/* Runs work that answers once, at its end, and gives it `seconds` to do so. It may be code that
+ * nobody vouches for: none of the parent's files is open to it. `reply` is a file in memory. */
+ChildReply child_ask(void (*work)(void *context, FILE *reply), void *context, double seconds,
+                     Arena *arena);
+
+/* For use within a child: runs a program on the child's own descriptors, and gives the `state` and
+ * `code` with which it ended. */
+Child child_await_program(const char *const *argv);
+
 enum {
-    CHILD_CANNOT_EXECUTE = 127
+    CHILD_CANNOT_EXECUTE = 127,
+    MAX_CHILDREN = 256 /* at once */
 };
 
 static inline bool child_succeeded(const Child *child)

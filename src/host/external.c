@@ -1,8 +1,9 @@
-#include "alloc/external/external.h"
+#include "host/external.h"
 
-#include "alloc/external/command.h"
-#include "alloc/external/isolate.h"
 #include "api/handles.h"
+#include "host/attempt.h"
+#include "host/exec_allocator.h"
+#include "support/child.h"
 
 #include <dlfcn.h>
 #include <sys/resource.h>
@@ -21,51 +22,52 @@ enum {
 /* One of the two is set. */
 typedef struct {
     const char *library, *command;
-} Source;
+} UserCode;
 
 typedef struct {
-    const Source *source;
+    const UserCode *code;
     const Problem *problem;
-} Job;
+} ExternalJob;
 
-typedef void (*Entry)(RalabFunction *function, RalabAllocation *allocation);
+typedef void (*EntryPoint)(RalabFunction *function, RalabAllocation *allocation);
 
 /* A reply is this, then the reason for a failure, or else the arrays of the allocation. */
 typedef struct {
     double seconds;
     uint32_t edit_count, remat_register_count, slot_count;
     uint32_t allocated;
-} Summary;
+} ReplyHeader;
 
 typedef struct {
     void *start;
     size_t size;
-} Section;
+} ReplySection;
 
 enum {
     SECTION_COUNT = 4
 };
 
-static void list_sections(const Function *function, const Allocation *allocation, Section *sections)
+static void list_sections(const Function *function, const Allocation *allocation,
+                          ReplySection *sections)
 {
-    sections[0] = (Section){allocation->registers, function->operands.count * sizeof(RegId)};
-    sections[1] = (Section){allocation->erased, function->instructions.count * sizeof(bool)};
-    sections[2] = (Section){allocation->edits.items, allocation->edits.count * sizeof(Edit)};
-    sections[3] = (Section){allocation->remat_registers.items,
-                            allocation->remat_registers.count * sizeof(RegId)};
+    sections[0] = (ReplySection){allocation->registers, function->operands.count * sizeof(RegId)};
+    sections[1] = (ReplySection){allocation->erased, function->instructions.count * sizeof(bool)};
+    sections[2] = (ReplySection){allocation->edits.items, allocation->edits.count * sizeof(Edit)};
+    sections[3] = (ReplySection){allocation->remat_registers.items,
+                                 allocation->remat_registers.count * sizeof(RegId)};
 }
 
 /* ---- In the child ---------------------------------------------------------------------------- */
 
 /* Only children load the library: even its constructors cannot harm the host. */
-static Entry load_entry(const char *path, FILE *complaint)
+static EntryPoint load_entry(const char *path, FILE *complaint)
 {
     void *library = dlopen(path, RTLD_NOW);
     if (!library) {
         fputs(dlerror(), complaint);
         return NULL;
     }
-    Entry entry = (Entry)dlsym(library, EXPANDED_SPELLING(ralab_allocate));
+    EntryPoint entry = (EntryPoint)dlsym(library, EXPANDED_SPELLING(ralab_allocate));
     if (!entry)
         fputs("it does not define ralab_allocate as this version's <ralab/ralab.h> declares it",
               complaint);
@@ -91,14 +93,14 @@ static double seconds_with_descendants(void)
 static void send_allocation(const RalabAllocation *built, double seconds, FILE *reply)
 {
     const Allocation *allocation = &built->allocation;
-    Summary summary = {seconds, allocation->edits.count, allocation->remat_registers.count,
-                       allocation->slot_count, !built->error};
-    fwrite(&summary, sizeof summary, 1, reply);
+    ReplyHeader header = {seconds, allocation->edits.count, allocation->remat_registers.count,
+                          allocation->slot_count, !built->error};
+    fwrite(&header, sizeof header, 1, reply);
     if (built->error) {
         fputs(built->error, reply);
         return;
     }
-    Section sections[SECTION_COUNT];
+    ReplySection sections[SECTION_COUNT];
     list_sections(built->function->problem.function, allocation, sections);
     for (uint32_t s = 0; s < SECTION_COUNT; s++)
         if (sections[s].size)
@@ -108,15 +110,15 @@ static void send_allocation(const RalabAllocation *built, double seconds, FILE *
 /* Frees nothing: the process ends next. */
 static void allocate_and_reply(void *context, FILE *reply)
 {
-    const Job *job = context;
-    Entry entry = job->source->library ? load_entry(job->source->library, stderr) : NULL;
+    const ExternalJob *job = context;
+    EntryPoint entry = job->code->library ? load_entry(job->code->library, stderr) : NULL;
     double start = seconds_with_descendants();
     RalabFunction *function = api_function_new(job->problem->function, job->problem->options);
     RalabAllocation *allocation = function ? ralab_allocation_new(function) : NULL;
     if (!allocation)
         return;
-    if (job->source->command)
-        command_allocate(job->source->command, function, allocation);
+    if (job->code->command)
+        exec_allocate(job->code->command, function, allocation);
     else if (entry)
         entry(function, allocation);
     else
@@ -128,18 +130,18 @@ static void allocate_and_reply(void *context, FILE *reply)
 /* ---- In the host ----------------------------------------------------------------------------- */
 
 /* A stray write in the child may have changed any count. The checker looks at the contents. */
-static bool receive_allocation(const Problem *problem, const Summary *summary, const char *bytes,
+static bool receive_allocation(const Problem *problem, const ReplyHeader *header, const char *bytes,
                                size_t length, Allocation *allocation)
 {
-    if (summary->edit_count > length || summary->remat_register_count > length)
+    if (header->edit_count > length || header->remat_register_count > length)
         return false;
     *allocation = allocation_empty(problem->function, problem->arena);
-    vec_reserve(problem->arena, &allocation->edits, summary->edit_count);
-    vec_reserve(problem->arena, &allocation->remat_registers, summary->remat_register_count);
-    allocation->edits.count = summary->edit_count;
-    allocation->remat_registers.count = summary->remat_register_count;
-    allocation->slot_count = summary->slot_count;
-    Section sections[SECTION_COUNT];
+    vec_reserve(problem->arena, &allocation->edits, header->edit_count);
+    vec_reserve(problem->arena, &allocation->remat_registers, header->remat_register_count);
+    allocation->edits.count = header->edit_count;
+    allocation->remat_registers.count = header->remat_register_count;
+    allocation->slot_count = header->slot_count;
+    ReplySection sections[SECTION_COUNT];
     list_sections(problem->function, allocation, sections);
     for (uint32_t s = 0; s < SECTION_COUNT; s++) {
         if (sections[s].size > length)
@@ -153,29 +155,29 @@ static bool receive_allocation(const Problem *problem, const Summary *summary, c
 }
 
 /* Returns why there is no allocation, or NULL. */
-static const char *receive(const Problem *problem, IsolatedResult reply, Outcome *outcome)
+static const char *receive(const Problem *problem, ChildReply reply, Outcome *outcome)
 {
-    Summary summary;
+    ReplyHeader header;
     if (reply.failure)
         return arena_printf(problem->arena, "the allocator %s", reply.failure);
-    if (reply.length < sizeof summary)
+    if (reply.length < sizeof header)
         return "out of memory";
-    memcpy(&summary, reply.bytes, sizeof summary);
-    const char *rest = reply.bytes + sizeof summary;
-    size_t length = reply.length - sizeof summary;
-    outcome->seconds = summary.seconds;
-    if (!summary.allocated)
+    memcpy(&header, reply.bytes, sizeof header);
+    const char *rest = reply.bytes + sizeof header;
+    size_t length = reply.length - sizeof header;
+    outcome->seconds = header.seconds;
+    if (!header.allocated)
         return arena_string(problem->arena, rest, length);
-    return receive_allocation(problem, &summary, rest, length, &outcome->allocation)
+    return receive_allocation(problem, &header, rest, length, &outcome->allocation)
                ? NULL
                : "the allocator overwrote memory that was not its own";
 }
 
 static void run_external(const Allocator *allocator, Problem *problem, Outcome *outcome)
 {
-    Job job = {allocator->state, problem};
-    double patience = SECONDS_TO_START + 2 * problem->options->time_limit;
-    IsolatedResult reply = isolate_run(allocate_and_reply, &job, patience, problem->scratch);
+    ExternalJob job = {allocator->state, problem};
+    double patience = attempt_patience(SECONDS_TO_START, problem->options);
+    ChildReply reply = child_ask(allocate_and_reply, &job, patience, problem->scratch);
     outcome->message = receive(problem, reply, outcome);
     outcome->status = outcome->message ? OUTCOME_GAVE_UP : OUTCOME_ALLOCATED;
 }
@@ -192,13 +194,13 @@ bool external_allocator_named(const char *name)
     return command_of(name) || (suffix && strcmp(suffix, LIBRARY_SUFFIX) == 0);
 }
 
-static bool find_library(const char *name, Arena *arena, Source *source, Diagnostic *diagnostic)
+static bool find_library(const char *name, Arena *arena, UserCode *code, Diagnostic *diagnostic)
 {
     /* Without a slash, dlopen would search the system's libraries. */
     char *path = arena_printf(arena, "%s%s", strchr(name, '/') ? "" : "./", name);
-    IsolatedResult trial = isolate_run(try_loading, path, SECONDS_TO_LOAD, arena);
-    source->library = path;
-    if (!trial.failure && trial.length == 0)
+    ChildReply trial = child_ask(try_loading, path, SECONDS_TO_LOAD, arena);
+    code->library = path;
+    if (!trial.failure && !*trial.bytes)
         return true;
     return diagnose(diagnostic, (SourcePlace){.file = name}, "cannot load this allocator: %s%s",
                     trial.failure ? "it " : "", trial.failure ? trial.failure : trial.bytes);
@@ -207,13 +209,13 @@ static bool find_library(const char *name, Arena *arena, Source *source, Diagnos
 bool external_allocator_find(const char *name, Arena *arena, Allocator *allocator,
                              Diagnostic *diagnostic)
 {
-    Source *source = arena_zeros(arena, Source, 1);
+    UserCode *code = arena_zeros(arena, UserCode, 1);
     *allocator = (Allocator){
-        .name = arena_string(arena, name, strlen(name)), .run = run_external, .state = source};
-    source->command = command_of(allocator->name);
-    if (!source->command)
-        return find_library(name, arena, source, diagnostic);
-    if (source->command[strspn(source->command, " \t")] == '\0')
+        .name = arena_string(arena, name, strlen(name)), .run = run_external, .state = code};
+    code->command = command_of(allocator->name);
+    if (!code->command)
+        return find_library(name, arena, code, diagnostic);
+    if (code->command[strspn(code->command, " \t")] == '\0')
         return diagnose(diagnostic, (SourcePlace){0},
                         "'exec:' needs a command, as in 'exec:python3 mine.py'");
     return true;
