@@ -3,11 +3,11 @@
 #include "alloc/ilp/ilp.h"
 
 #include "alloc/external/isolate.h"
-#include "alloc/ilp/search.h"
+#include "alloc/ilp/solver/solver.h"
+#include "alloc/ilp/strategy.h"
 #include "constraints/checker.h"
 #include "support/clock.h"
 
-#include <glpk.h>
 #include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -24,10 +24,10 @@ static const double GRACE = 0.05;
 static const double EXPORT_PATIENCE = 600;
 
 typedef struct {
-    Search search;
+    IlpSearch search;
     double seconds; /* that the worker has */
     long inherited_kilobytes;
-} Work;
+} WorkerTask;
 
 static long peak_kilobytes(void)
 {
@@ -40,20 +40,19 @@ static void on_tick(int number, siginfo_t *information, void *context)
 {
     (void)number;
     (void)context;
-    Work *work = information->si_value.sival_ptr;
-    work->search.ledger->seconds = clock_thread_seconds();
+    WorkerTask *work = information->si_value.sival_ptr;
+    work->search.progress->seconds = clock_thread_seconds();
     if (work->search.settings->on_cpu_time && !work->search.model_path &&
-        work->search.ledger->seconds > work->seconds + GRACE)
+        work->search.progress->seconds > work->seconds + GRACE)
         _exit(0);
     if (peak_kilobytes() > work->inherited_kilobytes + MOST_KILOBYTES) {
-        work->search.ledger->out_of_memory = true;
+        work->search.progress->out_of_memory = true;
         _exit(1);
     }
 }
 
-/* Watches the worker's memory, and keeps its time in the ledger, as it may not live to report it.
- */
-static void start_ticking(Work *work)
+/* Watches the worker's memory, and publishes its time, as it may not live to report it. */
+static void start_ticking(WorkerTask *work)
 {
     work->inherited_kilobytes = peak_kilobytes();
     sigaction(SIGPROF,
@@ -67,28 +66,14 @@ static void start_ticking(Work *work)
                       NULL);
 }
 
-/* GLPK would go on to abort, which may dump core. */
-static void on_glpk_error(void *unused)
-{
-    (void)unused;
-    _exit(1);
-}
-
-static int hide_glpk_output(void *unused, const char *text)
-{
-    (void)unused;
-    (void)text;
-    return true;
-}
-
 static void work_in_child(void *context, FILE *reply)
 {
-    Work *work = context;
-    Search *search = &work->search;
+    WorkerTask *work = context;
+    IlpSearch *search = &work->search;
     jmp_buf exhausted;
     if (setjmp(exhausted))
         _exit(1);
-    search->lasting = search->staged = search->scratch = search->checking =
+    search->lasting = search->of_subproblem = search->scratch = search->checking =
         (Arena){.on_exhausted = &exhausted};
     if (search->settings->on_cpu_time)
         search->deadline = search->clock() + work->seconds;
@@ -97,11 +82,10 @@ static void work_in_child(void *context, FILE *reply)
     if (search->settings->model)
         search->model_path = path;
     start_ticking(work);
-    glp_error_hook(on_glpk_error, NULL);
-    glp_term_hook(hide_glpk_output, NULL);
+    solver_take_over_process();
 
     search_run(search);
-    search->ledger->seconds = clock_thread_seconds();
+    search->progress->seconds = clock_thread_seconds();
 }
 
 /* The cost of greedy's allocation, which becomes the outcome; infinite if it has no legal one. */
@@ -140,18 +124,19 @@ static void conclude(Outcome *outcome, double cost, double bound, bool improved)
         outcome->message = "nothing was proved within the time limit";
 }
 
-static void read_ledger(Problem *problem, const Ledger *ledger, double cost, Outcome *outcome)
+static void read_progress(Problem *problem, const SharedProgress *progress, double cost,
+                          Outcome *outcome)
 {
-    const LedgerEntry *best = ledger->best;
-    outcome->seconds = ledger->seconds;
+    const Incumbent *best = progress->best;
+    outcome->seconds = progress->seconds;
     if (best) {
         outcome->status = OUTCOME_ALLOCATED;
         outcome->allocation = allocation_copy(problem->function, &best->allocation, problem->arena);
         outcome->message = outcome->fallback = NULL;
     }
     if (outcome->status == OUTCOME_ALLOCATED) {
-        conclude(outcome, best ? best->cost : cost, ledger->bound, best);
-    } else if (ledger->infeasible) {
+        conclude(outcome, best ? best->cost : cost, progress->bound, best);
+    } else if (progress->infeasible) {
         outcome->status = OUTCOME_INFEASIBLE;
         outcome->message = "no allocation is legal: even the relaxed model has no solution";
     } else {
@@ -167,33 +152,33 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
     if (!settings->model && outcome->status == OUTCOME_INFEASIBLE)
         return true;
     bool worth_it = settings->model || (cost > bound_tolerance(0) && clock() < deadline);
-    Ledger *ledger = worth_it ? ledger_open(problem->function) : NULL;
-    if (!ledger) {
-        read_ledger(problem, &(Ledger){0}, cost, outcome);
+    SharedProgress *progress = worth_it ? progress_open(problem->function) : NULL;
+    if (!progress) {
+        read_progress(problem, &(SharedProgress){0}, cost, outcome);
         return !settings->model;
     }
-    Work work = {{.function = problem->function,
-                  .weights = &problem->options->weights,
-                  .settings = settings,
-                  .ledger = ledger,
-                  .best = isinf(cost) ? NULL : &outcome->allocation,
-                  .cost = cost,
-                  .clock = clock,
-                  .deadline = deadline},
-                 deadline - clock(),
-                 0};
+    WorkerTask work = {{.function = problem->function,
+                        .weights = &problem->options->weights,
+                        .settings = settings,
+                        .progress = progress,
+                        .best = isinf(cost) ? NULL : &outcome->allocation,
+                        .cost = cost,
+                        .clock = clock,
+                        .deadline = deadline},
+                       deadline - clock(),
+                       0};
     double patience = settings->on_cpu_time
                           ? INFINITY
                           : work.seconds + (settings->model ? EXPORT_PATIENCE : GRACE);
     IsolatedResult result = isolate_run(work_in_child, &work, patience, problem->scratch);
-    read_ledger(problem, ledger, cost, outcome);
-    bool in_time = settings->on_cpu_time ? ledger->seconds < work.seconds : clock() < deadline;
+    read_progress(problem, progress, cost, outcome);
+    bool in_time = settings->on_cpu_time ? progress->seconds < work.seconds : clock() < deadline;
     if (result.failure && in_time)
         outcome->message =
             arena_printf(problem->arena, "the solver %s; what it had found is kept",
-                         ledger->out_of_memory ? "ran out of memory" : result.failure);
-    bool exported = !result.failure && ledger->exported;
-    ledger_close(ledger);
+                         progress->out_of_memory ? "ran out of memory" : result.failure);
+    bool exported = !result.failure && progress->exported;
+    progress_close(progress);
     if (exported)
         fwrite(result.bytes, 1, result.length, settings->model);
     else if (settings->model && !result.failure)

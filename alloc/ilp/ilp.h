@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alloc/allocator.h"
+#include "alloc/ilp/solver/export_format.h"
 
 #include <stdio.h>
 
@@ -12,14 +13,9 @@ void ilp_run(const Allocator *allocator, Problem *problem, Outcome *outcome);
 /* The time limit counts processor time, so that results do not depend on the machine's load. */
 void ilp_run_on_cpu_time(const Allocator *allocator, Problem *problem, Outcome *outcome);
 
-typedef enum {
-    EXPORT_LP,
-    EXPORT_MPS,
-} ExportFormat;
-
 typedef struct {
     bool on_cpu_time;
-    bool logs; /* each stage writes a line to standard error */
+    bool logs; /* each subproblem writes a line to standard error */
     /* If not NULL, receives the whole function's model, with the cuts that the search has found. */
     FILE *model;
     ExportFormat format;

@@ -1,26 +1,26 @@
-/* The worker's side: which models are solved, in what order, and for how long. */
+/* What the worker knows while it solves one function. */
 #pragma once
 
-#include "alloc/ilp/ledger.h"
-#include "alloc/ilp/model.h"
-#include "alloc/ilp/solver.h"
+#include "alloc/ilp/ilp.h"
+#include "alloc/ilp/model/instance.h"
+#include "alloc/ilp/progress.h"
 
 typedef struct {
     const Function *function;
     const Weights *weights;
     const IlpSettings *settings;
-    Ledger *ledger;
+    SharedProgress *progress;
     const Allocation *best; /* NULL if there is none yet */
     double cost;            /* of that, or infinite */
     double (*clock)(void);
     double deadline;
     /* The rest starts as all zeros. Each arena is reset more often than the one before. */
-    Arena lasting, staged, scratch, checking;
-    Survey survey;
+    Arena lasting, of_subproblem, scratch, checking;
+    Instance instance;
     uint64_t seed;
     const char *model_path; /* where the whole function's model goes, or NULL */
     double exported_bound;  /* of the one that is there */
-} Search;
+} IlpSearch;
 
 /* Costs this close to a bound meet it. It is well above GLPK's tolerances. */
 static inline double bound_tolerance(double cost)
@@ -28,36 +28,15 @@ static inline double bound_tolerance(double cost)
     return 1e-6 * (cost > 1 ? cost : 1);
 }
 
-void search_run(Search *search);
+static inline bool search_is_over(const IlpSearch *search)
+{
+    return search->progress->infeasible || search->clock() >= search->deadline ||
+           (search->best &&
+            search->progress->bound >= search->cost - bound_tolerance(search->cost));
+}
 
-/* One model, and what it is solved for. */
-typedef struct {
-    Scope scope;
-    const char *purpose; /* for the log */
-    double deadline;
-    double ceiling; /* the best allocation costs this much in the model's terms */
-    uint32_t most_rows;
-    uint32_t shakes; /* how many other solutions to try, if the first cannot be given lanes */
-    bool only_relaxes;
-    bool proves;      /* its bound holds for the whole function */
-    bool only_bounds; /* its solutions cannot be made into allocations */
-    /* Results */
-    double bound;
-    bool finished; /* more time would bring nothing */
-    bool relaxed;  /* the relaxation was solved */
-    bool too_large;
-} Stage;
-
-void stage_run(Search *search, Stage *stage);
-
-/* A stage over the whole function, with pooled lanes. */
-Stage stage_of_whole(Search *search, const char *purpose, double share_of_time);
-
-bool search_is_over(const Search *search);
-void search_raise_bound(Search *search, double bound);
-
-/* Adds up the bounds of windows that do not overlap. */
-void windows_bound(Search *search, double share_of_time);
-
-/* Solves the dearest windows again, each with the rest of the best allocation fixed. */
-void windows_improve(Search *search);
+static inline void search_raise_bound(IlpSearch *search, double bound)
+{
+    if (bound > search->progress->bound)
+        search->progress->bound = bound;
+}

@@ -1,6 +1,6 @@
-/* A window is a run of steps in the order of the blocks, which keeps most loops together. */
-#include "alloc/ilp/search.h"
+#include "alloc/ilp/windows.h"
 
+#include "alloc/ilp/subproblem.h"
 #include "support/sort.h"
 
 #include <math.h>
@@ -28,9 +28,9 @@ static uint32_t step_of_place(const Liveness *liveness, const uint32_t *instruct
 }
 
 /* By step, and one more: what the best allocation's edits before it cost. */
-static double *accumulate_costs(Search *search)
+static double *accumulate_costs(IlpSearch *search)
 {
-    const Liveness *liveness = search->survey.liveness;
+    const Liveness *liveness = search->instance.liveness;
     const Function *function = search->function;
     uint32_t *steps = arena_nones(&search->lasting, uint32_t, function->instructions.count);
     for (uint32_t step = 0; step < liveness->step_count; step++)
@@ -57,10 +57,10 @@ typedef struct {
 typedef VEC(Window) Windows;
 
 /* Those that have any edit, the dearest first. */
-static Windows list_windows(Search *search, uint32_t size, uint32_t stride)
+static Windows list_windows(IlpSearch *search, uint32_t size, uint32_t stride)
 {
     Arena *arena = &search->lasting;
-    uint32_t step_count = search->survey.liveness->step_count;
+    uint32_t step_count = search->instance.liveness->step_count;
     const double *costs = accumulate_costs(search);
     uint64_t *order = arena_array(arena, uint64_t, step_count / stride + 1);
     uint32_t count = 0;
@@ -79,46 +79,47 @@ static Windows list_windows(Search *search, uint32_t size, uint32_t stride)
     return windows;
 }
 
-static Stage stage_of_window(Search *search, const char *purpose, Window window,
-                             double share_of_time)
+static Subproblem subproblem_of_window(IlpSearch *search, const char *purpose, Window window,
+                                       double share_of_time)
 {
-    Stage stage = stage_of_whole(search, purpose, share_of_time);
-    stage.scope.first_step = window.first;
-    stage.scope.end_step = window.end;
-    stage.proves = false;
-    stage.most_rows = (window.end - window.first) * ROWS_PER_STEP + FEWEST_ROWS;
-    return stage;
+    Subproblem subproblem = subproblem_of_whole(search, purpose, share_of_time);
+    subproblem.scope.first_step = window.first;
+    subproblem.scope.end_step = window.end;
+    subproblem.proves = false;
+    subproblem.most_rows = (window.end - window.first) * ROWS_PER_STEP + FEWEST_ROWS;
+    return subproblem;
 }
 
-void windows_bound(Search *search, double share_of_time)
+void windows_bound(IlpSearch *search, double share_of_time)
 {
     if (!search->best || search_is_over(search) ||
-        search->survey.liveness->step_count < 3 * BOUND_WINDOW / 2)
+        search->instance.liveness->step_count < 3 * BOUND_WINDOW / 2)
         return;
-    double deadline = stage_of_whole(search, NULL, share_of_time).deadline;
+    double deadline = subproblem_of_whole(search, NULL, share_of_time).deadline;
     Windows windows = list_windows(search, BOUND_WINDOW, BOUND_WINDOW);
     double total = 0;
     for (uint32_t w = 0; w < windows.count; w++)
         total += windows.items[w].cost;
     double bound = 0;
     for (uint32_t w = 0; w < windows.count && search->clock() < deadline; w++) {
-        Stage stage = stage_of_window(search, "bound of a window", windows.items[w], 0);
-        stage.deadline =
+        Subproblem subproblem =
+            subproblem_of_window(search, "bound of a window", windows.items[w], 0);
+        subproblem.deadline =
             search->clock() + (deadline - search->clock()) / fmin(windows.count - w, 4);
-        stage.only_bounds = stage.scope.free_remats = true;
-        stage.scope.callee_saved_share = windows.items[w].cost / total;
-        stage_run(search, &stage);
-        if (stage.too_large) {
-            stage.scope.coarse = true;
-            stage.most_rows *= 3;
-            stage_run(search, &stage);
+        subproblem.only_bounds = subproblem.scope.free_remats = true;
+        subproblem.scope.callee_saved_share = windows.items[w].cost / total;
+        subproblem_run(search, &subproblem);
+        if (subproblem.too_large) {
+            subproblem.scope.coarse = true;
+            subproblem.most_rows *= 3;
+            subproblem_run(search, &subproblem);
         }
-        search_raise_bound(search, bound += stage.bound);
+        search_raise_bound(search, bound += subproblem.bound);
     }
 }
 
 /* Callee-saved registers that the allocation writes are paid for, whatever the window does. */
-static void leave_out_written(const Search *search, LaneSet *costly)
+static void leave_out_written(const IlpSearch *search, LaneSet *costly)
 {
     const Target *target = search->function->target;
     const Allocation *best = search->best;
@@ -136,32 +137,32 @@ static void leave_out_written(const Search *search, LaneSet *costly)
 
 /* Sets what the window's edits cost now, and the balance of rematerializations outside it. False if
  * it has no edits. */
-static bool price_window(Search *search, Stage *stage)
+static bool price_window(IlpSearch *search, Subproblem *subproblem)
 {
     const Function *function = search->function;
-    const Liveness *liveness = search->survey.liveness;
+    const Liveness *liveness = search->instance.liveness;
     ArenaMark mark = arena_mark(&search->lasting);
-    const bool *own = scope_own_places(&stage->scope, &search->lasting);
+    const bool *own = scope_own_places(&subproblem->scope, &search->lasting);
     double balances[2] = {0, 0};
-    stage->ceiling = 0;
+    subproblem->ceiling = 0;
     for (uint32_t e = 0; e < search->best->edits.count; e++) {
         const Edit *edit = &search->best->edits.items[e];
         double cost = cost_of_edit(function, search->weights, edit);
         if (edit->kind == EDIT_REMAT)
             balances[own[edit->place]] += cost;
         else if (own[edit->place])
-            stage->ceiling += cost;
+            subproblem->ceiling += cost;
     }
     for (uint32_t step = 0; step < liveness->step_count; step++) {
         uint32_t index = liveness->steps[step].instruction;
         if (index != NONE && search->best->erased[index])
-            balances[scope_has_step(&stage->scope, step)] -=
+            balances[scope_has_step(&subproblem->scope, step)] -=
                 function->blocks.items[liveness->steps[step].block].frequency *
                 price_of_remat(search->weights, &function->instructions.items[index]);
     }
-    stage->scope.outside_balance = balances[false];
-    bool has_edits = stage->ceiling > 0 || balances[true] > 0;
-    stage->ceiling += fmax(balances[false] + balances[true], 0);
+    subproblem->scope.outside_balance = balances[false];
+    bool has_edits = subproblem->ceiling > 0 || balances[true] > 0;
+    subproblem->ceiling += fmax(balances[false] + balances[true], 0);
     arena_rewind(&search->lasting, mark);
     return has_edits;
 }
@@ -172,10 +173,10 @@ typedef struct {
     double cost;
     Allocation allocation;
     Holdings holdings;
-} Traced;
+} TracedIncumbent;
 
 /* A window whose model is too large is taken in halves. */
-static void improve(Search *search, Traced *traced, Window window, bool thorough)
+static void improve(IlpSearch *search, TracedIncumbent *traced, Window window, bool thorough)
 {
     if (search_is_over(search))
         return;
@@ -183,36 +184,36 @@ static void improve(Search *search, Traced *traced, Window window, bool thorough
         arena_rewind(&search->lasting, traced->start);
         traced->allocation = allocation_copy(search->function, search->best, &search->lasting);
         traced->holdings =
-            holdings_trace(search->survey.liveness, &traced->allocation, &search->lasting);
+            holdings_trace(search->instance.liveness, &traced->allocation, &search->lasting);
         traced->cost = search->cost;
     }
-    Stage stage = stage_of_window(search, "window", window, WINDOW_SHARE);
-    stage.scope.outside = &traced->holdings;
-    stage.scope.thorough = thorough;
-    stage.shakes = 1;
-    leave_out_written(search, &stage.scope.costly);
-    if (price_window(search, &stage))
-        stage_run(search, &stage);
+    Subproblem subproblem = subproblem_of_window(search, "window", window, WINDOW_SHARE);
+    subproblem.scope.outside = &traced->holdings;
+    subproblem.scope.thorough = thorough;
+    subproblem.perturbations = 1;
+    leave_out_written(search, &subproblem.scope.costly);
+    if (price_window(search, &subproblem))
+        subproblem_run(search, &subproblem);
     uint32_t middle = (window.first + window.end) / 2;
-    if (!stage.too_large || middle - window.first < SMALLEST_WINDOW)
+    if (!subproblem.too_large || middle - window.first < SMALLEST_WINDOW)
         return;
     improve(search, traced, (Window){window.first, middle, 0}, thorough);
     improve(search, traced, (Window){middle, window.end, 0}, thorough);
 }
 
-static void improve_all(Search *search, uint32_t size)
+static void improve_all(IlpSearch *search, uint32_t size)
 {
     Windows windows = list_windows(search, size, size / 2);
-    Traced traced = {.start = arena_mark(&search->lasting), .cost = INFINITY};
+    TracedIncumbent traced = {.start = arena_mark(&search->lasting), .cost = INFINITY};
     for (uint32_t w = 0; w < windows.count; w++)
         improve(search, &traced, windows.items[w],
                 search->function->clobbers.count && size > FIRST_WINDOW);
 }
 
-void windows_improve(Search *search)
+void windows_improve(IlpSearch *search)
 {
     for (uint32_t size = FIRST_WINDOW;
-         size <= LAST_WINDOW && size < search->survey.liveness->step_count &&
+         size <= LAST_WINDOW && size < search->instance.liveness->step_count &&
          !search_is_over(search);
          size *= 2)
         improve_all(search, size);

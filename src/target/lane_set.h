@@ -29,3 +29,14 @@ static inline void lane_set_remove(LaneSet *set, uint32_t lane)
 {
     bits_remove(set->words, lane);
 }
+
+/* Keeps lane l only if `other` has lane l + offset. False if none is left. */
+static inline bool lane_set_and_at(LaneSet *set, const LaneSet *other, int32_t offset)
+{
+    uint64_t any = 0;
+    for (int32_t word = 0; word < LANE_SET_WORDS; word++)
+        if (set->words[word])
+            any |= set->words[word] &=
+                bits_window(other->words, LANE_SET_WORDS, 64 * word + offset);
+    return any;
+}

@@ -1,6 +1,6 @@
 #include "support/exhaustive.h"
 
-#include "alloc/ilp/reach.h"
+#include "alloc/ilp/model/remat_liveness.h"
 #include "support/transitions.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "alloc/ilp/survey.h"
+#include "analysis/step_operands.h"
 #include "constraints/cost.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Each relaxation by itself, on functions too large for exhaustive search. It is not told of any
  * allocation, so that a bound which is too high cannot pass as a proof. The variable RALAB_BOUNDS
  * sets how many functions are tried. */
-#include "alloc/ilp/search.h"
+#include "alloc/ilp/subproblem.h"
 #include "gen/generate.h"
 #include "support/clock.h"
 #include "support/text.h"
@@ -17,18 +17,18 @@ static const double SECONDS = 0.05;
 
 typedef struct {
     const char *name;
-    SurveyPurpose purpose;
+    InstancePurpose purpose;
     bool coarse, thorough;
-    uint32_t most_strained, windows;
+    uint32_t most_steps, windows;
 } Relaxation;
 
 static const Relaxation RELAXATIONS[] = {
-    {"pooled", SURVEY_FOR_BOUND, false, false, 0, 1},
-    {"thorough", SURVEY_FOR_BOUND, false, true, 0, 1},
-    {"coarse", SURVEY_FOR_COARSE_BOUND, true, false, 0, 1},
-    {"worst steps", SURVEY_FOR_COARSE_BOUND, true, false, 2, 1},
-    {"windows", SURVEY_FOR_BOUND, false, false, 0, 3},
-    {"coarse windows", SURVEY_FOR_BOUND, true, false, 0, 2},
+    {"pooled", INSTANCE_FOR_BOUND, false, false, 0, 1},
+    {"thorough", INSTANCE_FOR_BOUND, false, true, 0, 1},
+    {"coarse", INSTANCE_FOR_COARSE_BOUND, true, false, 0, 1},
+    {"worst steps", INSTANCE_FOR_COARSE_BOUND, true, false, 2, 1},
+    {"windows", INSTANCE_FOR_BOUND, false, false, 0, 3},
+    {"coarse windows", INSTANCE_FOR_BOUND, true, false, 0, 2},
 };
 
 enum {
@@ -38,34 +38,34 @@ enum {
 static double bound_of(const Function *function, const Relaxation *relaxation)
 {
     Weights weights = weights_default();
-    Ledger ledger = {0};
-    Search search = {.function = function,
-                     .weights = &weights,
-                     .settings = &(IlpSettings){0},
-                     .ledger = &ledger,
-                     .cost = INFINITY,
-                     .clock = clock_thread_seconds};
-    search.survey = survey_build(function, relaxation->purpose, &search.lasting);
-    uint32_t steps = search.survey.liveness->step_count;
+    SharedProgress progress = {0};
+    IlpSearch search = {.function = function,
+                        .weights = &weights,
+                        .settings = &(IlpSettings){0},
+                        .progress = &progress,
+                        .cost = INFINITY,
+                        .clock = clock_thread_seconds};
+    search.instance = instance_build(function, relaxation->purpose, &search.lasting);
+    uint32_t steps = search.instance.liveness->step_count;
     double bound = 0;
     for (uint32_t w = 0; w < relaxation->windows && steps >= relaxation->windows; w++) {
         search.deadline = clock_thread_seconds() + SECONDS;
-        Stage stage = stage_of_whole(&search, relaxation->name, 1);
-        stage.only_bounds = true;
-        stage.scope.coarse = relaxation->coarse;
-        stage.scope.thorough = relaxation->thorough;
-        stage.scope.most_strained = relaxation->most_strained;
-        stage.scope.first_step = steps * w / relaxation->windows;
-        stage.scope.end_step = steps * (w + 1) / relaxation->windows;
-        stage.scope.callee_saved_share = 1.0 / relaxation->windows;
-        stage.scope.free_remats = relaxation->windows > 1;
-        stage_run(&search, &stage);
-        bound += stage.bound;
+        Subproblem subproblem = subproblem_of_whole(&search, relaxation->name, 1);
+        subproblem.only_bounds = true;
+        subproblem.scope.coarse = relaxation->coarse;
+        subproblem.scope.thorough = relaxation->thorough;
+        subproblem.scope.most_steps = relaxation->most_steps;
+        subproblem.scope.first_step = steps * w / relaxation->windows;
+        subproblem.scope.end_step = steps * (w + 1) / relaxation->windows;
+        subproblem.scope.callee_saved_share = 1.0 / relaxation->windows;
+        subproblem.scope.free_remats = relaxation->windows > 1;
+        subproblem_run(&search, &subproblem);
+        bound += subproblem.bound;
     }
     arena_free(&search.lasting);
-    arena_free(&search.staged);
+    arena_free(&search.of_subproblem);
     arena_free(&search.scratch);
-    return ledger.infeasible ? INFINITY : bound;
+    return progress.infeasible ? INFINITY : bound;
 }
 
 static double best_cost(const Function *function)

@@ -1,0 +1,8 @@
+/* Each looks for broken rows of one kind, adds them, and returns how many. */
+#pragma once
+
+#include "alloc/ilp/model/model.h"
+
+uint32_t cut_cycles(Model *model, const double *solution, Arena *scratch);
+uint32_t cut_remat_chains(Model *model, const double *solution, Arena *scratch);
+uint32_t cut_remat_inputs(Model *model, const double *solution, Arena *scratch);

@@ -1,0 +1,50 @@
+/* What the ILP needs to know of each value, whichever part of the function it solves. */
+#pragma once
+
+#include "alloc/ilp/model/sharing.h"
+
+typedef struct {
+    /* Each of these three is a set of values, known by one of its members. */
+    ValueId web;    /* joined by merges and ties: they would like one lane */
+    ValueId family; /* joined by tuples too: the lane of one may decide the lane of another */
+    ValueId group;  /* webs joined by rematerializable instructions: modelled together or not */
+    uint32_t remat; /* the instruction that can make it again, or NONE */
+    bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
+    uint32_t web_size;
+    /* A merge that need not be carried, as it is one repeatable value wherever it is defined. The
+     * model leaves it out, which can only lower the bound. */
+    bool ignored;
+    uint8_t narrowest; /* the fewest bytes that any use of its web reads */
+} ValueFacts;
+
+typedef struct {
+    const Liveness *liveness;
+    bool keeps_values_whole;
+    bool reaches_inputs; /* see remat_liveness.h; otherwise the model takes inputs for granted */
+    const Function *function;
+    const Target *target;
+    ValueFacts *values;
+    /* By use: the fewest bytes that matter. A narrower variable on the way passes on no more. */
+    uint8_t *read_widths;
+    uint32_t operand_lane_count; /* the length of the liveness's `lane_values` */
+    Lists block_intervals;
+    Sharing sharing;
+    LaneSet costly; /* callee-saved lanes that the input does not already pay for */
+} Instance;
+
+typedef enum {
+    INSTANCE_FOR_BOUND,
+    INSTANCE_FOR_COARSE_BOUND, /* inputs are taken for granted */
+    /* No value is ignored, and lanes that always travel together are spilled together. That is no
+     * bound, but its solutions are easier to give lanes to. */
+    INSTANCE_FOR_ROUNDING,
+} InstancePurpose;
+
+Instance instance_build(const Function *function, InstancePurpose purpose, Arena *arena);
+
+/* Whether one edit may serve the value and another: two halves, or two that share a lane. */
+static inline bool edits_may_be_shared(const Instance *instance, ValueId value)
+{
+    return instance->sharing.side[value] ||
+           instance->target->files[instance->liveness->values[value].file].lanes_per_native > 1;
+}

@@ -1,0 +1,125 @@
+/* The integer program: a flow of each value's copies through its network, in which edits are the
+ * sources, operands the sinks, and the values compete for lanes.
+ *
+ * For a node s, an arc e = (s, t), a location L, an operand o, an instruction i and a pool P:
+ *
+ *   x(s,L)   copies in L                    m(e), l(e)   moves and reloads
+ *   y(s)     1 if in any register           r(e), w(e)   repeats and stores
+ *   z(s)     copies in slots                a(e,L)       copies that m, l and r make in L
+ *   k(i)     1 if i is not erased           u(o,R)       1 if o lies as register R does
+ *   n(P)     callee-saved registers used    p(s), d(s)   primed copies; 1 if one was de-primed
+ *
+ *   minimize    the price of the edits and of n           objective.c
+ *   subject to  copies come only from edits               flows.c, priming.c
+ *               each operand finds its copies             operands.c
+ *               no more copies than lanes                 capacity.c
+ *
+ * Every legal allocation maps to a solution that costs no more, so the optimum is a lower bound.
+ * The converse fails where lanes are pooled: ../cuts narrows that gap, and ../round crosses it.
+ */
+#pragma once
+
+#include "alloc/ilp/model/locations.h"
+#include "alloc/ilp/model/network.h"
+#include "alloc/ilp/solver/program.h"
+
+/* How much of a web the model needs. */
+typedef struct {
+    bool modelled; /* if not, it can be left alone at no cost */
+    bool spills;   /* if not, nothing presses on it, and its slot counts as one more register */
+    bool counted;  /* its copies are counted by location; if not, it has one location */
+    bool pooled, consumed, conflicted;
+    WebLocations locations;
+} WebPlan;
+
+typedef struct {
+    ColumnId present;    /* y */
+    ColumnId stored;     /* z */
+    ColumnId obtainable; /* of a value with inputs: it is held, or could be repeated */
+    ColumnId *copies;    /* x, by location */
+    ColumnId primed;     /* p, in lane 0 of a primed value */
+    ColumnId unprimed;   /* d, likewise */
+} NodeColumns;
+
+typedef struct {
+    ColumnId moves, reload, remats, stores; /* m, l, r, w */
+    ColumnId repeated;                      /* there is a remat at all */
+    ColumnId *arrivals;                     /* a, by location; NULL unless there are several */
+} ArcColumns;
+
+/* One way to lay an operand over locations, and the use that is tied to it, if any. */
+typedef struct {
+    ColumnId chosen; /* u */
+    RegId example;
+} OperandLayout;
+
+typedef struct {
+    OperandLayout *items;
+    uint32_t count;
+} OperandLayouts;
+
+/* An edit whose price several columns share: a native register's lanes, or an instruction's. */
+typedef struct {
+    uint32_t kind;
+    uint32_t payer; /* a file, or an instruction */
+    Place where;    /* stands for a whole block, or an edge */
+    uint32_t lane;  /* of an instruction's result; for other edits, the value's side */
+    ColumnId column;
+    double frequency;
+} SharedEdit;
+
+typedef struct {
+    const Network *network;
+    const Scope *scope;
+    const Instance *instance;
+    LinearProgram program;
+    WebPlan *webs;         /* by value that stands for a web */
+    uint32_t *most_copies; /* by node */
+    NodeColumns *nodes;
+    ArcColumns *arcs;
+    ColumnId *kept; /* k, by step from the window's first */
+    OperandLayouts
+        *layouts;     /* by operand; empty where one location will do, or any that has a copy */
+    ColumnId *saved;  /* n, by pool; one pool has the native registers that several share */
+    LinearTerm *room; /* by pool: its lanes number at most this */
+    VEC(SharedEdit) shared_edits;
+    LinearTerms remat_balance;
+} Model;
+
+static inline const WebPlan *model_web(const Model *model, ValueId value)
+{
+    return &model->webs[model->instance->values[value].web];
+}
+
+static inline const WebPlan *node_web(const Model *model, uint32_t node)
+{
+    return model_web(model, model->network->nodes.items[node].value);
+}
+
+/* NONE is not. */
+static inline bool node_is_modelled(const Model *model, uint32_t node)
+{
+    return node != NONE && model->nodes[node].copies;
+}
+
+static inline ColumnId model_kept(const Model *model, uint32_t step)
+{
+    return model->kept[step - model->scope->first_step];
+}
+
+/* The column of an arc's moves, stores, reloads or repeats. */
+static inline ColumnId arc_edits(const ArcColumns *arc, EditKind kind)
+{
+    const ColumnId columns[] = {[EDIT_MOVE] = arc->moves,
+                                [EDIT_SPILL] = arc->stores,
+                                [EDIT_RELOAD] = arc->reload,
+                                [EDIT_REMAT] = arc->remats};
+    return columns[kind];
+}
+
+static inline void row_add_copies_made(LinearProgram *program, double factor, const ArcColumns *arc)
+{
+    row_add(program, factor, arc->moves);
+    row_add(program, factor, arc->reload);
+    row_add(program, factor, arc->remats);
+}

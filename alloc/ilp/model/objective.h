@@ -1,0 +1,9 @@
+#pragma once
+
+#include "alloc/ilp/model/model.h"
+
+/* A column that counts edits of one kind on an arc, and pays for them. */
+ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upper);
+
+/* Prices the edits that several columns share, once all columns are there. */
+void model_add_shared_prices(Model *model);

@@ -1,0 +1,42 @@
+/* The part of a function that one model covers, and how finely it tells lanes apart. */
+#pragma once
+
+#include "alloc/ilp/model/holdings.h"
+#include "alloc/ilp/model/instance.h"
+#include "constraints/cost.h"
+
+typedef struct {
+    const Instance *instance;
+    const Weights *weights;
+    Arena *arena;
+    uint32_t first_step, end_step;
+    /* Values cross the window's border where these have them. With NULL they cross anywhere. */
+    const Holdings *outside;
+    double outside_balance; /* of rematerializations, less erased originals */
+    LaneSet costly;
+    double callee_saved_share; /* of their price: windows whose bounds are added split it */
+    bool free_remats;          /* such windows cannot tell how much credit the others have */
+    /* Moves are left out: all that counts is which values are in registers. */
+    bool coarse;
+    uint32_t most_steps; /* if not 0: count only so many steps of each file, the worst of their
+                               blocks */
+    /* Callee-saved pools are counted between calls too, wherever a value might enter or leave. */
+    bool thorough;
+    FileMask named_files; /* in these, each lane is a pool of its own */
+} Scope;
+
+static inline bool scope_has_step(const Scope *scope, uint32_t step)
+{
+    return scope->first_step <= step && step < scope->end_step;
+}
+
+/* Whether the step is in the window and can run. */
+static inline bool scope_runs_step(const Scope *scope, uint32_t step)
+{
+    const Liveness *liveness = scope->instance->liveness;
+    return scope_has_step(scope, step) &&
+           flow_reaches(&liveness->flow, liveness->steps[step].block);
+}
+
+/* By place: whether the window decides its edits. That includes the gaps on its border. */
+bool *scope_own_places(const Scope *scope, Arena *arena);

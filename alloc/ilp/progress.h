@@ -1,0 +1,30 @@
+/* What the worker has found so far, in memory that it shares with its parent. It is whole at every
+ * instant, so the worker may be killed at any. */
+#pragma once
+
+#include "ir/allocation.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    double cost;
+    Allocation allocation; /* its arrays are shared too, and have a fixed capacity */
+} Incumbent;
+
+typedef struct {
+    size_t size;
+    _Atomic double bound, seconds;
+    atomic_bool infeasible, exported, out_of_memory;
+    _Atomic(const Incumbent *) best; /* NULL until the worker has an allocation */
+    Incumbent entries[2];
+} SharedProgress;
+
+/* NULL if there is no memory for it. */
+SharedProgress *progress_open(const Function *function);
+void progress_close(SharedProgress *progress);
+
+/* False if the allocation has more edits than there is room for. */
+bool progress_record(SharedProgress *progress, const Function *function,
+                     const Allocation *allocation, double cost);
+
+Allocation allocation_copy(const Function *function, const Allocation *allocation, Arena *arena);

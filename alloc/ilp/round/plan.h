@@ -1,0 +1,25 @@
+#pragma once
+
+#include "alloc/ilp/model/model.h"
+#include "alloc/ilp/round/ticks.h"
+#include "support/random.h"
+
+/* The solution, as whole numbers, and what is learnt from one attempt to the next. */
+typedef struct {
+    const Model *model;
+    const double *solution;
+    /* By arc. A repeat's inputs are brought no later than it, so gaps may move up. */
+    Point *gaps;
+    Place *places;
+    Tick *remat_ticks; /* by arc: when its first repeat reads */
+    uint32_t remat_count;
+    double *urgency; /* by lane of a use: what tracing it has cost in extra edits */
+    Random random;
+} RoundingPlan;
+
+RoundingPlan plan_build(const Model *model, const double *solution, uint64_t seed, Arena *arena);
+
+static inline uint32_t plan_count(const RoundingPlan *plan, ColumnId column)
+{
+    return (uint32_t)(column_value(plan->solution, column) + 0.5);
+}

@@ -1,0 +1,54 @@
+/* One attempt to give a solution lanes. The steps of round.h fill it in, in their order. */
+#pragma once
+
+#include "alloc/ilp/round/plan.h"
+#include "alloc/ilp/round/ranges.h"
+
+/* An operand's range, whose base is its first lane. */
+typedef struct {
+    uint32_t range;     /* NONE for a reserved register */
+    const Shape *shape; /* NULL for a physical register */
+} OperandShape;
+
+/* One execution of an instruction: the original, or a repeat. */
+typedef struct {
+    uint32_t step;
+    Place place; /* of a repeat; else NONE */
+    Tick read;   /* it writes at the next tick that is its own */
+    OperandShape *operands;
+} Execution;
+
+/* A lane that lies at a distance from a range's base. */
+typedef struct {
+    uint32_t range;
+    int32_t offset;
+} RangeLane;
+
+/* A copy that an arc has after its gap. */
+typedef struct {
+    uint32_t arc;
+    RangeLane to, from; /* `from.range` is NONE if it is repeated */
+    Tick tick;          /* from which it is there */
+    uint8_t width;
+    bool passes;    /* no edit is meant, but one is made if the two get different lanes */
+    uint32_t spent; /* what it takes of the solution's edits, or NONE */
+    uint32_t next;  /* on the arc */
+} Arrival;
+
+typedef struct {
+    RoundingPlan *plan;
+    const Network *network;
+    Arena *arena;
+    RangeGraph graph;
+    VEC(Execution) executions;
+    VEC(Arrival) arrivals;
+    uint8_t *shape_of_class; /* the one that this attempt prefers, plus one */
+    LaneSet **shape_bases;   /* by class, then shape: without reserved lanes; NULL until asked */
+    Point first_shadow;      /* a point for each execution, where early-clobbers meet uses */
+    uint32_t most_executions;
+} Rounding;
+
+static inline uint32_t segment_owner(ValueId value, uint32_t lane)
+{
+    return value * MAX_REGISTER_LANES + lane;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+typedef enum {
+    EXPORT_LP,
+    EXPORT_MPS,
+} ExportFormat;
