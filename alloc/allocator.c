@@ -2,6 +2,14 @@
 
 #include "support/clock.h"
 
+bool allocator_configure(const BuiltinAllocator *builtin, const char *name, Arena *arena,
+                         Allocator *allocator, Diagnostic *diagnostic)
+{
+    *allocator = (Allocator){.name = arena_string(arena, name, strlen(name)), .run = builtin->run};
+    return configuration_parse(builtin->parameters, builtin->recipe, name, arena,
+                               &allocator->configuration, diagnostic);
+}
+
 const Liveness *problem_liveness(Problem *problem)
 {
     if (!problem->liveness) {
@@ -42,8 +50,11 @@ Outcome allocator_run(const Allocator *allocator, const Function *function,
 
     scratch->is_eager = true;
     ArenaMark mark = arena_mark(scratch);
-    Problem problem = {
-        .function = function, .options = options, .arena = arena, .scratch = scratch};
+    Problem problem = {.function = function,
+                       .options = options,
+                       .configuration = allocator->configuration,
+                       .arena = arena,
+                       .scratch = scratch};
     Outcome outcome = {0};
     double start = clock_thread_seconds();
     run_within_memory(allocator, &problem, &outcome);

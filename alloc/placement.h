@@ -23,8 +23,10 @@ typedef struct {
     LaneId lane;
 } Piece;
 
+typedef VEC(Piece) Pieces;
+
 typedef struct {
-    VEC(Piece) pieces;
+    Pieces pieces;
     /* By operand, as in Allocation, and in the problem's `arena`. Pieces hold each operand's values
      * in its register at its point. A physical operand may be left NO_REG. */
     RegId *registers;
@@ -33,19 +35,3 @@ typedef struct {
     bool no_remat;
     bool sinks; /* a definition may be put off until where its result would be moved */
 } Placement;
-
-/* Derives the edits: moves, reloads, rematerializations and primings where pieces start, spills by
- * minimum cut, and shared stack slots. It borrows from the problem's `scratch`. */
-Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement);
-
-/* The same, with the edits not yet sorted by place. */
-Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Placement *placement);
-
-typedef enum {
-    REMAT_NEVER,
-    REMAT_WITH_INPUTS, /* only where its inputs happen to be in registers */
-    REMAT_ANYWHERE,
-} Rematerializable;
-
-/* Whether repeating its definition gives the value and nothing else. */
-Rematerializable value_rematerializable(const Liveness *liveness, ValueId value);

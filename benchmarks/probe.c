@@ -4,6 +4,7 @@
  *   ralab-probe target NAME              seconds to load a target
  *   ralab-probe steps                    the steps of greedy that can be switched off
  */
+#include "alloc/recipes.h"
 #include "constraints/checker.h"
 #include "host/allocators.h"
 #include "ir/text.h"
@@ -109,12 +110,17 @@ static json_t *measure_target(Probe *probe, const char *name)
     return target ? json_real(clock_thread_seconds() - start) : NULL;
 }
 
-static json_t *list_steps(void)
+static json_t *list_steps(Probe *probe)
 {
+    Allocator greedy;
+    if (!allocator_configure(&GREEDY, "greedy", &probe->arena, &greedy, &probe->diagnostic))
+        return NULL;
     json_t *steps = json_object();
-    for (uint32_t s = 0; allocator_step(s); s++)
-        json_object_set_new(steps, allocator_step(s)->name,
-                            json_string(allocator_step(s)->summary));
+    for (uint32_t s = 0; s < greedy.configuration.all.count; s++) {
+        const Parameter *step = greedy.configuration.all.items[s].parameter;
+        if (step->kind == PARAMETER_SWITCH || !strcmp(step->name, "coalesce"))
+            json_object_set_new(steps, step->name, json_string(step->summary));
+    }
     return steps;
 }
 
@@ -131,7 +137,7 @@ static json_t *run(Probe *probe, int count, char **words)
     if (count == 3 && strcmp(words[1], "target") == 0)
         return measure_target(probe, words[2]);
     if (count == 2 && strcmp(words[1], "steps") == 0)
-        return list_steps();
+        return list_steps(probe);
     diagnose(&probe->diagnostic, (SourcePlace){0},
              "usage: ralab-probe file FILE.ra ALLOCATOR | target NAME | steps");
     return NULL;

@@ -6,9 +6,9 @@ enum {
     MOST_SEGMENTS_JOINED = 1000
 };
 
-uint32_t bundle_add(Colouring *colouring, BundleStage stage)
+uint32_t bundle_add(Colouring *colouring, BundleState state)
 {
-    Bundle fresh = {.first = NONE, .start = NONE, .base = NO_LANE, .stage = (uint8_t)stage};
+    Bundle fresh = {.first = NONE, .start = NONE, .base = NO_LANE, .state = (uint8_t)state};
     if (!colouring->emptied.count) {
         fresh.allowed = arena_array(colouring->scratch, uint64_t, colouring->words);
         vec_push(colouring->scratch, &colouring->bundles, fresh);
@@ -25,12 +25,12 @@ uint32_t bundle_add(Colouring *colouring, BundleStage stage)
 /* Whether any usable lane will do for it. Most segments are of this kind. */
 static inline bool only_passes_through(const Colouring *colouring, const Segment *segment)
 {
-    const Bank *bank = colouring->bank;
-    const uint32_t *clobber_index = bank->survey->clobber_index;
+    const FileView *view = colouring->view;
+    const uint32_t *clobber_index = view->survey->clobber_index;
     return !segment->flags && segment->first_use == segment->end_use && segment->lanes == 1 &&
            clobber_index[segment->from / 2] == clobber_index[segment->to / 2] &&
-           !(bank->frameless &&
-             bank->frameless[block_of_point(colouring->liveness, segment->from)]);
+           !(view->frameless &&
+             view->frameless[block_of_point(colouring->liveness, segment->from)]);
 }
 
 /* The first segment must come at offset 0, so that a base is always a lane of the file. */
@@ -59,8 +59,7 @@ void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32
     bundle->has_spares |= segment->flags & SEGMENT_SPARE;
     bundle->has_links |= segment->first_link != NONE;
     uint32_t width = segment->lanes;
-    FOR_EACH_LINK(l, colouring, member)
-    {
+    FOR_EACH_LINK (l, colouring, member) {
         const Link *link = &colouring->links.items[l];
         if (!link->flags)
             continue;
@@ -88,8 +87,8 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
     }
     /* The list runs from the latest segment to the earliest, and footprints grow best in order. */
     colouring->work.count = 0;
-    FOR_EACH_SEGMENT(s, colouring, index)
-    vec_push(colouring->scratch, &colouring->work, s);
+    FOR_EACH_SEGMENT (s, colouring, index)
+        vec_push(colouring->scratch, &colouring->work, s);
     while (colouring->work.count) {
         const Segment *segment =
             segment_at(colouring, colouring->work.items[--colouring->work.count]);
@@ -112,11 +111,9 @@ const Footprint *bundle_footprint(Colouring *colouring, uint32_t index)
 static Footprint shared_points(Colouring *colouring, uint32_t small, uint32_t large, int32_t shift)
 {
     Footprint shared = {0};
-    FOR_EACH_SEGMENT(s, colouring, small)
-    {
+    FOR_EACH_SEGMENT (s, colouring, small) {
         const Segment *own = segment_at(colouring, s);
-        FOR_EACH_LINK(l, colouring, s)
-        {
+        FOR_EACH_LINK (l, colouring, s) {
             const Segment *other = segment_at(colouring, colouring->links.items[l].other);
             if (colouring->links.items[l].flags & LINK_OVERLAP && other->bundle == large &&
                 other->offset == own->offset + shift)
@@ -157,8 +154,7 @@ static void absorb(Colouring *colouring, uint32_t small, uint32_t large, int32_t
     mask_and_at(into->allowed, from->allowed, shift, colouring->words);
     footprint_merge(&into->footprint, &from->footprint, shift, colouring->scratch);
     uint32_t last = NONE;
-    FOR_EACH_SEGMENT(s, colouring, small)
-    {
+    FOR_EACH_SEGMENT (s, colouring, small) {
         segment_at(colouring, s)->bundle = large;
         segment_at(colouring, s)->offset = (int16_t)(segment_at(colouring, s)->offset + shift);
         last = s;
@@ -240,7 +236,7 @@ static void learn_from_failed_link(Colouring *colouring, uint32_t l)
     Lessons *lessons = colouring->lessons;
     if (!lessons->delicate)
         lessons->delicate =
-            arena_zeros(colouring->bank->scratch, bool, colouring->liveness->value_count);
+            arena_zeros(colouring->view->scratch, bool, colouring->liveness->value_count);
     bool learnt = false;
     for (uint32_t half = l; half < l + 2; half++) {
         uint32_t bundle = segment_at(colouring, colouring->links.items[half].other)->bundle;
@@ -255,7 +251,7 @@ static void learn_from_failed_link(Colouring *colouring, uint32_t l)
         }
     }
     if (!learnt && !lessons->changed)
-        pins_add(&lessons->pins, colouring->bank, colouring->links.items[l].point / 2);
+        pins_add(&lessons->pins, colouring->view, colouring->links.items[l].point / 2);
     lessons->changed = true;
 }
 
@@ -274,8 +270,7 @@ static void mark_connected(Colouring *colouring, uint32_t first, uint32_t bundle
     vec_push(colouring->scratch, &colouring->work, first);
     while (colouring->work.count) {
         uint32_t segment = colouring->work.items[--colouring->work.count];
-        FOR_EACH_LINK(l, colouring, segment)
-        {
+        FOR_EACH_LINK (l, colouring, segment) {
             uint32_t other = colouring->links.items[l].other;
             if (other < mains.first || other >= mains.end ||
                 segment_at(colouring, other)->bundle != NONE ||
@@ -305,7 +300,7 @@ static void bundle_value(Colouring *colouring, ValueId v)
 
 static void make_first_bundles(Colouring *colouring)
 {
-    const IndexVec *values = &colouring->bank->work->values;
+    const IndexVec *values = &colouring->view->work->values;
 
     uint32_t end_side = colouring->segments.count;
     IndexVec parts = {0};
@@ -343,7 +338,7 @@ void bundles_form(Colouring *colouring)
             soft[count++] = sort_entry(key_descending(link->weight), l);
         }
     }
-    if (colouring->lessons->changed || colouring->bank->disabled_steps & STEP_COALESCE)
+    if (colouring->lessons->changed || !colouring->coalesces)
         return;
     sort_entries(soft, count, colouring->scratch);
     if (window_of(read_point(colouring->liveness->step_count))) {
@@ -356,6 +351,6 @@ void bundles_form(Colouring *colouring)
         const Link *link = &colouring->links.items[(uint32_t)soft[n]];
         try_to_join(colouring, link[1].other, link, refused);
     }
-    if (!(colouring->bank->disabled_steps & STEP_KEEP_COPIES))
+    if (colouring->keeps_copies)
         bundles_keep_copies(colouring);
 }

@@ -29,15 +29,13 @@ void bundle_hints(const Colouring *colouring, uint32_t bundle, Hints *hints)
     hints->count = 0;
     if (!bundle_at(colouring, bundle)->has_links)
         return;
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
-        FOR_EACH_LINK(l, colouring, s)
-        {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
+        FOR_EACH_LINK (l, colouring, s) {
             const Link *link = &colouring->links.items[l];
             const Segment *other = segment_at(colouring, link->other);
             uint32_t base = (uint32_t)(other->lane - segment_at(colouring, s)->offset);
             if (other->lane != NO_LANE && other->bundle != bundle &&
-                base < colouring->bank->lane_count)
+                base < colouring->view->lane_count)
                 add_hint(hints, (LaneId)base, link->weight);
         }
     }
@@ -47,21 +45,22 @@ void mask_without_unopened(const Colouring *colouring, const Segment *segment, i
                            uint64_t *bases)
 {
     for (int32_t lane = 0; lane < segment->lanes; lane++)
-        mask_and_not_at(bases, colouring->unopened, offset + lane, colouring->words);
+        mask_and_not_at(bases, colouring->order.unopened, offset + lane, colouring->words);
 }
 
 void bundle_affordable(const Colouring *colouring, uint32_t bundle, uint64_t *bases)
 {
     mask_copy(bases, bundle_at(colouring, bundle)->allowed, colouring->words);
-    if (colouring_may_open(colouring) || mask_is_empty(colouring->unopened, colouring->words))
+    if (lane_order_may_open(&colouring->order) ||
+        mask_is_empty(colouring->order.unopened, colouring->words))
         return;
     if (bundle_at(colouring, bundle)->width == 1) {
-        mask_and_not(bases, colouring->unopened, colouring->words);
+        mask_and_not(bases, colouring->order.unopened, colouring->words);
         return;
     }
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    mask_without_unopened(colouring, segment_at(colouring, s), segment_at(colouring, s)->offset,
-                          bases);
+    FOR_EACH_SEGMENT (s, colouring, bundle)
+        mask_without_unopened(colouring, segment_at(colouring, s), segment_at(colouring, s)->offset,
+                              bases);
 }
 
 /* `blocker` is the patch that ruled out the last base, and is likely to rule out this one. */
@@ -93,9 +92,8 @@ static LaneId first_free_base(Colouring *colouring, const Footprint *footprint,
                         footprint->items[p].offset, colouring->words);
     LaneId unopened = NO_LANE;
     uint32_t blocker = 0;
-    FOR_EACH_PREFERRED(base, colouring, likely)
-    {
-        bool is_unopened = bits_has(colouring->unopened, (uint32_t)base);
+    FOR_EACH_PREFERRED (base, &colouring->order, likely) {
+        bool is_unopened = bits_has(colouring->order.unopened, (uint32_t)base);
         if ((is_unopened && unopened != NO_LANE) ||
             !footprint_fits(&colouring->occupancy, footprint, (uint32_t)base, &blocker))
             continue;
@@ -112,18 +110,16 @@ static LaneId base_clear_of_moves(Colouring *colouring, uint32_t bundle, const u
     Footprint *wider = &colouring->sketch;
     wider->count = 0;
     footprint_merge(wider, bundle_footprint(colouring, bundle), 0, colouring->scratch);
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
         const Segment *own = segment_at(colouring, s);
-        FOR_EACH_LINK(l, colouring, s)
-        {
+        FOR_EACH_LINK (l, colouring, s) {
             Point far = colouring->links.items[l ^ 1].point;
             if (segment_at(colouring, colouring->links.items[l].other)->bundle != bundle)
                 footprint_add(wider, own->offset, own->lanes, far, far + 1, colouring->scratch);
         }
     }
     LaneId base = first_free_base(colouring, wider, bases);
-    return base == NO_LANE || bits_has(colouring->unopened, base) ? NO_LANE : base;
+    return base == NO_LANE || bits_has(colouring->order.unopened, base) ? NO_LANE : base;
 }
 
 /* The lane of a value that dies where this one is defined, or NO_LANE. Many instructions have a
@@ -137,7 +133,7 @@ static LaneId lane_of_dying_input(const Colouring *colouring, Point birth)
         ValueId v =
             liveness->operand_lanes[index] == NONE ? NONE : operand_values(liveness, index)[0];
         if (v == NONE || liveness->intervals[liveness->first_interval[v + 1] - 1].to != birth ||
-            liveness->values[v].file != colouring->bank->id)
+            liveness->values[v].file != colouring->view->id)
             continue;
         const ValueSegments *input = &colouring->of_value[v];
         if (input->first == input->end)
@@ -171,22 +167,21 @@ LaneId base_for_short_result(Colouring *colouring, Point from, Point to, uint32_
     ShortRange range = {
         occupancy_row(occupancy, from / 64), occupancy_row(occupancy, (to - 1) / 64),
         points_in_word(from / 64, from, to), points_in_word((to - 1) / 64, from, to)};
-    LaneId lane = colouring->bank->file->sets_occupancy || lanes > 1
+    LaneId lane = colouring->view->file->sets_occupancy || lanes > 1
                       ? NO_LANE
                       : lane_of_dying_input(colouring, from);
     if (lane != NO_LANE && short_range_fits(&range, lane, 1) && bits_has(bases, lane) &&
-        bits_has(colouring->bank->free_of_charge, lane) &&
+        bits_has(colouring->view->free_of_charge, lane) &&
         !bits_has(colouring->residency->scarce, lane))
         return lane;
     LaneId unopened = NO_LANE;
     uint64_t likely[MASK_WORDS];
     mask_copy(likely, bases, colouring->words);
     mask_and_not(likely, occupancy_full_lanes(occupancy, from / 64), colouring->words);
-    FOR_EACH_PREFERRED(base, colouring, likely)
-    {
+    FOR_EACH_PREFERRED (base, &colouring->order, likely) {
         if (!short_range_fits(&range, base, lanes))
             continue;
-        if (!bits_has(colouring->unopened, (uint32_t)base))
+        if (!bits_has(colouring->order.unopened, (uint32_t)base))
             return (LaneId)base;
         unopened = unopened == NO_LANE ? (LaneId)base : unopened;
     }
@@ -203,7 +198,7 @@ LaneId bundle_find_base(Colouring *colouring, uint32_t index, const uint64_t *ba
             return hints.items[h].base;
     const Bundle *bundle = bundle_at(colouring, index);
     bool may_matter = hints.count && bundle->count <= FEW_SEGMENTS &&
-                      masks_meet(bases, colouring->bank->free_of_charge, colouring->words);
+                      masks_meet(bases, colouring->view->free_of_charge, colouring->words);
     LaneId base = may_matter ? base_clear_of_moves(colouring, index, bases) : NO_LANE;
     if (base != NO_LANE)
         return base;
@@ -219,8 +214,7 @@ static bool *find_hinted(const Colouring *colouring)
 {
     bool *hinted = arena_zeros(colouring->scratch, bool, colouring->bundles.count);
     for (uint32_t f = 0; f < colouring->fixed.count; f++) {
-        FOR_EACH_LINK(l, colouring, colouring->fixed.items[f])
-        {
+        FOR_EACH_LINK (l, colouring, colouring->fixed.items[f]) {
             uint32_t bundle = segment_at(colouring, colouring->links.items[l].other)->bundle;
             if (bundle != NONE)
                 hinted[bundle] = true;

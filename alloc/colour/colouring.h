@@ -10,7 +10,9 @@
 #pragma once
 
 #include "alloc/colour/pins.h"
-#include "alloc/spill/spill.h"
+#include "alloc/shared/lane_order.h"
+#include "alloc/stages.h"
+#include "support/heap.h"
 
 typedef enum {
     SEGMENT_SIDE = 1 << 0,
@@ -50,9 +52,9 @@ typedef struct {
 
 typedef enum {
     BUNDLE_WHOLE,
-    BUNDLE_PART, /* left over from a split */
-    BUNDLE_ATOM, /* cannot be split any further */
-} BundleStage;
+    BUNDLE_PART,    /* left over from a split */
+    BUNDLE_MINIMAL, /* cannot be split any further */
+} BundleState;
 
 typedef struct {
     uint32_t first, count; /* segments; none once it is merged or split away */
@@ -62,7 +64,7 @@ typedef struct {
     Point start;
     LaneId base;   /* NO_LANE while it has none */
     uint8_t width; /* the most lanes that it needs side by side */
-    uint8_t stage;
+    uint8_t state;
     uint8_t splits; /* that it is left over from */
     bool has_overlaps, has_links, has_spares, spans_blocks, was_evicted;
 } Bundle;
@@ -104,19 +106,14 @@ typedef struct {
     uint32_t next;
 } Tenant;
 
-/* Lanes of one word of a mask, which are preferred in ascending order. */
 typedef struct {
-    uint64_t lanes;
-    uint32_t word;
-} LaneRun;
-
-typedef struct {
-    Bank *bank;
+    FileView *view;
     const Liveness *liveness;
     const Residency *residency;
     Arena *scratch;
     uint32_t words; /* of a mask */
     Lessons *lessons;
+    bool coalesces, keeps_copies;
     VEC(Segment) segments;
     IndexVec fixed;      /* segments */
     uint32_t main_count; /* of those that were made first */
@@ -132,20 +129,17 @@ typedef struct {
     VEC(Demand) outliers; /* plain uses that get a side segment all the same */
     uint32_t *segment_in; /* scratch, by block */
     Occupancy occupancy;
-    VEC(LaneRun) order; /* the lanes to try, best first; callee-saved ones come last */
-
-    uint64_t unopened[MASK_WORDS]; /* callee-saved lanes that nothing uses yet */
-    uint32_t opened;
+    LaneOrder order;
     /* Lists of what has been in a lane during a period of points; see evict.c. NULL until the first
      * eviction. */
     uint32_t *first_tenant;
     VEC(Tenant) tenants;
     /* Bundles waiting for lanes. */
     uint64_t *next_sorted, *end_sorted, *end_waiting; /* after the sorted come later windows */
-    VEC(uint64_t) heap;
+    Heap heap;
     /* The lowest goes first. Among bundles within one block it rises with their start, point for
      * point. */
-    uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
+    uint32_t (*rank)(const Bundle *bundle, const FileView *view);
     IndexVec victims, work;
     Footprint sketch; /* scratch */
     /* Links of one value come in a row, so its price is kept. `priced_value` is one more than it.
@@ -161,14 +155,6 @@ typedef struct {
 #define FOR_EACH_LINK(l, colouring, segment)                                                       \
     for (uint32_t l = (colouring)->segments.items[segment].first_link; (l) != NONE;                \
          (l) = (colouring)->links.items[l].next)
-
-/* The usable lanes of a mask, best first. `break` does not leave it. */
-#define FOR_EACH_PREFERRED(lane, colouring, mask)                                                  \
-    for (const LaneRun *run_ = (colouring)->order.items, *end_ = run_ + (colouring)->order.count;  \
-         run_ < end_; run_++)                                                                      \
-        for (uint64_t left_ = run_->lanes & (mask)[run_->word], lane = 0;                          \
-             left_ && ((lane) = 64 * run_->word + (uint32_t)__builtin_ctzll(left_), true);         \
-             left_ &= left_ - 1)
 
 static inline Segment *segment_at(const Colouring *colouring, uint32_t segment)
 {
@@ -270,7 +256,7 @@ static inline uint32_t demand_shape(const Colouring *colouring, uint32_t operand
 
 /* bundles.c */
 
-uint32_t bundle_add(Colouring *colouring, BundleStage stage);
+uint32_t bundle_add(Colouring *colouring, BundleState state);
 void bundle_include(Colouring *colouring, uint32_t index, uint32_t member, int32_t offset);
 const Footprint *bundle_footprint(Colouring *colouring, uint32_t index);
 
@@ -289,17 +275,6 @@ void bundles_keep_copies(Colouring *colouring);
 /* assign.c */
 
 void colouring_prepare_lanes(Colouring *colouring);
-static inline void colouring_open_lane(Colouring *colouring, uint32_t lane)
-{
-
-    if (!bits_has(colouring->unopened, lane))
-        return;
-    uint32_t per_native = colouring->bank->file->lanes_per_native;
-    colouring->opened += per_native;
-    for (uint32_t part = 0; part < per_native; part++)
-        bits_remove(colouring->unopened, lane - lane % per_native + part);
-}
-
 void segment_take_lane(Colouring *colouring, uint32_t index, LaneId lane);
 void bundle_assign(Colouring *colouring, uint32_t index, LaneId base);
 void bundle_unassign(Colouring *colouring, uint32_t bundle);
@@ -324,12 +299,6 @@ typedef struct {
 } Hints;
 
 void bundle_hints(const Colouring *colouring, uint32_t bundle, Hints *hints);
-
-/* Whether more callee-saved lanes may be opened than are. */
-static inline bool colouring_may_open(const Colouring *colouring)
-{
-    return colouring->opened < colouring->residency->saved_lanes;
-}
 
 /* Removes from `bases` those that would open a callee-saved lane for a segment. */
 void mask_without_unopened(const Colouring *colouring, const Segment *segment, int32_t offset,
@@ -370,9 +339,9 @@ bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t
 /* Takes one of `bases` from bundles that are narrower or can still be split, and queues them. */
 bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases);
 
-/* The last resort for an atom with no free lane: evict, open a callee-saved lane, stay in memory,
- * or have its steps pinned for the next attempt. */
-void atom_settle(Colouring *colouring, uint32_t bundle);
+/* The last resort for a minimal bundle with no free lane: evict, open a callee-saved lane, stay in
+ * memory, or have its steps pinned for the next attempt. */
+void bundle_settle_minimal(Colouring *colouring, uint32_t bundle);
 
 /* parking.c */
 
@@ -384,13 +353,13 @@ void colouring_park_spilled(Colouring *colouring);
 typedef struct {
     /* Gives every bundle its lanes. */
     void (*assign_all)(Colouring *colouring);
-    uint32_t (*rank)(const Bundle *bundle, const Bank *bank);
-    uint32_t disabled_steps;
-    double rare_call_share; /* see passages_find */
+    uint32_t (*rank)(const Bundle *bundle, const FileView *view);
+    bool coalesces, keeps_copies;
 } Strategy;
 
-/* A whole allocator but for its strategy: spills, colours each file, and derives the edits. */
-void colouring_allocate(Problem *problem, const Strategy *strategy, Outcome *outcome);
+/* An assign stage but for its strategy. */
+bool colouring_assign(FileView *view, const Residency *residency, const Strategy *strategy,
+                      Placement *placement, Outcome *outcome);
 
 /* results.c */
 

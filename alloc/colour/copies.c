@@ -15,10 +15,9 @@ static bool needs_copy(const Colouring *colouring, uint32_t index)
 {
     const Segment *side = segment_at(colouring, index);
     if (side->bundle == NONE || side->operand == NONE || side->value == NONE ||
-        colouring->bank->function->operands.items[side->operand].tied != NOT_TIED)
+        colouring->view->function->operands.items[side->operand].tied != NOT_TIED)
         return false;
-    FOR_EACH_LINK(l, colouring, index)
-    {
+    FOR_EACH_LINK (l, colouring, index) {
         const Link *link = &colouring->links.items[l];
         const Segment *other = segment_at(colouring, link->other);
         if (!(link->flags & LINK_RIGID) && other->bundle == side->bundle &&
@@ -43,12 +42,12 @@ static uint32_t room_for(const Keeper *keeper, const Segment *side)
 
 static bool has_room(const Keeper *keeper, Interval range, const Segment *side)
 {
-    const Bank *bank = keeper->colouring->bank;
+    const FileView *view = keeper->colouring->view;
     uint32_t room = room_for(keeper, side);
-    if (bank->survey->clobber_index[range.from / 2] != bank->survey->clobber_index[range.to / 2])
+    if (view->survey->clobber_index[range.from / 2] != view->survey->clobber_index[range.to / 2])
         return false;
     for (Point point = range.from; point < range.to; point++)
-        if (bank->pressure[point] + side->lanes > room)
+        if (view->pressure[point] + side->lanes > room)
             return false;
     return true;
 }
@@ -90,7 +89,7 @@ static void keep(Keeper *keeper, uint32_t index)
         footprint_add(&bundle_at(colouring, side.bundle)->footprint, side.offset, side.lanes,
                       range->from, range->to, colouring->scratch);
         for (Point point = range->from; point < range->to; point++)
-            colouring->bank->pressure[point] += side.lanes;
+            colouring->view->pressure[point] += side.lanes;
     }
 }
 
@@ -104,12 +103,12 @@ static bool loop_has(const Flow *flow, uint32_t loop, uint32_t block)
 
 static bool can_enter(const Colouring *colouring, uint32_t loop)
 {
-    const Function *function = colouring->bank->function;
+    const Function *function = colouring->view->function;
     const Flow *flow = &colouring->liveness->flow;
     const Block *header = &function->blocks.items[flow->loops.items[loop].header];
     for (uint32_t nth = 0; nth < header->predecessor_count; nth++) {
         uint32_t edge = block_incoming(function, header, nth);
-        if (colouring->bank->gaps.edge_access[edge] == EDGE_FROZEN &&
+        if (colouring->view->gaps.edge_access[edge] == EDGE_FROZEN &&
             !loop_has(flow, loop, function->edges.items[edge].from))
             return false;
     }
@@ -173,7 +172,7 @@ void bundles_keep_copies(Colouring *colouring)
     const Liveness *liveness = colouring->liveness;
     Keeper keeper = {.colouring = colouring,
                      .scarce_lanes = mask_count(colouring->residency->scarce, colouring->words),
-                     .lanes = mask_count(colouring->bank->free_of_charge, colouring->words) +
+                     .lanes = mask_count(colouring->view->free_of_charge, colouring->words) +
                               colouring->residency->saved_lanes};
 
     Latest *latest = NULL;

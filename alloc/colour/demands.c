@@ -12,12 +12,12 @@ static uint32_t matching_shape(const RegisterClass *cls, const Shape *shape)
 
 static const Operand *operand_at(const Colouring *colouring, uint32_t operand)
 {
-    return &colouring->bank->function->operands.items[operand];
+    return &colouring->view->function->operands.items[operand];
 }
 
 static const RegisterClass *class_of(const Colouring *colouring, uint32_t operand)
 {
-    return &colouring->bank->function->target->classes[operand_at(colouring, operand)->cls];
+    return &colouring->view->function->target->classes[operand_at(colouring, operand)->cls];
 }
 
 static uint32_t tied_operand(const Colouring *colouring, const Demand *demand)
@@ -99,7 +99,7 @@ static uint32_t choose_shape(const Colouring *colouring, const Demand *demand)
 /* Whether the block has a gap between the definition of the value and the step. */
 static bool can_be_moved_for(const Colouring *colouring, ValueId v, uint32_t step)
 {
-    uint32_t gap = gap_at_or_before(&colouring->bank->gaps, step);
+    uint32_t gap = gap_at_or_before(&colouring->view->gaps, step);
     if (v == NONE || gap == step)
         return true;
     uint32_t defined = colouring->liveness->values[v].step;
@@ -131,7 +131,7 @@ static bool value_enters(const Liveness *liveness, ValueId v, uint32_t edge)
 static bool can_scatter(const Colouring *colouring, uint32_t step, uint32_t operand)
 {
     const Liveness *liveness = colouring->liveness;
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     uint32_t gap = gap_after(gaps, step);
     if (gap == step + 1)
         return true;
@@ -142,8 +142,8 @@ static bool can_scatter(const Colouring *colouring, uint32_t step, uint32_t oper
         Point end = held_until(
             gaps, step,
             liveness->intervals[liveness_interval_at(liveness, v, write_point(step))].to);
-        if (colouring->bank->survey->clobber_index[step + 1] <
-            colouring->bank->survey->clobber_index[end / 2])
+        if (colouring->view->survey->clobber_index[step + 1] <
+            colouring->view->survey->clobber_index[end / 2])
             return false;
         for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++)
             if (liveness->uses[u].step > step && read_point(liveness->uses[u].step) < end)
@@ -167,7 +167,7 @@ static void classify(Colouring *colouring, const Demand *demand)
                      : (!(operand->flags & OPERAND_PHYSICAL) && !demand->beside_early_clobber) ||
                            can_gather(colouring, demand->step, demand->operand);
     if (shape >= UINT8_MAX || !loose)
-        pins_add(&colouring->lessons->pins, colouring->bank, demand->step);
+        pins_add(&colouring->lessons->pins, colouring->view, demand->step);
     colouring->shape_of[demand->operand] = (uint8_t)(shape >= UINT8_MAX ? 1 : shape + 1);
 }
 
@@ -188,21 +188,21 @@ static const uint64_t *common_lanes(Colouring *colouring, const uint64_t *a, con
 
 static void classify_value(Colouring *colouring, ValueId v)
 {
-    Bank *bank = colouring->bank;
+    FileView *view = colouring->view;
     const Liveness *liveness = colouring->liveness;
     const Value *value = &liveness->values[v];
     ClassId previous = value->operand == NONE || colouring->shape_of[value->operand]
                            ? NO_CLASS
                            : operand_at(colouring, value->operand)->cls;
     const uint64_t *common =
-        previous == NO_CLASS ? bank->usable : bank_shape_mask(bank, previous, 0);
+        previous == NO_CLASS ? view->usable : view_shape_mask(view, previous, 0);
     bool agree = true;
     for (const Use *use = liveness->uses + liveness->first_use[v];
          use < liveness->uses + liveness->first_use[v + 1]; use++) {
         ClassId cls = operand_at(colouring, use->operand)->cls;
         if (cls == previous || colouring->shape_of[use->operand])
             continue;
-        const uint64_t *narrower = common_lanes(colouring, common, bank_shape_mask(bank, cls, 0));
+        const uint64_t *narrower = common_lanes(colouring, common, view_shape_mask(view, cls, 0));
         agree &= narrower != NULL;
         if (narrower) {
             common = narrower;
@@ -230,7 +230,7 @@ static void detach_pinned_operands(Colouring *colouring)
 
 void demands_classify(Colouring *colouring)
 {
-    const FileSurvey *work = colouring->bank->work;
+    const FileSurvey *work = colouring->view->work;
     for (uint32_t d = 0; d < work->demands.count; d++)
         classify(colouring, &work->demands.items[d]);
     if (colouring->lessons->pins.state)
@@ -291,7 +291,7 @@ static void read_in_place(Colouring *colouring, uint32_t side)
         link_in_place(colouring, main, side, point);
         return;
     }
-    pins_add(&colouring->lessons->pins, colouring->bank, point / 2);
+    pins_add(&colouring->lessons->pins, colouring->view, point / 2);
     colouring->lessons->changed = true;
 }
 
@@ -317,7 +317,7 @@ static void add_sides(Colouring *colouring, const Demand *demand)
         bool in_place = !can_be_moved_for(colouring, values[lane], demand->step);
         Point from = values[lane] == NONE || in_place
                          ? point
-                         : read_point(gap_at_or_before(&colouring->bank->gaps, demand->step));
+                         : read_point(gap_at_or_before(&colouring->view->gaps, demand->step));
         uint32_t side = segment_add(colouring, values[lane], from, point + 1,
                                     fixed ? SEGMENT_SIDE | SEGMENT_FIXED : SEGMENT_SIDE);
         segment_at(colouring, side)->operand = demand->operand;
@@ -329,8 +329,8 @@ static void add_sides(Colouring *colouring, const Demand *demand)
         if (values[lane] != NONE && !exclusive)
             link_to_other_readers(colouring, side);
         if (fixed) {
-            LaneId at = colouring->bank->function->target->registers[operand->reg].lanes[lane];
-            segment_take_lane(colouring, side, at - colouring->bank->file->first_lane);
+            LaneId at = colouring->view->function->target->registers[operand->reg].lanes[lane];
+            segment_take_lane(colouring, side, at - colouring->view->file->first_lane);
         } else if (anchor != NONE) {
             link_rigidly(colouring, anchor, anchor_point, side, point,
                          lane_offset(colouring, demand->operand, lane) - anchor_offset);
@@ -361,7 +361,7 @@ static void add_pinned(Colouring *colouring, const Piece *piece)
 
 void demands_add_sides(Colouring *colouring)
 {
-    const FileSurvey *work = colouring->bank->work;
+    const FileSurvey *work = colouring->view->work;
     const Pins *pins = &colouring->lessons->pins;
     for (const Demand *demand = work->demands.items;
          demand < work->demands.items + work->demands.count; demand++) {

@@ -1,5 +1,5 @@
-/* Eviction ends because it is one-way: an atom displaces what can still be split, and otherwise
- * only a bundle that ranks strictly lower. */
+/* Eviction ends because it is one-way: a minimal bundle displaces what can still be split, and
+ * otherwise only a bundle that ranks strictly lower. */
 #include "alloc/colour/colouring.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ enum {
 
 static uint32_t *tenants_of(const Colouring *colouring, uint32_t period, uint32_t lane)
 {
-    return &colouring->first_tenant[(size_t)period * colouring->bank->lane_count + lane];
+    return &colouring->first_tenant[(size_t)period * colouring->view->lane_count + lane];
 }
 
 static inline void add_tenant(Colouring *colouring, Tenant tenant, uint32_t lane, Point from,
@@ -50,7 +50,7 @@ void loose_add_tenancy(Colouring *colouring, uint32_t index)
 static void list_tenants(Colouring *colouring)
 {
     size_t count =
-        (size_t)(2 * colouring->liveness->step_count / PERIOD + 1) * colouring->bank->lane_count;
+        (size_t)(2 * colouring->liveness->step_count / PERIOD + 1) * colouring->view->lane_count;
     colouring->first_tenant = arena_nones(colouring->scratch, uint32_t, count);
     vec_reserve(colouring->scratch, &colouring->tenants,
                 2 * (colouring->segments.count + colouring->loose.count));
@@ -68,10 +68,10 @@ static bool may_share(const Colouring *colouring, uint32_t own, uint32_t other, 
         segment_at(colouring, other)->value != segment_at(colouring, own)->value)
         return false;
     uint32_t side = segment_at(colouring, own)->flags & SEGMENT_SIDE ? own : other;
-    FOR_EACH_LINK(l, colouring, side)
-    if (colouring->links.items[l].flags & LINK_OVERLAP &&
-        colouring->links.items[l].other == (side == own ? other : own))
-        return true;
+    FOR_EACH_LINK (l, colouring, side)
+        if (colouring->links.items[l].flags & LINK_OVERLAP &&
+            colouring->links.items[l].other == (side == own ? other : own))
+            return true;
     return false;
 }
 
@@ -118,8 +118,7 @@ bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t
     if (!colouring->first_tenant)
         list_tenants(colouring);
     colouring->victims.count = 0;
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
         const Segment own = *segment_at(colouring, s);
         LaneId lane = (LaneId)(base + own.offset);
         Point from = own.from;
@@ -135,13 +134,14 @@ bool bundle_victims(Colouring *colouring, uint32_t bundle, LaneId base, uint32_t
 
 static bool bundle_is_demanded(const Colouring *colouring, uint32_t bundle)
 {
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    if (segment_is_demanded(colouring, segment_at(colouring, s)))
-        return true;
+    FOR_EACH_SEGMENT (s, colouring, bundle)
+        if (segment_is_demanded(colouring, segment_at(colouring, s)))
+            return true;
     return false;
 }
 
-/* Among atoms: the demanded before the rest, then the wider, then the one with fewer choices. */
+/* Among minimal bundles: the demanded before the rest, then the wider, then the one with fewer
+ * choices. */
 static uint32_t standing(const Colouring *colouring, uint32_t index)
 {
     const Bundle *bundle = bundle_at(colouring, index);
@@ -156,15 +156,16 @@ static double price_of_victims(const Colouring *colouring, uint32_t index)
     for (uint32_t v = 0; v < colouring->victims.count; v++) {
         uint32_t other = colouring->victims.items[v];
         const Bundle *victim = bundle_at(colouring, other);
-        bool is_atom = victim->stage == BUNDLE_ATOM;
-        bool gives_way = bundle->stage == BUNDLE_ATOM
-                             ? !is_atom || standing(colouring, other) < standing(colouring, index)
-                             : !is_atom && victim->width < bundle->width;
+        bool is_minimal = victim->state == BUNDLE_MINIMAL;
+        bool gives_way =
+            bundle->state == BUNDLE_MINIMAL
+                ? !is_minimal || standing(colouring, other) < standing(colouring, index)
+                : !is_minimal && victim->width < bundle->width;
         if (!gives_way)
             return INFINITY;
         /* A long bundle with few segments is the cheapest to move aside or to do without. */
         price += victim->width *
-                 (is_atom ? 8 : 1 + (double)victim->count / victim->size + 4.0 / victim->size);
+                 (is_minimal ? 8 : 1 + (double)victim->count / victim->size + 4.0 / victim->size);
     }
     return price;
 }
@@ -176,8 +177,7 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
     Hints hints;
     bundle_hints(colouring, bundle, &hints);
     uint32_t choices = 0;
-    FOR_EACH_PREFERRED(next, colouring, bases)
-    {
+    FOR_EACH_PREFERRED (next, &colouring->order, bases) {
         LaneId base = (LaneId)next;
         if (choices == MOST_CHOICES || !bundle_victims(colouring, bundle, base, MOST_VICTIMS))
             continue;
@@ -204,16 +204,15 @@ bool bundle_evict(Colouring *colouring, uint32_t bundle, const uint64_t *bases)
 /* Whether moving others aside could help: at each of its points enough lanes are free. */
 static bool has_room(const Colouring *colouring, uint32_t bundle)
 {
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
         const Segment *segment = segment_at(colouring, s);
         for (Point point = segment->from; point < segment->to; point++) {
             uint64_t lanes[MASK_WORDS];
-            mask_copy(lanes, colouring->bank->usable, colouring->words);
+            mask_copy(lanes, colouring->view->usable, colouring->words);
             mask_and_not(lanes, occupancy_full_lanes(&colouring->occupancy, point / 64),
                          colouring->words);
-            if (!colouring_may_open(colouring))
-                mask_and_not(lanes, colouring->unopened, colouring->words);
+            if (!lane_order_may_open(&colouring->order))
+                mask_and_not(lanes, colouring->order.unopened, colouring->words);
             uint32_t wanted = segment->lanes;
             for (uint32_t lane = mask_next(lanes, colouring->words, 0); wanted;
                  lane = mask_next(lanes, colouring->words, lane + 1)) {
@@ -228,26 +227,26 @@ static bool has_room(const Colouring *colouring, uint32_t bundle)
 
 static double price_of_dropping(const Colouring *colouring, uint32_t bundle)
 {
-    const Bank *bank = colouring->bank;
+    const FileView *view = colouring->view;
     const Segment *segment = segment_at(colouring, bundle_at(colouring, bundle)->first);
-    double price = bank_remat_price(bank, segment->value);
+    double price = view_remat_price(view, segment->value);
     if (price < 0)
-        price = (price_of_spill(bank->weights, bank->file) +
-                 price_of_reload(bank->weights, bank->file)) *
-                bank_natives(bank, segment->lanes);
+        price = (price_of_spill(view->weights, view->file) +
+                 price_of_reload(view->weights, view->file)) *
+                view_natives(view, segment->lanes);
     return price * step_frequency(colouring->liveness, segment->from / 2);
 }
 
 static void pin_demands(Colouring *colouring, uint32_t bundle)
 {
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    if (segment_is_demanded(colouring, segment_at(colouring, s)))
-        pins_add(&colouring->lessons->pins, colouring->bank,
-                 (segment_at(colouring, s)->to - 1) / 2);
+    FOR_EACH_SEGMENT (s, colouring, bundle)
+        if (segment_is_demanded(colouring, segment_at(colouring, s)))
+            pins_add(&colouring->lessons->pins, colouring->view,
+                     (segment_at(colouring, s)->to - 1) / 2);
     colouring->lessons->changed = true;
 }
 
-void atom_settle(Colouring *colouring, uint32_t bundle)
+void bundle_settle_minimal(Colouring *colouring, uint32_t bundle)
 {
     uint64_t affordable[MASK_WORDS];
     bundle_affordable(colouring, bundle, affordable);
@@ -256,7 +255,7 @@ void atom_settle(Colouring *colouring, uint32_t bundle)
     bool roomy = has_room(colouring, bundle);
     if (roomy && bundle_evict(colouring, bundle, affordable))
         return;
-    if (demanded || price_of_dropping(colouring, bundle) >= colouring->bank->save_price) {
+    if (demanded || price_of_dropping(colouring, bundle) >= colouring->view->save_price) {
         LaneId base = bundle_find_base(colouring, bundle, allowed);
         if (base != NO_LANE) {
             bundle_assign(colouring, bundle, base);

@@ -32,14 +32,14 @@ void link_in_place(Colouring *colouring, uint32_t main, uint32_t side, Point at)
     add_link(colouring, main, at, side, at, (Link){.flags = LINK_RIGID | LINK_OVERLAP});
 }
 
-static double price_of_copy(const Bank *bank, ValueId v)
+static double price_of_copy(const FileView *view, ValueId v)
 {
-    const Value *value = &bank->liveness->values[v];
+    const Value *value = &view->liveness->values[v];
     double price =
-        price_of_move(bank->weights, bank->file) * value->lane_count / bank->file->lanes_per_native;
+        price_of_move(view->weights, view->file) * value->lane_count / view->file->lanes_per_native;
     if (value->primed)
-        price += 2 * bank->weights->move;
-    double remat = bank_remat_price(bank, v);
+        price += 2 * view->weights->move;
+    double remat = view_remat_price(view, v);
     return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
 }
 
@@ -49,7 +49,7 @@ void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point
     ValueId v = segment_at(colouring, a)->value;
     if (colouring->priced_value != v + 1) {
         colouring->priced_value = v + 1;
-        colouring->copy_price = price_of_copy(colouring->bank, v);
+        colouring->copy_price = price_of_copy(colouring->view, v);
     }
 
     add_link(colouring, a, at_a, b, at_b,
@@ -72,8 +72,8 @@ void link_side(Colouring *colouring, uint32_t side, bool exclusive)
 
 static double edge_weight(const Colouring *colouring, uint32_t edge)
 {
-    double frequency = colouring->bank->function->edges.items[edge].frequency;
-    return colouring->bank->gaps.edge_access[edge] == EDGE_SPLIT ? frequency * PER_NEW_BLOCK
+    double frequency = colouring->view->function->edges.items[edge].frequency;
+    return colouring->view->gaps.edge_access[edge] == EDGE_SPLIT ? frequency * PER_NEW_BLOCK
                                                                  : frequency;
 }
 
@@ -104,7 +104,7 @@ static void link_to_predecessors(Colouring *colouring, uint32_t head, uint32_t f
             segment_at(colouring, tail)->to <= last || segment_at(colouring, tail)->from > last ||
             (tail == head && spans_blocks(liveness, start, segment_at(colouring, head)->to)))
             continue;
-        if (colouring->bank->gaps.edge_access[edge] == EDGE_FROZEN)
+        if (colouring->view->gaps.edge_access[edge] == EDGE_FROZEN)
             link_rigidly(colouring, tail, last, head, start, 0);
         else
             link_softly(colouring, tail, last, head, start, edge_weight(colouring, edge), 0);
@@ -134,7 +134,7 @@ void segment_divide_passage(Colouring *colouring, uint32_t index, uint32_t most_
     uint32_t end = block_of_point(liveness, whole.to - 1) + 1;
     uint32_t first_new = colouring->segments.count;
     for (uint32_t block = first, next = 0; block < end; block = next) {
-        next = liveness_passage_end(liveness, colouring->bank->id, block,
+        next = liveness_passage_end(liveness, colouring->view->id, block,
                                     end - block < most_blocks ? end : block + most_blocks);
         uint32_t part = block == first ? index
                                        : segment_add(colouring, whole.value,
@@ -216,7 +216,7 @@ void link_value(Colouring *colouring, ValueId value)
 static void link_over_frozen_edge(Colouring *colouring, uint32_t head, Inflow inflow)
 {
     const Liveness *liveness = colouring->liveness;
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     Point start = segment_at(colouring, head)->from;
     Point from = read_point(tail_step(gaps, inflow.from));
     Point end = block_end(liveness, inflow.from);
@@ -247,7 +247,7 @@ static bool repeats_a_tail(const Gaps *gaps, const Inflows *frozen, uint32_t ind
 static void link_merge(Colouring *colouring, ValueId v, uint32_t head, Inflows *frozen)
 {
     const Liveness *liveness = colouring->liveness;
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     Point start = segment_at(colouring, head)->from;
     uint32_t block = block_of_point(liveness, start);
     uint32_t direct = 0;
@@ -280,7 +280,7 @@ void link_merges(Colouring *colouring)
     Inflows frozen = {0};
     for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
         const Value *merge = &liveness->values[v];
-        uint32_t head = merge->file == colouring->bank->id
+        uint32_t head = merge->file == colouring->view->id
                             ? main_segment_at(colouring, v, read_point(merge->step))
                             : NONE;
         if (head != NONE)
@@ -290,15 +290,14 @@ void link_merges(Colouring *colouring)
 
 void segment_isolate_rigid_ends(Colouring *colouring, uint32_t index, IndexVec *parts)
 {
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     bool at_start = false;
     bool at_end = false;
     const Segment *segment = segment_at(colouring, index);
     vec_push(colouring->scratch, parts, index);
     if (segment->flags & (SEGMENT_SIDE | SEGMENT_FIXED))
         return;
-    FOR_EACH_LINK(l, colouring, index)
-    {
+    FOR_EACH_LINK (l, colouring, index) {
         const Link *link = &colouring->links.items[l];
         at_start |= link->flags & LINK_RIGID && link->point / 2 == segment->from / 2;
         at_end |= link->flags & LINK_RIGID && link->point / 2 != segment->from / 2;

@@ -12,17 +12,17 @@ static const Interval *interval_of(const Colouring *colouring, ValueId v)
 bool loose_admit(Colouring *colouring, ValueId v, const uint64_t *allowed)
 {
     const Liveness *liveness = colouring->liveness;
-    const Bank *bank = colouring->bank;
+    const FileView *view = colouring->view;
     const Interval *interval = interval_of(colouring, v);
-    const uint32_t *clobber_index = bank->survey->clobber_index;
+    const uint32_t *clobber_index = view->survey->clobber_index;
     uint32_t block = block_of_point(liveness, interval->from);
-    if (bank->survey->has_demand[v] || liveness->values[v].operand == NONE ||
+    if (view->survey->has_demand[v] || liveness->values[v].operand == NONE ||
         liveness->first_interval[v + 1] - liveness->first_interval[v] > 1 ||
         interval->to - interval->from > SHORT_POINTS ||
         interval->to == block_end(liveness, block) ||
         clobber_index[(interval->from + 1) / 2] != clobber_index[interval->to / 2] ||
-        (bank->frameless && bank->frameless[block]) || value_is_spilled(colouring, v) ||
-        colouring->lessons->pins.state || !masks_meet(allowed, bank->free_of_charge, bank->words))
+        (view->frameless && view->frameless[block]) || value_is_spilled(colouring, v) ||
+        colouring->lessons->pins.state || !masks_meet(allowed, view->free_of_charge, view->words))
         return false;
     colouring->loose.items[colouring->loose.count++] =
         (Loose){allowed, v, interval->from, interval->to, NO_LANE, liveness->values[v].lane_count};
@@ -77,13 +77,13 @@ static bool take_lanes(Colouring *colouring, uint32_t index)
     if (base == NO_LANE)
         return false;
     for (uint32_t lane = base;
-         !colouring_may_open(colouring) && lane < (uint32_t)base + loose->lanes; lane++)
-        if (bits_has(colouring->unopened, lane))
+         !lane_order_may_open(&colouring->order) && lane < (uint32_t)base + loose->lanes; lane++)
+        if (bits_has(colouring->order.unopened, lane))
             return false;
     loose->lane = colouring->of_value[loose->value].loose_lane = base;
     occupancy_take(&colouring->occupancy, base, loose->lanes, loose->from, loose->to);
     for (uint32_t lane = base; lane < (uint32_t)base + loose->lanes; lane++)
-        colouring_open_lane(colouring, lane);
+        lane_order_open(&colouring->order, lane);
     if (colouring->first_tenant)
         loose_add_tenancy(colouring, index);
     return true;
@@ -97,8 +97,8 @@ uint32_t loose_place(Colouring *colouring, uint32_t rank, uint32_t window)
         if (colouring->loose_lanes != loose->lanes) {
             colouring->loose_lanes = loose->lanes;
             colouring->loose_rank = colouring->rank(
-                &(Bundle){.allowed = colouring->bank->usable, .width = loose->lanes},
-                colouring->bank);
+                &(Bundle){.allowed = colouring->view->usable, .width = loose->lanes},
+                colouring->view);
         }
         if (colouring->loose_rank + loose->from >= rank || window_of(loose->from) >= window)
             break;

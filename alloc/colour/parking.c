@@ -19,7 +19,7 @@ static bool arrives_by_free_edges(const Colouring *colouring, ValueId v)
     if (liveness->values[v].operand != NONE)
         return false;
     for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++)
-        if (colouring->bank->gaps.edge_access[inflow_of(liveness, v, block, nth).edge] ==
+        if (colouring->view->gaps.edge_access[inflow_of(liveness, v, block, nth).edge] ==
             EDGE_FROZEN)
             return false;
     return true;
@@ -28,12 +28,12 @@ static bool arrives_by_free_edges(const Colouring *colouring, ValueId v)
 static bool can_be_parked(const Colouring *colouring, ValueId v)
 {
     const Value *value = &colouring->liveness->values[v];
-    const Bank *bank = colouring->bank;
-    if (!colouring->residency->spilled[v] || value->primed || bank_remat_price(bank, v) >= 0)
+    const FileView *view = colouring->view;
+    if (!colouring->residency->spilled[v] || value->primed || view_remat_price(view, v) >= 0)
         return false;
     if (!starts_in_lane(colouring, v))
         return arrives_by_free_edges(colouring, v);
-    uint32_t gap = gap_after(&bank->gaps, value->step);
+    uint32_t gap = gap_after(&view->gaps, value->step);
     return gap != NONE && liveness_interval_at(colouring->liveness, v, read_point(gap)) != NONE;
 }
 
@@ -41,7 +41,7 @@ static Segment shadow_of(const Colouring *colouring, Interval interval)
 {
     const Value *value = &colouring->liveness->values[interval.value];
     if (interval.from / 2 == value->step && starts_in_lane(colouring, interval.value))
-        interval.from = read_point(gap_after(&colouring->bank->gaps, value->step));
+        interval.from = read_point(gap_after(&colouring->view->gaps, value->step));
     return (Segment){.value = interval.value,
                      .from = interval.from,
                      .to = interval.to,
@@ -53,7 +53,7 @@ static LaneId find_parking(Colouring *colouring, ValueId v, bool may_open, LaneI
 {
     const Liveness *liveness = colouring->liveness;
     uint64_t lanes[MASK_WORDS];
-    mask_copy(lanes, colouring->bank->usable, colouring->words);
+    mask_copy(lanes, colouring->view->usable, colouring->words);
     mask_and_not(lanes, colouring->residency->scarce, colouring->words);
     for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
         Segment shadow = shadow_of(colouring, liveness->intervals[i]);
@@ -62,24 +62,25 @@ static LaneId find_parking(Colouring *colouring, ValueId v, bool may_open, LaneI
         if (!may_open)
             mask_without_unopened(colouring, &shadow, 0, allowed);
         mask_and(lanes, allowed, colouring->words);
-        FOR_EACH_LANE(lane, lanes, colouring->words)
-        if (!occupancy_is_free(&colouring->occupancy, lane, shadow.lanes, shadow.from, shadow.to))
-            bits_remove(lanes, lane);
+        FOR_EACH_LANE (lane, lanes, colouring->words)
+            if (!occupancy_is_free(&colouring->occupancy, lane, shadow.lanes, shadow.from,
+                                   shadow.to))
+                bits_remove(lanes, lane);
         if (mask_is_empty(lanes, colouring->words))
             return NO_LANE;
     }
     if (wanted != NO_LANE && bits_has(lanes, wanted))
         return wanted;
-    FOR_EACH_LANE(lane, lanes, colouring->words)
-    if (!bits_has(colouring->unopened, lane))
-        return (LaneId)lane;
+    FOR_EACH_LANE (lane, lanes, colouring->words)
+        if (!bits_has(colouring->order.unopened, lane))
+            return (LaneId)lane;
     return (LaneId)mask_next(lanes, colouring->words, 0);
 }
 
 /* What moves would save over the reloads within blocks, for each native register. */
 static double saving_of(const Colouring *colouring, ValueId v)
 {
-    const Bank *bank = colouring->bank;
+    const FileView *view = colouring->view;
     const Residency *residency = colouring->residency;
     double reloads = 0;
     for (uint32_t r = residency->first_range[v]; r < residency->first_range[v + 1]; r++) {
@@ -88,8 +89,8 @@ static double saving_of(const Colouring *colouring, ValueId v)
             from != block_start(colouring->liveness, block_of_point(colouring->liveness, from)))
             reloads += step_frequency(colouring->liveness, from / 2);
     }
-    return reloads * greater(price_of_reload(bank->weights, bank->file) -
-                                 price_of_move(bank->weights, bank->file),
+    return reloads * greater(price_of_reload(view->weights, view->file) -
+                                 price_of_move(view->weights, view->file),
                              0);
 }
 
@@ -97,7 +98,7 @@ static LaneId park(Colouring *colouring, ValueId v, LaneId wanted)
 {
     const Liveness *liveness = colouring->liveness;
     LaneId lane =
-        find_parking(colouring, v, saving_of(colouring, v) > colouring->bank->save_price, wanted);
+        find_parking(colouring, v, saving_of(colouring, v) > colouring->view->save_price, wanted);
     for (uint32_t i = liveness->first_interval[v];
          lane != NO_LANE && i < liveness->first_interval[v + 1]; i++) {
         Segment shadow = shadow_of(colouring, liveness->intervals[i]);
@@ -133,7 +134,7 @@ static void park_with_arguments(Colouring *colouring, ValueId first, bool *waiti
 
 void colouring_park_spilled(Colouring *colouring)
 {
-    const IndexVec *values = &colouring->bank->work->values;
+    const IndexVec *values = &colouring->view->work->values;
     if (!colouring->residency->spilled ||
         mask_is_empty(colouring->residency->scarce, colouring->words))
         return;

@@ -12,7 +12,7 @@ static void affordable_lanes(Colouring *colouring, const Segment *segment, Point
                              uint64_t *lanes)
 {
     segment_allowed(colouring, segment, from, to, lanes);
-    if (!colouring_may_open(colouring))
+    if (!lane_order_may_open(&colouring->order))
         mask_without_unopened(colouring, segment, 0, lanes);
 }
 
@@ -26,8 +26,7 @@ static void free_lanes(const Parts *parts, uint32_t index, Point from, Point to,
         mask_and_at(allowed, parts->only_bases, -segment->offset, colouring->words);
     mask_copy(lanes, allowed, colouring->words);
     occupancy_keep_free(&colouring->occupancy, lanes, segment->lanes, from, to);
-    FOR_EACH_LINK(l, colouring, index)
-    {
+    FOR_EACH_LINK (l, colouring, index) {
         LaneId lane = segment_at(colouring, colouring->links.items[l].other)->lane;
         if (colouring->links.items[l].flags & LINK_OVERLAP && lane != NO_LANE &&
             bits_has(allowed, lane) && !bits_has(lanes, lane) &&
@@ -51,7 +50,7 @@ static bool fits_until(const Parts *parts, uint32_t index, uint32_t step)
 static uint32_t best_cut(const Parts *parts, uint32_t index)
 {
     const Colouring *colouring = parts->colouring;
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     const Segment *segment = segment_at(colouring, index);
     uint32_t first = gap_after(gaps, segment->from / 2);
     uint32_t end = (segment->to + 1) / 2;
@@ -76,9 +75,9 @@ static bool is_passage(const Colouring *colouring, uint32_t index)
 
 static bool has_rigid_link(const Colouring *colouring, uint32_t index)
 {
-    FOR_EACH_LINK(l, colouring, index)
-    if (colouring->links.items[l].flags & LINK_RIGID)
-        return true;
+    FOR_EACH_LINK (l, colouring, index)
+        if (colouring->links.items[l].flags & LINK_RIGID)
+            return true;
     return false;
 }
 
@@ -112,8 +111,7 @@ static void cut_to_fit(Parts *parts)
 {
     Colouring *colouring = parts->colouring;
     parts->segments.count = parts->members.count = parts->free_lanes.count = 0;
-    FOR_EACH_SEGMENT(s, colouring, parts->bundle)
-    {
+    FOR_EACH_SEGMENT (s, colouring, parts->bundle) {
         if (segment_at(colouring, s)->flags & SEGMENT_SPARE)
             continue;
         if (!(segment_at(colouring, s)->flags & SEGMENT_SIDE))
@@ -157,7 +155,7 @@ static void add_member(Parts *parts, uint32_t segment)
 static void gather_part(Parts *parts, uint32_t seed)
 {
     Colouring *colouring = parts->colouring;
-    Part part = {.first = parts->members.count, .start = NONE};
+    BundlePart part = {.first = parts->members.count, .start = NONE};
     vec_reserve(colouring->scratch, &parts->free_bases, parts->free_bases.count + parts->words);
     parts->free_bases.count += parts->words;
     uint64_t *bases = part_bases(parts, parts->parts.count);
@@ -172,8 +170,7 @@ static void gather_part(Parts *parts, uint32_t seed)
             bases[w] &= bits_window(lanes, colouring->words,
                                     64 * (int32_t)w - parts->bias + segment->offset);
         part.start = segment->from < part.start ? segment->from : part.start;
-        FOR_EACH_LINK(l, colouring, index)
-        {
+        FOR_EACH_LINK (l, colouring, index) {
             const Link *link = &colouring->links.items[l];
             if (link->flags & LINK_RIGID && parts->part_of.items[link->other] == NONE)
                 add_member(parts, link->other);
@@ -211,7 +208,7 @@ void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint6
         lowest = offset < lowest ? offset : lowest;
     }
     parts->words =
-        bits_words((uint32_t)((int32_t)colouring->bank->lane_count + parts->bias - lowest));
+        bits_words((uint32_t)((int32_t)colouring->view->lane_count + parts->bias - lowest));
     parts->parts.count = parts->members.count = parts->free_bases.count = 0;
     for (uint32_t n = 0; n < parts->segments.count; n++)
         if (parts->part_of.items[parts->segments.items[n]] == NONE)
@@ -231,21 +228,21 @@ uint32_t parts_preferred_bit(const Parts *parts, const uint64_t *bits)
     uint64_t bases[MASK_WORDS];
     for (uint32_t w = 0; w < parts->colouring->words; w++)
         bases[w] = bits_window(bits, parts->words, 64 * (int32_t)w + parts->bias);
-    FOR_EACH_PREFERRED(base, parts->colouring, bases)
-    return (uint32_t)base + (uint32_t)parts->bias;
+    FOR_EACH_PREFERRED (base, &parts->colouring->order, bases)
+        return (uint32_t)base + (uint32_t)parts->bias;
     return mask_next(bits, parts->words, 0);
 }
 
-uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit)
+uint32_t parts_take_chosen(Parts *parts, BundleState state, uint32_t bit)
 {
     Colouring *colouring = parts->colouring;
-    uint32_t bundle = bundle_add(colouring, stage);
+    uint32_t bundle = bundle_add(colouring, state);
     bundle_at(colouring, bundle)->splits =
         (uint8_t)(bundle_at(colouring, parts->bundle)->splits +
                   (bundle_at(colouring, parts->bundle)->splits < MOST_SPLITS));
     int32_t origin = segment_at(colouring, part_member(parts, parts->chosen.items[0], 0))->offset;
     for (uint32_t c = 0; c < parts->chosen.count; c++) {
-        Part *part = &parts->parts.items[parts->chosen.items[c]];
+        BundlePart *part = &parts->parts.items[parts->chosen.items[c]];
         part->taken = true;
         for (uint32_t nth = 0; nth < part->count; nth++) {
             uint32_t segment = parts->members.items[part->first + nth];
@@ -264,8 +261,7 @@ static void choose_linked(Parts *parts)
     for (uint32_t next = 0; next < parts->chosen.count; next++) {
         uint32_t part = parts->chosen.items[next];
         for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
-            FOR_EACH_LINK(l, colouring, part_member(parts, part, nth))
-            {
+            FOR_EACH_LINK (l, colouring, part_member(parts, part, nth)) {
                 uint32_t other = part_across(parts, &colouring->links.items[l]);
                 if (other == NONE || parts->parts.items[other].taken ||
                     parts->parts.items[other].blocked)
@@ -278,11 +274,11 @@ static void choose_linked(Parts *parts)
 }
 
 /* A rigid part can be blocked though each of its segments fits somewhere; those are single steps,
- * so every blocked part is an atom. */
+ * so every blocked part is a minimal bundle. */
 void parts_queue_rest(Parts *parts)
 {
     for (uint32_t p = 0; p < parts->parts.count; p++) {
-        Part *part = &parts->parts.items[p];
+        BundlePart *part = &parts->parts.items[p];
         if (part->taken)
             continue;
         part->taken = true;
@@ -292,6 +288,6 @@ void parts_queue_rest(Parts *parts)
             choose_linked(parts);
         colouring_enqueue(
             parts->colouring,
-            parts_take_chosen(parts, part->blocked ? BUNDLE_ATOM : BUNDLE_PART, NONE));
+            parts_take_chosen(parts, part->blocked ? BUNDLE_MINIMAL : BUNDLE_PART, NONE));
     }
 }

@@ -15,7 +15,7 @@ typedef struct {
     Point start;
     bool blocked; /* it has no free base */
     bool taken;   /* it is in a new bundle */
-} Part;
+} BundlePart;
 
 typedef struct {
     Colouring *colouring;
@@ -24,7 +24,7 @@ typedef struct {
     IndexVec segments, members;
     VEC(uint64_t) free_lanes; /* a mask for each of `segments` */
     IndexVec position;        /* by segment: in `segments` */
-    VEC(Part) parts;
+    VEC(BundlePart) parts;
     /* By part: where it could be. A bit is the old bundle's base plus `bias`, which keeps it in
      * range when the part alone would fit at a base that the whole could not have. */
     VEC(uint64_t) free_bases;
@@ -62,12 +62,12 @@ uint32_t part_hint(const Parts *parts, uint32_t segment, const Link *link);
 /* The bit of the most preferred base among `bits`, which must have one. */
 uint32_t parts_preferred_bit(const Parts *parts, const uint64_t *bits);
 
-/* Whether a huge bundle keeps coming back, as each atom evicts it in turn. Its parts should then
- * all go on alone. */
+/* Whether a huge bundle keeps coming back, as each minimal bundle evicts it in turn. Its parts
+ * should then all go on alone. */
 bool parts_are_worn_out(const Parts *parts);
 
 /* Makes one bundle of the `chosen` parts. Unless `bit` is NONE, it gives it that base. */
-uint32_t parts_take_chosen(Parts *parts, BundleStage stage, uint32_t bit);
+uint32_t parts_take_chosen(Parts *parts, BundleState state, uint32_t bit);
 
-/* Queues what is not taken: blocked parts as atoms, and the others as linked groups. */
+/* Queues what is not taken: blocked parts as minimal bundles, and the others as linked groups. */
 void parts_queue_rest(Parts *parts);

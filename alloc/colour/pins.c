@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     const Run *run;
-    Bank *bank;
+    FileView *view;
     const Register *registers;
     Variable *variables;
     VEC(Shrinking) trail;
@@ -68,7 +68,7 @@ static bool relation_holds(const Relation *relation, const Register *own, const 
 
 static void relate(Search *search, uint32_t a, Relation relation)
 {
-    Arena *scratch = search->bank->scratch;
+    Arena *scratch = search->view->scratch;
     vec_push(scratch, &search->variables[a].relations, relation);
     if (relation.other != a)
         vec_push(scratch, &search->variables[relation.other].relations,
@@ -79,7 +79,7 @@ static void relate(Search *search, uint32_t a, Relation relation)
 static void relate_claims(Search *search, uint32_t a, const Claim *own, uint32_t b,
                           const Claim *other)
 {
-    const Liveness *liveness = search->bank->liveness;
+    const Liveness *liveness = search->view->liveness;
     if (own->to <= other->from || other->to <= own->from)
         return;
     RelationKind kind = RELATION_DIFFER;
@@ -97,8 +97,8 @@ static void relate_operands(Search *search, uint32_t a, uint32_t b)
     const Choice *other = &search->run->choices.items[b];
     if (own->step != other->step || own->operand == NONE || a == b)
         return;
-    const Operand *operands = search->bank->function->operands.items;
-    uint32_t first = step_instruction(search->bank->liveness, own->step)->first_operand;
+    const Operand *operands = search->view->function->operands.items;
+    uint32_t first = step_instruction(search->view->liveness, own->step)->first_operand;
     if (operands[own->operand].tied == other->operand - first)
         relate(search, a, (Relation){.other = b, .kind = RELATION_TIED});
     else if ((operands[own->operand].flags | operands[other->operand].flags) &
@@ -120,14 +120,14 @@ static void relate_all(Search *search)
     }
 }
 
-static bool survives_clobbers(Bank *bank, const Claim *claim, uint32_t lane)
+static bool survives_clobbers(FileView *view, const Claim *claim, uint32_t lane)
 {
-    const Survey *survey = bank->survey;
-    const Value *value = &bank->liveness->values[claim->value];
+    const OperandSurvey *survey = view->survey;
+    const Value *value = &view->liveness->values[claim->value];
     for (uint32_t c = survey->clobber_index[(claim->from + 1) / 2];
          c < survey->clobber_index[claim->to / 2]; c++) {
-        uint32_t clobber = step_instruction(bank->liveness, survey->clobbers.items[c])->clobber;
-        if (!bits_has(bank_survivor_mask(bank, clobber, value->width, value->lane_count), lane))
+        uint32_t clobber = step_instruction(view->liveness, survey->clobbers.items[c])->clobber;
+        if (!bits_has(view_survivor_mask(view, clobber, value->width, value->lane_count), lane))
             return false;
     }
     return true;
@@ -136,17 +136,17 @@ static bool survives_clobbers(Bank *bank, const Claim *claim, uint32_t lane)
 /* Callee-saved registers are offered in a second round, so that they are the last to be tried. */
 static void offer(Search *search, uint32_t index, RegId option, bool saved)
 {
-    Bank *bank = search->bank;
+    FileView *view = search->view;
     const Choice *choice = &search->run->choices.items[index];
     Variable *variable = &search->variables[index];
     const Register *reg = &search->registers[option];
-    LaneId first = bank->file->first_lane;
-    bool possible = bits_has(bank->unsaved, reg->lanes[0] - first) == saved;
+    LaneId first = view->file->first_lane;
+    bool possible = bits_has(view->unsaved, reg->lanes[0] - first) == saved;
     for (uint32_t lane = 0; lane < reg->lane_count; lane++)
-        possible &= bits_has(bank->usable, reg->lanes[lane] - first);
+        possible &= bits_has(view->usable, reg->lanes[lane] - first);
     for (uint32_t c = choice->first_claim; possible && c < choice->end_claim; c++) {
         const Claim *claim = &search->run->claims.items[c];
-        possible = survives_clobbers(bank, claim, reg->lanes[claim->lane] - first);
+        possible = survives_clobbers(view, claim, reg->lanes[claim->lane] - first);
     }
     for (uint32_t r = 0; possible && r < variable->relations.count; r++)
         possible = variable->relations.items[r].other != index ||
@@ -157,19 +157,19 @@ static void offer(Search *search, uint32_t index, RegId option, bool saved)
 
 static void list_options(Search *search, uint32_t index, bool saved)
 {
-    Bank *bank = search->bank;
-    const Target *target = bank->function->target;
+    FileView *view = search->view;
+    const Target *target = view->function->target;
     const Choice *choice = &search->run->choices.items[index];
     if (choice->operand == NONE) {
-        const Value *merge = &bank->liveness->values[choice->merge];
-        FOR_EACH_LANE(lane, bank_home_mask(bank, merge), bank->words)
-        offer(search, index,
-              target_register_at(target, (LaneId)(lane + bank->file->first_lane), merge->lane_count,
-                                 merge->width),
-              saved);
+        const Value *merge = &view->liveness->values[choice->merge];
+        FOR_EACH_LANE (lane, view_home_mask(view, merge), view->words)
+            offer(search, index,
+                  target_register_at(target, (LaneId)(lane + view->file->first_lane),
+                                     merge->lane_count, merge->width),
+                  saved);
         return;
     }
-    const Operand *operand = &bank->function->operands.items[choice->operand];
+    const Operand *operand = &view->function->operands.items[choice->operand];
     if (operand->flags & OPERAND_PHYSICAL) {
         offer(search, index, (RegId)operand->reg, saved);
         return;
@@ -196,7 +196,7 @@ static bool narrow_neighbours(Search *search, const Variable *variable)
         }
         search->checks_left -= other->count;
         if (kept < other->count)
-            vec_push(search->bank->scratch, &search->trail, {relation->other, other->count});
+            vec_push(search->view->scratch, &search->trail, {relation->other, other->count});
         other->count = kept;
         if (!kept)
             return false;
@@ -229,7 +229,7 @@ typedef struct {
 
 static bool solve(Search *search)
 {
-    Decision *stack = arena_array(search->bank->scratch, Decision, search->run->choices.count + 1);
+    Decision *stack = arena_array(search->view->scratch, Decision, search->run->choices.count + 1);
     Decision *top = stack;
     *top = (Decision){most_constrained(search), 0, 0};
     while (top->variable && search->checks_left > 0) {
@@ -253,7 +253,7 @@ static void lanes_of_options(const Search *search, uint32_t index, uint64_t *lan
     for (uint32_t o = 0; o < variable->count; o++) {
         const Register *reg = &search->registers[variable->options[o]];
         for (uint32_t lane = 0; lane < reg->lane_count; lane++)
-            bits_add(lanes, reg->lanes[lane] - search->bank->file->first_lane);
+            bits_add(lanes, reg->lanes[lane] - search->view->file->first_lane);
     }
 }
 
@@ -262,15 +262,15 @@ static uint32_t lanes_claimed(const Search *search, Point point, const uint64_t 
                               const uint64_t *reach)
 {
     const Run *run = search->run;
-    Bank *bank = search->bank;
+    FileView *view = search->view;
     IndexVec counted = {0};
     uint32_t lanes = 0;
     for (uint32_t index = 0; index < run->choices.count; index++) {
         const Choice *choice = &run->choices.items[index];
-        if (!mask_within(reach + (size_t)index * bank->words, within, bank->words))
+        if (!mask_within(reach + (size_t)index * view->words, within, view->words))
             continue;
         const Operand *operand =
-            choice->operand == NONE ? NULL : &bank->function->operands.items[choice->operand];
+            choice->operand == NONE ? NULL : &view->function->operands.items[choice->operand];
         if (operand && operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED &&
             point == read_point(choice->step))
             lanes += operand->lane_count;
@@ -281,8 +281,8 @@ static uint32_t lanes_claimed(const Search *search, Point point, const uint64_t 
                 seen++;
             if (seen < counted.count || point < claim->from || point >= claim->to)
                 continue;
-            vec_push(bank->scratch, &counted, claim->value);
-            lanes += bank->liveness->values[claim->value].lane_count;
+            vec_push(view->scratch, &counted, claim->value);
+            lanes += view->liveness->values[claim->value].lane_count;
         }
     }
     return lanes;
@@ -292,24 +292,24 @@ static uint32_t lanes_claimed(const Search *search, Point point, const uint64_t 
 static bool is_overcrowded(const Search *search)
 {
     const Run *run = search->run;
-    Bank *bank = search->bank;
+    FileView *view = search->view;
     uint64_t *reach =
-        arena_zeros(bank->scratch, uint64_t, (size_t)run->choices.count * bank->words);
+        arena_zeros(view->scratch, uint64_t, (size_t)run->choices.count * view->words);
     for (uint32_t index = 0; index < run->choices.count; index++)
-        lanes_of_options(search, index, reach + (size_t)index * bank->words);
+        lanes_of_options(search, index, reach + (size_t)index * view->words);
     for (uint32_t index = 0; index < run->choices.count; index++) {
-        const uint64_t *within = reach + (size_t)index * bank->words;
+        const uint64_t *within = reach + (size_t)index * view->words;
         for (Point point = read_point(run->choices.items[index].step);
              point <= write_point(run->choices.items[index].step); point++)
-            if (lanes_claimed(search, point, within, reach) > mask_count(within, bank->words))
+            if (lanes_claimed(search, point, within, reach) > mask_count(within, view->words))
                 return true;
     }
     return false;
 }
 
-static const char *describe_demand(const Bank *bank, const Operand *operand, Arena *arena)
+static const char *describe_demand(const FileView *view, const Operand *operand, Arena *arena)
 {
-    const Target *target = bank->function->target;
+    const Target *target = view->function->target;
     bool physical = operand->flags & OPERAND_PHYSICAL;
     return arena_printf(
         arena, "%s%s%s %s%s", operand->flags & OPERAND_EARLY_CLOBBER ? "early-clobber " : "",
@@ -320,7 +320,7 @@ static const char *describe_demand(const Bank *bank, const Operand *operand, Are
 
 static void report(Pins *pins, const Run *run, bool proven)
 {
-    const Bank *bank = run->bank;
+    const FileView *view = run->view;
     const char *text =
         proven ? "no registers meet all the demands of" : "found no registers for the demands of";
     uint32_t described = NONE;
@@ -328,33 +328,33 @@ static void report(Pins *pins, const Run *run, bool proven)
          choice < run->choices.items + run->choices.count; choice++) {
         if (choice->operand == NONE)
             continue;
-        const Instruction *instruction = step_instruction(bank->liveness, choice->step);
+        const Instruction *instruction = step_instruction(view->liveness, choice->step);
         const char *demand =
-            describe_demand(bank, &bank->function->operands.items[choice->operand], pins->arena);
+            describe_demand(view, &view->function->operands.items[choice->operand], pins->arena);
         if (choice->step == described)
             text = arena_printf(pins->arena, "%s, %s", text, demand);
         else
             text = arena_printf(pins->arena, "%s%s %s (instruction %u): %s", text,
                                 described == NONE ? "" : "; and with no edit between, of",
                                 instruction->opcode,
-                                bank->liveness->steps[choice->step].instruction, demand);
+                                view->liveness->steps[choice->step].instruction, demand);
         described = choice->step;
     }
     for (uint32_t s = 0; s < run->steps.count; s++) {
-        const Step *step = &bank->liveness->steps[run->steps.items[s]];
+        const Step *step = &view->liveness->steps[run->steps.items[s]];
         const Instruction *call = step->instruction == NONE
                                       ? NULL
-                                      : step_instruction(bank->liveness, run->steps.items[s]);
+                                      : step_instruction(view->liveness, run->steps.items[s]);
         if (call && call->clobber != NO_CLOBBER)
             text = arena_printf(pins->arena,
                                 "%s; with no edit round %s (instruction %u), whose clobber is %s",
                                 text, call->opcode, step->instruction,
-                                bank->function->clobbers.items[call->clobber].name);
+                                view->function->clobbers.items[call->clobber].name);
     }
     pins->failed = true;
     pins->outcome->status = proven ? OUTCOME_INFEASIBLE : OUTCOME_GAVE_UP;
     pins->outcome->message = arena_printf(pins->arena, "%s (file %s has %u usable lanes)", text,
-                                          bank->file->name, mask_count(bank->usable, bank->words));
+                                          view->file->name, mask_count(view->usable, view->words));
 }
 
 static void record(Pins *pins, const Search *search)
@@ -367,31 +367,31 @@ static void record(Pins *pins, const Search *search)
             pins->registers[choice->operand] = chosen;
         for (const Claim *claim = run->claims.items + choice->first_claim;
              claim < run->claims.items + choice->end_claim; claim++)
-            vec_push(run->bank->scratch, &pins->pieces,
+            vec_push(run->view->scratch, &pins->pieces,
                      {claim->value, claim->from, claim->to,
                       (LaneId)(search->registers[chosen].lanes[claim->lane] -
-                               run->bank->file->first_lane)});
+                               run->view->file->first_lane)});
     }
 }
 
-void pins_add(Pins *pins, Bank *bank, uint32_t step)
+void pins_add(Pins *pins, FileView *view, uint32_t step)
 {
     if (!pins->state)
-        pins->state = arena_zeros(bank->scratch, uint8_t, bank->liveness->step_count);
+        pins->state = arena_zeros(view->scratch, uint8_t, view->liveness->step_count);
     if (pins->state[step] || pins->failed)
         return;
-    Run run = run_around(bank, step, pins->state);
+    Run run = run_around(view, step, pins->state);
     pins->run_count++;
-    Search search = {&run, bank, bank->function->target->registers,
-                     arena_zeros(bank->scratch, Variable, run.choices.count),
+    Search search = {&run, view, view->function->target->registers,
+                     arena_zeros(view->scratch, Variable, run.choices.count),
                      .checks_left = SEARCH_LIMIT};
     relate_all(&search);
     for (uint32_t index = 0; index < run.choices.count; index++) {
         uint32_t operand = run.choices.items[index].operand;
-        ClassId cls = operand == NONE ? NO_CLASS : bank->function->operands.items[operand].cls;
+        ClassId cls = operand == NONE ? NO_CLASS : view->function->operands.items[operand].cls;
         uint32_t most =
-            cls == NO_CLASS ? bank->lane_count : bank->function->target->classes[cls].member_count;
-        search.variables[index].options = arena_array(bank->scratch, RegId, most);
+            cls == NO_CLASS ? view->lane_count : view->function->target->classes[cls].member_count;
+        search.variables[index].options = arena_array(view->scratch, RegId, most);
         search.variables[index].chosen = NO_REG;
         list_options(&search, index, false);
         list_options(&search, index, true);

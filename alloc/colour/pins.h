@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "alloc/shared/bank.h"
+#include "alloc/placement.h"
+#include "alloc/shared/file_view.h"
 
 typedef enum {
     STEP_FREE,
@@ -30,4 +31,4 @@ static inline bool step_is_pinned(const Pins *pins, uint32_t step)
 }
 
 /* Pins the run that contains `step`. */
-void pins_add(Pins *pins, Bank *bank, uint32_t step);
+void pins_add(Pins *pins, FileView *view, uint32_t step);

@@ -21,7 +21,7 @@ static void open_window(Colouring *colouring)
     uint64_t window = *entry >> 32;
     for (; entry < colouring->end_waiting && *entry >> 32 == window; entry++)
         *entry =
-            sort_entry(colouring->rank(bundle_at(colouring, (uint32_t)*entry), colouring->bank),
+            sort_entry(colouring->rank(bundle_at(colouring, (uint32_t)*entry), colouring->view),
                        (uint32_t)*entry);
     sort_entries(colouring->end_sorted, (uint32_t)(entry - colouring->end_sorted),
                  colouring->scratch);
@@ -31,29 +31,8 @@ static void open_window(Colouring *colouring)
 void colouring_enqueue(Colouring *colouring, uint32_t bundle)
 {
     uint64_t entry =
-        sort_entry(colouring->rank(bundle_at(colouring, bundle), colouring->bank), bundle);
-    vec_push(colouring->scratch, &colouring->heap, entry);
-    uint64_t *heap = colouring->heap.items;
-    uint32_t at = colouring->heap.count - 1;
-    for (; at && heap[(at - 1) / 2] > entry; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = entry;
-}
-
-static uint32_t pop_heap(Colouring *colouring)
-{
-    uint64_t *heap = colouring->heap.items;
-    uint32_t first = (uint32_t)heap[0];
-    uint32_t count = --colouring->heap.count;
-    uint32_t at = 0;
-    for (uint32_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1] < heap[child];
-        if (heap[count] <= heap[child])
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return first;
+        sort_entry(colouring->rank(bundle_at(colouring, bundle), colouring->view), bundle);
+    heap_push(&colouring->heap, entry, colouring->scratch);
 }
 
 /* NONE once the open window is done. */
@@ -69,7 +48,8 @@ static uint32_t next_in_window(Colouring *colouring)
     uint32_t stuck = loose_place(colouring, rank, window);
     if (stuck != NONE || sorted == returned)
         return stuck;
-    return sorted < returned ? (uint32_t)*colouring->next_sorted++ : pop_heap(colouring);
+    return sorted < returned ? (uint32_t)*colouring->next_sorted++
+                             : (uint32_t)heap_pop(&colouring->heap);
 }
 
 uint32_t colouring_dequeue(Colouring *colouring)

@@ -4,7 +4,7 @@
 static RegId register_from(const Colouring *colouring, uint32_t operand, uint32_t operand_lane,
                            LaneId lane)
 {
-    const Function *function = colouring->bank->function;
+    const Function *function = colouring->view->function;
     const RegisterClass *cls = &function->target->classes[function->operands.items[operand].cls];
     const Shape *shape = &cls->shapes[demand_shape(colouring, operand)];
     return shape->at_base[lane - (operand_lane ? shape->offsets[operand_lane] : 0)];
@@ -29,8 +29,8 @@ static void name_operands(const Colouring *colouring, const Segment *segment, Re
 
 static void name_undefined_uses(const Colouring *colouring, RegId *registers)
 {
-    const Function *function = colouring->bank->function;
-    const FileSurvey *work = colouring->bank->work;
+    const Function *function = colouring->view->function;
+    const FileSurvey *work = colouring->view->work;
     for (const Demand *demand = work->demands.items;
          demand < work->demands.items + work->demands.count; demand++) {
         const Operand *use = &function->operands.items[demand->operand];
@@ -52,7 +52,7 @@ static void name_undefined_uses(const Colouring *colouring, RegId *registers)
 static Point earliest_start(Colouring *colouring, const Segment *side, const Segment *earlier)
 {
     const Liveness *liveness = colouring->liveness;
-    const Survey *survey = colouring->bank->survey;
+    const OperandSurvey *survey = colouring->view->survey;
     if (earlier->value != side->value || earlier->lane != side->lane || earlier->to >= side->from ||
         liveness->values[side->value].primed ||
         block_of_point(liveness, earlier->from) != block_of_point(liveness, side->from) ||
@@ -83,7 +83,7 @@ static void add_pieces(const Colouring *colouring, const Segment *segment, Point
 {
     const Liveness *liveness = colouring->liveness;
     Piece piece = {segment->value, from, segment->to,
-                   (LaneId)(segment->lane + colouring->bank->file->first_lane)};
+                   (LaneId)(segment->lane + colouring->view->file->first_lane)};
     if (!colouring->of_value[segment->value].linked &&
         !(segment->flags & (SEGMENT_SIDE | SEGMENT_SPARE)) &&
         spans_blocks(liveness, from, segment->to)) {
@@ -115,15 +115,15 @@ static void add_loose(const Colouring *colouring, const Loose *loose, Placement 
     }
     placement->pieces.items[placement->pieces.count++] =
         (Piece){loose->value, loose->from, loose->to,
-                (LaneId)(loose->lane + colouring->bank->file->first_lane)};
+                (LaneId)(loose->lane + colouring->view->file->first_lane)};
 }
 
 void colouring_add_results(Colouring *colouring, Placement *placement)
 {
-    uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->bank->lane_count);
-    vec_reserve(colouring->bank->scratch, &placement->pieces,
+    uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->view->lane_count);
+    vec_reserve(colouring->view->scratch, &placement->pieces,
                 placement->pieces.count + colouring->segments.count +
-                    colouring->bank->interval_count);
+                    colouring->view->interval_count);
     for (uint32_t n = 0; n < colouring->loose.count; n++)
         if (colouring->loose.items[n].lane != NO_LANE)
             add_loose(colouring, &colouring->loose.items[n], placement);

@@ -5,37 +5,37 @@ static void add_step(Run *run, uint32_t step, uint8_t *state)
     if (state[step])
         return;
     state[step] = STEP_PINNED;
-    vec_push(run->bank->scratch, &run->steps, step);
+    vec_push(run->view->scratch, &run->steps, step);
 }
 
-static bool is_frozen(const Bank *bank, uint32_t edge)
+static bool is_frozen(const FileView *view, uint32_t edge)
 {
-    return bank->gaps.edge_access[edge] == EDGE_FROZEN &&
-           flow_reaches(&bank->liveness->flow, bank->function->edges.items[edge].from);
+    return view->gaps.edge_access[edge] == EDGE_FROZEN &&
+           flow_reaches(&view->liveness->flow, view->function->edges.items[edge].from);
 }
 
 static void add_neighbours(Run *run, uint32_t step, uint8_t *state)
 {
-    const Bank *bank = run->bank;
-    const Liveness *liveness = bank->liveness;
-    const Edge *edges = bank->function->edges.items;
+    const FileView *view = run->view;
+    const Liveness *liveness = view->liveness;
+    const Edge *edges = view->function->edges.items;
     uint32_t b = liveness->steps[step].block;
-    const Block *block = &bank->function->blocks.items[b];
+    const Block *block = &view->function->blocks.items[b];
     bool is_entry = step == liveness->entry_step[b];
     bool is_exit = step + 1 == liveness->entry_step[b + 1];
-    if (!is_entry && !gap_is_editable(&bank->gaps, step))
+    if (!is_entry && !gap_is_editable(&view->gaps, step))
         add_step(run, step - 1, state);
-    if (!is_exit && !gap_is_editable(&bank->gaps, step + 1))
+    if (!is_exit && !gap_is_editable(&view->gaps, step + 1))
         add_step(run, step + 1, state);
     for (uint32_t nth = 0; is_entry && nth < block->predecessor_count; nth++) {
-        uint32_t edge = block_incoming(bank->function, block, nth);
-        if (is_frozen(bank, edge)) {
+        uint32_t edge = block_incoming(view->function, block, nth);
+        if (is_frozen(view, edge)) {
             run->crosses_edges = true;
             add_step(run, liveness->entry_step[edges[edge].from + 1] - 1, state);
         }
     }
     for (uint32_t nth = 0; is_exit && nth < block->successor_count; nth++) {
-        if (is_frozen(bank, block->first_successor + nth)) {
+        if (is_frozen(view, block->first_successor + nth)) {
             run->crosses_edges = true;
             add_step(run, liveness->entry_step[edges[block->first_successor + nth].to], state);
         }
@@ -50,14 +50,14 @@ static void add_claim(Run *run, uint32_t first, Claim claim)
             known->lane == claim.lane)
             return;
     }
-    vec_push(run->bank->scratch, &run->claims, claim);
+    vec_push(run->view->scratch, &run->claims, claim);
 }
 
 /* The value has to be there at `point`, and so since the last chance to put it there. */
 static void claim_until(Run *run, uint32_t first, ValueId v, Point point, uint8_t lane)
 {
-    const Liveness *liveness = run->bank->liveness;
-    uint32_t gap = gap_at_or_before(&run->bank->gaps, point / 2);
+    const Liveness *liveness = run->view->liveness;
+    uint32_t gap = gap_at_or_before(&run->view->gaps, point / 2);
     Point from =
         gap == NONE ? block_start(liveness, block_of_point(liveness, point)) : read_point(gap);
     Point born = birth_of(&liveness->values[v]);
@@ -67,42 +67,42 @@ static void claim_until(Run *run, uint32_t first, ValueId v, Point point, uint8_
 /* The value is there at `from`, and stays until the next chance to save it. */
 static void claim_from(Run *run, uint32_t first, ValueId v, Point from, uint8_t lane)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     uint32_t interval = liveness_interval_at(liveness, v, from);
     if (interval != NONE)
         add_claim(run, first,
                   (Claim){v, from,
-                          held_until(&run->bank->gaps, from / 2, liveness->intervals[interval].to),
+                          held_until(&run->view->gaps, from / 2, liveness->intervals[interval].to),
                           lane});
 }
 
 static void claim_before_block(Run *run, uint32_t first, Claim claim)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     uint32_t block = block_of_point(liveness, claim.from);
     for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
         Inflow inflow = inflow_of(liveness, claim.value, block, nth);
-        if (inflow.value != NONE && is_frozen(run->bank, inflow.edge))
+        if (inflow.value != NONE && is_frozen(run->view, inflow.edge))
             claim_until(run, first, inflow.value, block_end(liveness, inflow.from) - 1, claim.lane);
     }
 }
 
 static void claim_after_block(Run *run, uint32_t first, Claim claim)
 {
-    const Bank *bank = run->bank;
-    const Block *block = &bank->function->blocks.items[block_of_point(bank->liveness, claim.from)];
+    const FileView *view = run->view;
+    const Block *block = &view->function->blocks.items[block_of_point(view->liveness, claim.from)];
     for (uint32_t edge = block->first_successor;
          edge < block->first_successor + block->successor_count; edge++) {
-        uint32_t next = bank->function->edges.items[edge].to;
-        Point start = block_start(bank->liveness, next);
-        if (is_frozen(bank, edge) && bank->liveness->values[claim.value].step != start / 2)
+        uint32_t next = view->function->edges.items[edge].to;
+        Point start = block_start(view->liveness, next);
+        if (is_frozen(view, edge) && view->liveness->values[claim.value].step != start / 2)
             claim_from(run, first, claim.value, start, claim.lane);
     }
 }
 
 static void follow_claims(Run *run, uint32_t first, ValueId defined)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     for (uint32_t c = first; c < run->claims.count; c++) {
         Claim claim = run->claims.items[c];
         uint32_t block = block_of_point(liveness, claim.from);
@@ -116,7 +116,7 @@ static void follow_claims(Run *run, uint32_t first, ValueId defined)
 
 static void add_operand(Run *run, uint32_t step, uint32_t index)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     const Operand *operand = &liveness->function->operands.items[index];
     const ValueId *values = operand_values(liveness, index);
     Choice choice = {step, index, NONE, run->claims.count, 0};
@@ -131,27 +131,27 @@ static void add_operand(Run *run, uint32_t step, uint32_t index)
         follow_claims(run, first, defines ? values[lane] : NONE);
     }
     choice.end_claim = run->claims.count;
-    vec_push(run->bank->scratch, &run->choices, choice);
+    vec_push(run->view->scratch, &run->choices, choice);
 }
 
 static void add_merges(Run *run, uint32_t step)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     uint32_t block = liveness->steps[step].block;
     for (ValueId v = liveness->first_merge[block]; v < liveness->first_merge[block + 1]; v++) {
-        if (liveness->values[v].file != run->bank->id ||
-            merge_can_start_in_memory(&run->bank->gaps, v, run->bank->scratch))
+        if (liveness->values[v].file != run->view->id ||
+            merge_can_start_in_memory(&run->view->gaps, v, run->view->scratch))
             continue;
         uint32_t first = run->claims.count;
         claim_from(run, first, v, read_point(step), 0);
         follow_claims(run, first, v);
-        vec_push(run->bank->scratch, &run->choices, {step, NONE, v, first, run->claims.count});
+        vec_push(run->view->scratch, &run->choices, {step, NONE, v, first, run->claims.count});
     }
 }
 
 static void add_choices(Run *run, uint32_t step)
 {
-    const Liveness *liveness = run->bank->liveness;
+    const Liveness *liveness = run->view->liveness;
     const Function *function = liveness->function;
     if (step == liveness->entry_step[liveness->steps[step].block])
         add_merges(run, step);
@@ -161,14 +161,14 @@ static void add_choices(Run *run, uint32_t step)
     for (uint32_t n = 0; n < instruction->operand_count; n++) {
         uint32_t index = instruction->first_operand + n;
         if (liveness->operand_lanes[index] != NONE &&
-            operand_file(function->target, &function->operands.items[index]) == run->bank->id)
+            operand_file(function->target, &function->operands.items[index]) == run->view->id)
             add_operand(run, step, index);
     }
 }
 
-Run run_around(Bank *bank, uint32_t step, uint8_t *state)
+Run run_around(FileView *view, uint32_t step, uint8_t *state)
 {
-    Run run = {.bank = bank};
+    Run run = {.view = view};
     add_step(&run, step, state);
     for (uint32_t next = 0; next < run.steps.count; next++)
         add_neighbours(&run, run.steps.items[next], state);

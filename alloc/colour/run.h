@@ -19,7 +19,7 @@ typedef struct {
 } Choice;
 
 typedef struct {
-    Bank *bank;
+    FileView *view;
     IndexVec steps;
     bool crosses_edges;
     VEC(Choice) choices;
@@ -27,4 +27,4 @@ typedef struct {
 } Run;
 
 /* Gathers the run around `step`, and marks its steps in `state`. */
-Run run_around(Bank *bank, uint32_t step, uint8_t *state);
+Run run_around(FileView *view, uint32_t step, uint8_t *state);

@@ -33,7 +33,7 @@ static Point end_without_sides(const Colouring *colouring, Point from, Point to,
     if (first_use == end_use || reads_main(colouring, &uses[end_use - 1]) ||
         to != write_point(uses[end_use - 1].step))
         return to;
-    uint32_t gap = gap_at_or_before(&colouring->bank->gaps, uses[end_use - 1].step);
+    uint32_t gap = gap_at_or_before(&colouring->view->gaps, uses[end_use - 1].step);
     if (gap == NONE || read_point(gap) < from)
         return to;
     for (uint32_t u = end_use; u-- > first_use && uses[u].step >= gap;)
@@ -72,8 +72,8 @@ static uint32_t add_main(Colouring *colouring, Interval range, uint32_t use)
 static inline bool has_fixed_definition(const Colouring *colouring, ValueId v)
 {
     const Value *value = &colouring->liveness->values[v];
-    return colouring->bank->survey->has_demand[v] && value->operand != NONE &&
-           colouring->bank->function->operands.items[value->operand].flags & OPERAND_PHYSICAL &&
+    return colouring->view->survey->has_demand[v] && value->operand != NONE &&
+           colouring->view->function->operands.items[value->operand].flags & OPERAND_PHYSICAL &&
            !step_is_pinned(&colouring->lessons->pins, value->step);
 }
 static uint32_t add_fixed_definition(Colouring *colouring, Interval range)
@@ -83,11 +83,11 @@ static uint32_t add_fixed_definition(Colouring *colouring, Interval range)
     const Operand *operand = &liveness->function->operands.items[value->operand];
 
     bool early = operand->flags & OPERAND_EARLY_CLOBBER;
-    Point to = held_until(&colouring->bank->gaps, value->step, range.to);
+    Point to = held_until(&colouring->view->gaps, value->step, range.to);
     uint32_t segment = segment_add(colouring, range.value, range.from - early, to,
                                    SEGMENT_FIXED | SEGMENT_DEFINES | (early ? SEGMENT_EARLY : 0));
     LaneId lane = liveness->function->target->registers[operand->reg].lanes[value->operand_lane];
-    segment_take_lane(colouring, segment, lane - colouring->bank->file->first_lane);
+    segment_take_lane(colouring, segment, lane - colouring->view->file->first_lane);
     return segment;
 }
 
@@ -96,7 +96,7 @@ static uint32_t add_fixed_definition(Colouring *colouring, Interval range)
 static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint32_t use)
 {
     const uint8_t *state = colouring->lessons->pins.state;
-    const Gaps *gaps = &colouring->bank->gaps;
+    const Gaps *gaps = &colouring->view->gaps;
     uint32_t defined = colouring->liveness->values[range.value].step;
     if (range.from / 2 == defined && range.from % 2 && state[defined])
         range.from = held_until(gaps, defined, range.to);
@@ -126,7 +126,7 @@ static uint32_t add_mains_by_block(Colouring *colouring, Interval range, uint32_
 
 static inline bool is_frameless(const Colouring *colouring, Point point)
 {
-    const bool *frameless = colouring->bank->frameless;
+    const bool *frameless = colouring->view->frameless;
     return frameless && frameless[block_of_point(colouring->liveness, point)];
 }
 
@@ -137,7 +137,7 @@ static bool stays_in_one_piece(const Colouring *colouring, ValueId v)
         colouring->lessons->pins.state)
         return false;
     return !has_fixed_definition(colouring, v) ||
-           gap_after(&colouring->bank->gaps, colouring->liveness->values[v].step) != NONE;
+           gap_after(&colouring->view->gaps, colouring->liveness->values[v].step) != NONE;
 }
 
 /* Lengthens the range over those that follow on, and returns the first that does not. */
@@ -189,7 +189,7 @@ static void add_mains_of_value(Colouring *colouring, ValueId v)
 
 void segments_add_mains(Colouring *colouring)
 {
-    const IndexVec *values = &colouring->bank->work->values;
+    const IndexVec *values = &colouring->view->work->values;
     for (uint32_t n = 0; n < values->count; n++)
         if (!colouring->of_value[values->items[n]].is_loose)
             add_mains_of_value(colouring, values->items[n]);
@@ -263,55 +263,55 @@ uint32_t segment_cut(Colouring *colouring, uint32_t index, uint32_t gap)
     return later;
 }
 
-static void restrict_to_operand(Bank *bank, ClassId cls, uint32_t shape, uint32_t operand_lane,
+static void restrict_to_operand(FileView *view, ClassId cls, uint32_t shape, uint32_t operand_lane,
                                 uint64_t *mask)
 {
     int32_t offset =
-        operand_lane ? bank->function->target->classes[cls].shapes[shape].offsets[operand_lane] : 0;
-    mask_and_at(mask, bank_shape_mask(bank, cls, shape), -offset, bank->words);
+        operand_lane ? view->function->target->classes[cls].shapes[shape].offsets[operand_lane] : 0;
+    mask_and_at(mask, view_shape_mask(view, cls, shape), -offset, view->words);
 }
 
 static void allowed_by_definition(Colouring *colouring, const Value *value, uint64_t *mask)
 {
-    Bank *bank = colouring->bank;
-    const Operand *operands = bank->function->operands.items;
+    FileView *view = colouring->view;
+    const Operand *operands = view->function->operands.items;
     const Operand *definition = &operands[value->operand];
     uint32_t shape = demand_shape(colouring, value->operand);
-    restrict_to_operand(bank, definition->cls, shape, value->operand_lane, mask);
+    restrict_to_operand(view, definition->cls, shape, value->operand_lane, mask);
     if (definition->tied == NOT_TIED)
         return;
-    uint32_t use = step_instruction(bank->liveness, value->step)->first_operand + definition->tied;
-    restrict_to_operand(bank, operands[use].cls, demand_shape(colouring, use), value->operand_lane,
+    uint32_t use = step_instruction(view->liveness, value->step)->first_operand + definition->tied;
+    restrict_to_operand(view, operands[use].cls, demand_shape(colouring, use), value->operand_lane,
                         mask);
 }
 
-static void allowed_by_clobbers(Bank *bank, const Value *value, Point from, Point to,
+static void allowed_by_clobbers(FileView *view, const Value *value, Point from, Point to,
                                 uint64_t *mask)
 {
-    const Survey *survey = bank->survey;
+    const OperandSurvey *survey = view->survey;
     uint32_t end = survey->clobber_index[to / 2];
     for (uint32_t c = survey->clobber_index[(from + 1) / 2]; c < end;
          c = survey->next_other_clobber[c]) {
-        uint32_t clobber = step_instruction(bank->liveness, survey->clobbers.items[c])->clobber;
-        mask_and(mask, bank_survivor_mask(bank, clobber, value->width, value->lane_count),
-                 bank->words);
+        uint32_t clobber = step_instruction(view->liveness, survey->clobbers.items[c])->clobber;
+        mask_and(mask, view_survivor_mask(view, clobber, value->width, value->lane_count),
+                 view->words);
     }
 }
 
 void segment_allowed(Colouring *colouring, const Segment *segment, Point from, Point to,
                      uint64_t *mask)
 {
-    Bank *bank = colouring->bank;
+    FileView *view = colouring->view;
     const Liveness *liveness = colouring->liveness;
-    const Operand *operands = bank->function->operands.items;
+    const Operand *operands = view->function->operands.items;
     const Value *value = segment->value == NONE ? NULL : &liveness->values[segment->value];
     bool defines = segment->flags & SEGMENT_DEFINES && from == segment->from;
     mask_copy(mask,
-              !value || segment->operand != NONE || defines ? bank->usable
-                                                            : bank_home_mask(bank, value),
-              bank->words);
+              !value || segment->operand != NONE || defines ? view->usable
+                                                            : view_home_mask(view, value),
+              view->words);
     if (segment->operand != NONE)
-        restrict_to_operand(bank, operands[segment->operand].cls,
+        restrict_to_operand(view, operands[segment->operand].cls,
                             demand_shape(colouring, segment->operand), segment->operand_lane, mask);
     if (!value)
         return;
@@ -323,14 +323,14 @@ void segment_allowed(Colouring *colouring, const Segment *segment, Point from, P
         ClassId cls = operands[liveness->uses[u].operand].cls;
         if (cls == previous || !reads_main(colouring, &liveness->uses[u]))
             continue;
-        mask_and(mask, bank_shape_mask(bank, cls, 0), bank->words);
+        mask_and(mask, view_shape_mask(view, cls, 0), view->words);
         previous = cls;
     }
-    if (bank->survey->clobbers.count)
-        allowed_by_clobbers(bank, value, defines ? from | 1 : from, to, mask);
-    if (bank->frameless && bank->frameless[block_of_point(liveness, from)] &&
-        masks_meet(mask, bank->free_of_charge, bank->words))
-        mask_and(mask, bank->free_of_charge, bank->words);
+    if (view->survey->clobbers.count)
+        allowed_by_clobbers(view, value, defines ? from | 1 : from, to, mask);
+    if (view->frameless && view->frameless[block_of_point(liveness, from)] &&
+        masks_meet(mask, view->free_of_charge, view->words))
+        mask_and(mask, view->free_of_charge, view->words);
 }
 
 bool segment_is_demanded(const Colouring *colouring, const Segment *segment)

@@ -1,6 +1,6 @@
-/* The default allocator: a priority queue with eviction and splitting, then recolouring. */
+/* greedy's assigner: a priority queue with eviction and splitting, then recolouring. */
 #pragma once
 
-#include "alloc/allocator.h"
+#include "alloc/stages.h"
 
-void greedy_run(const Allocator *allocator, Problem *problem, Outcome *outcome);
+extern const AssignStage PRIORITY_ASSIGNER;

@@ -22,10 +22,8 @@ static double links_kept(const Colouring *colouring, uint32_t bundle, LaneId bas
     double weight = 0;
     if (!bundle_at(colouring, bundle)->has_links)
         return 0;
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
-        FOR_EACH_LINK(l, colouring, s)
-        {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
+        FOR_EACH_LINK (l, colouring, s) {
             const Segment *other = segment_at(colouring, colouring->links.items[l].other);
             if (other->bundle != bundle && other->lane == base + segment_at(colouring, s)->offset)
                 weight += colouring->links.items[l].weight;
@@ -93,7 +91,7 @@ static bool move_bundle(Greedy *greedy, uint32_t index, LaneId lane)
     const Segment *segment = segment_at(colouring, index);
     uint32_t bundle = segment->bundle;
     uint32_t base = (uint32_t)(lane - segment->offset);
-    if (bundle == NONE || base >= colouring->bank->lane_count ||
+    if (bundle == NONE || base >= colouring->view->lane_count ||
         !bits_has(bundle_at(colouring, bundle)->allowed, base))
         return false;
     greedy->effort_left -= bundle_at(colouring, bundle)->count;
@@ -131,8 +129,7 @@ static bool clears_itself(const Colouring *colouring, uint32_t bundle, uint32_t 
 {
     int32_t low = INT32_MAX;
     int32_t high = INT32_MIN;
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    {
+    FOR_EACH_SEGMENT (s, colouring, bundle) {
         const Segment *segment = segment_at(colouring, s);
         low = segment->offset < low ? segment->offset : low;
         high = segment->offset + segment->lanes > high ? segment->offset + segment->lanes : high;
@@ -148,7 +145,7 @@ static bool move_part_of_bundle(Greedy *greedy, uint32_t link)
     LaneId lane = segment_at(colouring, colouring->links.items[link].other)->lane;
     uint32_t bundle = segment_at(colouring, index)->bundle;
     uint32_t base = (uint32_t)(lane - segment_at(colouring, index)->offset);
-    if (bundle == NONE || base >= colouring->bank->lane_count ||
+    if (bundle == NONE || base >= colouring->view->lane_count ||
         !bundle_at(colouring, bundle)->spans_blocks || bundle_at(colouring, bundle)->has_spares ||
         !fits_alone(colouring, index, colouring->links.items[link].point, lane))
         return false;
@@ -186,7 +183,7 @@ void greedy_recolour(Greedy *greedy)
     Colouring *colouring = greedy->colouring;
     uint64_t *broken = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    greedy->broken_weight = price_of_move(colouring->bank->weights, colouring->bank->file);
+    greedy->broken_weight = price_of_move(colouring->view->weights, colouring->view->file);
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other))) {

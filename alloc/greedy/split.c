@@ -26,8 +26,7 @@ static double weigh_part(Greedy *greedy, uint32_t part)
     double weight = LEAST_WEIGHT;
     for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
         uint32_t segment = part_member(parts, part, nth);
-        FOR_EACH_LINK(l, colouring, segment)
-        {
+        FOR_EACH_LINK (l, colouring, segment) {
             const Link *link = &colouring->links.items[l];
             uint32_t hint = part_hint(parts, segment, link);
             if (hint == NONE)
@@ -99,8 +98,7 @@ static void add_links(Greedy *greedy, uint32_t part, uint32_t first, uint32_t on
     const Colouring *colouring = greedy->colouring;
     for (uint32_t nth = 0; nth < parts->parts.items[part].count; nth++) {
         uint32_t segment = part_member(parts, part, nth);
-        FOR_EACH_LINK(l, colouring, segment)
-        {
+        FOR_EACH_LINK (l, colouring, segment) {
             const Link *link = &colouring->links.items[l];
             uint32_t other = part_across(parts, link);
             uint32_t hint = part_hint(parts, segment, link);
@@ -139,20 +137,20 @@ static double price_of_blocked_parts(const Parts *parts)
     for (uint32_t part = 0; part < parts->parts.count; part++)
         for (uint32_t nth = 0;
              parts->parts.items[part].blocked && nth < parts->parts.items[part].count; nth++)
-            FOR_EACH_LINK(l, parts->colouring, part_member(parts, part, nth))
-    price += PER_BLOCKED * parts->colouring->links.items[l].weight;
+            FOR_EACH_LINK (l, parts->colouring, part_member(parts, part, nth))
+                price += PER_BLOCKED * parts->colouring->links.items[l].weight;
     return price;
 }
 
 static double price_of_opening(const Colouring *colouring, uint32_t bundle, LaneId base)
 {
     uint64_t lanes[MASK_WORDS] = {0};
-    FOR_EACH_SEGMENT(s, colouring, bundle)
-    for (int32_t lane = 0; lane < segment_at(colouring, s)->lanes; lane++)
-        bits_add(lanes, (uint32_t)(base + segment_at(colouring, s)->offset + lane));
-    mask_and(lanes, colouring->unopened, colouring->words);
-    return colouring->bank->save_price *
-           bank_natives(colouring->bank, mask_count(lanes, colouring->words));
+    FOR_EACH_SEGMENT (s, colouring, bundle)
+        for (int32_t lane = 0; lane < segment_at(colouring, s)->lanes; lane++)
+            bits_add(lanes, (uint32_t)(base + segment_at(colouring, s)->offset + lane));
+    mask_and(lanes, colouring->order.unopened, colouring->words);
+    return colouring->view->save_price *
+           view_natives(colouring->view, mask_count(lanes, colouring->words));
 }
 
 /* Gives the parts that are not taken yet this base. */
@@ -183,7 +181,7 @@ void greedy_split(Greedy *greedy, uint32_t bundle)
     Colouring *colouring = greedy->colouring;
     Parts *parts = &greedy->parts;
     LaneId unopened =
-        colouring_may_open(colouring)
+        lane_order_may_open(&colouring->order)
             ? NO_LANE
             : bundle_find_base(colouring, bundle, bundle_at(colouring, bundle)->allowed);
     double opening = unopened == NO_LANE ? 0 : price_of_opening(colouring, bundle, unopened);

@@ -5,6 +5,7 @@
 #include "alloc/external/isolate.h"
 #include "alloc/ilp/solver/solver.h"
 #include "alloc/ilp/strategy.h"
+#include "alloc/recipes.h"
 #include "constraints/checker.h"
 #include "support/clock.h"
 
@@ -94,7 +95,7 @@ static double start_from_greedy(Problem *problem, Outcome *outcome)
     Allocator greedy;
     Diagnostic diagnostic;
     outcome->status = OUTCOME_GAVE_UP;
-    if (!allocator_find("greedy", problem->scratch, &greedy, &diagnostic))
+    if (!allocator_configure(&GREEDY, "greedy", problem->scratch, &greedy, &diagnostic))
         return INFINITY;
     *outcome = (Outcome){0};
     greedy.run(&greedy, problem, outcome);

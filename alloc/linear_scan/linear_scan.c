@@ -4,18 +4,17 @@
 #include "alloc/linear_scan/linear_scan.h"
 
 #include "alloc/colour/parts.h"
+#include "alloc/pipeline.h"
 #include "support/sort.h"
 
 enum {
-    LEFT_TO_GREEDY =
-        STEP_SPILL_CUT | STEP_CALLEE_SAVED | STEP_SHRINK_WRAP | STEP_KEEP_COPIES | STEP_SINK,
     START_BITS = 25
 };
 
 /* Wider tuples are scanned first: single lanes would leave them no aligned room. */
-static uint32_t rank(const Bundle *bundle, const Bank *bank)
+static uint32_t rank(const Bundle *bundle, const FileView *view)
 {
-    (void)bank;
+    (void)view;
     return (uint32_t)(MAX_REGISTER_LANES - bundle->width) << START_BITS |
            bundle->start % (1U << START_BITS);
 }
@@ -25,8 +24,7 @@ static uint32_t preferred_bit(const Parts *parts, const uint64_t *bases)
     const Colouring *colouring = parts->colouring;
     for (uint32_t c = 0; c < parts->chosen.count; c++) {
         uint32_t segment = part_member(parts, parts->chosen.items[c], 0);
-        FOR_EACH_LINK(l, colouring, segment)
-        {
+        FOR_EACH_LINK (l, colouring, segment) {
             uint32_t hint = part_hint(parts, segment, &colouring->links.items[l]);
             if (hint != NONE && bits_has(bases, hint))
                 return hint;
@@ -77,16 +75,19 @@ static void assign_all(Colouring *colouring)
         LaneId base = bundle_find_base(colouring, bundle, bases);
         if (base != NO_LANE)
             bundle_assign(colouring, bundle, base);
-        else if (bundle_at(colouring, bundle)->stage == BUNDLE_ATOM)
-            atom_settle(colouring, bundle);
+        else if (bundle_at(colouring, bundle)->state == BUNDLE_MINIMAL)
+            bundle_settle_minimal(colouring, bundle);
         else
             split(&parts, colouring, bundle);
     }
 }
 
-void linear_scan_run(const Allocator *allocator, Problem *problem, Outcome *outcome)
+static bool assign(FileView *view, const Residency *residency, Placement *placement,
+                   Outcome *outcome)
 {
-    colouring_allocate(problem,
-                       &(Strategy){assign_all, rank, allocator->disabled_steps | LEFT_TO_GREEDY, 0},
-                       outcome);
+    return colouring_assign(view, residency, &(Strategy){assign_all, rank, true, false}, placement,
+                            outcome);
 }
+
+const AssignStage SCAN_ASSIGNER = {
+    {"scan", "one pass in the order of the starts", PARAMETERS(&PASSAGES, &RARE_CALL)}, assign};

@@ -1,6 +1,6 @@
 /* The fast allocator: one pass over the bundles in the order in which they start. */
 #pragma once
 
-#include "alloc/allocator.h"
+#include "alloc/stages.h"
 
-void linear_scan_run(const Allocator *allocator, Problem *problem, Outcome *outcome);
+extern const AssignStage SCAN_ASSIGNER;

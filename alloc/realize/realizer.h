@@ -1,10 +1,10 @@
 /* The state shared by the steps that turn a Placement into an Allocation. */
 #pragma once
 
-#include "alloc/placement.h"
 #include "alloc/realize/parallel_moves.h"
+#include "alloc/realize/realize.h"
 #include "alloc/shared/gaps.h"
-#include "alloc/shared/survey.h"
+#include "analysis/remat.h"
 
 typedef enum {
     SITE_BEFORE_GAP, /* by step: ahead of the gap's own transfers */
@@ -15,13 +15,13 @@ typedef enum {
 typedef struct {
     uint32_t index : 30;
     uint32_t kind : 2;
-} Site;
+} TransferSite;
 
 /* Until slots are numbered, a transfer names a slot by a value that uses it, or by that value plus
  * the value count for the slot in which a merge is staged. */
 typedef struct {
     Transfer transfer;
-    Site site;
+    TransferSite site;
     uint32_t source_piece; /* or NONE */
     FileId file;
 } PlacedTransfer;
@@ -113,10 +113,10 @@ void realizer_fill_required(Realizer *realizer);
 /* Adds the transfer that brings `value`, from wherever it is at `before`, to `to`. `shape` is the
  * value that it becomes there. */
 void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId shape, Location to,
-                    Site site);
+                    TransferSite site);
 
 PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Location to, Location from,
-                                      Site site);
+                                      TransferSite site);
 
 /* repeats.c */
 
@@ -125,7 +125,7 @@ typedef struct {
     ValueId value;
     Point before;
     LaneId to; /* NO_LANE for a slot */
-    Site site;
+    TransferSite site;
 } Repeat;
 
 static inline bool reads_a_value(const Liveness *liveness, uint32_t operand)

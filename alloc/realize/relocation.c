@@ -6,7 +6,7 @@ enum {
     MOST_POINTS = 256 /* of a piece that changes its lane */
 };
 
-static RegId register_for_use(const Plan *plan, const Use *use, LaneId lane)
+static RegId register_for_use(const SinkPlan *plan, const Use *use, LaneId lane)
 {
     const Function *function = plan->realizer->function;
     const Operand *operand = &function->operands.items[use->operand];
@@ -18,7 +18,7 @@ static RegId register_for_use(const Plan *plan, const Use *use, LaneId lane)
     return class_register_at(function->target, operand->cls, lane);
 }
 
-static void mark_away_pieces(Plan *plan, bool taken)
+static void mark_away_pieces(SinkPlan *plan, bool taken)
 {
     Realizer *realizer = plan->realizer;
     for (uint32_t p = realizer->first_piece[plan->value];
@@ -28,7 +28,7 @@ static void mark_away_pieces(Plan *plan, bool taken)
 }
 
 /* The first gap from which the lane is idle for the rest of the first piece, or NONE. */
-static uint32_t first_idle_gap(Plan *plan, Piece first, LaneId to)
+static uint32_t first_idle_gap(SinkPlan *plan, Piece first, LaneId to)
 {
     const Gaps *gaps = &plan->realizer->gaps[plan->realizer->liveness->values[plan->value].file];
     uint32_t gap = gap_after(gaps, first.from / 2);
@@ -38,7 +38,7 @@ static uint32_t first_idle_gap(Plan *plan, Piece first, LaneId to)
     return NONE;
 }
 
-static bool plan_pieces_in(Plan *plan, LaneId to)
+static bool plan_pieces_in(SinkPlan *plan, LaneId to)
 {
     Realizer *realizer = plan->realizer;
     const Piece *first = &realizer->pieces[realizer->first_piece[plan->value]];
@@ -67,7 +67,7 @@ static bool plan_pieces_in(Plan *plan, LaneId to)
     return true;
 }
 
-bool plan_relocation(Plan *plan, const Feed *feeds, uint32_t feed)
+bool plan_relocation(SinkPlan *plan, const Feed *feeds, uint32_t feed)
 {
     Realizer *realizer = plan->realizer;
     const Liveness *liveness = realizer->liveness;

@@ -15,7 +15,7 @@ typedef enum {
     SOURCE_AWAY,
 } Source;
 
-static Source source_at(const Plan *plan, Point point)
+static Source source_at(const SinkPlan *plan, Point point)
 {
     const Realizer *realizer = plan->realizer;
     Source source = SOURCE_NONE;
@@ -31,7 +31,7 @@ static Source source_at(const Plan *plan, Point point)
 }
 
 /* Where nearly all of a block's flow takes the edge, the repeat goes before the branch. */
-static bool plan_before_branch(Plan *plan, const Edge *edge, LaneId to)
+static bool plan_before_branch(SinkPlan *plan, const Edge *edge, LaneId to)
 {
     Realizer *realizer = plan->realizer;
     const Value *value = &realizer->liveness->values[plan->value];
@@ -51,7 +51,7 @@ static bool plan_before_branch(Plan *plan, const Edge *edge, LaneId to)
     return false;
 }
 
-static bool plan_edge(Plan *plan, uint32_t index, LaneId to)
+static bool plan_edge(SinkPlan *plan, uint32_t index, LaneId to)
 {
     const Realizer *realizer = plan->realizer;
     const Edge *edge = &realizer->function->edges.items[index];
@@ -67,7 +67,7 @@ static bool plan_edge(Plan *plan, uint32_t index, LaneId to)
            plan_repeat(plan, last, to, edge);
 }
 
-static bool plan_away_piece(Plan *plan, const Piece *piece)
+static bool plan_away_piece(SinkPlan *plan, const Piece *piece)
 {
     const Liveness *liveness = plan->realizer->liveness;
     uint32_t block = block_of_point(liveness, piece->from);
@@ -87,7 +87,7 @@ static bool plan_away_piece(Plan *plan, const Piece *piece)
 }
 
 /* A piece at home is cut down to its uses. */
-static bool plan_home_piece(Plan *plan, Piece piece)
+static bool plan_home_piece(SinkPlan *plan, Piece piece)
 {
     const Realizer *realizer = plan->realizer;
     const Liveness *liveness = realizer->liveness;
@@ -110,7 +110,7 @@ static bool plan_home_piece(Plan *plan, Piece piece)
     return plan_repeat(plan, used.from - 1, used.lane, NULL) && plan_piece(plan, used);
 }
 
-static bool plan_sinking(Plan *plan, const Feed *feeds, uint32_t feed)
+static bool plan_sinking(SinkPlan *plan, const Feed *feeds, uint32_t feed)
 {
     const Realizer *realizer = plan->realizer;
     for (uint32_t p = realizer->first_piece[plan->value];
@@ -164,12 +164,12 @@ static void try_to_sink(Realizer *realizer, ValueId v, const Feed *feeds, uint32
 {
     const Value *value = &realizer->liveness->values[v];
     const RegisterFile *file = &realizer->function->target->files[value->file];
-    Plan plan = {.realizer = realizer,
-                 .value = v,
-                 .definition = step_instruction(realizer->liveness, value->step),
-                 .home = realizer_first_lane(realizer, v),
-                 .move_price = price_of_move(realizer->weights, file) * value->lane_count /
-                               file->lanes_per_native};
+    SinkPlan plan = {.realizer = realizer,
+                     .value = v,
+                     .definition = step_instruction(realizer->liveness, value->step),
+                     .home = realizer_first_lane(realizer, v),
+                     .move_price = price_of_move(realizer->weights, file) * value->lane_count /
+                                   file->lanes_per_native};
     plan.repeat_price = price_of_remat(realizer->weights, plan.definition);
     plan.gain = plan.repeat_price * plan_frequency_at(&plan, read_point(value->step));
     /* Repeats must cost less than the original and the moves, and not merely as much. */

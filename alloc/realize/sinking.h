@@ -27,23 +27,23 @@ typedef struct {
         Point old_end;
     } stays[MOST_STAYS]; /* pieces of its inputs that have been lengthened */
     uint32_t stay_count;
-} Plan;
+} SinkPlan;
 
 /* sinking_plan.c */
 
-double plan_frequency_at(const Plan *plan, Point point);
+double plan_frequency_at(const SinkPlan *plan, Point point);
 
 /* Plans a repeat into lane `to` just after the point `before`, in place of a move from the home. It
  * is in a gap unless there is an `edge`. */
-bool plan_repeat(Plan *plan, Point before, LaneId to, const Edge *edge);
+bool plan_repeat(SinkPlan *plan, Point before, LaneId to, const Edge *edge);
 
-bool plan_piece(Plan *plan, Piece piece);
-void plan_undo_stays(Plan *plan, uint32_t kept);
+bool plan_piece(SinkPlan *plan, Piece piece);
+void plan_undo_stays(SinkPlan *plan, uint32_t kept);
 
 /* An input may have been kept on in lanes that an earlier part of the plan counted on. */
-bool plan_is_consistent(const Plan *plan);
+bool plan_is_consistent(const SinkPlan *plan);
 
 /* relocation.c */
 
 /* On success the value's uses have their new registers. */
-bool plan_relocation(Plan *plan, const Feed *feeds, uint32_t feed);
+bool plan_relocation(SinkPlan *plan, const Feed *feeds, uint32_t feed);

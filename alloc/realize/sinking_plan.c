@@ -1,13 +1,13 @@
 #include "alloc/realize/sinking.h"
 
-double plan_frequency_at(const Plan *plan, Point point)
+double plan_frequency_at(const SinkPlan *plan, Point point)
 {
     const Liveness *liveness = plan->realizer->liveness;
     return liveness->function->blocks.items[block_of_point(liveness, point)].frequency;
 }
 
 /* Keeps an input that has died in its last lanes until the repeat, if nothing else wants them. */
-static void let_input_stay(Plan *plan, const Repeat *repeat, ValueId input)
+static void let_input_stay(SinkPlan *plan, const Repeat *repeat, ValueId input)
 {
     Realizer *realizer = plan->realizer;
     uint32_t end = realizer_pieces_until(realizer, input, repeat->before);
@@ -22,14 +22,14 @@ static void let_input_stay(Plan *plan, const Repeat *repeat, ValueId input)
     realizer_set_end(realizer, piece, until);
 }
 
-void plan_undo_stays(Plan *plan, uint32_t kept)
+void plan_undo_stays(SinkPlan *plan, uint32_t kept)
 {
     for (; plan->stay_count > kept; plan->stay_count--)
         realizer_set_end(plan->realizer, plan->stays[plan->stay_count - 1].piece,
                          plan->stays[plan->stay_count - 1].old_end);
 }
 
-bool plan_repeat(Plan *plan, Point before, LaneId to, const Edge *edge)
+bool plan_repeat(SinkPlan *plan, Point before, LaneId to, const Edge *edge)
 {
     const Liveness *liveness = plan->realizer->liveness;
     const Function *function = liveness->function;
@@ -40,7 +40,7 @@ bool plan_repeat(Plan *plan, Point before, LaneId to, const Edge *edge)
                   ((to == plan->home ? 0 : plan->move_price) - plan->repeat_price);
     Repeat repeat = {plan->value, before, to, {(before + 1) / 2, SITE_GAP}};
     if (edge)
-        repeat.site = (Site){(uint32_t)(edge - function->edges.items), SITE_EDGE};
+        repeat.site = (TransferSite){(uint32_t)(edge - function->edges.items), SITE_EDGE};
     if (repeat_has_inputs(plan->realizer, &repeat))
         return true;
     for (uint32_t n = 0; n < plan->definition->operand_count; n++)
@@ -50,7 +50,7 @@ bool plan_repeat(Plan *plan, Point before, LaneId to, const Edge *edge)
     return repeat_has_inputs(plan->realizer, &repeat);
 }
 
-bool plan_piece(Plan *plan, Piece piece)
+bool plan_piece(SinkPlan *plan, Piece piece)
 {
     if (plan->piece_count ==
         plan->realizer->first_piece[plan->value + 1] - plan->realizer->first_piece[plan->value])
@@ -59,7 +59,7 @@ bool plan_piece(Plan *plan, Piece piece)
     return true;
 }
 
-bool plan_is_consistent(const Plan *plan)
+bool plan_is_consistent(const SinkPlan *plan)
 {
     const Value *values = plan->realizer->liveness->values;
     for (const struct Stay *stay = plan->stays; stay < plan->stays + plan->stay_count; stay++) {

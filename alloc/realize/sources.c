@@ -15,7 +15,7 @@ void realizer_require(Realizer *realizer, uint32_t piece)
 }
 
 PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Location to, Location from,
-                                      Site site)
+                                      TransferSite site)
 {
     const Value *value = &realizer->liveness->values[shape];
     PlacedTransfer *placed = vec_add(realizer->scratch, &realizer->transfers);
@@ -54,7 +54,7 @@ static bool prefers_remat(Realizer *realizer, const Repeat *repeat, bool in_regi
 }
 
 void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId shape, Location to,
-                    Site site)
+                    TransferSite site)
 {
     LaneId wanted = to.kind == AT_LANE ? (LaneId)to.index : NO_LANE;
     uint32_t source = realizer_piece_at(realizer, value, before, wanted);
@@ -88,7 +88,8 @@ static void fill_from_predecessors(Realizer *realizer, const Piece *piece, uint3
             realizer_require(realizer, (uint32_t)(piece - realizer->pieces) - 1);
         else if (inflow.value != NONE)
             realizer_bring(realizer, inflow.value, end - 1, piece->value,
-                           (Location){piece->lane, AT_LANE}, (Site){inflow.edge, SITE_EDGE});
+                           (Location){piece->lane, AT_LANE},
+                           (TransferSite){inflow.edge, SITE_EDGE});
     }
 }
 
@@ -104,7 +105,7 @@ void realizer_fill_required(Realizer *realizer)
             fill_from_predecessors(realizer, piece, liveness->steps[step].block);
         else if (!realizer_let_linger(realizer, realizer->unfilled.items[next]))
             realizer_bring(realizer, piece->value, piece->from - 1, piece->value,
-                           (Location){piece->lane, AT_LANE}, (Site){step, SITE_GAP});
+                           (Location){piece->lane, AT_LANE}, (TransferSite){step, SITE_GAP});
     }
     realizer->unfilled.count = 0;
 }

@@ -7,18 +7,18 @@ enum {
     MANY_INTERVALS = 16
 };
 
-static uint32_t reach_stage(Stores *stores, ValueId value, Point point)
+static uint32_t reach_node(Stores *stores, ValueId value, Point point)
 {
     uint32_t interval = liveness_interval_at(stores->liveness, value, point);
-    uint32_t *index = &stores->stage_of[interval];
+    uint32_t *index = &stores->node_of[interval];
     if (*index == NONE) {
-        *index = stores->stages.count;
-        vec_push(stores->realizer->scratch, &stores->stages,
+        *index = stores->nodes.count;
+        vec_push(stores->realizer->scratch, &stores->nodes,
                  {.interval = interval, .first_need = point});
     }
-    Stage *stage = &stores->stages.items[*index];
-    stage->first_need = point < stage->first_need ? point : stage->first_need;
-    stage->changed = true;
+    StoreNode *node = &stores->nodes.items[*index];
+    node->first_need = point < node->first_need ? point : node->first_need;
+    node->changed = true;
     return *index;
 }
 
@@ -78,10 +78,10 @@ static void store_argument(Stores *stores, ValueId merge, Location slot, Inflow 
     uint32_t gap = gap_last_of_block(gaps, inflow.from);
     if (gaps->edge_access[inflow.edge] != EDGE_FROZEN)
         realizer_bring(stores->realizer, inflow.value, block_end(stores->liveness, inflow.from) - 1,
-                       merge, slot, (Site){inflow.edge, SITE_EDGE});
+                       merge, slot, (TransferSite){inflow.edge, SITE_EDGE});
     else if (gap != NONE)
         realizer_bring(stores->realizer, inflow.value, read_point(gap) - 1, merge, slot,
-                       (Site){gap, SITE_GAP});
+                       (TransferSite){gap, SITE_GAP});
 }
 
 /* If its slot is busy where the stores must go, they go to another, which is copied over later. */
@@ -97,7 +97,7 @@ static void start_merge_in_memory(Stores *stores, const Interval *interval)
         uint32_t gap =
             gap_first_of_block(gaps_of(stores, merge), block_of_point(liveness, interval->from));
         realizer_add_transfer(stores->realizer, merge, (Location){merge, AT_SLOT}, slot,
-                              (Site){gap, SITE_BEFORE_GAP});
+                              (TransferSite){gap, SITE_BEFORE_GAP});
     }
     for (uint32_t i = 0; i < stores->traced.count; i++)
         store_argument(stores, merge, slot, stores->traced.items[i]);
@@ -114,7 +114,7 @@ static bool needs_stores_on_entry(const Stores *stores, const Interval *interval
     return merge_can_start_in_memory(gaps, interval->value, stores->realizer->scratch);
 }
 
-static void explore_stage(Stores *stores, const Interval *interval)
+static void explore_node(Stores *stores, const Interval *interval)
 {
     const Liveness *liveness = stores->liveness;
     ValueId v = interval->value;
@@ -127,7 +127,7 @@ static void explore_stage(Stores *stores, const Interval *interval)
         Inflow inflow = inflow_to(liveness, interval, nth);
         if (inflow.value != NONE && !has_own_store(stores, interval, nth) &&
             !needs_own_store(stores, v, inflow))
-            reach_stage(stores, inflow.value, block_end(liveness, inflow.from) - 1);
+            reach_node(stores, inflow.value, block_end(liveness, inflow.from) - 1);
     }
 }
 
@@ -162,16 +162,16 @@ static bool is_stored_at_birth(Stores *stores, ValueId v)
     if (value->operand == NONE || value->primed || gap == NONE || (frameless && frameless[home]) ||
         stores->demand[v] < share * liveness->function->blocks.items[home].frequency)
         return false;
-    uint32_t stage = reach_stage(stores, v, read_point(gap));
-    stores->stages.items[stage].needed = true;
+    uint32_t node = reach_node(stores, v, read_point(gap));
+    stores->nodes.items[node].needed = true;
     return true;
 }
 
-static void explore_new_stages(Stores *stores)
+static void explore_new_nodes(Stores *stores)
 {
-    while (stores->stages_seen < stores->stages.count) {
-        uint32_t interval = stores->stages.items[stores->stages_seen++].interval;
-        explore_stage(stores, &stores->liveness->intervals[interval]);
+    while (stores->nodes_seen < stores->nodes.count) {
+        uint32_t interval = stores->nodes.items[stores->nodes_seen++].interval;
+        explore_node(stores, &stores->liveness->intervals[interval]);
     }
 }
 
@@ -186,11 +186,11 @@ static void explore(Stores *stores)
             SlotNeed need = realizer->slot_needs.items[seen];
             if (is_stored_at_birth(stores, need.value))
                 continue;
-            uint32_t stage = reach_stage(stores, need.value, need.point);
-            stores->stages.items[stage].needed = true;
-            explore_new_stages(stores);
+            uint32_t node = reach_node(stores, need.value, need.point);
+            stores->nodes.items[node].needed = true;
+            explore_new_nodes(stores);
         }
-        explore_new_stages(stores);
+        explore_new_nodes(stores);
         realizer_fill_required(realizer);
     }
     realizer->slot_needs.count = 0;
@@ -204,7 +204,7 @@ void realizer_place_stores(Realizer *realizer)
         .realizer = realizer,
         .liveness = liveness,
         .groups = slot_groups_empty(realizer),
-        .stage_of = arena_nones(scratch, uint32_t, liveness->first_interval[liveness->value_count]),
+        .node_of = arena_nones(scratch, uint32_t, liveness->first_interval[liveness->value_count]),
         .has_own_store = arena_zeros(scratch, bool, liveness->argument_count),
         .demand = arena_zeros(scratch, float, liveness->value_count),
         .stale = arena_array(scratch, bool, liveness->value_count),

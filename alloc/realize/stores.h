@@ -12,16 +12,16 @@
 typedef struct {
     uint32_t interval;
     Point first_need; /* the store must be in a gap at or before it */
-    uint32_t node;    /* in its group's graph: this one at its start, the next at its first need */
+    uint32_t in_cut;  /* in its group's graph: this one at its start, the next at its first need */
     bool needed;      /* a reload in this interval depends on it */
     bool changed;     /* since its group was last cut */
-} Stage;
+} StoreNode;
 
 /* A store from a piece into the slot of `owner`. */
 typedef struct {
     uint32_t piece;
     ValueId owner;
-    Site site;
+    TransferSite site;
 } Store;
 
 /* A place for a store, between a node and the one that it leads to. */
@@ -34,20 +34,20 @@ typedef struct {
     Realizer *realizer;
     const Liveness *liveness;
     SlotGroups groups;
-    uint32_t *stage_of; /* by interval */
-    VEC(Stage) stages;
-    uint32_t stages_seen;
+    uint32_t *node_of; /* by interval */
+    VEC(StoreNode) nodes;
+    uint32_t nodes_seen;
     bool *has_own_store; /* by argument of a merge that starts in memory */
     float *demand;       /* by value */
     Inflows traced;
-    bool *stale;                /* by leader: its group has to be cut again */
-    VEC(uint64_t) stale_stages; /* sort entries, by leader */
+    bool *stale;               /* by leader: its group has to be cut again */
+    VEC(uint64_t) stale_nodes; /* sort entries, by leader */
     MinCut cut;
     VEC(Candidate) candidates;
     VEC(Store) chosen;
 } Stores;
 
-/* Chooses the stores afresh for each group with a changed stage, and requires their pieces. */
+/* Chooses the stores afresh for each group with a changed node, and requires their pieces. */
 void stores_cut(Stores *stores);
 
 static inline Inflow inflow_to(const Liveness *liveness, const Interval *interval, uint32_t nth)

@@ -10,14 +10,14 @@ static uint32_t cover(const Flow *flow, uint32_t save, uint32_t block)
     return save == NONE ? block : flow_common_dominator(flow, save, block);
 }
 
-static uint32_t cover_crowded_blocks(const Bank *bank, uint32_t save)
+static uint32_t cover_crowded_blocks(const FileView *view, uint32_t save)
 {
-    const Liveness *liveness = bank->liveness;
-    uint32_t free_lanes = mask_count(bank->free_of_charge, bank->words);
-    if (bank->peak_pressure <= free_lanes)
+    const Liveness *liveness = view->liveness;
+    uint32_t free_lanes = mask_count(view->free_of_charge, view->words);
+    if (view->peak_pressure <= free_lanes)
         return save;
     for (Point point = 0; point < 2 * liveness->step_count && save != 0; point++)
-        if (bank->pressure[point] > free_lanes)
+        if (view->pressure[point] > free_lanes)
             save = cover(&liveness->flow, save, block_of_point(liveness, point));
     return save;
 }
@@ -45,16 +45,16 @@ static bool reaches_one_exit(const Function *function, uint32_t save, Arena *are
 }
 
 /* A block that ends the function without a return, after a call, restores nothing. */
-static double share_that_returns(const Bank *bank)
+static double share_that_returns(const FileView *view)
 {
-    const Function *function = bank->function;
-    const uint32_t *clobber_index = bank->survey->clobber_index;
-    const uint32_t *entry_step = bank->liveness->entry_step;
+    const Function *function = view->function;
+    const uint32_t *clobber_index = view->survey->clobber_index;
+    const uint32_t *entry_step = view->liveness->entry_step;
     double returning = 0;
     double all = 0;
     for (uint32_t b = 0; b < function->blocks.count; b++) {
         const Block *block = &function->blocks.items[b];
-        if (block->successor_count || !flow_reaches(&bank->liveness->flow, b))
+        if (block->successor_count || !flow_reaches(&view->liveness->flow, b))
             continue;
         all += block->frequency;
         if (block->no_edit_at_end == ALL_FILES ||
@@ -64,21 +64,21 @@ static double share_that_returns(const Bank *bank)
     return all > 0 ? returning / all : 1;
 }
 
-Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena)
+Frame frame_plan(const FileView *views, uint32_t view_count, Arena *arena)
 {
-    const Function *function = banks->function;
-    const Flow *flow = &banks->liveness->flow;
-    const IndexVec *needing = &banks->survey->frame_blocks;
+    const Function *function = views->function;
+    const Flow *flow = &views->liveness->flow;
+    const IndexVec *needing = &views->survey->frame_blocks;
     uint32_t save = NONE;
     for (uint32_t n = 0; n < needing->count && save != 0; n++)
         save = cover(flow, save, needing->items[n]);
-    for (uint32_t b = 0; b < bank_count; b++)
-        save = cover_crowded_blocks(&banks[b], save);
+    for (uint32_t b = 0; b < view_count; b++)
+        save = cover_crowded_blocks(&views[b], save);
     while (save != NONE && flow->loop_of[save] != NONE)
         save = flow->dominator[flow->loops.items[flow->loop_of[save]].header];
     if (save == NONE || function->blocks.items[save].frequency > WORTHWHILE ||
         !reaches_one_exit(function, save, arena))
-        return (Frame){NULL, 1, share_that_returns(banks)};
+        return (Frame){NULL, 1, share_that_returns(views)};
     bool *frameless = arena_array(arena, bool, function->blocks.count);
     for (uint32_t b = 0; b < function->blocks.count; b++)
         frameless[b] = !flow_dominates(flow, save, b);

@@ -3,11 +3,11 @@
  * register. */
 #pragma once
 
-#include "alloc/shared/bank.h"
+#include "alloc/shared/file_view.h"
 
 typedef struct {
     const bool *frameless;  /* by block; NULL if the prologue stays at the entry */
     double saves, restores; /* how often the prologue and the epilogue run */
 } Frame;
 
-Frame frame_plan(const Bank *banks, uint32_t bank_count, Arena *arena);
+Frame frame_plan(const FileView *views, uint32_t view_count, Arena *arena);

@@ -6,7 +6,7 @@ enum {
     FEW_BLOCKS = 8 /* with no more than these, the order hardly matters */
 };
 
-static void reorder_edges(Layout *layout, const Function *original, const uint32_t *position,
+static void reorder_edges(BlockLayout *layout, const Function *original, const uint32_t *position,
                           Arena *arena)
 {
     Edge *edges = layout->function.edges.items = arena_array(arena, Edge, original->edges.count);
@@ -42,9 +42,9 @@ static void rename_sources_of_phis(Function *function, const uint32_t *position,
     }
 }
 
-Layout layout_by_flow(const Function *original, Arena *arena)
+BlockLayout layout_by_flow(const Function *original, Arena *arena)
 {
-    Layout layout = {*original, NULL, NULL};
+    BlockLayout layout = {*original, NULL, NULL};
     uint32_t count = original->blocks.count;
     if (count <= FEW_BLOCKS)
         return layout;
@@ -65,7 +65,7 @@ Layout layout_by_flow(const Function *original, Arena *arena)
     return layout;
 }
 
-void layout_restore(const Layout *layout, Allocation *allocation)
+void layout_restore(const BlockLayout *layout, Allocation *allocation)
 {
     Place ends = place_at_end(&layout->function, 0);
     Place edges = place_on_edge(&layout->function, 0);

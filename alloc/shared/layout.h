@@ -8,9 +8,9 @@
 typedef struct {
     Function function;
     const uint32_t *original_block, *original_edge; /* NULL if the order is the input's */
-} Layout;
+} BlockLayout;
 
-Layout layout_by_flow(const Function *original, Arena *arena);
+BlockLayout layout_by_flow(const Function *original, Arena *arena);
 
 /* Turns an allocation of the layout's function into one of the original. */
-void layout_restore(const Layout *layout, Allocation *allocation);
+void layout_restore(const BlockLayout *layout, Allocation *allocation);

@@ -1,6 +1,6 @@
 #include "alloc/shared/survey.h"
 
-static void add_demand(Survey *survey, uint32_t step, uint32_t index, Arena *arena)
+static void add_demand(OperandSurvey *survey, uint32_t step, uint32_t index, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
     const Function *function = liveness->function;
@@ -28,7 +28,7 @@ static inline uint32_t end_of_operands(const Instruction *instruction)
 }
 
 /* One loop over the block's operands: a loop for each instruction would end unpredictably. */
-static void find_demands(Survey *survey, uint32_t block, Arena *arena)
+static void find_demands(OperandSurvey *survey, uint32_t block, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
     const Operand *operands = liveness->function->operands.items;
@@ -55,7 +55,7 @@ static void find_demands(Survey *survey, uint32_t block, Arena *arena)
     }
 }
 
-static void find_clobbers(Survey *survey, Arena *arena)
+static void find_clobbers(OperandSurvey *survey, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
     for (uint32_t step = 0; step < liveness->step_count; step++) {
@@ -77,10 +77,10 @@ static void find_clobbers(Survey *survey, Arena *arena)
     }
 }
 
-Survey file_survey_build(const Liveness *liveness, Arena *arena)
+OperandSurvey survey_build(const Liveness *liveness, Arena *arena)
 {
     const Function *function = liveness->function;
-    Survey survey = {
+    OperandSurvey survey = {
         .liveness = liveness,
         .is_demand = arena_zeros(arena, bool, function->operands.count),
         .has_demand = arena_zeros(arena, bool, liveness->value_count),

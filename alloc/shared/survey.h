@@ -28,16 +28,6 @@ typedef struct {
     uint32_t *next_other_clobber;
     LaneSet written;       /* by physical definitions, so saved whatever the allocation */
     IndexVec frame_blocks; /* those with an instruction that needs the frame */
-} Survey;
+} OperandSurvey;
 
-Survey file_survey_build(const Liveness *liveness, Arena *arena);
-
-static inline const Instruction *step_instruction(const Liveness *liveness, uint32_t step)
-{
-    return &liveness->function->instructions.items[liveness->steps[step].instruction];
-}
-
-static inline double step_frequency(const Liveness *liveness, uint32_t step)
-{
-    return liveness->function->blocks.items[liveness->steps[step].block].frequency;
-}
+OperandSurvey survey_build(const Liveness *liveness, Arena *arena);

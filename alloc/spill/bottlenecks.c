@@ -7,18 +7,18 @@ typedef struct {
     uint32_t *across;
 } Wanted;
 
-static Wanted count_wanted(const Spiller *spiller, const Pool *pool)
+static Wanted count_wanted(const Spiller *spiller, const PressureSet *pool)
 {
     const Liveness *liveness = spiller->liveness;
-    const Bank *bank = spiller->bank;
-    const Survey *survey = bank->survey;
+    const FileView *view = spiller->view;
+    const OperandSurvey *survey = view->survey;
     uint32_t points = 2 * liveness->step_count;
     uint32_t *across = arena_zeros(spiller->scratch, uint32_t, survey->clobbers.count + 1);
     uint32_t *at_point =
         pool->confined ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
-    for (uint32_t n = 0; (at_point || survey->clobbers.count) && n < bank->work->values.count;
+    for (uint32_t n = 0; (at_point || survey->clobbers.count) && n < view->work->values.count;
          n++) {
-        ValueId v = bank->work->values.items[n];
+        ValueId v = view->work->values.items[n];
         uint32_t lanes = pool_has(spiller, pool, v) ? liveness->values[v].lane_count : 0;
         for (uint32_t i = liveness->first_interval[v]; lanes && i < liveness->first_interval[v + 1];
              i++) {
@@ -35,26 +35,26 @@ static Wanted count_wanted(const Spiller *spiller, const Pool *pool)
         across[c] += across[c - 1];
     for (Point point = 1; at_point && point < points; point++)
         at_point[point] += at_point[point - 1];
-    return (Wanted){pool->confined ? at_point : pool->least_width ? NULL : bank->pressure, across};
+    return (Wanted){pool->confined ? at_point : pool->least_width ? NULL : view->pressure, across};
 }
 
 static Bottleneck bottleneck_for(const Spiller *spiller, Point point, uint32_t wanted,
                                  const uint64_t *lanes)
 {
-    const Bank *bank = spiller->bank;
+    const FileView *view = spiller->view;
     uint64_t saveable[MASK_WORDS];
-    mask_copy(saveable, lanes, bank->words);
-    mask_and(saveable, bank->unsaved, bank->words);
-    uint32_t count = mask_count(saveable, bank->words);
+    mask_copy(saveable, lanes, view->words);
+    mask_and(saveable, view->unsaved, view->words);
+    uint32_t count = mask_count(saveable, view->words);
     return (Bottleneck){.point = point,
                         .excess =
-                            (int32_t)(wanted + count) - (int32_t)mask_count(lanes, bank->words),
+                            (int32_t)(wanted + count) - (int32_t)mask_count(lanes, view->words),
                         .saveable = (uint16_t)count};
 }
 
-static uint32_t narrowest_width(const Spiller *spiller, const Pool *pool)
+static uint32_t narrowest_width(const Spiller *spiller, const PressureSet *pool)
 {
-    const IndexVec *values = &spiller->bank->work->values;
+    const IndexVec *values = &spiller->view->work->values;
     uint32_t least = KEEPS_ALL;
     for (uint32_t n = 0; n < values->count; n++) {
         uint32_t width = spiller->liveness->values[values->items[n]].width;
@@ -72,13 +72,13 @@ static inline void add_bottleneck(Spiller *spiller, Bottleneck bottleneck, uint3
     vec_push(spiller->scratch, &spiller->bottlenecks, bottleneck);
 }
 
-/* A stretch ends only before a use. So between uses, whatever relieves one point relieves the later
+/* A range ends only before a use. So between uses, whatever relieves one point relieves the later
  * ones too, and those are bottlenecks of their own only where more lanes are wanted. */
 static void add_peaks(Spiller *spiller, const uint32_t *wanted, Point from, Point to,
                       Bottleneck anywhere)
 {
     const Step *steps = spiller->liveness->steps;
-    FileMask file = spiller->bank->gaps.file;
+    FileMask file = spiller->view->gaps.file;
     int32_t harmless = spiller->takes_all_saved ? anywhere.saveable : 0;
     anywhere.frequency = bounded(step_frequency(spiller->liveness, from / 2));
     vec_reserve(spiller->scratch, &spiller->bottlenecks, spiller->bottlenecks.count + to - from);
@@ -101,29 +101,29 @@ static void add_peaks(Spiller *spiller, const uint32_t *wanted, Point from, Poin
 }
 
 /* A call may define a register that its clobber keeps, as it does the return address. */
-static void find_survivors(Bank *bank, uint32_t step, uint32_t width, uint64_t *survivors)
+static void find_survivors(FileView *view, uint32_t step, uint32_t width, uint64_t *survivors)
 {
-    const Instruction *call = step_instruction(bank->liveness, step);
-    const Operand *operands = instruction_operands(bank->function, call);
-    mask_copy(survivors, bank_survivor_mask(bank, call->clobber, width, 1), bank->words);
+    const Instruction *call = step_instruction(view->liveness, step);
+    const Operand *operands = instruction_operands(view->function, call);
+    mask_copy(survivors, view_survivor_mask(view, call->clobber, width, 1), view->words);
     for (const Operand *result = operands; result < operands + call->operand_count; result++) {
         if (!(result->flags & OPERAND_DEF) || !(result->flags & OPERAND_PHYSICAL))
             continue;
-        const Register *reg = &bank->function->target->registers[result->reg];
-        for (uint32_t lane = 0; reg->file == bank->id && lane < reg->lane_count; lane++)
-            bits_remove(survivors, reg->lanes[lane] - bank->file->first_lane);
+        const Register *reg = &view->function->target->registers[result->reg];
+        for (uint32_t lane = 0; reg->file == view->id && lane < reg->lane_count; lane++)
+            bits_remove(survivors, reg->lanes[lane] - view->file->first_lane);
     }
 }
 
-void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
+void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *pool)
 {
     const Liveness *liveness = spiller->liveness;
-    Bank *bank = spiller->bank;
-    const IndexVec *clobbers = &bank->survey->clobbers;
+    FileView *view = spiller->view;
+    const IndexVec *clobbers = &view->survey->clobbers;
     Wanted wanted = count_wanted(spiller, pool);
     const uint64_t *lanes = pool->lanes;
     Bottleneck anywhere = bottleneck_for(spiller, 0, 0, lanes);
-    bool crowded = wanted.at_point && (int32_t)bank->peak_pressure + anywhere.excess >
+    bool crowded = wanted.at_point && (int32_t)view->peak_pressure + anywhere.excess >
                                           (spiller->takes_all_saved ? anywhere.saveable : 0);
     uint32_t width = clobbers->count ? narrowest_width(spiller, pool) : 0;
     spiller->bottlenecks.count = spiller->blocks.count = 0;
@@ -142,8 +142,8 @@ void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool)
             if (!wanted.across[c])
                 continue;
             uint64_t survivors[MASK_WORDS];
-            find_survivors(bank, stop / 2, width, survivors);
-            mask_and(survivors, lanes, bank->words);
+            find_survivors(view, stop / 2, width, survivors);
+            mask_and(survivors, lanes, view->words);
             add_bottleneck(spiller, bottleneck_for(spiller, stop, wanted.across[c], survivors), b);
         }
         if (spiller->bottlenecks.count > first) {
@@ -186,37 +186,37 @@ static void order_blocks_by_heat(Spiller *spiller)
         spiller->blocks.items[b] = (uint32_t)order[b];
 }
 
-void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before)
+void spiller_attach_ranges(Spiller *spiller, const PressureSet *pool, const uint32_t *before)
 {
     Arena *scratch = spiller->scratch;
     uint32_t count = spiller->bottlenecks.count;
-    /* A stretch after the last bottleneck starts at this one. */
+    /* A range after the last bottleneck starts at this one. */
     vec_reserve(scratch, &spiller->bottlenecks, count + 1);
     spiller->bottlenecks.items[count] = (Bottleneck){0};
     uint32_t *starting = spiller->first_starting = arena_zeros(scratch, uint32_t, count + 1);
     spiller->relief = arena_zeros(scratch, int32_t, count + 1);
     spiller->tight_before = arena_array(scratch, struct Tight, count + 1);
-    for (uint32_t s = 0; s < spiller->stretches.count; s++) {
-        Stretch *stretch = &spiller->stretches.items[s];
-        uint32_t start = stretch->first_bottleneck = before[stretch->from];
-        stretch->end_bottleneck = pool_has(spiller, pool, stretch->value)
-                                      ? end_of_span(spiller, start, before[stretch->to])
-                                      : start;
-        stretch->stuck |= stretch->out;
-        if (stretch->out)
-            spiller_add_relief(spiller, stretch, stretch->lanes);
-        if (!stretch->stuck)
-            FOR_EACH_SPAN(first, end, spiller, stretch)
-        starting[first]++;
+    for (uint32_t s = 0; s < spiller->ranges.count; s++) {
+        SpillRange *range = &spiller->ranges.items[s];
+        uint32_t start = range->first_bottleneck = before[range->from];
+        range->end_bottleneck = pool_has(spiller, pool, range->value)
+                                    ? end_of_span(spiller, start, before[range->to])
+                                    : start;
+        range->stuck |= range->out;
+        if (range->out)
+            spiller_add_relief(spiller, range, range->lanes);
+        if (!range->stuck)
+            FOR_EACH_SPAN (first, end, spiller, range)
+                starting[first]++;
     }
     for (uint32_t b = 0; b < count; b++)
         starting[b + 1] += starting[b];
     spiller->by_start = arena_array(scratch, uint32_t, starting[count]);
-    for (uint32_t s = spiller->stretches.count; s-- > 0;) {
-        const Stretch *stretch = &spiller->stretches.items[s];
-        if (!stretch->stuck)
-            FOR_EACH_SPAN(first, end, spiller, stretch)
-        spiller->by_start[--starting[first]] = s;
+    for (uint32_t s = spiller->ranges.count; s-- > 0;) {
+        const SpillRange *range = &spiller->ranges.items[s];
+        if (!range->stuck)
+            FOR_EACH_SPAN (first, end, spiller, range)
+                spiller->by_start[--starting[first]] = s;
     }
     for (uint32_t r = 0; r < spiller->regions.count; r++)
         region_forget_prices(&spiller->regions.items[r]);

@@ -1,4 +1,4 @@
-/* Stretches are made only for values that could relieve a bottleneck, and for those that merges
+/* Ranges are made only for values that could relieve a bottleneck, and for those that merges
  * connect to them, which may follow them out at no cost. */
 #include "alloc/spill/spiller.h"
 #include "support/sets.h"
@@ -19,7 +19,7 @@ static bool could_relieve(const Liveness *liveness, ValueId v, const uint32_t *c
 IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_before)
 {
     const Liveness *liveness = spiller->liveness;
-    const IndexVec *values = &spiller->bank->work->values;
+    const IndexVec *values = &spiller->view->work->values;
     const ValueId *end = values->items + values->count;
     ValueId *leader = arena_array(spiller->scratch, ValueId, liveness->value_count);
     bool *wanted = arena_array(spiller->scratch, bool, liveness->value_count);

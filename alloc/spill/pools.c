@@ -8,26 +8,25 @@ enum {
     WIDTH_WORDS = (KEEPS_ALL + 1) / 64
 };
 
-static bool width_matters(Bank *bank, uint32_t narrow, uint32_t wide)
+static bool width_matters(FileView *view, uint32_t narrow, uint32_t wide)
 {
-    for (uint32_t c = 0; c < bank->function->clobbers.count; c++)
-        if (memcmp(bank_survivor_mask(bank, c, narrow, 1), bank_survivor_mask(bank, c, wide, 1),
-                   bank->words * sizeof(uint64_t)) != 0)
+    for (uint32_t c = 0; c < view->function->clobbers.count; c++)
+        if (memcmp(view_survivor_mask(view, c, narrow, 1), view_survivor_mask(view, c, wide, 1),
+                   view->words * sizeof(uint64_t)) != 0)
             return true;
     return false;
 }
 
-static void add_width_pools(Spiller *spiller, Pools *pools)
+static void add_width_pools(Spiller *spiller, PressureSets *pools)
 {
-    Bank *bank = spiller->bank;
+    FileView *view = spiller->view;
     uint64_t widths[WIDTH_WORDS] = {0};
-    for (uint32_t n = 0; n < bank->work->values.count; n++)
-        bits_add(widths, spiller->liveness->values[bank->work->values.items[n]].width);
+    for (uint32_t n = 0; n < view->work->values.count; n++)
+        bits_add(widths, spiller->liveness->values[view->work->values.items[n]].width);
     uint32_t narrower = NONE;
-    FOR_EACH_LANE(width, widths, WIDTH_WORDS)
-    {
-        if (narrower != NONE && width_matters(bank, narrower, width))
-            vec_push(spiller->scratch, pools, {.least_width = width, .lanes = bank->usable});
+    FOR_EACH_LANE (width, widths, WIDTH_WORDS) {
+        if (narrower != NONE && width_matters(view, narrower, width))
+            vec_push(spiller->scratch, pools, {.least_width = width, .lanes = view->usable});
         narrower = width;
     }
 }
@@ -37,9 +36,9 @@ typedef struct {
     uint16_t count;
 } Coverage;
 
-static const uint64_t *pool_of_lanes(Spiller *spiller, Pools *pools, const uint64_t *lanes)
+static const uint64_t *pool_of_lanes(Spiller *spiller, PressureSets *pools, const uint64_t *lanes)
 {
-    size_t size = spiller->bank->words * sizeof *lanes;
+    size_t size = spiller->view->words * sizeof *lanes;
     for (uint32_t p = 0; p < pools->count; p++)
         if (pools->items[p].confined && !memcmp(pools->items[p].lanes, lanes, size))
             return pools->items[p].lanes;
@@ -48,35 +47,35 @@ static const uint64_t *pool_of_lanes(Spiller *spiller, Pools *pools, const uint6
     return pools->items[pools->count - 1].lanes;
 }
 
-static Coverage coverage_of(Spiller *spiller, Pools *pools, ClassId cls)
+static Coverage coverage_of(Spiller *spiller, PressureSets *pools, ClassId cls)
 {
-    Bank *bank = spiller->bank;
-    const RegisterClass *members = &bank->function->target->classes[cls];
+    FileView *view = spiller->view;
+    const RegisterClass *members = &view->function->target->classes[cls];
     uint64_t lanes[MASK_WORDS] = {0};
     for (uint32_t shape = 0; shape < members->shape_count; shape++)
         for (uint32_t lane = 0; lane < members->lane_count; lane++)
-            for (uint32_t w = 0; w < bank->words; w++)
-                lanes[w] |= bits_window(bank_shape_mask(bank, cls, shape), bank->words,
+            for (uint32_t w = 0; w < view->words; w++)
+                lanes[w] |= bits_window(view_shape_mask(view, cls, shape), view->words,
                                         64 * (int32_t)w - members->shapes[shape].offsets[lane]);
-    uint32_t count = mask_count(lanes, bank->words);
-    uint32_t usable = mask_count(bank->usable, bank->words);
+    uint32_t count = mask_count(lanes, view->words);
+    uint32_t usable = mask_count(view->usable, view->words);
     uint32_t free_of_charge = count;
-    for (uint32_t w = 0; w < bank->words; w++)
-        free_of_charge -= bits_count(lanes[w] & bank->unsaved[w]);
+    for (uint32_t w = 0; w < view->words; w++)
+        free_of_charge -= bits_count(lanes[w] & view->unsaved[w]);
     /* Tuples always leave a few odd lanes over, which is no reason for a pool. */
     if (count < SMALLEST_POOL || count + 2 * (members->lane_count - 1U) >= usable ||
-        bank->peak_pressure <= free_of_charge)
+        view->peak_pressure <= free_of_charge)
         return (Coverage){NULL, UINT16_MAX};
     return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
 }
 
-static Coverage *add_class_pools(Spiller *spiller, Pools *pools)
+static Coverage *add_class_pools(Spiller *spiller, PressureSets *pools)
 {
-    const Bank *bank = spiller->bank;
-    const Target *target = bank->function->target;
+    const FileView *view = spiller->view;
+    const Target *target = view->function->target;
     Coverage *of_class = arena_array(spiller->scratch, Coverage, target->class_count);
     for (ClassId cls = 0; cls < target->class_count; cls++)
-        if (bank->survey->class_is_used[cls] && target->classes[cls].file == bank->id)
+        if (view->survey->class_is_used[cls] && target->classes[cls].file == view->id)
             of_class[cls] = coverage_of(spiller, pools, cls);
     return of_class;
 }
@@ -84,15 +83,15 @@ static Coverage *add_class_pools(Spiller *spiller, Pools *pools)
 static void confine_values(Spiller *spiller, const Coverage *of_class)
 {
     const Liveness *liveness = spiller->liveness;
-    const Bank *bank = spiller->bank;
+    const FileView *view = spiller->view;
     spiller->confinement = arena_array(spiller->scratch, const uint64_t *, liveness->value_count);
-    for (uint32_t n = 0; n < bank->work->values.count; n++) {
-        ValueId v = bank->work->values.items[n];
+    for (uint32_t n = 0; n < view->work->values.count; n++) {
+        ValueId v = view->work->values.items[n];
         Coverage narrowest = {NULL, UINT16_MAX};
         for (uint32_t u = liveness->first_use[v]; u <= liveness->first_use[v + 1]; u++) {
             uint32_t index = u < liveness->first_use[v + 1] ? liveness->uses[u].operand
                                                             : liveness->values[v].operand;
-            const Operand *operand = index == NONE ? NULL : &bank->function->operands.items[index];
+            const Operand *operand = index == NONE ? NULL : &view->function->operands.items[index];
             if (operand && operand->cls != NO_CLASS &&
                 operand->lane_count == liveness->values[v].lane_count &&
                 of_class[operand->cls].count < narrowest.count)
@@ -104,30 +103,30 @@ static void confine_values(Spiller *spiller, const Coverage *of_class)
 
 /* A lane or two that a class leaves out are not counted at all: values would have to take turns in
  * them exactly, and every miss costs several moves. */
-static Pool take_pool_of_all(const Bank *bank, Pools *pools)
+static PressureSet take_pool_of_all(const FileView *view, PressureSets *pools)
 {
-    Pool all = {.lanes = bank->usable};
+    PressureSet all = {.lanes = view->usable};
     uint32_t kept = 0;
     for (uint32_t p = 0; p < pools->count; p++) {
         const uint64_t *lanes = pools->items[p].lanes;
         if (!pools->items[p].confined ||
-            mask_count(lanes, bank->words) + 2 < mask_count(bank->usable, bank->words))
+            mask_count(lanes, view->words) + 2 < mask_count(view->usable, view->words))
             pools->items[kept++] = pools->items[p];
-        else if (mask_within(lanes, all.lanes, bank->words))
+        else if (mask_within(lanes, all.lanes, view->words))
             all.lanes = lanes;
     }
     pools->count = kept;
     return all;
 }
 
-Pools spiller_pools(Spiller *spiller)
+PressureSets spiller_pools(Spiller *spiller)
 {
-    Pools pools = {0};
-    if (spiller->bank->survey->clobbers.count)
+    PressureSets pools = {0};
+    if (spiller->view->survey->clobbers.count)
         add_width_pools(spiller, &pools);
     const Coverage *of_class =
-        spiller->bank->peak_pressure > SMALLEST_POOL ? add_class_pools(spiller, &pools) : NULL;
-    Pool all = take_pool_of_all(spiller->bank, &pools);
+        spiller->view->peak_pressure > SMALLEST_POOL ? add_class_pools(spiller, &pools) : NULL;
+    PressureSet all = take_pool_of_all(spiller->view, &pools);
     if (of_class && pools.count && pools.items[pools.count - 1].confined)
         confine_values(spiller, of_class);
     vec_push(spiller->scratch, &pools, all);

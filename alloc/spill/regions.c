@@ -11,19 +11,19 @@ enum {
     MOST_ARCS = 24
 };
 
-double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch)
+double range_marginal_price(const Spiller *spiller, const SpillRange *range)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
-    double price = stretch->reload;
-    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
-        if (&stretches[arcs[a].to] != stretch)
-            price += stretches[arcs[a].to].out
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
+    double price = range->reload;
+    for (uint32_t a = range->first_out; a != NONE; a = arcs[a].next_out)
+        if (&ranges[arcs[a].to] != range)
+            price += ranges[arcs[a].to].out
                          ? -arcs[a].store
-                         : spiller->values[stretch->value].reload * arcs[a].frequency;
-    for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in) {
-        const Stretch *before = &stretches[arcs[a].from];
-        if (before != stretch)
+                         : spiller->values[range->value].reload * arcs[a].frequency;
+    for (uint32_t a = range->first_in; a != NONE; a = arcs[a].next_in) {
+        const SpillRange *before = &ranges[arcs[a].from];
+        if (before != range)
             price += before->out ? -spiller->values[before->value].reload * arcs[a].frequency
                                  : arcs[a].store;
     }
@@ -32,38 +32,38 @@ double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch)
 
 void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
 {
-    Stretch *stretch = &spiller->stretches.items[index];
-    if (stretch->out == out)
+    SpillRange *range = &spiller->ranges.items[index];
+    if (range->out == out)
         return;
-    int32_t lanes = out ? stretch->lanes : -stretch->lanes;
-    stretch->out = out;
-    spiller->values[stretch->value].out_count += out ? 1 : UINT32_MAX;
-    spiller_add_relief(spiller, stretch, lanes);
+    int32_t lanes = out ? range->lanes : -range->lanes;
+    range->out = out;
+    spiller->values[range->value].out_count += out ? 1 : UINT32_MAX;
+    spiller_add_relief(spiller, range, lanes);
     if (out) {
         vec_push(spiller->scratch, &spiller->changes, index);
-        spiller->reloads_added += stretch_marginal_price(spiller, stretch);
+        spiller->reloads_added += range_marginal_price(spiller, range);
     }
-    if (stretch->region != NONE)
-        region_forget_prices(&spiller->regions.items[stretch->region]);
+    if (range->region != NONE)
+        region_forget_prices(&spiller->regions.items[range->region]);
 }
 
-static bool is_free_to_go(const Spiller *spiller, const Stretch *stretch)
+static bool is_free_to_go(const Spiller *spiller, const SpillRange *range)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     double saved = 0;
-    double added = stretch->reload;
-    for (uint32_t a = stretch->first_in, count = 0; a != NONE; a = arcs[a].next_in) {
+    double added = range->reload;
+    for (uint32_t a = range->first_in, count = 0; a != NONE; a = arcs[a].next_in) {
         if (++count > MOST_ARCS)
             return false;
-        if (stretches[arcs[a].from].out)
+        if (ranges[arcs[a].from].out)
             saved += arcs[a].reload;
         else
             added += arcs[a].store;
     }
-    for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out) {
-        const Stretch *next = &stretches[arcs[a].to];
-        if (!next->out && next != stretch)
+    for (uint32_t a = range->first_out; a != NONE; a = arcs[a].next_out) {
+        const SpillRange *next = &ranges[arcs[a].to];
+        if (!next->out && next != range)
             added += arcs[a].reload;
     }
     return added <= saved * SLACK;
@@ -71,14 +71,14 @@ static bool is_free_to_go(const Spiller *spiller, const Stretch *stretch)
 
 void spiller_take_out(Spiller *spiller, uint32_t index)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     spiller_set_out(spiller, index, true);
     vec_push(spiller->scratch, &spiller->pending, index);
     while (spiller->pending.count) {
-        const Stretch *stretch = &stretches[spiller->pending.items[--spiller->pending.count]];
-        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out) {
-            const Stretch *next = &stretches[arcs[a].to];
+        const SpillRange *range = &ranges[spiller->pending.items[--spiller->pending.count]];
+        for (uint32_t a = range->first_out; a != NONE; a = arcs[a].next_out) {
+            const SpillRange *next = &ranges[arcs[a].to];
             if (next->out || next->stuck ||
                 !(isinf(arcs[a].reload) || is_free_to_go(spiller, next)))
                 continue;
@@ -90,63 +90,62 @@ void spiller_take_out(Spiller *spiller, uint32_t index)
 
 double region_reloads(const Spiller *spiller, const Region *region)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     double price = 0;
     for (uint32_t position = 0; position < region->count; position++) {
-        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
-        if (!stretch->out)
+        const SpillRange *range = &ranges[region_member(spiller, region, position)];
+        if (!range->out)
             continue;
-        price += stretch->reload;
-        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
-            price += stretches[arcs[a].to].out ? 0 : arcs[a].reload;
-        for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
-            price += stretches[arcs[a].from].out ? 0 : arcs[a].store;
+        price += range->reload;
+        for (uint32_t a = range->first_out; a != NONE; a = arcs[a].next_out)
+            price += ranges[arcs[a].to].out ? 0 : arcs[a].reload;
+        for (uint32_t a = range->first_in; a != NONE; a = arcs[a].next_in)
+            price += ranges[arcs[a].from].out ? 0 : arcs[a].store;
     }
     return price;
 }
 
 void region_finish_cut(Spiller *spiller, const Region *region)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     MinCut *cut = &spiller->cut;
     for (uint32_t position = 0; position < region->count; position++) {
-        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
-        double price = stretch->stuck && !stretch->out ? INFINITY : stretch->reload;
+        const SpillRange *range = &ranges[region_member(spiller, region, position)];
+        double price = range->stuck && !range->out ? INFINITY : range->reload;
         /* A result that goes out only to spare a merge its store has to be stored itself. */
-        if (stretch->after_operand && stretch->first_out != NONE &&
-            arcs[stretch->first_out].store > 0 && !spiller->values[stretch->value].out_count &&
-            cut->nodes.items[position].excess <= 0)
-            price += spiller->values[stretch->value].store_at_definition;
+        if (range->after_operand && range->first_out != NONE && arcs[range->first_out].store > 0 &&
+            !spiller->values[range->value].out_count && cut->nodes.items[position].excess <= 0)
+            price += spiller->values[range->value].store_at_definition;
         if (price > 0)
             min_cut_pull_to_sink(cut, position, price);
-        for (uint32_t a = stretch->first_out; a != NONE; a = arcs[a].next_out)
+        for (uint32_t a = range->first_out; a != NONE; a = arcs[a].next_out)
             min_cut_connect(cut, position, arcs[a].to_position, arcs[a].reload, arcs[a].store);
     }
 }
 
 double region_new_stores(Spiller *spiller, const Region *region)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     double price = 0;
     for (uint32_t position = 0; position < region->count; position++) {
-        const Stretch *stretch = &stretches[region_member(spiller, region, position)];
-        SpillValue *value = &spiller->values[stretch->value];
+        const SpillRange *range = &ranges[region_member(spiller, region, position)];
+        SpillValue *value = &spiller->values[range->value];
         if (value->out_count || !min_cut_on_source_side(&spiller->cut, position))
             continue;
         double frequency =
-            stretch->after_operand ? step_frequency(spiller->liveness, stretch->from / 2) : 0;
-        for (uint32_t a = stretch->first_in; a != NONE; a = arcs[a].next_in)
+            range->after_operand ? step_frequency(spiller->liveness, range->from / 2) : 0;
+        for (uint32_t a = range->first_in; a != NONE; a = arcs[a].next_in)
             if (!arcs[a].store &&
-                !min_cut_on_source_side(&spiller->cut, stretches[arcs[a].from].position))
+                !min_cut_on_source_side(&spiller->cut, ranges[arcs[a].from].position))
                 frequency += arcs[a].frequency;
         float before = (float)lesser(value->leaving, value->store_at_definition);
         value->leaving += (float)(frequency * value->store);
         price += (float)lesser(value->leaving, value->store_at_definition) - before;
     }
     for (uint32_t position = 0; position < region->count; position++)
-        spiller->values[stretches[region_member(spiller, region, position)].value].leaving = 0;
+        spiller->values[ranges[region_member(spiller, region, position)].value].leaving = 0;
     return price;
 }

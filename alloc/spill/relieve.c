@@ -1,6 +1,6 @@
 /* Blocks are swept hottest first. At a bottleneck that is over its capacity, the victim is the
- * stretch that relieves the most for its price, where relief is the frequency of the tight
- * bottlenecks that it spans. In straight code that is the furthest next use. A stretch may also go
+ * range that relieves the most for its price, where relief is the frequency of the tight
+ * bottlenecks that it spans. In straight code that is the furthest next use. A range may also go
  * out together with a whole loop that ignores its value, or with its whole region. */
 #include "alloc/spill/spiller.h"
 #include "support/sort.h"
@@ -8,7 +8,7 @@
 #include <math.h>
 
 typedef enum {
-    EXTENT_STRETCH,
+    EXTENT_RANGE,
     EXTENT_LOOP,
     EXTENT_REGION,
 } Extent;
@@ -54,20 +54,18 @@ static void find_tight_bottlenecks(Spiller *spiller)
 }
 
 /* The difference of two sums loses what is cold beside what is hot, so it serves only passages. */
-static inline double relief_of(const Spiller *spiller, const Stretch *stretch, uint32_t at)
+static inline double relief_of(const Spiller *spiller, const SpillRange *range, uint32_t at)
 {
     const struct Tight *first =
-        &spiller->tight_before[stretch->is_passage ? stretch->first_bottleneck : at];
-    const struct Tight *end = &spiller->tight_before[stretch->end_bottleneck];
+        &spiller->tight_before[range->is_passage ? range->first_bottleneck : at];
+    const struct Tight *end = &spiller->tight_before[range->end_bottleneck];
     double as_here = (end->count - first->count) * spiller->bottlenecks.items[at].frequency;
-    return stretch->is_passage ? greater(end->frequency - first->frequency, 1e-9 * as_here)
-                               : as_here;
+    return range->is_passage ? greater(end->frequency - first->frequency, 1e-9 * as_here) : as_here;
 }
 
-static double relief_if_out(const Spiller *spiller, const Stretch *stretch)
+static double relief_if_out(const Spiller *spiller, const SpillRange *range)
 {
-    return stretch->out || stretch->stuck ? 0
-                                          : relief_of(spiller, stretch, stretch->first_bottleneck);
+    return range->out || range->stuck ? 0 : relief_of(spiller, range, range->first_bottleneck);
 }
 
 static double relief_of_region(const Spiller *spiller, Region *region)
@@ -79,7 +77,7 @@ static double relief_of_region(const Spiller *spiller, Region *region)
     uint32_t hash = 0;
     for (uint32_t position = 0; position < region->count; position++) {
         double relief = relief_if_out(
-            spiller, &spiller->stretches.items[region_member(spiller, region, position)]);
+            spiller, &spiller->ranges.items[region_member(spiller, region, position)]);
         benefit += relief;
         hash = (hash + (relief > 0)) * HASH_FACTOR;
     }
@@ -89,13 +87,14 @@ static double relief_of_region(const Spiller *spiller, Region *region)
 
 /* In a loop that uses the value, other victims may be far cheaper, so relief there has a limited
  * worth. Under a budget there is no such risk. */
-static double pull_for(const Spiller *spiller, const Stretch *stretch, double relief, double budget)
+static double pull_for(const Spiller *spiller, const SpillRange *range, double relief,
+                       double budget)
 {
     bool in_busy_loop =
-        stretch->idle_loop == NONE &&
-        spiller->liveness->flow.loop_of[block_of_point(spiller->liveness, stretch->from)] != NONE;
+        range->idle_loop == NONE &&
+        spiller->liveness->flow.loop_of[block_of_point(spiller->liveness, range->from)] != NONE;
     return in_busy_loop && isinf(budget)
-               ? BUSY_RELIEF_WORTH * spiller->values[stretch->value].reload * relief
+               ? BUSY_RELIEF_WORTH * spiller->values[range->value].reload * relief
                : INFINITY;
 }
 
@@ -103,7 +102,7 @@ static double pull_for(const Spiller *spiller, const Stretch *stretch, double re
 static void appraise_region(Spiller *spiller, Region *region, double budget)
 {
     region->round = spiller->round;
-    /* Under a budget the cut depends only on which stretches are tight, which seldom changes. */
+    /* Under a budget the cut depends only on which ranges are tight, which seldom changes. */
     if (!isinf(budget) && region->tight_when_priced == region->tight_now)
         return;
     region->tight_when_priced = 0;
@@ -111,14 +110,13 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
     min_cut_reset(&spiller->cut, region->count);
     bool any_out = false;
     for (uint32_t position = 0; position < region->count; position++) {
-        const Stretch *stretch =
-            &spiller->stretches.items[region_member(spiller, region, position)];
-        double relief = relief_if_out(spiller, stretch);
-        any_out |= stretch->out;
-        if (relief > 0 || stretch->out)
+        const SpillRange *range = &spiller->ranges.items[region_member(spiller, region, position)];
+        double relief = relief_if_out(spiller, range);
+        any_out |= range->out;
+        if (relief > 0 || range->out)
             min_cut_pull_to_source(&spiller->cut, position,
-                                   stretch->out ? INFINITY
-                                                : pull_for(spiller, stretch, relief, budget));
+                                   range->out ? INFINITY
+                                              : pull_for(spiller, range, relief, budget));
     }
     region_finish_cut(spiller, region);
     double now = any_out ? region_reloads(spiller, region) : 0;
@@ -128,13 +126,13 @@ static void appraise_region(Spiller *spiller, Region *region, double budget)
     if (!(reloads < budget))
         return;
     for (uint32_t position = 0; position < region->count; position++) {
-        Stretch *stretch = &spiller->stretches.items[region_member(spiller, region, position)];
-        double relief = relief_if_out(spiller, stretch);
-        stretch->goes_with_region = min_cut_on_source_side(&spiller->cut, position);
-        if (stretch->goes_with_region)
+        SpillRange *range = &spiller->ranges.items[region_member(spiller, region, position)];
+        double relief = relief_if_out(spiller, range);
+        range->goes_with_region = min_cut_on_source_side(&spiller->cut, position);
+        if (range->goes_with_region)
             region->benefit += relief;
         else if (relief > 0)
-            reloads -= pull_for(spiller, stretch, relief, budget);
+            reloads -= pull_for(spiller, range, relief, budget);
     }
     region->least_price = reloads;
     region->price = greater(reloads, 0) + region_new_stores(spiller, region);
@@ -148,37 +146,47 @@ static inline void consider(Offer *best, double relief, double price, double bud
         *best = (Offer){worth, price, extent};
 }
 
+/* A value that a loop ignores leaves for all of it, or it would be reloaded each time round. */
+static Offer offer_by_distance(const Spiller *spiller, const SpillRange *range, uint32_t at)
+{
+    double distance = range->to - spiller->bottlenecks.items[at].point;
+    return (Offer){1 + distance + spiller->next_use[range - spiller->ranges.items], 0,
+                   range->idle_loop == NONE ? EXTENT_RANGE : EXTENT_LOOP};
+}
+
 /* No time is spent on an offer that cannot be worth more than `rival`. */
-static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_t at,
+static inline Offer best_offer(Spiller *spiller, const SpillRange *range, uint32_t at,
                                int32_t excess, double budget, double rival)
 {
-    const SpillValue *value = &spiller->values[stretch->value];
-    double frequency = stretch->is_passage
-                           ? bounded(step_frequency(spiller->liveness, stretch->from / 2))
+    if (spiller->goes_by_distance)
+        return offer_by_distance(spiller, range, at);
+    const SpillValue *value = &spiller->values[range->value];
+    double frequency = range->is_passage
+                           ? bounded(step_frequency(spiller->liveness, range->from / 2))
                            : spiller->bottlenecks.items[at].frequency;
     double store =
         value->out_count ? 0 : lesser(value->store_at_definition, value->store * frequency);
-    double lanes = stretch->lanes < excess ? stretch->lanes : excess;
-    double relief = lanes * relief_of(spiller, stretch, at);
-    Offer best = {0, INFINITY, EXTENT_STRETCH};
-    if (stretch->first_in == NONE && stretch->first_out == NONE) {
-        consider(&best, relief, stretch->reload + store, budget, EXTENT_STRETCH);
+    double lanes = range->lanes < excess ? range->lanes : excess;
+    double relief = lanes * relief_of(spiller, range, at);
+    Offer best = {0, INFINITY, EXTENT_RANGE};
+    if (range->first_in == NONE && range->first_out == NONE) {
+        consider(&best, relief, range->reload + store, budget, EXTENT_RANGE);
         return best;
     }
     consider(&best, relief,
-             greater(stretch_marginal_price(spiller, stretch), 1e-3 * value->reload * frequency) +
+             greater(range_marginal_price(spiller, range), 1e-3 * value->reload * frequency) +
                  store,
-             budget, EXTENT_STRETCH);
-    if (stretch->idle_loop != NONE) {
-        double entries = spiller->liveness->flow.loops.items[stretch->idle_loop].entry_frequency;
-        consider(&best, lanes * spiller->tight_in_loop[stretch->idle_loop],
+             budget, EXTENT_RANGE);
+    if (range->idle_loop != NONE) {
+        double entries = spiller->liveness->flow.loops.items[range->idle_loop].entry_frequency;
+        consider(&best, lanes * spiller->tight_in_loop[range->idle_loop],
                  value->reload * entries + lesser(store, value->store * entries), budget,
                  EXTENT_LOOP);
     }
-    if (stretch->region == NONE)
+    if (range->region == NONE)
         return best;
-    Region *region = &spiller->regions.items[stretch->region];
-    double least = greater(region->least_price, stretch->reload);
+    Region *region = &spiller->regions.items[range->region];
+    double least = greater(region->least_price, range->reload);
     if (least >= budget)
         return best;
     if (region->round != spiller->round &&
@@ -186,23 +194,23 @@ static inline Offer best_offer(Spiller *spiller, const Stretch *stretch, uint32_
         return best;
     if (region->round != spiller->round)
         appraise_region(spiller, region, budget);
-    if (stretch->goes_with_region)
+    if (range->goes_with_region)
         consider(&best, lanes * region->benefit, region->price, budget, EXTENT_REGION);
     return best;
 }
 
 static void take_out_loop(Spiller *spiller, uint32_t start)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
     uint32_t first = spiller->changes.count;
     spiller_set_out(spiller, start, true);
     for (uint32_t next = first; next < spiller->changes.count; next++)
-        for (uint32_t a = stretches[spiller->changes.items[next]].first_out; a != NONE;
+        for (uint32_t a = ranges[spiller->changes.items[next]].first_out; a != NONE;
              a = arcs[a].next_out) {
-            const Stretch *after = &stretches[arcs[a].to];
-            if (after->idle_loop == stretches[start].idle_loop &&
-                after->value == stretches[start].value && !after->stuck)
+            const SpillRange *after = &ranges[arcs[a].to];
+            if (after->idle_loop == ranges[start].idle_loop &&
+                after->value == ranges[start].value && !after->stuck)
                 spiller_set_out(spiller, arcs[a].to, true);
         }
 }
@@ -210,7 +218,7 @@ static void take_out_loop(Spiller *spiller, uint32_t start)
 static void take_out_region(Spiller *spiller, const Region *region)
 {
     for (uint32_t position = 0; position < region->count; position++)
-        if (spiller->stretches.items[region_member(spiller, region, position)].goes_with_region)
+        if (spiller->ranges.items[region_member(spiller, region, position)].goes_with_region)
             spiller_set_out(spiller, region_member(spiller, region, position), true);
 }
 
@@ -221,16 +229,16 @@ static double accept(Spiller *spiller, uint32_t index, Offer offer)
     if (offer.extent == EXTENT_LOOP)
         take_out_loop(spiller, index);
     else if (offer.extent == EXTENT_REGION)
-        take_out_region(spiller, &spiller->regions.items[spiller->stretches.items[index].region]);
+        take_out_region(spiller, &spiller->regions.items[spiller->ranges.items[index].region]);
     spiller_set_out(spiller, index, true);
     for (uint32_t next = first, end = spiller->changes.count; next < end; next++)
         spiller_take_out(spiller, spiller->changes.items[next]);
     for (uint32_t next = first; next < spiller->changes.count; next++) {
-        Stretch *stretch = &spiller->stretches.items[spiller->changes.items[next]];
-        stretch->was_tight = relief_of(spiller, stretch, stretch->first_bottleneck) > 0;
+        SpillRange *range = &spiller->ranges.items[spiller->changes.items[next]];
+        range->was_tight = relief_of(spiller, range, range->first_bottleneck) > 0;
     }
-    if (offer.extent != EXTENT_REGION && spiller->stretches.items[index].region != NONE)
-        spiller->regions.items[spiller->stretches.items[index].region].patched = true;
+    if (offer.extent != EXTENT_REGION && spiller->ranges.items[index].region != NONE)
+        spiller->regions.items[spiller->ranges.items[index].region].patched = true;
     return greater(offer.price, spiller->reloads_added);
 }
 
@@ -253,7 +261,7 @@ static void evict(Sweep *sweep, uint32_t index, Offer offer)
     uint32_t first = spiller->changes.count;
     sweep->budget -= accept(spiller, index, offer);
     for (uint32_t c = first; c < spiller->changes.count; c++) {
-        const Stretch *changed = &spiller->stretches.items[spiller->changes.items[c]];
+        const SpillRange *changed = &spiller->ranges.items[spiller->changes.items[c]];
         if (changed->first_bottleneck <= sweep->at && sweep->at < changed->end_bottleneck)
             sweep->relief += changed->lanes;
     }
@@ -263,9 +271,9 @@ static void drop_finished(Spiller *spiller, uint32_t at)
 {
     uint32_t kept = 0;
     for (uint32_t a = 0; a < spiller->active.count; a++) {
-        const Stretch *stretch = &spiller->stretches.items[spiller->active.items[a]];
+        const SpillRange *range = &spiller->ranges.items[spiller->active.items[a]];
         spiller->active.items[kept] = spiller->active.items[a];
-        kept += stretch->end_bottleneck > at && !stretch->out;
+        kept += range->end_bottleneck > at && !range->out;
     }
     spiller->active.count = kept;
 }
@@ -273,12 +281,12 @@ static void drop_finished(Spiller *spiller, uint32_t at)
 static bool evict_best(Sweep *sweep)
 {
     Spiller *spiller = sweep->spiller;
-    Offer best = {0, INFINITY, EXTENT_STRETCH};
+    Offer best = {0, INFINITY, EXTENT_RANGE};
     uint32_t victim = NONE;
     int32_t excess = excess_now(sweep);
     for (uint32_t a = 0; a < spiller->active.count; a++) {
-        const Stretch *stretch = &spiller->stretches.items[spiller->active.items[a]];
-        Offer offer = best_offer(spiller, stretch, sweep->at, excess, sweep->budget, best.worth);
+        const SpillRange *range = &spiller->ranges.items[spiller->active.items[a]];
+        Offer offer = best_offer(spiller, range, sweep->at, excess, sweep->budget, best.worth);
         if (offer.worth > best.worth) {
             best = offer;
             victim = spiller->active.items[a];
@@ -297,17 +305,17 @@ static void evict_many(Sweep *sweep)
     uint64_t *ranking = spiller->ranking.items;
     for (uint32_t a = 0; a < count; a++) {
         uint32_t index = spiller->active.items[a];
-        Offer offer = best_offer(spiller, &spiller->stretches.items[index], sweep->at,
+        Offer offer = best_offer(spiller, &spiller->ranges.items[index], sweep->at,
                                  excess_now(sweep), sweep->budget, 0);
         ranking[a] = sort_entry(key_descending(offer.worth), index);
     }
     sort_entries(ranking, count, spiller->scratch);
     for (uint32_t r = 0; r < count && excess_now(sweep) > 0; r++) {
-        const Stretch *stretch = &spiller->stretches.items[(uint32_t)ranking[r]];
-        if (stretch->lanes > excess_now(sweep))
+        const SpillRange *range = &spiller->ranges.items[(uint32_t)ranking[r]];
+        if (range->lanes > excess_now(sweep))
             return;
-        Offer offer = best_offer(spiller, stretch, sweep->at, excess_now(sweep), sweep->budget, 0);
-        if (!stretch->out && offer.worth > 0)
+        Offer offer = best_offer(spiller, range, sweep->at, excess_now(sweep), sweep->budget, 0);
+        if (!range->out && offer.worth > 0)
             evict(sweep, (uint32_t)ranking[r], offer);
     }
 }
@@ -316,7 +324,7 @@ static bool relieve_bottleneck(Sweep *sweep)
 {
     Spiller *spiller = sweep->spiller;
     drop_finished(spiller, sweep->at);
-    if (excess_now(sweep) > FEW_VICTIMS * spiller->bank->file->lanes_per_native)
+    if (excess_now(sweep) > FEW_VICTIMS * spiller->view->file->lanes_per_native)
         evict_many(sweep);
     while (excess_now(sweep) > 0) {
         drop_finished(spiller, sweep->at);

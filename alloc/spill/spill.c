@@ -2,6 +2,12 @@
  * are given up one by one, for as long as spilling instead is cheaper than a save and a restore. */
 #include "alloc/spill/spiller.h"
 
+static const Parameter SPILL_CUT = {"spill-cut", "choose victims and place reloads by minimum cut",
+                                    PARAMETER_SWITCH, .initial = 1};
+static const Parameter CALLEE_SAVED = {"callee-saved",
+                                       "open only the callee-saved registers that pay",
+                                       PARAMETER_SWITCH, .initial = 1};
+
 /* A saved register also costs moves in and out, and a round of spilling costs a little less than it
  * seemed to. More than this undoes the discount for shrink-wrapping. */
 static const double ALLOWANCE = 1.15;
@@ -22,7 +28,7 @@ static uint32_t saved_lanes_in_use(const Spiller *spiller)
                            : bottleneck->saveable;
         most = used > most ? used : most;
     }
-    return bank_natives(spiller->bank, (uint32_t)most) * spiller->bank->file->lanes_per_native;
+    return view_natives(spiller->view, (uint32_t)most) * spiller->view->file->lanes_per_native;
 }
 
 static void undo_changes(Spiller *spiller, uint32_t kept)
@@ -34,18 +40,18 @@ static void undo_changes(Spiller *spiller, uint32_t kept)
 /* Nothing is given up unless that saves more than `overhead` in all. */
 static void give_up_saved_registers(Spiller *spiller, uint32_t floor, double overhead)
 {
-    const Bank *bank = spiller->bank;
+    const FileView *view = spiller->view;
     double worth =
-        bank->save_price * (bank->file->spills_are_moves ? ALLOWANCE_IN_LANES : ALLOWANCE);
+        view->save_price * (view->file->spills_are_moves ? ALLOWANCE_IN_LANES : ALLOWANCE);
     uint32_t saved_before = spiller->saved_lanes;
     spiller->changes.count = 0;
     while (spiller->saved_lanes > floor) {
         uint32_t kept = spiller->changes.count;
-        spiller->saved_lanes -= bank->file->lanes_per_native;
+        spiller->saved_lanes -= view->file->lanes_per_native;
         double price = spiller_relieve(spiller, worth);
         if (price >= worth) {
             undo_changes(spiller, kept);
-            spiller->saved_lanes += bank->file->lanes_per_native;
+            spiller->saved_lanes += view->file->lanes_per_native;
             break;
         }
         overhead -= worth - price;
@@ -57,9 +63,9 @@ static void give_up_saved_registers(Spiller *spiller, uint32_t floor, double ove
 }
 
 /* Slots that are lanes of another file take one of its registers, which has to be saved. */
-static double price_of_first_spill(const Bank *bank)
+static double price_of_first_spill(const FileView *view)
 {
-    return bank->file->spills_are_moves ? bank->weights->store + bank->weights->load : 0;
+    return view->file->spills_are_moves ? view->weights->store + view->weights->load : 0;
 }
 
 static bool fits_with_all_lanes(Spiller *spiller)
@@ -72,10 +78,9 @@ static bool fits_with_all_lanes(Spiller *spiller)
 }
 
 /* `floor` is how many callee-saved lanes earlier pools have opened. */
-static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_t floor)
+static void spill_pool(Spiller *spiller, const PressureSet *pool, bool is_last, uint32_t floor)
 {
-    uint32_t disabled = spiller->bank->disabled_steps;
-    bool choose_saved = !(disabled & STEP_CALLEE_SAVED) && !pool->least_width;
+    bool choose_saved = !spiller->takes_all_saved && !pool->least_width;
 
     spiller_find_bottlenecks(spiller, pool);
     bool fits = fits_with_all_lanes(spiller);
@@ -87,47 +92,74 @@ static void spill_pool(Spiller *spiller, const Pool *pool, bool is_last, uint32_
     const uint32_t *before = spiller_count_bottlenecks(spiller);
     if (!spiller->values) {
         IndexVec candidates = spiller_candidates(spiller, is_last ? before : NULL);
-        spiller_build_stretches(spiller, &candidates);
+        spiller_build_ranges(spiller, &candidates);
     }
-    spiller_attach_stretches(spiller, pool, before);
+    spiller_attach_ranges(spiller, pool, before);
     if (!fits) {
         spiller_relieve(spiller, INFINITY);
-        if (!(disabled & STEP_SPILL_CUT))
+        if (spiller->makes_cuts)
             spiller_refill(spiller);
     }
     spiller->saved_lanes = saved_lanes_in_use(spiller);
 
     if (choose_saved)
-        give_up_saved_registers(spiller, floor, fits ? price_of_first_spill(spiller->bank) : 0);
+        give_up_saved_registers(spiller, floor, fits ? price_of_first_spill(spiller->view) : 0);
 }
 
-Residency spill_decide(Bank *bank)
+static Residency spill(FileView *view, Spiller spiller)
 {
-    Arena *scratch = arena_borrow(bank->scratch);
-    Spiller spiller = {
-        .bank = bank,
-        .liveness = bank->liveness,
-        .scratch = scratch,
-        .takes_all_saved = bank->disabled_steps & STEP_CALLEE_SAVED,
-        .tight_in_loop = arena_array(scratch, double, bank->liveness->flow.loops.count),
-        .cut = {.arena = scratch},
-    };
-    Pools pools = spiller_pools(&spiller);
-    uint64_t *scarce = arena_zeros(bank->scratch, uint64_t, bank->words);
+    Arena *scratch = arena_borrow(view->scratch);
+    spiller.view = view;
+    spiller.liveness = view->liveness;
+    spiller.scratch = spiller.cut.arena = scratch;
+    spiller.tight_in_loop = arena_array(scratch, double, view->liveness->flow.loops.count);
+    PressureSets pools = spiller_pools(&spiller);
+    uint64_t *scarce = arena_zeros(view->scratch, uint64_t, view->words);
     uint32_t saved_lanes = 0;
-    for (const Pool *pool = pools.items; pool < pools.items + pools.count; pool++) {
+    for (const PressureSet *pool = pools.items; pool < pools.items + pools.count; pool++) {
         spill_pool(&spiller, pool, pool == pools.items + pools.count - 1, saved_lanes);
         for (uint32_t w = 0;
-             pool->lanes != bank->usable && spiller.bottlenecks.count && w < bank->words; w++)
+             pool->lanes != view->usable && spiller.bottlenecks.count && w < view->words; w++)
             scarce[w] |= pool->lanes[w];
         if (!pool->least_width && spiller.saved_lanes > saved_lanes)
             saved_lanes = spiller.saved_lanes;
     }
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
-    residency.saved_lanes = bank->disabled_steps & STEP_CALLEE_SAVED
-                                ? mask_count(bank->unsaved, bank->words)
-                                : saved_lanes;
+    residency.saved_lanes =
+        spiller.takes_all_saved ? mask_count(view->unsaved, view->words) : saved_lanes;
     residency.scarce = scarce;
-    arena_give_back(bank->scratch);
+    arena_give_back(view->scratch);
     return residency;
 }
+
+static Residency spill_by_price(FileView *view)
+{
+    return spill(
+        view, (Spiller){.makes_cuts = parameter_is_on(view->configuration, &SPILL_CUT),
+                        .takes_all_saved = !parameter_is_on(view->configuration, &CALLEE_SAVED)});
+}
+
+static Residency spill_furthest_use(FileView *view)
+{
+    return spill(view, (Spiller){.goes_by_distance = true, .takes_all_saved = true});
+}
+
+static Residency spill_nothing(FileView *view)
+{
+    return (Residency){.saved_lanes = mask_count(view->unsaved, view->words),
+                       .scarce = arena_zeros(view->scratch, uint64_t, view->words)};
+}
+
+const SpillStage MIN_CUT_SPILLER = {
+    {"min-cut", "what relieves the most for its price leaves, with reloads at a minimum cut",
+     PARAMETERS(&SPILL_CUT, &CALLEE_SAVED)},
+    spill_by_price};
+
+const SpillStage FURTHEST_USE_SPILLER = {
+    {"furthest-use",
+     "what is next used furthest ahead leaves, as Belady has it; prices play no part", NULL},
+    spill_furthest_use};
+
+const SpillStage NO_SPILLER = {
+    {"none", "nothing leaves beforehand; the assigner spills what it cannot place", NULL},
+    spill_nothing};

@@ -1,7 +1,7 @@
 /* The state shared by the steps of spilling.
  *
- * A stretch is the part of an interval between two operands, or an operand and the block's edge. It
- * is wholly in or out of its register. Arcs join stretches over control-flow edges, through merges
+ * A range is the part of an interval between two operands, or an operand and the block's edge. It
+ * is wholly in or out of its register. Arcs join ranges over control-flow edges, through merges
  * too, into regions. Going from out to in, at an arc or an operand, costs a reload.
  *
  * A bottleneck is a place where more lanes may be wanted than there are.
@@ -23,11 +23,12 @@ typedef struct {
     uint8_t lanes;
     bool is_passage;
     bool after_operand; /* the value is in a register just before it */
+    bool before_use;    /* and just after it */
     bool out;
     bool was_tight;        /* when it went out */
     bool goes_with_region; /* as last appraised */
     bool stuck;            /* cannot change: it has to be in, or an earlier pool needs it out */
-} Stretch;
+} SpillRange;
 
 typedef struct {
     uint32_t from, to;
@@ -36,14 +37,14 @@ typedef struct {
     float reload; /* paid if `from` is out and `to` is in */
     float store;  /* paid into a merge if `from` is in and `to` is out */
     float frequency;
-} Arc;
+} SpillArc;
 
 typedef struct {
     uint32_t first, count;   /* in `region_members` */
     uint32_t round;          /* in which the two below were worked out */
     double price, benefit;   /* of going out at all its tight bottlenecks */
     uint32_t measured_round; /* in which `benefit` was worked out as an upper bound */
-    /* Hashes of the set of its tight stretches: as last measured, and as last priced under a
+    /* Hashes of the set of its tight ranges: as last measured, and as last priced under a
      * budget, or 0 if the region has changed since. */
     uint32_t tight_now, tight_when_priced;
     bool patched;       /* something went out by itself, so its reloads may be badly placed */
@@ -64,19 +65,19 @@ typedef struct {
     uint32_t idle; /* the one that ends its block */
 } Bottleneck;
 
-/* Loops over the parts [first, end) of a stretch's bottlenecks that each lie in one block. */
-#define FOR_EACH_SPAN(first, end, spiller, stretch)                                                \
-    for (uint32_t first = (stretch)->first_bottleneck, end = 0;                                    \
-         (first) < (stretch)->end_bottleneck &&                                                    \
-         ((end) = (stretch)->is_passage ? (spiller)->bottlenecks.items[first].idle                 \
-                                        : (stretch)->end_bottleneck);                              \
+/* Loops over the parts [first, end) of a range's bottlenecks that each lie in one block. */
+#define FOR_EACH_SPAN(first, end, spiller, range)                                                  \
+    for (uint32_t first = (range)->first_bottleneck, end = 0;                                      \
+         (first) < (range)->end_bottleneck &&                                                      \
+         ((end) = (range)->is_passage ? (spiller)->bottlenecks.items[first].idle                   \
+                                      : (range)->end_bottleneck);                                  \
          (first) = (end) + 1)
 
 typedef struct {
     float reload, store; /* at frequency 1, for all its lanes */
     float store_at_definition;
-    uint32_t out_count; /* of its stretches */
-    uint32_t first_stretch, end_stretch;
+    uint32_t out_count; /* of its ranges */
+    uint32_t first_range, end_range;
     ValueId partner; /* the latest merge with which it is expected to share a slot */
     float leaving;   /* scratch: the price of storing it wherever it goes out */
 } SpillValue;
@@ -86,16 +87,19 @@ typedef struct {
     const uint64_t *lanes;
     uint32_t least_width; /* only values this wide, and only across clobbers */
     bool confined;        /* only values that their operands confine to `lanes` */
-} Pool;
+} PressureSet;
 
 typedef struct {
-    Bank *bank;
+    FileView *view;
     const Liveness *liveness;
     Arena *scratch;
+    bool makes_cuts;              /* else there are no regions */
+    bool goes_by_distance;        /* to the next use, and not by price */
+    uint32_t *next_use;           /* by range, if so: the points from its end to that use */
     const uint64_t **confinement; /* by value, or NULL: the fewest lanes that an operand allows */
     SpillValue *values;           /* by value */
-    VEC(Stretch) stretches;
-    VEC(Arc) arcs;
+    VEC(SpillRange) ranges;
+    VEC(SpillArc) arcs;
     VEC(Region) regions;
     uint32_t *region_members;
     /* For the pool in hand */
@@ -103,7 +107,7 @@ typedef struct {
     /* By bottleneck: lanes out there, less those out at the one before. After each block's
      * bottlenecks comes one that is never tight, so that the sum is zero between blocks. */
     int32_t *relief;
-    /* Stretches [first_starting[b], first_starting[b + 1]) of `by_start` start at bottleneck b. */
+    /* Ranges [first_starting[b], first_starting[b + 1]) of `by_start` start at bottleneck b. */
     uint32_t *by_start, *first_starting;
     IndexVec blocks; /* the first bottleneck of each block that has any, hottest first */
     uint32_t saved_lanes;
@@ -115,7 +119,7 @@ typedef struct {
     } *tight_before;
     double *tight_in_loop; /* by loop: the frequencies of those in it, summed */
     uint32_t round;
-    IndexVec changes;     /* stretches that went out, in order */
+    IndexVec changes;     /* ranges that went out, in order */
     double reloads_added; /* a running sum of marginal prices */
 
     IndexVec pending, active;
@@ -125,62 +129,61 @@ typedef struct {
 
 /* pools.c */
 
-typedef VEC(Pool) Pools;
+typedef VEC(PressureSet) PressureSets;
 
 /* The pools that may run out of lanes. */
-Pools spiller_pools(Spiller *spiller);
+PressureSets spiller_pools(Spiller *spiller);
 
-static inline bool pool_has(const Spiller *spiller, const Pool *pool, ValueId v)
+static inline bool pool_has(const Spiller *spiller, const PressureSet *pool, ValueId v)
 {
     if (!pool->confined)
         return spiller->liveness->values[v].width >= pool->least_width;
     const uint64_t *own = spiller->confinement[v];
-    return own && (own == pool->lanes || mask_within(own, pool->lanes, spiller->bank->words));
+    return own && (own == pool->lanes || mask_within(own, pool->lanes, spiller->view->words));
 }
 
 /* bottlenecks.c */
 
-void spiller_find_bottlenecks(Spiller *spiller, const Pool *pool);
+void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *pool);
 
 /* By point, and one more: how many bottlenecks lie before it. */
 const uint32_t *spiller_count_bottlenecks(const Spiller *spiller);
 
-static inline void spiller_add_relief(Spiller *spiller, const Stretch *stretch, int32_t lanes)
+static inline void spiller_add_relief(Spiller *spiller, const SpillRange *range, int32_t lanes)
 {
-    FOR_EACH_SPAN(first, end, spiller, stretch)
-    {
+    FOR_EACH_SPAN (first, end, spiller, range) {
         spiller->relief[first] += lanes;
         spiller->relief[end] -= lanes;
     }
 }
 
-/* Finds the bottlenecks that each stretch spans. */
-void spiller_attach_stretches(Spiller *spiller, const Pool *pool, const uint32_t *before);
+/* Finds the bottlenecks that each range spans. */
+void spiller_attach_ranges(Spiller *spiller, const PressureSet *pool, const uint32_t *before);
 
 /* candidates.c */
 
 /* `crowded_before` counts the bottlenecks before each point. If it is NULL they may be anywhere. */
 IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_before);
 
-/* stretches.c */
+/* ranges.c */
 
-void spiller_build_stretches(Spiller *spiller, const IndexVec *values);
+void spiller_build_ranges(Spiller *spiller, const IndexVec *values);
 Residency spiller_residency(const Spiller *spiller);
 
 /* regions.c */
 
 /* What its going out alone adds, as if frozen edges could be edited. */
-double stretch_marginal_price(const Spiller *spiller, const Stretch *stretch);
+double range_marginal_price(const Spiller *spiller, const SpillRange *range);
 
 void spiller_set_out(Spiller *spiller, uint32_t index, bool out);
 
-/* Takes a stretch out, with those after it that must follow or can at no cost. */
+/* Takes a range out, with those after it that must follow or can at no cost. */
 void spiller_take_out(Spiller *spiller, uint32_t index);
 
 /* What the region's reloads cost now. */
 double region_reloads(const Spiller *spiller, const Region *region);
 
-/* Adds prices and arcs to a cut of the region, whose source side is out. The stretches that must be
+/* Adds prices and arcs to a cut of the region, whose source side is out. The ranges that must be
  * out have their pulls already. */
 void region_finish_cut(Spiller *spiller, const Region *region);
 
@@ -195,7 +198,7 @@ static inline uint32_t region_member(const Spiller *spiller, const Region *regio
 
 /* relieve.c */
 
-/* Takes stretches out until no bottleneck is over its capacity. Under a finite budget it returns
+/* Takes ranges out until no bottleneck is over its capacity. Under a finite budget it returns
  * the price, and stops if that reaches the budget. */
 double spiller_relieve(Spiller *spiller, double budget);
 
@@ -205,6 +208,10 @@ static inline int32_t bottleneck_excess(const Spiller *spiller, const Bottleneck
         spiller->saved_lanes < bottleneck->saveable ? spiller->saved_lanes : bottleneck->saveable;
     return bottleneck->excess - (int32_t)saved;
 }
+
+/* next_use.c */
+
+void spiller_measure_next_uses(Spiller *spiller);
 
 /* refill.c */
 

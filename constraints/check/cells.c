@@ -63,14 +63,14 @@ static void number_accumulators(Cells *cells, const Check *check)
 /* Slot numbers come from the allocation, and may be sparse and huge. */
 static void number_slots(Cells *cells, const Check *check)
 {
-    Table firsts = {0};
+    HashTable firsts = {0};
     cells->first_slot = cells->count;
     cells->slot_of_edit = arena_array(check->scratch, Cell, check->allocation->edits.count);
     for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
         const Edit *edit = &check->allocation->edits.items[e];
         if (edit->kind != EDIT_SPILL && edit->kind != EDIT_RELOAD)
             continue;
-        uint64_t *first = table_at(&firsts, (Key){.a = edit->slot}, check->scratch);
+        uint64_t *first = hash_table_at(&firsts, edit->slot, 0, check->scratch);
         if (!*first) {
             *first = cells->count;
             cells->count += check_register(check, edit_register(edit))->lane_count;

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "constraints/check/check.h"
-#include "constraints/check/table.h"
+#include "support/hash_table.h"
 
 typedef uint32_t Cell;
 

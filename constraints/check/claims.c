@@ -17,8 +17,8 @@ typedef struct {
     Trace *trace;
     VEC(Claim) open;
     /* By claim and run of 64 blocks: those at which it is proven or open. */
-    Table seen;
-    Key last_key;
+    HashTable seen;
+    uint64_t last_key[2];
     uint64_t *last_blocks;
     uint32_t rewrites;
     uint32_t depth; /* formulas around the term being restated */
@@ -53,7 +53,7 @@ static TermId content_at_entry(Trace *trace, Cell cell)
 
 static TermId restate_compound(Prover *prover, const Effect *effect, TermId id);
 
-/* A term about the end of a stretch, as one about its start. Without an effect the stretch is all
+/* A term about the end of a section, as one about its start. Without an effect the section is all
  * that precedes the function. `width`, the bytes that matter, shrinks with a narrower variable. */
 static inline TermId restate(Prover *prover, const Effect *effect, TermId id, uint8_t *width)
 {
@@ -78,7 +78,7 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
     bool nests = old.kind == TERM_FORMULA && has_tail;
     if (nests && prover->depth == 0)
         prover->trims = old.size > LARGEST_FORMULA || prover->rewrites > MOST_REWRITES;
-    /* If the stretch has the same instruction, it is another run of it. */
+    /* If the section has the same instruction, it is another run of it. */
     if (old.kind == TERM_RESULT || (nests && prover->trims && prover->depth == TRIMMED_DEPTH))
         return terms_shared(terms, (Term){.kind = TERM_OTHER_RESULT, .lane = old.lane, .a = old.a});
     Term new = old;
@@ -96,10 +96,13 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
 
 static bool is_new(Prover *prover, Claim claim)
 {
-    Key key = {claim.want, claim.have, claim.block / 64, claim.slot << 8 | claim.width};
-    if (!prover->last_blocks || !keys_equal(key, prover->last_key)) {
-        prover->last_key = key;
-        prover->last_blocks = table_at(&prover->seen, key, prover->trace->check->scratch);
+    uint64_t terms = key_of_pair(claim.want, claim.have);
+    uint64_t place = key_of_pair(claim.block / 64, claim.slot << 8 | claim.width);
+    if (!prover->last_blocks || terms != prover->last_key[0] || place != prover->last_key[1]) {
+        prover->last_key[0] = terms;
+        prover->last_key[1] = place;
+        prover->last_blocks =
+            hash_table_at(&prover->seen, terms, place, prover->trace->check->scratch);
     }
     bool seen = bits_has(prover->last_blocks, claim.block % 64);
     bits_add(prover->last_blocks, claim.block % 64);
@@ -220,7 +223,7 @@ static bool prove(Prover *prover, const Reading *reading)
         /* What was assumed on the way is unproven, and other readings must not lean on it. */
         prover->open.count = 0;
         prover->last_blocks = NULL;
-        table_clear(&prover->seen);
+        hash_table_clear(&prover->seen);
     }
     return holds;
 }

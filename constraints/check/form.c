@@ -1,5 +1,5 @@
 #include "constraints/check/rules.h"
-#include "constraints/check/table.h"
+#include "support/hash_table.h"
 
 static bool is_register(const Check *check, RegId reg)
 {
@@ -84,9 +84,9 @@ static void check_remat(Check *check, const Edit *edit, Site site)
 }
 
 /* `first_users` holds, by slot, one more than the first edit that names it. */
-static void check_slot(Check *check, Table *first_users, const Edit *edit, Site site)
+static void check_slot(Check *check, HashTable *first_users, const Edit *edit, Site site)
 {
-    uint64_t *first = table_at(first_users, (Key){.a = edit->slot}, check->scratch);
+    uint64_t *first = hash_table_at(first_users, edit->slot, 0, check->scratch);
     if (!*first)
         *first = (uint64_t)site.edit + 1;
     uint32_t other = (uint32_t)(*first - 1);
@@ -97,7 +97,7 @@ static void check_slot(Check *check, Table *first_users, const Edit *edit, Site 
                      describe_edit(check, site.edit), describe_edit(check, other));
 }
 
-static void check_edit(Check *check, Table *first_users, uint32_t index)
+static void check_edit(Check *check, HashTable *first_users, uint32_t index)
 {
     const Edit *edit = &check->allocation->edits.items[index];
     Site site = {edit->place < place_count(check->function) ? edit->place : 0, index, NONE};
@@ -126,7 +126,7 @@ bool rules_check_form(Check *check)
     }
     for (uint32_t i = 0; i < function->instructions.count && !check_is_full(check); i++)
         check_instruction(check, i);
-    Table first_users = {0};
+    HashTable first_users = {0};
     for (uint32_t e = 0; e < allocation->edits.count && !check_is_full(check); e++)
         check_edit(check, &first_users, e);
     return check->violations.count == 0;

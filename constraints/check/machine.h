@@ -1,11 +1,11 @@
-/* The cells while one stretch of code runs on symbols. */
+/* The cells while one section of code runs on symbols. */
 #pragma once
 
 #include "constraints/check/trace.h"
 
 typedef struct {
     Trace *trace;
-    Content *contents; /* by cell; left over from another stretch unless written since `start` */
+    Content *contents; /* by cell; left over from another section unless written since `start` */
     uint32_t start, now;
     IndexVec written;
     VEC(Call) calls;
@@ -42,5 +42,5 @@ void machine_touch(Machine *machine, const Register *reg, Writer writer);
 
 void machine_call(Machine *machine, const Clobber *clobber, uint32_t instruction);
 
-/* Ends the stretch and starts the next. `effect` may be NULL if nothing follows the stretch. */
+/* Ends the section and starts the next. `effect` may be NULL if nothing follows the section. */
 void machine_finish(Machine *machine, Effect *effect);

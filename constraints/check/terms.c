@@ -11,8 +11,9 @@ static uint32_t size_of(const Terms *terms, TermId id)
 
 TermId terms_shared(Terms *terms, Term term)
 {
-    Key key = {term.a, term.b, term.kind, (uint32_t)term.lane << 8 | term.width};
-    uint64_t *id = table_at(&terms->shared, key, terms->arena);
+    uint64_t *id =
+        hash_table_at(&terms->shared, key_of_pair(term.a, term.b),
+                      key_of_pair(term.kind, (uint32_t)term.lane << 8 | term.width), terms->arena);
     if (*id)
         return (TermId)*id;
     term.size = 1;

@@ -1,15 +1,15 @@
-/* Symbolic values, each one lane wide. Within a stretch of code, equal numbers are equal values. */
+/* Symbolic values, each one lane wide. Within a section of code, equal numbers are equal values. */
 #pragma once
 
 #include "constraints/check/cells.h"
 
-/* A number below the count of cells is what that cell held when the stretch began. */
+/* A number below the count of cells is what that cell held when the section began. */
 typedef uint32_t TermId;
 
 typedef enum {
     TERM_CELL,
     TERM_UNDEFINED, /* in the input: anything will do for it */
-    TERM_RESULT,    /* `lane` of what operand `a` was given in this stretch */
+    TERM_RESULT,    /* `lane` of what operand `a` was given in this section */
     /* `lane` of rematerializable definition `a` on the inputs `b`, whenever it is computed. */
     TERM_FORMULA,
     TERM_INPUTS,  /* term `a`, read at `width`, and the inputs `b`; NONE ends the list */
@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     uint32_t cell_count;
     VEC(Term) items;
-    Table shared;
+    HashTable shared;
     Arena *arena;
 } Terms;
 

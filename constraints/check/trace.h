@@ -1,8 +1,8 @@
 /* Follows values forward through the input and the output at once.
  *
- * Each stretch of code, a block or an edge, is run once on symbols. That gives its effect, which is
+ * Each section of code, a block or an edge, is run once on symbols. That gives its effect, which is
  * what each cell holds at its end in terms of what cells held at its start, and for each use that
- * the stretch cannot vouch for by itself, a claim about its start:
+ * the section cannot vouch for by itself, a claim about its start:
  *
  *   $r2 = move $r1
  *   %b = COPY %a
@@ -17,7 +17,7 @@
 
 typedef struct {
     TermId term;
-    uint32_t time; /* of the write; 0 if the stretch has not written the cell */
+    uint32_t time; /* of the write; 0 if the section has not written the cell */
     /* Only `width` bytes are left: in a location, because of this edit or, if `clobbered`, this
      * instruction. */
     uint32_t culprit;

@@ -4,13 +4,13 @@
  * its lanes, but its tuples may start at any native register; those that do not exist are made up.
  */
 #include "constraints/what_if/steps.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 typedef struct {
     const Target *target;
     Arena *arena;
     VEC(Register) registers;
-    NameTable made_up; /* by name */
+    HashTable made_up; /* by name */
 } Grower;
 
 typedef VEC(RegId) Members;
@@ -46,7 +46,7 @@ static RegId find_or_make_up(Grower *grower, const RegisterClass *cls, const Sha
     const char *name = arena_printf(
         grower->arena, "%s_to_%s_%ux%u", target_lane_name(target, lanes[0]),
         target_lane_name(target, lanes[cls->lane_count - 1]), cls->lane_count, cls->width);
-    uint32_t reg = name_table_intern(&grower->made_up, name, strlen(name), grower->registers.count,
+    uint32_t reg = hash_table_intern(&grower->made_up, name, strlen(name), grower->registers.count,
                                      grower->arena);
     if (reg == grower->registers.count) {
         size_t size = cls->lane_count * sizeof *lanes;

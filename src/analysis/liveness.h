@@ -121,6 +121,16 @@ static inline uint32_t block_of_point(const Liveness *liveness, Point point)
     return liveness->steps[point / 2].block;
 }
 
+static inline const Instruction *step_instruction(const Liveness *liveness, uint32_t step)
+{
+    return &liveness->function->instructions.items[liveness->steps[step].instruction];
+}
+
+static inline double step_frequency(const Liveness *liveness, uint32_t step)
+{
+    return liveness->function->blocks.items[liveness->steps[step].block].frequency;
+}
+
 /* As passage_end. A passage starts in a block with a gap, where a value can be stored. */
 static inline uint32_t liveness_passage_end(const Liveness *liveness, FileId file, uint32_t first,
                                             uint32_t limit)

@@ -2,6 +2,7 @@
 #include "api/handles.h"
 
 #include "alloc/homes/homes.h"
+#include "alloc/realize/realize.h"
 #include "constraints/assessment.h"
 #include "ir/syntax.h"
 #include "ir/text.h"

@@ -99,11 +99,6 @@ bool facts_outlives(const Facts *facts, ValueId value, uint32_t instruction)
            liveness_interval_at(&facts->liveness, value, write_point(step)) != NONE;
 }
 
-static double step_frequency(const Facts *facts, uint32_t step)
-{
-    return facts->function->blocks.items[facts->liveness.steps[step].block].frequency;
-}
-
 static void meet_point(const Facts *facts, const Interval *interval, Point point, Hardship *worst)
 {
     const Liveness *liveness = &facts->liveness;
@@ -117,7 +112,8 @@ static void meet_point(const Facts *facts, const Interval *interval, Point point
     bool crosses = point == write_point(step) && point > interval->from;
     if (crosses && instruction != NONE &&
         facts->function->instructions.items[instruction].clobber != NO_CLOBBER &&
-        (worst->call == NONE || step_frequency(facts, step) > step_frequency(facts, worst->call)))
+        (worst->call == NONE ||
+         step_frequency(&facts->liveness, step) > step_frequency(&facts->liveness, worst->call)))
         worst->call = step;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t location, edit;
 } Start;
 
-/* Stretches are the blocks and then the edges. */
+/* Sections are the blocks and then the edges. */
 struct Trails {
     const Liveness *liveness;
     const Function *function;
@@ -24,10 +24,10 @@ struct Trails {
     uint32_t *slot_location;
     Accesses *accesses; /* by location */
     uint32_t now;
-    uint32_t *stretch_time;             /* by stretch, and one more */
-    uint32_t *edit_time, *edit_stretch; /* an edit reads at its time, and writes at the next */
+    uint32_t *section_time;             /* by section, and one more */
+    uint32_t *edit_time, *edit_section; /* an edit reads at its time, and writes at the next */
     uint32_t *first_edit;               /* by place, and one more */
-    uint32_t *stretch_visit, *edit_visit, visit;
+    uint32_t *section_visit, *edit_visit, visit;
     IndexVec queue;
     VEC(Start) starts;
 };
@@ -99,12 +99,12 @@ static void record_transfer(Trails *trails, uint32_t index, RegId reg, bool writ
     trails->now++;
 }
 
-static void record_edits(Trails *trails, Place place, uint32_t stretch)
+static void record_edits(Trails *trails, Place place, uint32_t section)
 {
     for (uint32_t e = trails->first_edit[place]; e < trails->first_edit[place + 1]; e++) {
         const Edit *edit = &trails->allocation->edits.items[e];
         trails->edit_time[e] = trails->now;
-        trails->edit_stretch[e] = stretch;
+        trails->edit_section[e] = section;
         if (edit->kind == EDIT_REMAT) {
             record_instruction(trails, edit->instruction,
                                trails->allocation->remat_registers.items + edit->first_register);
@@ -120,24 +120,24 @@ static void record_edits(Trails *trails, Place place, uint32_t stretch)
 static void record_function(Trails *trails)
 {
     const Function *function = trails->function;
-    uint32_t stretch = 0;
-    for (uint32_t b = 0; b < function->blocks.count; b++, stretch++) {
+    uint32_t section = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++, section++) {
         const Block *block = &function->blocks.items[b];
-        trails->stretch_time[stretch] = trails->now;
+        trails->section_time[section] = trails->now;
         for (uint32_t n = 0; n < block->instruction_count; n++) {
             uint32_t i = block->first_instruction + n;
-            record_edits(trails, i, stretch);
+            record_edits(trails, i, section);
             record_instruction(trails, i,
                                trails->allocation->registers +
                                    function->instructions.items[i].first_operand);
         }
-        record_edits(trails, place_at_end(function, b), stretch);
+        record_edits(trails, place_at_end(function, b), section);
     }
-    for (uint32_t e = 0; e < function->edges.count; e++, stretch++) {
-        trails->stretch_time[stretch] = trails->now;
-        record_edits(trails, place_on_edge(function, e), stretch);
+    for (uint32_t e = 0; e < function->edges.count; e++, section++) {
+        trails->section_time[section] = trails->now;
+        record_edits(trails, place_on_edge(function, e), section);
     }
-    trails->stretch_time[stretch] = trails->now;
+    trails->section_time[section] = trails->now;
 }
 
 /* Returns the number of locations. */
@@ -162,7 +162,7 @@ static uint32_t index_edits(Trails *trails)
 Trails *trails_build(const Liveness *liveness, const Allocation *allocation, Arena *arena)
 {
     const Function *function = liveness->function;
-    uint32_t stretches = function->blocks.count + function->edges.count;
+    uint32_t sections = function->blocks.count + function->edges.count;
     Trails *trails = arena_array(arena, Trails, 1);
     *trails = (Trails){
         .liveness = liveness,
@@ -170,11 +170,11 @@ Trails *trails_build(const Liveness *liveness, const Allocation *allocation, Are
         .allocation = allocation,
         .arena = arena,
         .slot_location = arena_nones(arena, uint32_t, allocation->slot_count),
-        .stretch_time = arena_array(arena, uint32_t, stretches + 1),
+        .section_time = arena_array(arena, uint32_t, sections + 1),
         .edit_time = arena_array(arena, uint32_t, allocation->edits.count),
-        .edit_stretch = arena_array(arena, uint32_t, allocation->edits.count),
+        .edit_section = arena_array(arena, uint32_t, allocation->edits.count),
         .first_edit = arena_zeros(arena, uint32_t, place_count(function) + 1),
-        .stretch_visit = arena_zeros(arena, uint32_t, stretches),
+        .section_visit = arena_zeros(arena, uint32_t, sections),
         .edit_visit = arena_zeros(arena, uint32_t, allocation->edits.count),
     };
     trails->accesses = arena_zeros(arena, Accesses, index_edits(trails));
@@ -232,25 +232,25 @@ static bool scan(Trails *trails, Goal goal, const Accesses *accesses, uint32_t f
     return false;
 }
 
-static void queue_stretch(Trails *trails, uint32_t stretch)
+static void queue_section(Trails *trails, uint32_t section)
 {
-    if (trails->stretch_visit[stretch] != trails->visit)
-        vec_push(trails->arena, &trails->queue, stretch);
-    trails->stretch_visit[stretch] = trails->visit;
+    if (trails->section_visit[section] != trails->visit)
+        vec_push(trails->arena, &trails->queue, section);
+    trails->section_visit[section] = trails->visit;
 }
 
-static void queue_neighbours(Trails *trails, uint32_t stretch, bool backward)
+static void queue_neighbours(Trails *trails, uint32_t section, bool backward)
 {
     const Function *function = trails->function;
     uint32_t blocks = function->blocks.count;
-    if (stretch >= blocks) {
-        const Edge *edge = &function->edges.items[stretch - blocks];
-        queue_stretch(trails, backward ? edge->from : edge->to);
+    if (section >= blocks) {
+        const Edge *edge = &function->edges.items[section - blocks];
+        queue_section(trails, backward ? edge->from : edge->to);
         return;
     }
-    const Block *block = &function->blocks.items[stretch];
+    const Block *block = &function->blocks.items[section];
     for (uint32_t n = 0; n < (backward ? block->predecessor_count : block->successor_count); n++)
-        queue_stretch(trails, blocks + (backward ? block_incoming(function, block, n)
+        queue_section(trails, blocks + (backward ? block_incoming(function, block, n)
                                                  : block->first_successor + n));
 }
 
@@ -265,17 +265,17 @@ static Touch search_location(Trails *trails, Goal goal, Start start, uint32_t se
     Touch found = NOTHING;
     trails->visit++;
     trails->queue.count = 0;
-    vec_push(trails->arena, &trails->queue, trails->edit_stretch[start.edit]);
+    vec_push(trails->arena, &trails->queue, trails->edit_section[start.edit]);
     for (uint32_t q = 0; q < trails->queue.count && !is_found(found); q++) {
-        uint32_t stretch = trails->queue.items[q];
-        uint32_t from = trails->stretch_time[stretch];
-        uint32_t to = trails->stretch_time[stretch + 1];
+        uint32_t section = trails->queue.items[q];
+        uint32_t from = trails->section_time[section];
+        uint32_t to = trails->section_time[section + 1];
         if (q == 0 && goal == FIND_WRITER)
             to = trails->edit_time[start.edit];
         else if (q == 0)
             from = trails->edit_time[start.edit] + 2;
         if (!scan(trails, goal, &trails->accesses[start.location], from, to, search, &found))
-            queue_neighbours(trails, stretch, goal == FIND_WRITER);
+            queue_neighbours(trails, section, goal == FIND_WRITER);
     }
     return found;
 }

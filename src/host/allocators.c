@@ -1,5 +1,6 @@
 #include "host/allocators.h"
 
+#include "alloc/registry.h"
 #include "api/handles.h"
 #include "host/external.h"
 
@@ -27,7 +28,7 @@ bool host_find_allocator(const char *name, Arena *arena, Allocator *allocator,
                         "%s runs only inside llc, and cannot be used here", name);
     if (external_allocator_named(name))
         return external_allocator_find(name, arena, allocator, diagnostic);
-    return allocator_find(name, arena, allocator, diagnostic);
+    return builtin_allocator_find(name, arena, allocator, diagnostic);
 }
 
 /* The one call of the public API that needs this layer: it can name a user's allocator. */

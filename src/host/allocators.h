@@ -3,7 +3,7 @@
 
 #include "alloc/allocator.h"
 
-/* As allocator_find, and also for "./mine.so" and "exec:COMMAND". */
+/* As builtin_allocator_find, and also for "./mine.so" and "exec:COMMAND". */
 bool host_find_allocator(const char *name, Arena *arena, Allocator *allocator,
                          Diagnostic *diagnostic);
 

@@ -1,5 +1,5 @@
 #include "ir/printer.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 #include "target/register_list.h"
 
 static bool follows(const Register *reg, const Register *next)
@@ -130,11 +130,11 @@ static bool clobbers_go_unsaid(const Printer *printer, const Target *named)
 static void print_clobbers(Printer *printer, const Target *named, Arena *scratch)
 {
     uint32_t count = printer->function->clobbers.count;
-    NameTable taken = {0};
+    HashTable taken = {0};
     printer->clobber_names = arena_array(scratch, const char *, count);
     for (uint32_t c = 0; c < count; c++) {
         const char *name = printer->function->clobbers.items[c].name;
-        while (!name || name_table_intern(&taken, name, strlen(name), c, scratch) != c)
+        while (!name || hash_table_intern(&taken, name, strlen(name), c, scratch) != c)
             name = arena_printf(scratch, "%s.%u", name ? name : "unnamed", c);
         printer->clobber_names[c] = name;
     }
@@ -148,12 +148,12 @@ static bool has_usable_names(const Function *function, Arena *scratch)
     bool any = false;
     for (uint32_t v = 0; v < function->virtuals.count; v++)
         any |= function->virtuals.items[v].name != NULL;
-    NameTable taken = {0};
+    HashTable taken = {0};
     for (uint32_t v = 0; any && v < function->virtuals.count; v++) {
         const char *name = function->virtuals.items[v].name;
         if (!name)
             name = arena_printf(scratch, "%u", v);
-        if (name_table_intern(&taken, name, strlen(name), v, scratch) != v)
+        if (hash_table_intern(&taken, name, strlen(name), v, scratch) != v)
             return false;
     }
     return any;

@@ -3,21 +3,21 @@
 
 static void learn_word(Reader *reader, Word word)
 {
-    name_table_intern(&reader->word_numbers, word.text, strlen(word.text), reader->words.count,
+    hash_table_intern(&reader->word_numbers, word.text, strlen(word.text), reader->words.count,
                       &reader->word_arena);
     vec_push(&reader->word_arena, &reader->words, word);
 }
 
 void reader_learn_words(Reader *reader)
 {
-    name_table_reserve(&reader->word_numbers, 2 * known_word_count, &reader->word_arena);
+    hash_table_reserve(&reader->word_numbers, 2 * known_word_count, &reader->word_arena);
     for (uint32_t w = 0; w < known_word_count; w++)
         learn_word(reader, known_words[w]);
 }
 
 static const Word *find_word(const Reader *reader, Token token)
 {
-    uint32_t word = name_table_find(&reader->word_numbers, token.text, token.length);
+    uint32_t word = hash_table_find(&reader->word_numbers, token.text, token.length);
     return word == NONE || token.quoted ? NULL : &reader->words.items[word];
 }
 

@@ -148,7 +148,7 @@ static uint16_t add_clobber(Reader *reader, Clobber clobber)
     Draft *draft = &reader->draft;
     uint32_t index = draft->function.clobbers.count;
     reader_limit(reader, index, MAX_FUNCTION_CLOBBERS, "clobbers");
-    name_table_intern(&draft->clobber_names, clobber.name, strlen(clobber.name), index,
+    hash_table_intern(&draft->clobber_names, clobber.name, strlen(clobber.name), index,
                       &reader->scratch);
     vec_push(&reader->scratch, &draft->function.clobbers, clobber);
     return (uint16_t)index;
@@ -185,7 +185,7 @@ void read_clobber_definition(Reader *reader)
     Lexer *lexer = &reader->lexer;
     Mark start = reader_mark(reader);
     Token name = lexer_word(lexer, "the clobber's name");
-    if (name_table_find(&reader->draft.clobber_names, name.text, name.length) != NONE)
+    if (hash_table_find(&reader->draft.clobber_names, name.text, name.length) != NONE)
         refuse_at(reader, start, "two clobbers are named '%.*s'", TOKEN_TEXT(name));
     lexer_expect(lexer, ":");
     lexer_expect(lexer, "keeps");
@@ -207,7 +207,7 @@ uint16_t read_clobber_reference(Reader *reader)
 {
     Mark start = reader_mark(reader);
     Token name = lexer_word(&reader->lexer, "a clobber's name");
-    uint32_t index = name_table_find(&reader->draft.clobber_names, name.text, name.length);
+    uint32_t index = hash_table_find(&reader->draft.clobber_names, name.text, name.length);
     if (index != NONE)
         return (uint16_t)index;
     return add_clobber(reader, *require_target_clobber(reader, start, name));

@@ -6,7 +6,7 @@
 #include "ir/symbols.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 /* A place in the function's text. 0 is its first word, and so stands for none. */
 typedef uint32_t Mark;
@@ -55,7 +55,7 @@ typedef struct {
     Function function;
     Target *extended; /* the function's own copy of the target, once it has lane lists */
     Symbols virtual_names, block_labels;
-    NameTable clobber_names;
+    HashTable clobber_names;
     VEC(VirtualText) virtuals;
     VEC(Mark) edge_marks;
     VEC(OperandText) operands;
@@ -75,7 +75,7 @@ typedef struct {
     Arena *arena; /* for the results */
     Arena scratch, word_arena;
     const Target *target;
-    NameTable word_numbers;
+    HashTable word_numbers;
     VEC(Word) words; /* the known ones, then the opcodes met so far */
     Draft draft;
 } Reader;

@@ -25,13 +25,13 @@ uint32_t symbols_find(const Symbols *symbols, Symbol symbol)
 {
     if (symbol.number < symbols->by_number.count && symbols->by_number.items[symbol.number] != NONE)
         return symbols->by_number.items[symbol.number];
-    return name_table_find(&symbols->by_name, symbol.name.text, symbol.name.length);
+    return hash_table_find(&symbols->by_name, symbol.name.text, symbol.name.length);
 }
 
 void symbols_add(Symbols *symbols, Symbol symbol, uint32_t index, uint32_t text_read, Arena *arena)
 {
     if (symbol.number > text_read + HEAD_START) {
-        name_table_intern(&symbols->by_name, symbol.name.text, symbol.name.length, index, arena);
+        hash_table_intern(&symbols->by_name, symbol.name.text, symbol.name.length, index, arena);
         return;
     }
     while (symbols->by_number.count <= symbol.number)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "ir/lexer.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 typedef struct {
     Token name;
@@ -16,7 +16,7 @@ typedef struct {
 /* All zeros is an empty table. */
 typedef struct {
     IndexVec by_number;
-    NameTable by_name;
+    HashTable by_name;
 } Symbols;
 
 /* The number is what follows the first `prefix_length` bytes, if it is written the usual way. */

@@ -1,7 +1,7 @@
 #include "ir/syntax.h"
 
 #include "ir/allocation.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 const Word known_words[] = {
     {"COPY", INSTRUCTION_RENAME, WORD_OPCODE},

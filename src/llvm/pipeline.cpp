@@ -19,7 +19,7 @@ namespace
 
 namespace cl = llvm::cl;
 
-enum class Stage {
+enum class DumpStage {
     Coalesced,
     Ssa
 };
@@ -45,9 +45,10 @@ Option<std::string> dumpAllocatedOption("ralab-dump-allocated", "file",
                                         "Write each allocated phase as .ra text");
 Option<std::string> dumpTargetOption("ralab-dump-target", "file",
                                      "Write the target, as derived from LLVM, as JSON");
-Option<Stage> stageOption("ralab-stage", "stage", "Where -ralab-dump reads the function",
-                          cl::values(clEnumValN(Stage::Coalesced, "coalesced", "at the allocator"),
-                                     clEnumValN(Stage::Ssa, "ssa", "before PHI elimination")));
+Option<DumpStage>
+    stageOption("ralab-stage", "stage", "Where -ralab-dump reads the function",
+                cl::values(clEnumValN(DumpStage::Coalesced, "coalesced", "at the allocator"),
+                           clEnumValN(DumpStage::Ssa, "ssa", "before PHI elimination")));
 Option<double> timeLimitOption("ralab-time-limit", "seconds",
                                "For each function, for allocators that search", cl::init(5.0));
 Option<std::string> weightsOption("ralab-weights", "text", "Cost weights, as in load=3,move=0.5");
@@ -225,9 +226,10 @@ llvm::RegisterTargetPassConfigCallback callback(install);
 
 Settings readSettings()
 {
-    return {allocatorOption,           reportOption,    dumpOption,     dumpAllocatedOption,
-            dumpTargetOption,          filterOption,    weightsOption,  checkOption,
-            stageOption == Stage::Ssa, timeLimitOption, registersOption};
+    return {allocatorOption,     reportOption,     dumpOption,
+            dumpAllocatedOption, dumpTargetOption, filterOption,
+            weightsOption,       checkOption,      stageOption == DumpStage::Ssa,
+            timeLimitOption,     registersOption};
 }
 
 } // namespace ralab

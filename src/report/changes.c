@@ -7,17 +7,17 @@ static const double SMALLEST_PERCENT = 1e-9;
 
 static bool has_text(const Figures *figures, const char *text)
 {
-    return name_table_find(&figures->names, text, strlen(text)) != NONE;
+    return hash_table_find(&figures->names, text, strlen(text)) != NONE;
 }
 
 static const char *intern(Figures *figures, const char *text, Arena *arena)
 {
     size_t length = strlen(text);
-    uint32_t index = name_table_find(&figures->names, text, length);
+    uint32_t index = hash_table_find(&figures->names, text, length);
     if (index != NONE)
         return figures->texts.items[index];
     text = arena_string(arena, text, length);
-    name_table_intern(&figures->names, text, length, figures->texts.count, arena);
+    hash_table_intern(&figures->names, text, length, figures->texts.count, arena);
     vec_push(arena, &figures->texts, text);
     return text;
 }

@@ -4,7 +4,7 @@
 #include "report/ratio.h"
 #include "report/result.h"
 #include "report/table.h"
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 /* What a diff needs of one result. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 /* All zeros is empty. */
 typedef struct {
     VEC(Figure) rows;
-    NameTable names; /* so that each text is kept once */
+    HashTable names; /* so that each text is kept once */
     VEC(const char *) texts;
 } Figures;
 

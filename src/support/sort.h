@@ -9,13 +9,18 @@ static inline uint64_t sort_entry(uint32_t key, uint32_t index)
     return (uint64_t)key << 32 | index;
 }
 
-/* A key that puts larger weights first. `weight` is not negative. */
-static inline uint32_t key_descending(double weight)
+/* A key that puts smaller weights first, in single precision. `weight` is not negative. */
+static inline uint32_t key_ascending(double weight)
 {
     float rounded = weight < 1e38 ? (float)weight : 1e38F;
     uint32_t bits = 0;
     memcpy(&bits, &rounded, sizeof bits);
-    return ~bits;
+    return bits;
+}
+
+static inline uint32_t key_descending(double weight)
+{
+    return ~key_ascending(weight);
 }
 
 /* Ascending by key. Entries with equal keys keep their order. */

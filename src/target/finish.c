@@ -12,7 +12,7 @@ typedef struct {
     uint32_t part_index;
     Diagnostic *diagnostic;
     /* A pattern is a list of distances from a first lane, shared by the shapes of all classes. */
-    NameTable pattern_numbers;
+    HashTable pattern_numbers;
     VEC(Shape) patterns;
     uint32_t *pattern_of; /* by register */
     uint32_t shape_count;
@@ -134,20 +134,20 @@ static uint32_t find_pattern(Finisher *finisher, const Register *reg)
         consecutive &= offsets[i] == i;
     }
     size_t size = reg->lane_count * sizeof *offsets;
-    uint32_t pattern = name_table_find(&finisher->pattern_numbers, (const char *)offsets, size);
+    uint32_t pattern = hash_table_find(&finisher->pattern_numbers, (const char *)offsets, size);
     if (pattern != NONE)
         return pattern;
     const int16_t *kept = memcpy(arena_alloc(finisher->arena, size), offsets, size);
     vec_push(finisher->arena, &finisher->patterns, {.offsets = kept, .consecutive = consecutive});
-    return name_table_intern(&finisher->pattern_numbers, (const char *)kept, size,
+    return hash_table_intern(&finisher->pattern_numbers, (const char *)kept, size,
                              finisher->patterns.count - 1, finisher->arena);
 }
 
 static bool finish_registers(Finisher *finisher)
 {
     Target *target = finisher->target;
-    NameTable *names = &finisher->index->register_names;
-    name_table_reserve(names, target->register_count, finisher->arena);
+    HashTable *names = &finisher->index->register_names;
+    hash_table_reserve(names, target->register_count, finisher->arena);
     finisher->pattern_of = arena_array(finisher->arena, uint32_t, target->register_count);
     for (uint32_t r = 0; r < target->register_count; r++) {
         Register *reg = &target->registers[r];
@@ -155,7 +155,7 @@ static bool finish_registers(Finisher *finisher)
         const char *fault = register_finish(target, reg);
         if (fault)
             return refuse(finisher, "register '%s' %s", reg->name, fault);
-        if (name_table_intern(names, reg->name, strlen(reg->name), r, finisher->arena) != r)
+        if (hash_table_intern(names, reg->name, strlen(reg->name), r, finisher->arena) != r)
             return refuse(finisher, "two registers are named '%s'", reg->name);
         finisher->pattern_of[r] = find_pattern(finisher, reg);
     }
@@ -331,14 +331,14 @@ static bool check_subregisters(Finisher *finisher, const RegisterClass *cls)
 static bool finish_classes(Finisher *finisher)
 {
     Target *target = finisher->target;
-    NameTable *names = &finisher->index->class_names;
+    HashTable *names = &finisher->index->class_names;
     MemberSet *members = arena_array(finisher->arena, MemberSet, target->class_count);
     finisher->index->members = members;
-    name_table_reserve(names, target->class_count, finisher->arena);
+    hash_table_reserve(names, target->class_count, finisher->arena);
     for (ClassId c = 0; c < target->class_count; c++) {
         RegisterClass *cls = &target->classes[c];
         visit(finisher, PART_CLASS, c);
-        if (name_table_intern(names, cls->name, strlen(cls->name), c, finisher->arena) != c)
+        if (hash_table_intern(names, cls->name, strlen(cls->name), c, finisher->arena) != c)
             return refuse(finisher, "two classes are named '%s'", cls->name);
         if (!check_members(finisher, cls) || !index_members(finisher, c, &members[c]) ||
             !derive_shapes(finisher, cls))

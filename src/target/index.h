@@ -1,7 +1,7 @@
 /* The tables behind a target's look-ups: built in finish.c, read in target.c. */
 #pragma once
 
-#include "target/name_table.h"
+#include "support/hash_table.h"
 #include "target/target.h"
 
 /* Bit r - first is set for each member r. */
@@ -11,7 +11,7 @@ typedef struct {
 } MemberSet;
 
 struct TargetIndex {
-    NameTable register_names, class_names;
+    HashTable register_names, class_names;
     const MemberSet *members; /* by class */
     /* Registers on consecutive lanes form one chain for each base and lane count, narrowest first.
      * It starts at narrowest[base * size_count + size_rank[lane count]]; rank 0 is always empty. */

@@ -108,11 +108,11 @@ static Clobber read_clobber(TargetReader *reader, json_t *entry)
 static void read_clobbers(TargetReader *reader, json_t *entries)
 {
     Clobber *clobbers = arena_array(reader->arena, Clobber, json_array_size(entries));
-    NameTable names = {0};
+    HashTable names = {0};
     for (uint32_t c = 0; c < json_array_size(entries); c++) {
         clobbers[c] = read_clobber(reader, json_array_get(entries, c));
         const char *name = clobbers[c].name;
-        if (name_table_intern(&names, name, strlen(name), c, reader->arena) != c)
+        if (hash_table_intern(&names, name, strlen(name), c, reader->arena) != c)
             refuse(reader, json_array_get(entries, c), "two clobbers are named '%s'", name);
     }
     reader->target->clobbers = clobbers;

@@ -5,7 +5,7 @@ static ClassId read_class_reference(TargetReader *reader, json_t *rule)
 {
     const json_t *name = description_required(&reader->json, rule, "class", JSON_STRING);
     uint32_t cls =
-        name_table_find(&reader->class_names, json_string_value(name), json_string_length(name));
+        hash_table_find(&reader->class_names, json_string_value(name), json_string_length(name));
     if (cls == NONE)
         refuse(reader, name, "no class is named '%.80s'; add it to \"classes\"",
                json_string_value(name));
@@ -17,10 +17,10 @@ static const char *subregister_name(TargetReader *reader, const Family *family, 
 {
     NameBuffer name;
     size_t length = family_name(reader, family, nth, &name);
-    uint32_t number = name_table_find(&reader->part_numbers, name.text, length);
+    uint32_t number = hash_table_find(&reader->part_numbers, name.text, length);
     if (number == NONE) {
         const char *kept = arena_string(reader->arena, name.text, length);
-        number = name_table_intern(&reader->part_numbers, kept, length, reader->parts.count,
+        number = hash_table_intern(&reader->part_numbers, kept, length, reader->parts.count,
                                    reader->arena);
         vec_push(reader->arena, &reader->parts, {.name = kept, .cls = NO_CLASS});
     }
@@ -69,7 +69,7 @@ void target_read_classes(TargetReader *reader, json_t *entries)
         RegisterClass *cls = &target->classes[c];
         description_expect_keys(&reader->json, entry, "a class", "name, members, subregisters");
         cls->name = target_read_plain_name(reader, entry);
-        name_table_intern(&reader->class_names, cls->name, strlen(cls->name), c, reader->arena);
+        hash_table_intern(&reader->class_names, cls->name, strlen(cls->name), c, reader->arena);
         target_read_register_list(reader, entry, "members");
         RegId *members = arena_array(reader->arena, RegId, reader->listed.count);
         for (uint32_t m = 0; m < reader->listed.count; m++)

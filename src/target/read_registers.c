@@ -77,7 +77,7 @@ static uint8_t read_first_lanes(TargetReader *reader, json_t *rule, const Family
 static void add_register(TargetReader *reader, json_t *rule, Register reg)
 {
     Target *target = reader->target;
-    name_table_intern(&reader->register_names, reg.name, strlen(reg.name), target->register_count,
+    hash_table_intern(&reader->register_names, reg.name, strlen(reg.name), target->register_count,
                       reader->arena);
     reader->rule_of[target->register_count] = rule;
     target->registers[target->register_count++] = reg;
@@ -122,7 +122,7 @@ void target_read_register_rules(TargetReader *reader, json_t *rules)
     }
     reader->target->registers = arena_array(reader->arena, Register, count);
     reader->rule_of = arena_array(reader->arena, json_t *, count);
-    name_table_reserve(&reader->register_names, count, reader->arena);
+    hash_table_reserve(&reader->register_names, count, reader->arena);
     for (size_t r = 0; r < json_array_size(rules); r++)
         read_register_rule(reader, json_array_get(rules, r));
 }
@@ -130,7 +130,7 @@ void target_read_register_rules(TargetReader *reader, json_t *rules)
 static RegId take_register(TargetReader *reader, const json_t *item, const char **text)
 {
     size_t length = strcspn(*text, "./");
-    uint32_t reg = name_table_find(&reader->register_names, *text, length);
+    uint32_t reg = hash_table_find(&reader->register_names, *text, length);
     if (reg == NONE)
         refuse(reader, item, "no rule in \"registers\" gives the name '%.*s'", (int)length, *text);
     *text += length;

@@ -1,9 +1,9 @@
 /* The state of the reader of target descriptions. */
 #pragma once
 
+#include "support/hash_table.h"
 #include "target/description.h"
 #include "target/name_pattern.h"
-#include "target/name_table.h"
 #include "target/target.h"
 
 enum {
@@ -21,9 +21,9 @@ typedef struct {
     Description json;
     Arena *arena;
     Target *target;
-    NameTable register_names, class_names;
+    HashTable register_names, class_names;
     /* Classes share the names of subregisters. Each is kept once, with the last class to use it. */
-    NameTable part_numbers;
+    HashTable part_numbers;
     VEC(Subregister) parts;
     json_t **rule_of;  /* by register */
     VEC(RegId) listed; /* the list that was read last */

@@ -10,12 +10,12 @@ FileId target_find_file(const Target *target, const char *name, size_t length)
 
 RegId target_find_register(const Target *target, const char *name, size_t length)
 {
-    return (RegId)name_table_find(&target->index->register_names, name, length);
+    return (RegId)hash_table_find(&target->index->register_names, name, length);
 }
 
 ClassId target_find_class(const Target *target, const char *name, size_t length)
 {
-    return (ClassId)name_table_find(&target->index->class_names, name, length);
+    return (ClassId)hash_table_find(&target->index->class_names, name, length);
 }
 
 RegId target_register_at(const Target *target, LaneId base, uint32_t lane_count, uint32_t width)

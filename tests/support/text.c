@@ -1,5 +1,6 @@
 #include "support/text.h"
 
+#include "alloc/registry.h"
 #include "support/contents.h"
 
 /* Long enough that a loaded machine does not cut a small search short. */
@@ -53,7 +54,7 @@ Trial attempt_function(const char *allocator, const Function *function)
 {
     Allocator found;
     Diagnostic diagnostic = {0};
-    bool known = allocator_find(allocator, test_arena(), &found, &diagnostic);
+    bool known = builtin_allocator_find(allocator, test_arena(), &found, &diagnostic);
     cr_assert(known, "%s", diagnostic.text);
     AllocatorOptions options = {.weights = weights_default(), .time_limit = TIME_LIMIT};
     Trial trial = {

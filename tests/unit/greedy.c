@@ -260,20 +260,14 @@ Test(switches, each_changes_the_allocation_and_leaves_it_legal)
     Module sample = mixed_sample();
     double usual = cost_of_sample("greedy", sample);
     const char *all_off = "greedy";
-    for (uint32_t s = 0; allocator_step(s); s++) {
-        const char *step = allocator_step(s)->name;
+    const char *const steps[] = {"coalesce",     "keep-copies", "remat", "spill-cut",
+                                 "callee-saved", "shrink-wrap", "evict", "recolour",
+                                 "sink",         "passages",    "park"};
+    for (uint32_t s = 0; s < sizeof steps / sizeof *steps; s++) {
+        const char *step = steps[s];
         const char *one_off = arena_printf(test_arena(), "greedy:no-%s", step);
         cr_expect(cost_of_sample(one_off, sample) != usual, "%s changes nothing", one_off);
         all_off = arena_printf(test_arena(), "%s:no-%s", all_off, step);
     }
     cr_assert(gt(dbl, cost_of_sample(all_off, sample), usual));
-}
-
-Test(switches, an_unknown_one_is_refused_with_those_that_exist)
-{
-    Allocator allocator;
-    Diagnostic diagnostic = {0};
-    cr_assert(not(allocator_find("greedy:no-remat:fast", test_arena(), &allocator, &diagnostic)));
-    cr_assert(strstr(diagnostic.text, "'fast'") && strstr(diagnostic.text, "no-recolour"), "%s",
-              diagnostic.text);
 }

@@ -1,3 +1,4 @@
+#include "alloc/registry.h"
 #include "gen/generate.h"
 #include "support/text.h"
 
@@ -187,7 +188,7 @@ static Outcome run_within(const Function *function, double seconds)
 {
     Allocator ilp;
     Diagnostic diagnostic;
-    cr_assert(allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
+    cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
     Outcome outcome = allocator_run(&ilp, function, &(AllocatorOptions){weights_default(), seconds},
                                     test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));

@@ -2,6 +2,7 @@
  * allocation, so that a bound which is too high cannot pass as a proof. The variable RALAB_BOUNDS
  * sets how many functions are tried. */
 #include "alloc/ilp/subproblem.h"
+#include "alloc/registry.h"
 #include "gen/generate.h"
 #include "support/clock.h"
 #include "support/text.h"
@@ -73,7 +74,7 @@ static double best_cost(const Function *function)
     Allocator ilp;
     Diagnostic diagnostic;
     AllocatorOptions options = {weights_default(), SECONDS};
-    cr_assert(allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
+    cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
     Outcome outcome = allocator_run(&ilp, function, &options, test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));
     return cost_of_allocation(function, &outcome.allocation, &options.weights).cost;

@@ -1,5 +1,6 @@
 /* The ILP against exhaustive search, on random tiny functions and targets. The variable
  * RALAB_EXHAUSTIVE sets how many functions each test tries. */
+#include "alloc/registry.h"
 #include "gen/generate.h"
 #include "ir/text.h"
 #include "support/exhaustive.h"
@@ -26,7 +27,7 @@ static void compare_one(const Function *function, const Weights *weights, bool e
         return;
     Allocator ilp;
     Diagnostic diagnostic;
-    cr_assert(allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
+    cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
     Outcome outcome = allocator_run(&ilp, function, &(AllocatorOptions){*weights, 0.1},
                                     test_arena(), test_scratch());
     cr_assert(outcome.status == OUTCOME_ALLOCATED, "%s has no allocation", function->name);

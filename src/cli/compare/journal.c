@@ -1,6 +1,6 @@
 #include "cli/compare/journal.h"
 
-#include "target/name_table.h"
+#include "support/hash_table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,12 +44,12 @@ static void recover(Journal *journal, const char *heading, Sources sources, Aren
     if (!read_whole_line(journal) || strcmp(journal->line, heading) != 0)
         return;
     journal->length = strlen(heading);
-    NameTable by_key = {0};
+    HashTable by_key = {0};
     for (uint32_t s = 0; s < sources.count; s++)
-        name_table_intern(&by_key, arena_printf(arena, "%016" PRIx64, sources.items[s].key),
+        hash_table_intern(&by_key, arena_printf(arena, "%016" PRIx64, sources.items[s].key),
                           KEY_DIGITS, s, arena);
     for (ssize_t length; (length = read_whole_line(journal)); journal->length += (uint64_t)length) {
-        uint32_t s = name_table_find(&by_key, journal->line, KEY_DIGITS);
+        uint32_t s = hash_table_find(&by_key, journal->line, KEY_DIGITS);
         const char *record = journal->line + KEY_DIGITS + 1;
         if (s != NONE && strncmp(record, DONE, strlen(DONE)) == 0)
             sources.items[s].finished = true;

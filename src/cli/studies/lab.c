@@ -61,9 +61,10 @@ typedef enum {
     STAGE_SSA,
     STAGE_COALESCED,
     STAGE_ALLOCATED
-} Stage;
+} ImportStage;
 
-static Module import(Lab *lab, const char *key, LlcRun run, Stage stage, const char *allocator)
+static Module import(Lab *lab, const char *key, LlcRun run, ImportStage stage,
+                     const char *allocator)
 {
     if (!lab->has_llc)
         return lab_read(lab, arena_printf(lab->arena, "stored/%s.ra", key));

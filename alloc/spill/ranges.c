@@ -9,11 +9,11 @@ static const float PER_NEW_BLOCK = 1.1F;
 typedef struct {
     Spiller *spiller;
     const Liveness *liveness;
-    const Bank *bank;
-    uint32_t *head_of, *tail_of; /* by interval: its stretches at the block's start and end */
+    const FileView *view;
+    uint32_t *head_of, *tail_of; /* by interval: its ranges at the block's start and end */
     uint32_t *interval_in;       /* by block, for the value in hand */
     ValueId *loop_seen;          /* by loop: the value for which `idle_around` holds */
-    uint32_t *idle_around;       /* by loop: as Stretch.idle_loop */
+    uint32_t *idle_around;       /* by loop: as SpillRange.idle_loop */
     float *edge_weights;
     bool any_frozen; /* among the arcs */
 } Builder;
@@ -24,31 +24,31 @@ static bool is_physical(const Liveness *liveness, uint32_t operand)
 }
 
 /* Storing straight from a fixed register, or loading straight into one, saves a move. */
-static inline float saved_move(const Bank *bank, uint32_t operand, uint32_t lanes, float price)
+static inline float saved_move(const FileView *view, uint32_t operand, uint32_t lanes, float price)
 {
-    if (!is_physical(bank->liveness, operand))
+    if (!is_physical(view->liveness, operand))
         return 0;
-    float move = (float)(price_of_move(bank->weights, bank->file) * bank_natives(bank, lanes));
+    float move = (float)(price_of_move(view->weights, view->file) * view_natives(view, lanes));
     return (float)lesser(move, 0.9F * price);
 }
 
 static void price_value(Builder *builder, ValueId v)
 {
-    const Bank *bank = builder->bank;
+    const FileView *view = builder->view;
     const Value *value = &builder->liveness->values[v];
     SpillValue *prices = &builder->spiller->values[v];
-    uint32_t natives = bank_natives(bank, value->lane_count);
+    uint32_t natives = view_natives(view, value->lane_count);
     prices->partner = NONE;
-    double priming = value->primed ? bank->weights->move : 0;
-    double remat = bank_remat_price(bank, v);
-    prices->reload = (float)(price_of_reload(bank->weights, bank->file) * natives + priming);
-    prices->store = (float)(price_of_spill(bank->weights, bank->file) * natives + priming);
+    double priming = value->primed ? view->weights->move : 0;
+    double remat = view_remat_price(view, v);
+    prices->reload = (float)(price_of_reload(view->weights, view->file) * natives + priming);
+    prices->store = (float)(price_of_spill(view->weights, view->file) * natives + priming);
     if (remat >= 0 && remat <= prices->reload + prices->store) {
         prices->reload = (float)remat;
         prices->store = 0;
     }
     prices->store_at_definition =
-        (prices->store - saved_move(bank, value->operand, value->lane_count, prices->store)) *
+        (prices->store - saved_move(view, value->operand, value->lane_count, prices->store)) *
         bounded(step_frequency(builder->liveness, value->step));
 }
 
@@ -87,11 +87,11 @@ static uint32_t idle_loop_of(Builder *builder, ValueId v, uint32_t block)
     return idle;
 }
 
-static inline uint32_t add_stretch(Builder *builder, ValueId v, Point from, Point to, float reload,
-                                   bool after_operand)
+static inline uint32_t add_range(Builder *builder, ValueId v, Point from, Point to, float reload,
+                                 bool after_operand)
 {
     Spiller *spiller = builder->spiller;
-    *vec_add(spiller->scratch, &spiller->stretches) = (Stretch){
+    *vec_add(spiller->scratch, &spiller->ranges) = (SpillRange){
         .value = v,
         .from = from,
         .to = to > from ? to : from,
@@ -104,21 +104,20 @@ static inline uint32_t add_stretch(Builder *builder, ValueId v, Point from, Poin
         .after_operand = after_operand,
         .stuck = to <= from,
     };
-    return spiller->stretches.count - 1;
+    return spiller->ranges.count - 1;
 }
 
 static inline void pass_through(Builder *builder, uint32_t index, uint32_t block)
 {
     const Interval *interval = &builder->liveness->intervals[index];
-    uint32_t stretch =
-        add_stretch(builder, interval->value, interval->from, interval->to, 0, false);
-    builder->head_of[index] = builder->tail_of[index] = stretch;
+    uint32_t range = add_range(builder, interval->value, interval->from, interval->to, 0, false);
+    builder->head_of[index] = builder->tail_of[index] = range;
     uint32_t last = block_of_point(builder->liveness, interval->to - 1);
-    builder->spiller->stretches.items[stretch].is_passage = last != block;
+    builder->spiller->ranges.items[range].is_passage = last != block;
     while (last > block)
         builder->interval_in[last--] = index;
     if (builder->liveness->flow.loop_of[block] != NONE)
-        builder->spiller->stretches.items[stretch].idle_loop =
+        builder->spiller->ranges.items[range].idle_loop =
             idle_loop_of(builder, interval->value, block);
 }
 
@@ -126,7 +125,7 @@ static inline void pass_through(Builder *builder, uint32_t index, uint32_t block
 static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
 {
     const Liveness *liveness = builder->liveness;
-    const Gaps *gaps = &builder->bank->gaps;
+    const Gaps *gaps = &builder->view->gaps;
     const Interval *interval = &liveness->intervals[index];
     ValueId v = interval->value;
     uint32_t block = block_of_point(liveness, interval->from);
@@ -135,7 +134,7 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
     bool at_head = interval->from % 2 == 0;
     Point from = interval->from;
 
-    builder->head_of[index] = builder->spiller->stretches.count;
+    builder->head_of[index] = builder->spiller->ranges.count;
     if (!at_head)
         from = held_until(gaps, from / 2, interval->to);
     for (; use < liveness->first_use[v + 1] && read_point(liveness->uses[use].step) < interval->to;
@@ -143,17 +142,19 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
         const Use *reader = &liveness->uses[use];
         uint32_t gap = gap_at_or_before(gaps, reader->step);
         Point to = gap == NONE ? interval->from : read_point(gap);
-        float price = reload - saved_move(builder->bank, reader->operand,
+        float price = reload - saved_move(builder->view, reader->operand,
                                           liveness->values[v].lane_count, reload);
-        if (at_head || to > from)
-            add_stretch(builder, v, from, to, price * frequency, !at_head);
+        if (at_head || to > from) {
+            uint32_t range = add_range(builder, v, from, to, price * frequency, !at_head);
+            builder->spiller->ranges.items[range].before_use = true;
+        }
         at_head = false;
         Point free_from =
             gap == NONE ? held_until(gaps, reader->step, interval->to) : write_point(reader->step);
         from = from > free_from ? from : free_from;
     }
     if (interval->to == block_end(liveness, block))
-        builder->tail_of[index] = add_stretch(builder, v, from, interval->to, 0, true);
+        builder->tail_of[index] = add_range(builder, v, from, interval->to, 0, true);
     return use;
 }
 
@@ -161,23 +162,22 @@ static inline void add_arc(Builder *builder, uint32_t from, uint32_t to, uint32_
                            bool into_merge)
 {
     Spiller *spiller = builder->spiller;
-    Stretch *stretches = spiller->stretches.items;
+    SpillRange *ranges = spiller->ranges.items;
     float frequency = builder->edge_weights[edge];
-    bool frozen = builder->bank->gaps.edge_access[edge] == EDGE_FROZEN;
-    float reload = frozen ? INFINITY : frequency * spiller->values[stretches[from].value].reload;
-    float store = into_merge ? frequency * spiller->values[stretches[to].value].store : 0;
+    bool frozen = builder->view->gaps.edge_access[edge] == EDGE_FROZEN;
+    float reload = frozen ? INFINITY : frequency * spiller->values[ranges[from].value].reload;
+    float store = into_merge ? frequency * spiller->values[ranges[to].value].store : 0;
     builder->any_frozen |= frozen;
-    if (stretches[to].first_in != NONE &&
-        spiller->arcs.items[stretches[to].first_in].from == from) {
-        Arc *same = &spiller->arcs.items[stretches[to].first_in];
+    if (ranges[to].first_in != NONE && spiller->arcs.items[ranges[to].first_in].from == from) {
+        SpillArc *same = &spiller->arcs.items[ranges[to].first_in];
         same->reload += reload;
         same->store += store;
         same->frequency += frequency;
         return;
     }
-    *vec_add(spiller->scratch, &spiller->arcs) = (Arc){
-        from, to, 0, stretches[to].first_in, stretches[from].first_out, reload, store, frequency};
-    stretches[to].first_in = stretches[from].first_out = spiller->arcs.count - 1;
+    *vec_add(spiller->scratch, &spiller->arcs) = (SpillArc){
+        from, to, 0, ranges[to].first_in, ranges[from].first_out, reload, store, frequency};
+    ranges[to].first_in = ranges[from].first_out = spiller->arcs.count - 1;
 }
 
 static void connect_blocks(Builder *builder, ValueId v)
@@ -212,7 +212,7 @@ static void split_value(Builder *builder, ValueId v)
         for (uint32_t u = liveness->first_use[v]; global && u < liveness->first_use[v + 1]; u++)
             mark_busy_loops(builder, v, liveness->uses[u].step);
     }
-    record->first_stretch = builder->spiller->stretches.count;
+    record->first_range = builder->spiller->ranges.count;
     uint32_t use = liveness->first_use[v];
     for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
         const Interval *interval = &liveness->intervals[i];
@@ -225,7 +225,7 @@ static void split_value(Builder *builder, ValueId v)
         else
             use = split_interval(builder, i, use);
     }
-    record->end_stretch = builder->spiller->stretches.count;
+    record->end_range = builder->spiller->ranges.count;
     if (global)
         connect_blocks(builder, v);
 }
@@ -256,8 +256,8 @@ static void connect_merge(Builder *builder, ValueId v)
     const Value *merge = &liveness->values[v];
     const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
     uint32_t head = builder->head_of[liveness_interval_at(liveness, v, read_point(merge->step))];
-    builder->spiller->stretches.items[head].stuck |=
-        !merge_can_start_in_memory(&builder->bank->gaps, v, builder->spiller->scratch);
+    builder->spiller->ranges.items[head].stuck |=
+        !merge_can_start_in_memory(&builder->view->gaps, v, builder->spiller->scratch);
     for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
         ValueId argument = liveness->arguments[merge->first_argument + nth];
         uint32_t edge = block_incoming(function, block, nth);
@@ -266,50 +266,50 @@ static void connect_merge(Builder *builder, ValueId v)
         Point end = block_end(liveness, function->edges.items[edge].from) - 1;
         uint32_t tail = builder->tail_of[liveness_interval_at(liveness, argument, end)];
         if (can_share_slot(builder, v, argument) ||
-            is_defined_in_tail(&builder->bank->gaps, argument, function->edges.items[edge].from) ||
-            gap_last_of_block(&builder->bank->gaps, function->edges.items[edge].from) == NONE) {
+            is_defined_in_tail(&builder->view->gaps, argument, function->edges.items[edge].from) ||
+            gap_last_of_block(&builder->view->gaps, function->edges.items[edge].from) == NONE) {
             add_arc(builder, tail, head, edge, argument != v);
             continue;
         }
         float frequency = bounded(function->edges.items[edge].frequency);
-        builder->spiller->stretches.items[tail].reload +=
+        builder->spiller->ranges.items[tail].reload +=
             frequency * builder->spiller->values[argument].reload;
-        builder->spiller->stretches.items[head].reload +=
+        builder->spiller->ranges.items[head].reload +=
             frequency * builder->spiller->values[v].store;
     }
 }
 
-static void spread_stuck(Spiller *spiller, uint32_t stretch)
+static void spread_stuck(Spiller *spiller, uint32_t range)
 {
-    if (spiller->stretches.items[stretch].stuck)
+    if (spiller->ranges.items[range].stuck)
         return;
-    spiller->stretches.items[stretch].stuck = true;
-    vec_push(spiller->scratch, &spiller->pending, stretch);
+    spiller->ranges.items[range].stuck = true;
+    vec_push(spiller->scratch, &spiller->pending, range);
 }
 
 /* A definition with no gap after it stays in its register over frozen edges until it can be stored;
  * and what has to be in after a frozen edge has to be in before it. */
 static void hold_over_frozen_edges(Spiller *spiller)
 {
-    const Stretch *stretches = spiller->stretches.items;
-    const Arc *arcs = spiller->arcs.items;
-    const Gaps *gaps = &spiller->bank->gaps;
+    const SpillRange *ranges = spiller->ranges.items;
+    const SpillArc *arcs = spiller->arcs.items;
+    const Gaps *gaps = &spiller->view->gaps;
     for (uint32_t a = 0; a < spiller->arcs.count; a++)
-        if (isinf(arcs[a].reload) && stretches[arcs[a].from].stuck &&
-            stretches[arcs[a].from].after_operand)
+        if (isinf(arcs[a].reload) && ranges[arcs[a].from].stuck &&
+            ranges[arcs[a].from].after_operand)
             spread_stuck(spiller, arcs[a].to);
     for (uint32_t next = 0; next < spiller->pending.count; next++) {
-        const Stretch *held = &stretches[spiller->pending.items[next]];
+        const SpillRange *held = &ranges[spiller->pending.items[next]];
         if (gap_first_of_block(gaps, block_of_point(spiller->liveness, held->from)) == NONE)
             for (uint32_t a = held->first_out; a != NONE; a = arcs[a].next_out)
                 if (isinf(arcs[a].reload))
                     spread_stuck(spiller, arcs[a].to);
     }
     for (uint32_t a = 0; a < spiller->arcs.count; a++)
-        if (isinf(arcs[a].reload) && stretches[arcs[a].to].stuck)
+        if (isinf(arcs[a].reload) && ranges[arcs[a].to].stuck)
             spread_stuck(spiller, arcs[a].from);
     while (spiller->pending.count) {
-        const Stretch *held = &stretches[spiller->pending.items[--spiller->pending.count]];
+        const SpillRange *held = &ranges[spiller->pending.items[--spiller->pending.count]];
         for (uint32_t a = held->first_in; a != NONE; a = arcs[a].next_in)
             if (isinf(arcs[a].reload))
                 spread_stuck(spiller, arcs[a].from);
@@ -319,51 +319,50 @@ static void hold_over_frozen_edges(Spiller *spiller)
 /* A store before the frame is set up would undo shrink-wrapping, and there is room there anyway. */
 static void hold_in_frameless_blocks(Spiller *spiller)
 {
-    const bool *frameless = spiller->bank->frameless;
-    for (Stretch *stretch = spiller->stretches.items;
-         stretch < spiller->stretches.items + spiller->stretches.count; stretch++)
-        stretch->stuck |= spiller->values[stretch->value].store > 0 &&
-                          stretch->from < stretch->to &&
-                          frameless[block_of_point(spiller->liveness, stretch->to - 1)];
+    const bool *frameless = spiller->view->frameless;
+    for (SpillRange *range = spiller->ranges.items;
+         range < spiller->ranges.items + spiller->ranges.count; range++)
+        range->stuck |= spiller->values[range->value].store > 0 && range->from < range->to &&
+                        frameless[block_of_point(spiller->liveness, range->to - 1)];
 }
 
-/* A region's root is its first stretch, so every stretch comes after its parent. */
+/* A region's root is its first range, so every range comes after its parent. */
 static void find_regions(Spiller *spiller)
 {
-    Stretch *stretches = spiller->stretches.items;
-    Arc *end = spiller->arcs.items + spiller->arcs.count;
-    uint32_t count = spiller->stretches.count;
+    SpillRange *ranges = spiller->ranges.items;
+    SpillArc *end = spiller->arcs.items + spiller->arcs.count;
+    uint32_t count = spiller->ranges.count;
     uint32_t *parent = spiller->region_members = arena_array(spiller->scratch, uint32_t, count);
     for (uint32_t s = 0; s < count; s++)
         parent[s] = s;
-    for (const Arc *arc = spiller->arcs.items; arc < end; arc++) {
+    for (const SpillArc *arc = spiller->arcs.items; arc < end; arc++) {
         uint32_t a = set_of(parent, arc->from);
         uint32_t b = set_of(parent, arc->to);
         parent[a > b ? a : b] = a > b ? b : a;
     }
     for (uint32_t s = 0; s < count; s++) {
-        Stretch *stretch = &stretches[s];
-        if ((stretch->first_in & stretch->first_out) == NONE)
+        SpillRange *range = &ranges[s];
+        if ((range->first_in & range->first_out) == NONE)
             continue;
         if (parent[s] == s) {
-            stretch->region = spiller->regions.count;
+            range->region = spiller->regions.count;
             vec_push(spiller->scratch, &spiller->regions, {0});
         }
-        stretch->region = stretches[parent[s]].region;
-        stretch->position = spiller->regions.items[stretch->region].count++;
+        range->region = ranges[parent[s]].region;
+        range->position = spiller->regions.items[range->region].count++;
     }
     for (uint32_t r = 1; r < spiller->regions.count; r++)
         spiller->regions.items[r].first =
             spiller->regions.items[r - 1].first + spiller->regions.items[r - 1].count;
     for (uint32_t s = 0; s < count; s++)
-        if (stretches[s].region != NONE)
-            spiller->region_members[spiller->regions.items[stretches[s].region].first +
-                                    stretches[s].position] = s;
-    for (Arc *arc = spiller->arcs.items; arc < end; arc++)
-        arc->to_position = stretches[arc->to].position;
+        if (ranges[s].region != NONE)
+            spiller->region_members[spiller->regions.items[ranges[s].region].first +
+                                    ranges[s].position] = s;
+    for (SpillArc *arc = spiller->arcs.items; arc < end; arc++)
+        arc->to_position = ranges[arc->to].position;
 }
 
-void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
+void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
 {
     const Liveness *liveness = spiller->liveness;
     Arena *scratch = spiller->scratch;
@@ -371,7 +370,7 @@ void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
     Builder builder = {
         spiller,
         liveness,
-        spiller->bank,
+        spiller->view,
         .head_of = arena_array(scratch, uint32_t, interval_count),
         .tail_of = arena_array(scratch, uint32_t, interval_count),
         .interval_in = arena_array(scratch, uint32_t, liveness->function->blocks.count),
@@ -383,54 +382,56 @@ void spiller_build_stretches(Spiller *spiller, const IndexVec *values)
     for (uint32_t e = 0; e < liveness->function->edges.count; e++)
         builder.edge_weights[e] =
             bounded(edges[e].frequency) *
-            (spiller->bank->gaps.edge_access[e] == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
+            (spiller->view->gaps.edge_access[e] == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
     spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
-    vec_reserve(scratch, &spiller->stretches,
-                spiller->bank->interval_count + liveness->first_use[liveness->value_count]);
+    vec_reserve(scratch, &spiller->ranges,
+                spiller->view->interval_count + liveness->first_use[liveness->value_count]);
     vec_reserve(scratch, &spiller->arcs,
-                2 * (spiller->bank->interval_count - spiller->bank->work->values.count) +
+                2 * (spiller->view->interval_count - spiller->view->work->values.count) +
                     liveness->argument_count);
     for (uint32_t n = 0; n < values->count; n++)
         split_value(&builder, values->items[n]);
     for (uint32_t n = 0; n < values->count; n++)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);
-    if (spiller->bank->frameless)
+    if (spiller->view->frameless)
         hold_in_frameless_blocks(spiller);
     if (builder.any_frozen)
         hold_over_frozen_edges(spiller);
-    if (spiller->bank->disabled_steps & STEP_SPILL_CUT)
+    if (spiller->goes_by_distance)
+        spiller_measure_next_uses(spiller);
+    if (!spiller->makes_cuts)
         return;
     find_regions(spiller);
-    vec_reserve(scratch, &spiller->cut.nodes, spiller->stretches.count);
+    vec_reserve(scratch, &spiller->cut.nodes, spiller->ranges.count);
     vec_reserve(scratch, &spiller->cut.arcs, 2 * spiller->arcs.count);
 }
 
 Residency spiller_residency(const Spiller *spiller)
 {
     const Liveness *liveness = spiller->liveness;
-    bool *spilled = arena_array(spiller->bank->scratch, bool, liveness->value_count);
+    bool *spilled = arena_array(spiller->view->scratch, bool, liveness->value_count);
     uint32_t *first_range =
-        arena_array(spiller->bank->scratch, uint32_t, liveness->value_count + 1);
+        arena_array(spiller->view->scratch, uint32_t, liveness->value_count + 1);
     VEC(Interval) ranges = {0};
     for (ValueId v = 0; v < liveness->value_count; v++) {
         first_range[v] = ranges.count;
         spilled[v] = spiller->values[v].out_count;
         if (!spilled[v])
             continue;
-        const Stretch *stretch = spiller->stretches.items + spiller->values[v].first_stretch;
-        const Stretch *end = spiller->stretches.items + spiller->values[v].end_stretch;
+        const SpillRange *range = spiller->ranges.items + spiller->values[v].first_range;
+        const SpillRange *end = spiller->ranges.items + spiller->values[v].end_range;
         for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
             Interval rest = liveness->intervals[i];
-            for (; stretch < end && stretch->to <= rest.to; stretch++) {
-                if (!stretch->out)
+            for (; range < end && range->to <= rest.to; range++) {
+                if (!range->out)
                     continue;
-                if (stretch->from > rest.from)
-                    vec_push(spiller->bank->scratch, &ranges, {v, rest.from, stretch->from});
-                rest.from = stretch->to;
+                if (range->from > rest.from)
+                    vec_push(spiller->view->scratch, &ranges, {v, rest.from, range->from});
+                rest.from = range->to;
             }
             if (rest.from < rest.to)
-                vec_push(spiller->bank->scratch, &ranges, rest);
+                vec_push(spiller->view->scratch, &ranges, rest);
         }
     }
     first_range[liveness->value_count] = ranges.count;

@@ -2,7 +2,7 @@
  * lanes count from the file's first. */
 #pragma once
 
-#include "alloc/placement.h"
+#include "alloc/allocator.h"
 #include "alloc/shared/gaps.h"
 #include "alloc/shared/mask.h"
 #include "alloc/shared/points.h"
@@ -17,12 +17,13 @@ typedef struct {
 typedef struct {
     const Liveness *liveness;
     const Function *function;
-    const Survey *survey;
+    const OperandSurvey *survey;
     const FileSurvey *work;
     const RegisterFile *file;
     const Weights *weights;
-    Arena *scratch;
-    uint32_t disabled_steps;
+    const Configuration *configuration;
+    Arena *arena, *scratch; /* the problem's */
+    bool no_remat;
     FileId id;
     uint32_t lane_count, words;
     Gaps gaps;
@@ -36,32 +37,32 @@ typedef struct {
     /* Private */
     const uint64_t **class_masks; /* by class, for its first shape */
     VEC(KeyedMask) other_masks;
-} Bank;
+} FileView;
 
-void bank_init(Bank *bank, Problem *problem, const Survey *survey, FileId file,
-               uint32_t disabled_steps);
+void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, FileId file);
 
-const uint64_t *bank_make_shape_mask(Bank *bank, ClassId cls, uint32_t shape);
+const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape);
 
 /* The first lanes of the usable members of one shape of a class. */
-static inline const uint64_t *bank_shape_mask(Bank *bank, ClassId cls, uint32_t shape)
+static inline const uint64_t *view_shape_mask(FileView *view, ClassId cls, uint32_t shape)
 {
-    const uint64_t *known = shape ? NULL : bank->class_masks[cls];
-    return known ? known : bank_make_shape_mask(bank, cls, shape);
+    const uint64_t *known = shape ? NULL : view->class_masks[cls];
+    return known ? known : view_make_shape_mask(view, cls, shape);
 }
 
 /* Where a value may start when no operand has a say. */
-const uint64_t *bank_home_mask(Bank *bank, const Value *value);
+const uint64_t *view_home_mask(FileView *view, const Value *value);
 
 /* Where a value of this width and lane count may start if it is to survive a clobber. */
-const uint64_t *bank_survivor_mask(Bank *bank, uint32_t clobber, uint32_t width, uint32_t lanes);
+const uint64_t *view_survivor_mask(FileView *view, uint32_t clobber, uint32_t width,
+                                   uint32_t lanes);
 
-static inline uint32_t bank_natives(const Bank *bank, uint32_t lanes)
+static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
 {
-    uint32_t per_native = bank->file->lanes_per_native;
+    uint32_t per_native = view->file->lanes_per_native;
     return per_native == 1 ? lanes : (lanes + per_native - 1) / per_native;
 }
 
 /* The price of recomputing the value wherever it is wanted, or a negative number if it cannot be.
  */
-double bank_remat_price(const Bank *bank, ValueId value);
+double view_remat_price(const FileView *view, ValueId value);

@@ -1,0 +1,68 @@
+#include "alloc/pipeline.h"
+
+#include "alloc/realize/realize.h"
+#include "alloc/shared/frame.h"
+#include "alloc/shared/layout.h"
+
+const Parameter REMAT = {"remat", "recompute constants instead of spilling or copying them",
+                         PARAMETER_SWITCH, .initial = 1};
+const Parameter SINK = {"sink", "compute a value where it is wanted instead of moving it there",
+                        PARAMETER_SWITCH, .initial = 1};
+const Parameter PASSAGES = {"passages",
+                            "one interval for a run of blocks that a value only passes through",
+                            PARAMETER_SWITCH, .initial = 1};
+const Parameter RARE_CALL = {"rare-call",
+                             "a passage ends at a call that runs less often than this share of it",
+                             PARAMETER_NUMBER, .initial = 0.25, .most = 1};
+const Parameter SHRINK_WRAP = {"shrink-wrap", "keep early exits free of callee-saved registers",
+                               PARAMETER_SWITCH, .initial = 1};
+
+const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
+
+static bool assigner_wants(const Configuration *configuration, const Parameter *parameter)
+{
+    return parameter_is_in_force(configuration, parameter) &&
+           parameter_is_on(configuration, parameter);
+}
+
+void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
+                       Outcome *outcome)
+{
+    const Configuration *configuration = &problem->configuration;
+    Arena *scratch = problem->scratch;
+    BlockLayout layout = layout_by_flow(problem->function, scratch);
+    const Function *function = &layout.function;
+    const Liveness liveness =
+        assigner_wants(configuration, &PASSAGES)
+            ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
+            : liveness_build(function, LANES_JOINED, scratch);
+    OperandSurvey survey = survey_build(&liveness, scratch);
+    FileView views[MAX_FILES];
+    uint32_t view_count = 0;
+    for (FileId file = 0; file < function->target->file_count; file++)
+        if (liveness.files >> file & 1)
+            view_init(&views[view_count++], problem, &survey, file);
+    Frame frame = {NULL, 1, 1};
+    if (view_count && assigner_wants(configuration, &SHRINK_WRAP))
+        frame = frame_plan(views, view_count, scratch);
+
+    bool remat = parameter_is_on(configuration, &REMAT);
+    Placement placement = {.registers =
+                               arena_nones(problem->arena, RegId, function->operands.count),
+                           .frameless = frame.frameless,
+                           .sinks = remat && parameter_is_on(configuration, &SINK),
+                           .no_remat = !remat};
+    for (FileView *view = views; view < views + view_count; view++) {
+        placement.gaps[view->id] = view->gaps;
+        view->no_remat = !remat;
+        view->frameless = frame.frameless;
+        view->save_price = frame.saves * price_of_spill(view->weights, view->file) +
+                           frame.restores * price_of_reload(view->weights, view->file);
+        Residency residency = spiller->run(view);
+        if (!assigner->run(view, &residency, &placement, outcome))
+            return;
+    }
+    outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
+    layout_restore(&layout, &outcome->allocation);
+    allocation_sort_edits(&outcome->allocation, function, scratch);
+}

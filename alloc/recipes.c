@@ -1,0 +1,32 @@
+#include "alloc/recipes.h"
+
+#include "alloc/greedy/greedy.h"
+#include "alloc/linear_scan/linear_scan.h"
+#include "alloc/pipeline.h"
+#include "alloc/spill/spill.h"
+
+static const Parameter SPILL = {
+    "spill", "decides where each value is in a register", PARAMETER_STAGE,
+    .choices = STAGES(&MIN_CUT_SPILLER.stage, &FURTHEST_USE_SPILLER.stage, &NO_SPILLER.stage)};
+
+static const Parameter ASSIGN = {"assign", "decides on lanes, and where to split", PARAMETER_STAGE,
+                                 .choices = STAGES(&PRIORITY_ASSIGNER.stage, &SCAN_ASSIGNER.stage)};
+
+static const Parameter *const RECIPE[] = {&SPILL, &ASSIGN, &REMAT, &SINK, NULL};
+
+/* It works on a copy of the problem, so that another allocator can run it on its own. */
+static void run_recipe(const Allocator *allocator, Problem *problem, Outcome *outcome)
+{
+    Problem own = *problem;
+    own.configuration = allocator->configuration;
+    pipeline_allocate(&own, (const SpillStage *)parameter_stage(&own.configuration, &SPILL),
+                      (const AssignStage *)parameter_stage(&own.configuration, &ASSIGN), outcome);
+}
+
+const BuiltinAllocator GREEDY = {
+    "greedy", "the default: a priority queue with eviction, splitting and recolouring", run_recipe,
+    RECIPE, "spill=min-cut:assign=priority"};
+
+const BuiltinAllocator LINEAR_SCAN = {
+    "linear-scan", "the fast one: intervals with holes, in order of their start", run_recipe,
+    RECIPE, "assign=scan:no-spill-cut:no-callee-saved:no-sink:rare-call=0"};

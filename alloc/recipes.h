@@ -1,0 +1,6 @@
+/* The allocators that are a recipe of stages. */
+#pragma once
+
+#include "alloc/allocator.h"
+
+extern const BuiltinAllocator GREEDY, LINEAR_SCAN;

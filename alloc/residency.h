@@ -1,0 +1,38 @@
+/* Where the values of one file are in registers, before any register is named: what the spill stage
+ * gives and the assign stage takes.
+ *
+ * It is advice that saves cost. Counts of lanes do not see alignment or fixed registers, so an
+ * assigner must cope with a residency that does not fit, and may leave more in memory.
+ */
+#pragma once
+
+#include "analysis/liveness.h"
+
+typedef struct {
+    /* Value v is in a register over ranges [first_range[v], first_range[v + 1]) if it is `spilled`,
+     * and else over its intervals. The ranges obey the rules for pieces in placement.h. */
+    const bool *spilled; /* by value; NULL if none is */
+    const uint32_t *first_range;
+    const Interval *ranges;
+    uint32_t saved_lanes;   /* how many of the view's unsaved lanes are worth their price */
+    const uint64_t *scarce; /* lanes best left to the values that are confined to them */
+} Residency;
+
+static inline bool residency_spills(const Residency *residency, ValueId value)
+{
+    return residency->spilled && residency->spilled[value];
+}
+
+typedef struct {
+    const Interval *first, *end;
+} IntervalSpan;
+
+/* Where the value is in a register, in ascending order. */
+static inline IntervalSpan residency_of(const Residency *residency, const Liveness *liveness,
+                                        ValueId value)
+{
+    bool spilled = residency_spills(residency, value);
+    const Interval *ranges = spilled ? residency->ranges : liveness->intervals;
+    const uint32_t *first = spilled ? residency->first_range : liveness->first_interval;
+    return (IntervalSpan){ranges + first[value], ranges + first[value + 1]};
+}

@@ -1,0 +1,158 @@
+#include "alloc/shared/file_view.h"
+
+#include "analysis/remat.h"
+
+static void extract_lanes(const FileView *view, const LaneSet *set, uint64_t *mask)
+{
+    for (uint32_t w = 0; w < view->words; w++)
+        mask[w] = bits_window(set->words, LANE_SET_WORDS, view->file->first_lane + 64 * (int32_t)w);
+}
+
+/* Lanes that an operand needs at its reading point beyond one for each live value. */
+static uint32_t extra_lanes(const Liveness *liveness, const Demand *demand)
+{
+    const Operand *operand = &liveness->function->operands.items[demand->operand];
+    if (operand->flags & OPERAND_DEF)
+        return operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED
+                   ? operand->lane_count
+                   : 0;
+    const ValueId *values = operand_values(liveness, demand->operand);
+    uint32_t extra = 0;
+    for (uint32_t lane = 0; lane < operand->lane_count;
+         lane += value_lanes(liveness, values[lane])) {
+        uint32_t first = 0;
+        while (values[first] != values[lane])
+            first++;
+        if (values[lane] == NONE ? demand->beside_early_clobber : first < lane)
+            extra += value_lanes(liveness, values[lane]);
+    }
+    return extra;
+}
+
+static void measure_pressure(FileView *view)
+{
+    const Liveness *liveness = view->liveness;
+    uint32_t points = 2 * liveness->step_count;
+    uint32_t *pressure = view->pressure = arena_zeros(view->scratch, uint32_t, points + 1);
+    for (uint32_t n = 0; n < view->work->values.count; n++) {
+        ValueId v = view->work->values.items[n];
+        uint32_t lanes = liveness->values[v].lane_count;
+        view->interval_count += liveness->first_interval[v + 1] - liveness->first_interval[v];
+        for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
+            pressure[liveness->intervals[i].from] += lanes;
+            pressure[liveness->intervals[i].to] -= lanes;
+        }
+    }
+    for (uint32_t d = 0; d < view->work->demands.count; d++) {
+        const Demand *demand = &view->work->demands.items[d];
+        uint32_t extra = extra_lanes(liveness, demand);
+        pressure[read_point(demand->step)] += extra;
+        pressure[write_point(demand->step)] -= extra;
+    }
+    uint32_t peak = 0;
+    for (uint32_t point = 0, sum = 0; point < points; point++) {
+        sum = pressure[point] += sum;
+        peak = sum > peak ? sum : peak;
+    }
+    view->peak_pressure = peak;
+}
+
+void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, FileId file)
+{
+    const Function *function = survey->liveness->function;
+    const RegisterFile *lanes = &function->target->files[file];
+    const Weights *weights = &problem->options->weights;
+    *view = (FileView){
+        .liveness = survey->liveness,
+        .function = function,
+        .survey = survey,
+        .work = &survey->files[file],
+        .file = lanes,
+        .weights = weights,
+        .scratch = problem->scratch,
+        .arena = problem->arena,
+        .configuration = &problem->configuration,
+        .id = file,
+        .lane_count = lanes->lane_count,
+        .words = bits_words(lanes->lane_count),
+        .gaps = gaps_build(survey->liveness, file, problem->scratch),
+
+        .class_masks =
+            arena_zeros(problem->scratch, const uint64_t *, function->target->class_count),
+    };
+    uint64_t mask[MASK_WORDS] = {0};
+    extract_lanes(view, &function->reserved, mask);
+    for (uint32_t w = 0; w < view->words; w++)
+        view->usable[w] = points_in_word(w, 0, view->lane_count) & ~mask[w];
+    extract_lanes(view, &function->callee_saved, view->unsaved);
+    extract_lanes(view, &survey->written, mask);
+    mask_and(view->unsaved, view->usable, view->words);
+    mask_and_not(view->unsaved, mask, view->words);
+    /* What a call destroys is saved whether or not it is used. */
+    for (uint32_t c = 0; survey->clobbers.count && c < function->clobbers.count; c++)
+        mask_and(view->unsaved, view_survivor_mask(view, c, 1, 1), view->words);
+    mask_copy(view->free_of_charge, view->usable, view->words);
+    mask_and_not(view->free_of_charge, view->unsaved, view->words);
+    measure_pressure(view);
+}
+
+/* Finds the mask with this key. If there is none it adds an empty one, and sets `fresh` to it. */
+static const uint64_t *keyed_mask(FileView *view, uint32_t key, uint64_t **fresh)
+{
+    for (uint32_t m = 0; m < view->other_masks.count; m++)
+        if (view->other_masks.items[m].key == key)
+            return view->other_masks.items[m].mask;
+    *fresh = arena_zeros(view->scratch, uint64_t, view->words);
+    vec_push(view->scratch, &view->other_masks, {key, *fresh});
+    return *fresh;
+}
+
+const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape)
+{
+    const RegisterClass *members = &view->function->target->classes[cls];
+    uint64_t *mask = NULL;
+    if (shape) {
+        const uint64_t *known = keyed_mask(view, 1U << 31 | shape << 16 | cls, &mask);
+        if (!mask)
+            return known;
+    } else {
+        view->class_masks[cls] = mask = arena_array(view->scratch, uint64_t, view->words);
+    }
+    extract_lanes(view, &members->shapes[shape].bases, mask);
+    for (uint32_t lane = 0; lane < members->lane_count; lane++)
+        mask_and_at(mask, view->usable, members->shapes[shape].offsets[lane], view->words);
+    return mask;
+}
+
+const uint64_t *view_home_mask(FileView *view, const Value *value)
+{
+    if (value->lane_count == 1)
+        return view->usable;
+    const Target *target = view->function->target;
+    ClassId widest = target->registers[target->classes[value->cls].members[0]].widest_class;
+    bool plain = target->classes[widest].shape_count == 1;
+    return view_shape_mask(view, plain ? widest : value->cls, 0);
+}
+
+const uint64_t *view_survivor_mask(FileView *view, uint32_t clobber, uint32_t width, uint32_t lanes)
+{
+    uint64_t *mask = NULL;
+    const uint64_t *known = keyed_mask(view, clobber << 15 | width << 7 | lanes, &mask);
+    if (!mask)
+        return known;
+    const uint8_t *keeps = view->function->clobbers.items[clobber].keeps + view->file->first_lane;
+    for (uint32_t lane = 0, run = 0; lane < view->lane_count; lane++) {
+        run = keeps[lane] >= width && bits_has(view->usable, lane) ? run + 1 : 0;
+        if (run >= lanes)
+            bits_add(mask, lane + 1 - lanes);
+    }
+    return mask;
+}
+
+double view_remat_price(const FileView *view, ValueId value)
+{
+    const Liveness *liveness = view->liveness;
+    if (view->no_remat || value_rematerializable(liveness, value) != REMAT_ANYWHERE)
+        return -1;
+    return price_of_remat(view->weights, step_instruction(liveness, liveness->values[value].step));
+}
