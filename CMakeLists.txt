@@ -15,18 +15,48 @@ pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)
 find_library(GLPK_LIBRARY glpk REQUIRED)
 find_path(GLPK_INCLUDE_DIR glpk.h REQUIRED)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/support/*.c src/target/*.c src/ir/*.c src/analysis/*.c constraints/*.c alloc/*.c
-  src/gen/*.c src/explain/*.c src/report/*.c)
-add_library(ralab_core STATIC ${core_sources})
+add_library(ralab_libraries INTERFACE)
+target_include_directories(ralab_libraries SYSTEM INTERFACE ${GLPK_INCLUDE_DIR})
+target_link_libraries(ralab_libraries INTERFACE
+  PkgConfig::jansson ${GLPK_LIBRARY} m ${CMAKE_DL_LIBS})
+
+include(cmake/Layers.cmake)
+ralab_layer(support src/support/)
+ralab_layer(target src/target/)
+ralab_layer(ir src/ir/)
+ralab_layer(checker constraints/check/ constraints/checker constraints/edit constraints/violation)
+ralab_layer(analysis src/analysis/)
+ralab_layer(constraints constraints/)
+ralab_layer(interfaces alloc/allocator alloc/parameters alloc/placement alloc/residency
+  alloc/stages alloc/shared/)
+ralab_layer(stages alloc/spill/ alloc/exact/ alloc/homes/ alloc/legalize/ alloc/realize/
+  alloc/pipeline)
+ralab_layer(assigners alloc/colour/ alloc/greedy/ alloc/linear_scan/ alloc/graph_colouring/
+  alloc/ssa/ alloc/recipes)
+ralab_layer(allocators alloc/)
+ralab_layer(gen src/gen/)
+ralab_layer(explain src/explain/)
+ralab_layer(report src/report/)
+ralab_layer(api src/include/ src/api/)
+ralab_layer(host src/host/)
+
+# What the command, the plugin and the tests build on.
+add_library(ralab_core STATIC)
 target_include_directories(ralab_core PUBLIC . src src/include)
-target_include_directories(ralab_core SYSTEM PUBLIC ${GLPK_INCLUDE_DIR})
-target_link_libraries(ralab_core PUBLIC PkgConfig::jansson ${GLPK_LIBRARY} m ${CMAKE_DL_LIBS})
+target_link_libraries(ralab_core PUBLIC ralab_libraries)
+foreach(layer support target ir checker analysis constraints interfaces stages assigners allocators
+    gen explain report)
+  target_sources(ralab_core PRIVATE $<TARGET_OBJECTS:ralab_${layer}>)
+endforeach()
+# Every program that can load a user's allocator carries the whole API and exports it. The allocator
+# then needs no library of its own, and always works on its host's version of the handles.
+target_sources(ralab_core INTERFACE $<TARGET_OBJECTS:ralab_api> $<TARGET_OBJECTS:ralab_host>)
+target_link_options(ralab_core INTERFACE LINKER:--export-dynamic-symbol=ralab_*)
 
 # Folders that the program reads at run time, through paths_data().
 set(RALAB_DATA_FOLDERS corpus studies)
 
-set(parts src/target src/report src/api src/host src/cli benchmarks)
+set(parts src/target src/report src/api src/cli benchmarks)
 # The plugin is loaded into an llc that has no sanitizer's runtime.
 if(RALAB_LLVM AND NOT RALAB_SANITIZE)
   list(APPEND parts src/llvm)

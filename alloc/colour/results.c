@@ -1,5 +1,5 @@
 #include "alloc/colour/colouring.h"
-#include "alloc/realize/parallel_moves.h"
+#include "alloc/shared/operand_registers.h"
 
 static RegId register_from(const Colouring *colouring, uint32_t operand, uint32_t operand_lane,
                            LaneId lane)

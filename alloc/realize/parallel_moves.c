@@ -1,3 +1,5 @@
+#include "alloc/realize/parallel_moves.h"
+
 #include "alloc/realize/round.h"
 
 static void emit(const Round *round, const Transfer *transfer)

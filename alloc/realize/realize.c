@@ -1,3 +1,5 @@
+#include "alloc/realize/realize.h"
+
 #include "alloc/realize/realizer.h"
 
 static void fill_in_physical_operands(Realizer *realizer)

@@ -1,8 +1,8 @@
 /* The state shared by the steps that turn a Placement into an Allocation. */
 #pragma once
 
+#include "alloc/placement.h"
 #include "alloc/realize/parallel_moves.h"
-#include "alloc/realize/realize.h"
 #include "alloc/shared/gaps.h"
 #include "analysis/remat.h"
 

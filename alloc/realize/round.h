@@ -1,7 +1,8 @@
 /* What the parts of parallel_moves_order share while they order the transfers of one site. */
 #pragma once
 
-#include "alloc/realize/parallel_moves.h"
+#include "alloc/realize/transfer.h"
+#include "alloc/shared/operand_registers.h"
 
 typedef struct {
     MoveOrderer *orderer;

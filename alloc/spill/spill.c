@@ -1,5 +1,7 @@
 /* First the pressure is brought down to all the lanes that there are. Then callee-saved registers
  * are given up one by one, for as long as spilling instead is cheaper than a save and a restore. */
+#include "alloc/spill/spill.h"
+
 #include "alloc/spill/spiller.h"
 
 static const Parameter SPILL_CUT = {"spill-cut", "choose victims and place reloads by minimum cut",

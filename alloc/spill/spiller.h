@@ -9,7 +9,7 @@
 #pragma once
 
 #include "alloc/shared/min_cut.h"
-#include "alloc/spill/spill.h"
+#include "alloc/stages.h"
 
 typedef struct {
     ValueId value;

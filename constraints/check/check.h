@@ -1,8 +1,8 @@
 /* What the parts of the checker share: the allocation under test, and the wording of violations. */
 #pragma once
 
-#include "constraints/checker.h"
 #include "constraints/edit.h"
+#include "constraints/violation.h"
 
 typedef struct {
     const Function *function;

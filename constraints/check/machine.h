@@ -1,7 +1,7 @@
 /* The cells while one section of code runs on symbols. */
 #pragma once
 
-#include "constraints/check/trace.h"
+#include "constraints/check/effects.h"
 
 typedef struct {
     Trace *trace;

@@ -1,3 +1,5 @@
+#include "constraints/check/trace.h"
+
 #include "constraints/check/machine.h"
 
 typedef struct {

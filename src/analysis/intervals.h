@@ -1,6 +1,6 @@
 /* The last part of building a Liveness: its intervals, from its values and uses. */
 #pragma once
 
-#include "analysis/liveness.h"
+#include "analysis/values.h"
 
 void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch);

@@ -1,7 +1,7 @@
 /* SSA form on single lanes: the first half of building a Liveness. */
 #pragma once
 
-#include "analysis/liveness.h"
+#include "analysis/values.h"
 
 typedef uint32_t NodeId;
 

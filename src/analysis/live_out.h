@@ -1,7 +1,7 @@
 /* The blocks at whose end values are live, for 64 values at a time, as one bit each of a word. */
 #pragma once
 
-#include "analysis/liveness.h"
+#include "analysis/values.h"
 
 enum {
     LIVE_OUT_BATCH = 64

@@ -1,11 +1,3 @@
-# Every program that can load a user's allocator carries the whole API and exports it. The allocator
-# then needs no library of its own, and always works on its host's version of the handles.
-file(GLOB api_sources CONFIGURE_DEPENDS *.c)
-add_library(ralab_api OBJECT ${api_sources})
-target_include_directories(ralab_api PRIVATE $<TARGET_PROPERTY:ralab_core,INCLUDE_DIRECTORIES>)
-target_sources(ralab_core INTERFACE $<TARGET_OBJECTS:ralab_api>)
-target_link_options(ralab_core INTERFACE LINKER:--export-dynamic-symbol=ralab_*)
-
 add_library(libralab SHARED)
 target_link_libraries(libralab PRIVATE ralab_core)
 target_include_directories(libralab INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src/include>

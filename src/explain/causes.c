@@ -1,3 +1,5 @@
+#include "explain/causes.h"
+
 #include "explain/rules.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The rules that name the cause of one lane of one edit. */
 #pragma once
 
-#include "explain/causes.h"
+#include "explain/cause.h"
 #include "explain/facts.h"
 #include "explain/trail.h"
 

@@ -1,3 +1,5 @@
+#include "gen/generate.h"
+
 #include "gen/generator.h"
 
 enum {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/flow.h"
-#include "gen/generate.h"
+#include "gen/recipe.h"
 #include "gen/witness.h"
 
 typedef struct {

@@ -1,4 +1,6 @@
-#include "gen/generate.h"
+#include "gen/recipe.h"
+
+#include "ir/function.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The tables behind a target's look-ups: built in finish.c, read in target.c. */
+/* The tables behind a target's look-ups: built in finish.c, read in index.c. */
 #pragma once
 
 #include "support/hash_table.h"

@@ -1,4 +1,5 @@
 /* The edits that follow from pieces which are placed by hand. */
+#include "alloc/realize/realize.h"
 #include "alloc/realize/slots.h"
 #include "support/inspect.h"
 
