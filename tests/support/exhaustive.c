@@ -6,41 +6,43 @@
 #include <math.h>
 
 enum {
-    MOST_STATES = 2100,
-    MOST_WORK = 4000000 /* arcs, times the passes over them */
+    MOST_STATES = 2500,
+    MOST_WORK = 4000000 /* transitions, times the passes over them */
 };
 
 typedef struct {
     TinyMachine machine;
     const Liveness *liveness;
     const Function *function;
-    Arcs *gaps, *runs, *erasures; /* by step */
-    Arcs *edge_gaps;
-    Price **to_go; /* by point, then state */
-    Price *on_edge;
+    Transitions *gaps, *runs, *erasures; /* by step */
+    Transitions *edge_gaps;
+    TinyPrice **to_go; /* by point, then state */
+    TinyPrice *on_edge;
     IndexVec joins, erasable;
     /* What one pass takes as given */
     uint32_t *entry_state; /* by block that is a join */
     uint32_t erased;       /* a bit for each of `erasable` */
     uint32_t forbidden;    /* callee-saved lanes that are not paid for */
     double remat_weight;
-} Search;
+} StateSearch;
 
-static const Price NEVER = {INFINITY, 0};
+static const TinyPrice NEVER = {INFINITY, 0};
 
-static Price plus(Price a, Price b)
+static TinyPrice plus(TinyPrice a, TinyPrice b)
 {
-    return (Price){a.edits + b.edits, a.remats + b.remats};
+    return (TinyPrice){a.edits + b.edits, a.remats + b.remats};
 }
 
-/* False if no arc improves `before`. */
-static bool relax(const Search *search, Arcs arcs, Price *before, const Price *after)
+/* False if no transition improves `before`. */
+static bool relax(const StateSearch *search, Transitions transitions, TinyPrice *before,
+                  const TinyPrice *after)
 {
     bool improved = false;
-    for (const Arc *arc = arcs.items; arc != arcs.items + arcs.count; arc++) {
-        Price price = plus(arc->price, after[arc->to]);
-        Price *best = &before[arc->from];
-        if (arc->written & search->forbidden ||
+    for (const Transition *transition = transitions.items;
+         transition != transitions.items + transitions.count; transition++) {
+        TinyPrice price = plus(transition->price, after[transition->to]);
+        TinyPrice *best = &before[transition->from];
+        if (transition->written & search->forbidden ||
             price.edits + search->remat_weight * price.remats >=
                 best->edits + search->remat_weight * best->remats - 1e-12)
             continue;
@@ -50,14 +52,15 @@ static bool relax(const Search *search, Arcs arcs, Price *before, const Price *a
     return improved;
 }
 
-static void edit_freely(const Search *search, Arcs gap, Price *to_go)
+static void edit_freely(const StateSearch *search, Transitions gap, TinyPrice *to_go)
 {
     while (relax(search, gap, to_go, to_go))
         continue;
 }
 
 /* Whether a state at an edge's end has all that `wanted` has at the start of its block. */
-static bool provides(const Search *search, State have, State wanted, uint32_t block, uint32_t nth)
+static bool provides(const StateSearch *search, TinyState have, TinyState wanted, uint32_t block,
+                     uint32_t nth)
 {
     const Liveness *liveness = search->liveness;
     for (ValueId v = 0; v < liveness->value_count; v++) {
@@ -66,7 +69,8 @@ static bool provides(const Search *search, State have, State wanted, uint32_t bl
         if (source == NONE)
             continue;
         for (uint32_t lane = 0; lane < MOST_TINY_LANES; lane++)
-            if (wanted.lanes[lane] == v && have.lanes[lane] != source)
+            if (wanted.lanes[lane] == v &&
+                (have.lanes[lane] != source || (wanted.primed ^ have.primed) >> lane & 1))
                 return false;
         if (!(wanted.slots >> v & 1))
             continue;
@@ -77,7 +81,7 @@ static bool provides(const Search *search, State have, State wanted, uint32_t bl
     return true;
 }
 
-static void add_edge(Search *search, uint32_t index, Price *at_end)
+static void add_edge(StateSearch *search, uint32_t index, TinyPrice *at_end)
 {
     const Edge *edge = &search->function->edges.items[index];
     const Block *to = &search->function->blocks.items[edge->to];
@@ -87,21 +91,21 @@ static void add_edge(Search *search, uint32_t index, Price *at_end)
     while (block_incoming(search->function, to, nth) != index)
         nth++;
     uint32_t count = state_count(&search->machine, last);
-    State wanted = state_at(&search->machine, first, search->entry_state[edge->to]);
+    TinyState wanted = state_at(&search->machine, first, search->entry_state[edge->to]);
     for (uint32_t s = 0; s < count; s++) {
-        State have = state_at(&search->machine, last, s);
+        TinyState have = state_at(&search->machine, last, s);
         if (to->predecessor_count == 1)
             search->on_edge[s] = search->to_go[first][state_number(&search->machine, first, have)];
         else
             search->on_edge[s] =
-                provides(search, have, wanted, edge->to, nth) ? (Price){0, 0} : NEVER;
+                provides(search, have, wanted, edge->to, nth) ? (TinyPrice){0, 0} : NEVER;
     }
     edit_freely(search, search->edge_gaps[index], search->on_edge);
     for (uint32_t s = 0; s < count; s++)
         at_end[s] = plus(at_end[s], search->on_edge[s]);
 }
 
-static bool is_erased(const Search *search, uint32_t step)
+static bool is_erased(const StateSearch *search, uint32_t step)
 {
     for (uint32_t e = 0; e < search->erasable.count; e++)
         if (search->erasable.items[e] == step)
@@ -109,19 +113,19 @@ static bool is_erased(const Search *search, uint32_t step)
     return false;
 }
 
-static void fill(Price *prices, uint32_t count, Price price)
+static void fill(TinyPrice *prices, uint32_t count, TinyPrice price)
 {
     for (uint32_t s = 0; s < count; s++)
         prices[s] = price;
 }
 
 /* The table of a step's writing point is the one before the next step's gap. */
-static void solve_block(Search *search, uint32_t index)
+static void solve_block(StateSearch *search, uint32_t index)
 {
     const TinyMachine *machine = &search->machine;
     const Block *block = &search->function->blocks.items[index];
     Point last = block_end(search->liveness, index) - 1;
-    fill(search->to_go[last], state_count(machine, last), (Price){0, 0});
+    fill(search->to_go[last], state_count(machine, last), (TinyPrice){0, 0});
     for (uint32_t e = 0; e < block->successor_count; e++)
         add_edge(search, block->first_successor + e, search->to_go[last]);
     for (uint32_t step = last / 2 + 1; step-- > search->liveness->entry_step[index];) {
@@ -138,12 +142,12 @@ static void solve_block(Search *search, uint32_t index)
 }
 
 /* With the states at joins given, the blocks form trees. */
-static Price solve_trees(Search *search)
+static TinyPrice solve_trees(StateSearch *search)
 {
     const Flow *flow = &search->liveness->flow;
     for (uint32_t r = flow->reachable_count; r-- > 0;)
         solve_block(search, flow->order[r]);
-    Price total = search->to_go[0][0];
+    TinyPrice total = search->to_go[0][0];
     for (uint32_t j = 0; j < search->joins.count; j++) {
         uint32_t block = search->joins.items[j];
         total = plus(
@@ -152,10 +156,10 @@ static Price solve_trees(Search *search)
     return total;
 }
 
-static double best_over_joins(Search *search, uint32_t nth, double credit)
+static double best_over_joins(StateSearch *search, uint32_t nth, double credit)
 {
     if (nth == search->joins.count) {
-        Price price = solve_trees(search);
+        TinyPrice price = solve_trees(search);
         return price.edits + fmax(price.remats - credit, 0);
     }
     uint32_t block = search->joins.items[nth];
@@ -169,7 +173,7 @@ static double best_over_joins(Search *search, uint32_t nth, double credit)
 }
 
 /* Where erased originals earn credit, repeats are tried both at their price and almost free. */
-static double best_over_erasures(Search *search)
+static double best_over_erasures(StateSearch *search)
 {
     double best = INFINITY;
     for (search->erased = 0; search->erased < 1U << search->erasable.count; search->erased++) {
@@ -189,7 +193,7 @@ static double best_over_erasures(Search *search)
     return best;
 }
 
-static double best_over_callee_saved(Search *search, uint32_t costly)
+static double best_over_callee_saved(StateSearch *search, uint32_t costly)
 {
     const RegisterFile *file = &search->function->target->files[0];
     double best = INFINITY;
@@ -208,7 +212,7 @@ static double best_over_callee_saved(Search *search, uint32_t costly)
 }
 
 /* How many passes it will take; infinite if the function does not suit. */
-static double plan_passes(Search *search, uint32_t costly, Arena *arena)
+static double plan_passes(StateSearch *search, uint32_t costly, Arena *arena)
 {
     const Liveness *liveness = search->liveness;
     double passes = 1 << __builtin_popcount(costly);
@@ -231,22 +235,22 @@ static double plan_passes(Search *search, uint32_t costly, Arena *arena)
 }
 
 /* Returns how many there are. */
-static double list_arcs(Search *search, Arena *arena)
+static double list_transitions(StateSearch *search, Arena *arena)
 {
     const Liveness *liveness = search->liveness;
     const TinyMachine *machine = &search->machine;
-    search->gaps = arena_zeros(arena, Arcs, liveness->step_count);
-    search->runs = arena_zeros(arena, Arcs, liveness->step_count);
-    search->erasures = arena_zeros(arena, Arcs, liveness->step_count);
-    search->edge_gaps = arena_zeros(arena, Arcs, search->function->edges.count);
+    search->gaps = arena_zeros(arena, Transitions, liveness->step_count);
+    search->runs = arena_zeros(arena, Transitions, liveness->step_count);
+    search->erasures = arena_zeros(arena, Transitions, liveness->step_count);
+    search->edge_gaps = arena_zeros(arena, Transitions, search->function->edges.count);
     double count = 0;
     for (uint32_t step = 0; step < liveness->step_count; step++) {
         if (liveness->steps[step].editable & 1)
-            search->gaps[step] =
-                arcs_of_gap(machine, read_point(step),
-                            search->function->blocks.items[liveness->steps[step].block].frequency);
-        search->runs[step] = arcs_of_step(machine, step, false);
-        search->erasures[step] = arcs_of_step(machine, step, true);
+            search->gaps[step] = transitions_of_gap(
+                machine, read_point(step),
+                search->function->blocks.items[liveness->steps[step].block].frequency);
+        search->runs[step] = transitions_of_step(machine, step, false);
+        search->erasures[step] = transitions_of_step(machine, step, true);
         count += search->gaps[step].count + search->runs[step].count +
                  10.0 * search->erasures[step].count;
     }
@@ -254,7 +258,7 @@ static double list_arcs(Search *search, Arena *arena)
         const Edge *edge = &search->function->edges.items[e];
         if (!(edge->no_edit & 1))
             search->edge_gaps[e] =
-                arcs_of_gap(machine, block_end(liveness, edge->from) - 1, edge->frequency);
+                transitions_of_gap(machine, block_end(liveness, edge->from) - 1, edge->frequency);
         count += search->edge_gaps[e].count;
     }
     return count;
@@ -264,19 +268,19 @@ bool exhaustive_cost(const Function *function, const Weights *weights, Arena *ar
 {
     Liveness liveness = liveness_build(function, LANES_APART, arena);
     liveness_reach_inputs(&liveness, arena);
-    Search search = {.liveness = &liveness, .function = function};
+    StateSearch search = {.liveness = &liveness, .function = function};
     if (liveness.flow.reachable_count < function->blocks.count ||
         !tiny_machine_build(&search.machine, &liveness, weights, arena))
         return false;
     uint32_t costly =
         (uint32_t)(cost_unpaid_callee_saved(function).words[0] & ~function->reserved.words[0]);
     double passes = plan_passes(&search, costly, arena);
-    if (passes > MOST_WORK / 1000.0 || passes * list_arcs(&search, arena) > MOST_WORK)
+    if (passes > MOST_WORK / 1000.0 || passes * list_transitions(&search, arena) > MOST_WORK)
         return false;
-    search.to_go = arena_array(arena, Price *, read_point(liveness.step_count));
+    search.to_go = arena_array(arena, TinyPrice *, read_point(liveness.step_count));
     for (Point point = 0; point < read_point(liveness.step_count); point++)
-        search.to_go[point] = arena_array(arena, Price, state_count(&search.machine, point));
-    search.on_edge = arena_array(arena, Price, MOST_STATES);
+        search.to_go[point] = arena_array(arena, TinyPrice, state_count(&search.machine, point));
+    search.on_edge = arena_array(arena, TinyPrice, MOST_STATES);
     search.entry_state = arena_zeros(arena, uint32_t, function->blocks.count);
     *cost = best_over_callee_saved(&search, costly);
     return true;

@@ -3,13 +3,14 @@
  * model.
  *
  * The result is always the cost of some legal allocation. It is the least one for a single block
- * without calls, half registers or rematerialization. Otherwise it leaves out a few rare tricks:
- * a second slot for a value, two merges in one lane, and a value that a call has narrowed.
+ * without calls, half registers, priming or rematerialization. Otherwise it leaves out a few rare
+ * tricks: a second slot for a value, two merges in one lane, a value that a call has narrowed, and
+ * taking a primed value apart.
  */
 #pragma once
 
 #include "constraints/cost.h"
 
-/* False if the function has too many states, or primed values. `*cost` is infinite if no allocation
+/* False if the function has too many states. `*cost` is infinite if no allocation
  * was found. */
 bool exhaustive_cost(const Function *function, const Weights *weights, Arena *arena, double *cost);

@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    MOST_OPERANDS = 6
+    MOST_OPERANDS = 6,
+    ALL_TINY_LANES = (1 << MOST_TINY_LANES) - 1
 };
 
 static const Register *register_of(const TinyMachine *machine, uint32_t id)
@@ -64,14 +65,14 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
                              arena,
                              target->lane_count,
                              arena_zeros(arena, uint32_t, read_point(liveness->step_count)),
+                             0,
                              arena_zeros(arena, IndexVec, liveness->step_count)};
     if (target->file_count > 1 || target->lane_count > MOST_TINY_LANES ||
         liveness->value_count > MOST_TINY_VALUES)
         return false;
     for (uint32_t i = 0; i < liveness->first_interval[liveness->value_count]; i++) {
         const Interval *interval = &liveness->intervals[i];
-        if (liveness->values[interval->value].primed)
-            return false;
+        machine->primeable |= (uint32_t)liveness->values[interval->value].primed << interval->value;
         for (Point point = interval->from; point < interval->to; point++)
             machine->live[point] |= 1U << interval->value;
     }
@@ -84,183 +85,312 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
     return true;
 }
 
-uint32_t state_count(const TinyMachine *machine, Point point)
+/* A lane is a digit: 0 if it is empty, then each live value, then each that is primed now. */
+static uint32_t digit_count(const TinyMachine *machine, Point point)
 {
-    int live = __builtin_popcount(machine->live[point]);
-    return (uint32_t)fmin(ldexp(pow(live + 1, machine->lane_count), live), UINT32_MAX);
+    return 1 + bits_count(machine->live[point]) +
+           bits_count(machine->live[point] & machine->primeable);
 }
 
-State state_at(const TinyMachine *machine, Point point, uint32_t number)
+uint32_t state_count(const TinyMachine *machine, Point point)
 {
-    ValueId values[MOST_TINY_VALUES + 1] = {NONE};
+    return (uint32_t)fmin(ldexp(pow(digit_count(machine, point), machine->lane_count),
+                                (int)bits_count(machine->live[point])),
+                          UINT32_MAX);
+}
+
+TinyState state_at(const TinyMachine *machine, Point point, uint32_t number)
+{
+    ValueId values[2 * MOST_TINY_VALUES + 1] = {NONE};
     uint32_t count = 1;
-    State state = {{NONE, NONE, NONE, NONE}, 0};
+    TinyState state = {{NONE, NONE, NONE, NONE}, 0, 0};
     for (uint32_t rest = machine->live[point]; rest; rest &= rest - 1, number /= 2) {
         values[count] = (ValueId)__builtin_ctz(rest);
         state.slots |= (number & 1) << values[count++];
     }
-    for (uint32_t lane = 0; lane < machine->lane_count; lane++, number /= count)
+    uint32_t first_primed = count;
+    for (uint32_t rest = machine->live[point] & machine->primeable; rest; rest &= rest - 1)
+        values[count++] = (ValueId)__builtin_ctz(rest);
+    for (uint32_t lane = 0; lane < machine->lane_count; lane++, number /= count) {
         state.lanes[lane] = values[number % count];
+        state.primed |= (uint32_t)(number % count >= first_primed) << lane;
+    }
     return state;
 }
 
-uint32_t state_number(const TinyMachine *machine, Point point, State state)
+uint32_t state_number(const TinyMachine *machine, Point point, TinyState state)
 {
     uint32_t live = machine->live[point];
-    uint32_t count = (uint32_t)__builtin_popcount(live);
     uint32_t number = 0;
     for (uint32_t lane = machine->lane_count; lane-- > 0;) {
         ValueId value = state.lanes[lane];
-        bool counts = value != NONE && live >> value & 1;
-        number = number * (count + 1) +
-                 (counts ? 1 + (uint32_t)__builtin_popcount(live & ((1U << value) - 1)) : 0);
+        number *= digit_count(machine, point);
+        if (value == NONE || !(live >> value & 1))
+            continue;
+        uint32_t before = live & ((1U << value) - 1);
+        number += 1 + (state.primed >> lane & 1
+                           ? bits_count(live) + bits_count(before & machine->primeable)
+                           : bits_count(before));
     }
-    number <<= count;
+    number <<= bits_count(live);
     for (uint32_t bit = 0; live; live &= live - 1, bit++)
         number |= (state.slots >> __builtin_ctz(live) & 1) << bit;
     return number;
 }
 
+/* The lanes that the value listed in `lane` takes. */
+static uint32_t lanes_held(const TinyMachine *machine, const TinyState *state, uint32_t lane)
+{
+    ValueId value = state->lanes[lane];
+    return value == NONE ? 0 : ((1U << value_lanes(machine->liveness, value)) - 1) << lane;
+}
+
+static bool can_hold(const TinyMachine *machine, ValueId value, uint32_t lane)
+{
+    const Function *function = machine->liveness->function;
+    const Value *held = &machine->liveness->values[value];
+    return !(((1U << held->lane_count) - 1) << lane & function->reserved.words[0]) &&
+           (held->lane_count == 1 ||
+            class_register_at(function->target, held->cls, (LaneId)lane) != NO_REG);
+}
+
+/* Not every number is a state that the machine can be in. */
+static bool is_possible(const TinyMachine *machine, const TinyState *state)
+{
+    for (uint32_t lane = 0, taken = 0; lane < machine->lane_count; lane++) {
+        if (state->lanes[lane] != NONE &&
+            (taken >> lane & 1 || !can_hold(machine, state->lanes[lane], lane)))
+            return false;
+        taken |= lanes_held(machine, state, lane);
+    }
+    return true;
+}
+
+/* Drops the values that have any of `lanes`, of those that are listed in a lane of `among`. */
+static void destroy(const TinyMachine *machine, TinyState *state, uint32_t lanes, uint32_t among)
+{
+    for (uint32_t lane = 0; lane < machine->lane_count; lane++) {
+        if (!(among >> lane & 1) || !(lanes_held(machine, state, lane) & lanes))
+            continue;
+        state->lanes[lane] = NONE;
+        state->primed &= ~(1U << lane);
+    }
+}
+
+/* False if a use does not find its value. Any but a primed read destroys a primed register. */
+static bool read_uses(const TinyMachine *machine, uint32_t step, const uint32_t *chosen,
+                      TinyState *state)
+{
+    const Liveness *liveness = machine->liveness;
+    const Operand *operands = liveness->function->operands.items;
+    uint32_t first = step_operands(liveness, step).first;
+    for_each_operand (index, liveness, step)
+        if (!(operands[index].flags & (OPERAND_DEF | OPERAND_PRIMED)))
+            destroy(machine, state, lanes_of(register_of(machine, chosen[index - first])),
+                    state->primed);
+    for_each_input (input, liveness, step) {
+        LaneId lane = register_of(machine, chosen[input.operand - first])->lanes[input.lane];
+        if (state->lanes[lane] != input.value ||
+            !(state->primed >> lane & 1) != !(operands[input.operand].flags & OPERAND_PRIMED))
+            return false;
+        input.lane += value_lanes(liveness, input.value) - 1;
+    }
+    return true;
+}
+
 /* Runs the step's instruction with these registers. False if a use does not find its value. */
-static bool run(const TinyMachine *machine, uint32_t step, const uint32_t *chosen, State *state,
+static bool run(const TinyMachine *machine, uint32_t step, const uint32_t *chosen, TinyState *state,
                 uint32_t *written)
 {
     const Liveness *liveness = machine->liveness;
-    OperandRange range = step_operands(liveness, step);
-    for_each_input(input, liveness,
-                   step) if (state->lanes[register_of(machine, chosen[input.operand - range.first])
-                                              ->lanes[input.lane]] != input.value) return false;
+    if (!read_uses(machine, step, chosen, state))
+        return false;
     const Clobber *clobber = step_clobber(liveness, step);
     for (uint32_t lane = 0; clobber && lane < machine->lane_count; lane++)
-        if (state->lanes[lane] != NONE &&
-            clobber->keeps[lane] < liveness->values[state->lanes[lane]].width)
-            state->lanes[lane] = NONE;
+        for (uint32_t first = 0; first <= lane; first++)
+            if (state->lanes[first] != NONE &&
+                clobber->keeps[lane] < liveness->values[state->lanes[first]].width)
+                destroy(machine, state, 1U << lane, 1U << first);
     *written = 0;
-    for (uint32_t index = range.first; index < range.end; index++) {
+    for_each_operand (index, liveness, step) {
         const Operand *operand = &liveness->function->operands.items[index];
-        const Register *reg = register_of(machine, chosen[index - range.first]);
-        if (!(operand->flags & OPERAND_DEF) || !operand_is_allocated(liveness, index))
+        const Register *reg =
+            register_of(machine, chosen[index - step_operands(liveness, step).first]);
+        const ValueId *values = operand_values(liveness, index);
+        if (!(operand->flags & OPERAND_DEF))
             continue;
-        for (uint32_t k = 0; k < reg->lane_count; k++)
-            state->lanes[reg->lanes[k]] = operand_values(liveness, index)[k];
+        destroy(machine, state, lanes_of(reg), ALL_TINY_LANES);
+        for (uint32_t k = 0; k < reg->lane_count; k += value_lanes(liveness, values[k]))
+            state->lanes[reg->lanes[k]] = values[k];
+        state->primed |= operand->flags & OPERAND_PRIMED ? 1U << reg->lanes[0] : 0;
         *written |= operand->flags & OPERAND_PHYSICAL ? 0 : lanes_of(reg);
     }
     return true;
 }
 
-/* The arcs that leave one state. */
+/* The transitions that leave one state. */
 typedef struct {
     const TinyMachine *machine;
-    Arcs *arcs;
+    Transitions *transitions;
     Point to;
     uint32_t number;
-    State state;
+    TinyState state;
     double frequency;
-} Fan;
+} StateFan;
 
-static void add_arc(const Fan *fan, State next, uint32_t written, Price price)
+static void add_transition(const StateFan *fan, TinyState next, uint32_t written, TinyPrice price)
 {
-    Arc arc = {fan->number,
-               state_number(fan->machine, fan->to, next),
-               written,
-               {fan->frequency * price.edits, fan->frequency * price.remats}};
-    vec_push(fan->machine->arena, fan->arcs, arc);
+    Transition transition = {fan->number,
+                             state_number(fan->machine, fan->to, next),
+                             written,
+                             {fan->frequency * price.edits, fan->frequency * price.remats}};
+    vec_push(fan->machine->arena, fan->transitions, transition);
 }
 
-static void add_runs(const Fan *fan, uint32_t step, Price price)
+static void add_runs(const StateFan *fan, uint32_t step, TinyPrice price)
 {
     const IndexVec *choices = &fan->machine->choices[step];
     for (uint32_t c = 0; c < choices->count; c += MOST_OPERANDS) {
-        State next = fan->state;
+        TinyState next = fan->state;
         uint32_t written;
         if (run(fan->machine, step, choices->items + c, &next, &written))
-            add_arc(fan, next, written, price);
+            add_transition(fan, next, written, price);
     }
 }
 
-static void add_moves(const Fan *fan, const Register *from)
+static void add_edit(const StateFan *fan, TinyState next, EditKind kind, const Register *to,
+                     const Register *from)
 {
-    const TinyMachine *machine = fan->machine;
+    const Function *function = fan->machine->liveness->function;
+    const Register *registers = function->target->registers;
+    Edit edit = {.kind = kind,
+                 .to = to ? (RegId)(to - registers) : NO_REG,
+                 .from = from ? (RegId)(from - registers) : NO_REG};
+    add_transition(fan, next, to ? lanes_of(to) : 0,
+                   (TinyPrice){cost_of_edit(function, fan->machine->weights, &edit) /
+                                   function->blocks.items[0].frequency,
+                               0});
+}
+
+/* Whether a move of `from` to `to` takes along all of the value that is listed in its lane k. */
+static bool carries(const StateFan *fan, const Register *from, const Register *to, uint32_t k)
+{
+    ValueId value = fan->state.lanes[from->lanes[k]];
+    if (value == NONE || fan->machine->liveness->values[value].width > to->width ||
+        !can_hold(fan->machine, value, to->lanes[k]))
+        return false;
+    for (uint32_t n = 1; n < value_lanes(fan->machine->liveness, value); n++)
+        if (k + n >= to->lane_count || from->lanes[k + n] != from->lanes[k] + n ||
+            to->lanes[k + n] != to->lanes[k] + n)
+            return false;
+    return true;
+}
+
+static void add_moves(StateFan fan, const Register *from)
+{
+    const TinyMachine *machine = fan.machine;
     const Target *target = machine->liveness->function->target;
+    destroy(machine, &fan.state, lanes_of(from), fan.state.primed);
     for (const Register *to = target->registers; to < target->registers + target->register_count;
          to++) {
         if (to == from || to->lane_count != from->lane_count || to->width != from->width ||
             is_reserved(machine, to))
             continue;
-        State next = fan->state;
-        bool carries = false;
+        TinyState next = fan.state;
+        destroy(machine, &next, lanes_of(to), ALL_TINY_LANES);
+        bool carries_any = false;
         for (uint32_t k = 0; k < to->lane_count; k++) {
-            ValueId value = fan->state.lanes[from->lanes[k]];
-            next.lanes[to->lanes[k]] =
-                value != NONE && machine->liveness->values[value].width <= to->width ? value : NONE;
-            carries |= next.lanes[to->lanes[k]] != NONE;
+            if (!carries(&fan, from, to, k))
+                continue;
+            next.lanes[to->lanes[k]] = fan.state.lanes[from->lanes[k]];
+            carries_any = true;
         }
-        Edit move = {
-            0, EDIT_MOVE, (RegId)(to - target->registers), (RegId)(from - target->registers), 0,
-            0, 0};
-        if (carries)
-            add_arc(fan, next, lanes_of(to),
-                    (Price){cost_of_edit(machine->liveness->function, machine->weights, &move) /
-                                machine->liveness->function->blocks.items[0].frequency,
-                            0});
+        if (carries_any)
+            add_edit(&fan, next, EDIT_MOVE, to, from);
     }
 }
 
-static void add_spills_and_reloads(const Fan *fan, uint32_t lane)
+/* The register that holds just this value from `lane` on. */
+static const Register *holder(const TinyMachine *machine, ValueId value, uint32_t lane)
 {
-    const RegisterFile *file = &fan->machine->liveness->function->target->files[0];
-    State next = fan->state;
-    if (next.lanes[lane] != NONE && !(next.slots >> next.lanes[lane] & 1)) {
-        next.slots |= 1U << next.lanes[lane];
-        add_arc(fan, next, 0, (Price){price_of_spill(fan->machine->weights, file), 0});
+    const Target *target = machine->liveness->function->target;
+    const Value *held = &machine->liveness->values[value];
+    return register_of(machine, held->lane_count > 1
+                                    ? class_register_at(target, held->cls, (LaneId)lane)
+                                    : target_register_at(target, (LaneId)lane, 1, held->width));
+}
+
+static void add_edits_of_lane(const StateFan *fan, uint32_t lane)
+{
+    const TinyMachine *machine = fan->machine;
+    ValueId held = fan->state.lanes[lane];
+    bool primed = fan->state.primed >> lane & 1;
+    if (held != NONE && !primed && !(fan->state.slots >> held & 1)) {
+        TinyState next = fan->state;
+        next.slots |= 1U << held;
+        add_edit(fan, next, EDIT_SPILL, NULL, holder(machine, held, lane));
     }
-    next = fan->state;
-    for (uint32_t rest = next.slots; rest; rest &= rest - 1) {
-        next.lanes[lane] = (ValueId)__builtin_ctz(rest);
-        add_arc(fan, next, 1U << lane, (Price){price_of_reload(fan->machine->weights, file), 0});
+    if (held != NONE && machine->primeable >> held & 1) {
+        TinyState next = fan->state;
+        next.primed ^= 1U << lane;
+        add_edit(fan, next, primed ? EDIT_UNPRIME : EDIT_PRIME, holder(machine, held, lane), NULL);
+    }
+    for (uint32_t rest = fan->state.slots; rest; rest &= rest - 1) {
+        ValueId value = (ValueId)__builtin_ctz(rest);
+        if (!can_hold(machine, value, lane))
+            continue;
+        TinyState next = fan->state;
+        destroy(machine, &next, lanes_of(holder(machine, value, lane)), ALL_TINY_LANES);
+        next.lanes[lane] = value;
+        add_edit(fan, next, EDIT_RELOAD, holder(machine, value, lane), NULL);
     }
 }
 
-static void add_edits(const Fan *fan)
+static void add_edits(const StateFan *fan)
 {
     const TinyMachine *machine = fan->machine;
     const Liveness *liveness = machine->liveness;
     const Function *function = liveness->function;
     for (uint32_t r = 0; r < function->target->register_count; r++)
         if (!is_reserved(machine, register_of(machine, r)))
-            add_moves(fan, register_of(machine, r));
+            add_moves(*fan, register_of(machine, r));
     for (uint32_t lane = 0; lane < machine->lane_count; lane++)
-        if (!lane_set_has(&function->reserved, lane))
-            add_spills_and_reloads(fan, lane);
+        add_edits_of_lane(fan, lane);
     for (uint32_t rest = machine->live[fan->to], last = NONE; rest; rest &= rest - 1) {
         uint32_t step = liveness->values[__builtin_ctz(rest)].step;
         if (step != last && step_is_erasable(liveness, step))
-            add_runs(
-                fan, step,
-                (Price){0, price_of_remat(
-                               machine->weights,
-                               &function->instructions.items[liveness->steps[step].instruction])});
+            add_runs(fan, step,
+                     (TinyPrice){
+                         0, price_of_remat(
+                                machine->weights,
+                                &function->instructions.items[liveness->steps[step].instruction])});
         last = step;
     }
 }
 
-Arcs arcs_of_gap(const TinyMachine *machine, Point point, double frequency)
+Transitions transitions_of_gap(const TinyMachine *machine, Point point, double frequency)
 {
-    Arcs arcs = {0};
-    for (uint32_t s = 0; s < state_count(machine, point); s++)
-        add_edits(&(Fan){machine, &arcs, point, s, state_at(machine, point, s), frequency});
-    return arcs;
+    Transitions transitions = {0};
+    for (uint32_t s = 0; s < state_count(machine, point); s++) {
+        StateFan fan = {machine, &transitions, point, s, state_at(machine, point, s), frequency};
+        if (is_possible(machine, &fan.state))
+            add_edits(&fan);
+    }
+    return transitions;
 }
 
-Arcs arcs_of_step(const TinyMachine *machine, uint32_t step, bool erased)
+Transitions transitions_of_step(const TinyMachine *machine, uint32_t step, bool erased)
 {
-    Arcs arcs = {0};
+    Transitions transitions = {0};
     for (uint32_t s = 0; s < state_count(machine, read_point(step)); s++) {
-        Fan fan = {machine, &arcs, write_point(step), s, state_at(machine, read_point(step), s), 0};
+        StateFan fan = {
+            machine, &transitions, write_point(step), s, state_at(machine, read_point(step), s), 0};
+        if (!is_possible(machine, &fan.state))
+            continue;
         if (erased)
-            add_arc(&fan, fan.state, 0, (Price){0, 0});
+            add_transition(&fan, fan.state, 0, (TinyPrice){0, 0});
         else
-            add_runs(&fan, step, (Price){0, 0});
+            add_runs(&fan, step, (TinyPrice){0, 0});
     }
-    return arcs;
+    return transitions;
 }

@@ -11,42 +11,45 @@ enum {
 };
 
 typedef struct {
-    ValueId lanes[MOST_TINY_LANES]; /* NONE for nothing of use */
-    uint32_t slots;                 /* a bit for each value */
-} State;
+    /* NONE for nothing of use. A primed value has several lanes, and is listed in its first. */
+    ValueId lanes[MOST_TINY_LANES];
+    uint32_t slots;  /* a bit for each value */
+    uint32_t primed; /* a bit for each lane: the value listed there is primed now */
+} TinyState;
 
 typedef struct {
     double edits, remats;
-} Price;
+} TinyPrice;
 
 typedef struct {
     uint32_t from, to; /* states, by their numbers */
     uint32_t written;  /* a bit for each lane */
-    Price price;
-} Arc;
+    TinyPrice price;
+} Transition;
 
-typedef VEC(Arc) Arcs;
+typedef VEC(Transition) Transitions;
 
 typedef struct {
     const Liveness *liveness;
     const Weights *weights;
     Arena *arena;
     uint32_t lane_count;
-    uint32_t *live;    /* by point: a bit for each value */
-    IndexVec *choices; /* by step: every legal way to give its operands registers, in a row */
+    uint32_t *live;     /* by point: a bit for each value */
+    uint32_t primeable; /* a bit for each value */
+    IndexVec *choices;  /* by step: every legal way to give its operands registers, in a row */
 } TinyMachine;
 
-/* False unless the target has one small file, and the function few values and none primed. */
+/* False unless the target has one small file, and the function few values. */
 bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const Weights *weights,
                         Arena *arena);
 
 /* A point's states are numbered from 0, which is the empty one. Dead values are left out. */
 uint32_t state_count(const TinyMachine *machine, Point point);
-State state_at(const TinyMachine *machine, Point point, uint32_t number);
-uint32_t state_number(const TinyMachine *machine, Point point, State state);
+TinyState state_at(const TinyMachine *machine, Point point, uint32_t number);
+uint32_t state_number(const TinyMachine *machine, Point point, TinyState state);
 
 /* Single edits, among the states of one point. */
-Arcs arcs_of_gap(const TinyMachine *machine, Point point, double frequency);
+Transitions transitions_of_gap(const TinyMachine *machine, Point point, double frequency);
 
 /* From the step's reading point to its writing point. */
-Arcs arcs_of_step(const TinyMachine *machine, uint32_t step, bool erased);
+Transitions transitions_of_step(const TinyMachine *machine, uint32_t step, bool erased);

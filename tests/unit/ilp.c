@@ -164,6 +164,21 @@ Test(ilp, keeping_an_accumulator_that_is_overwritten_takes_seven_instructions)
     cr_assert(eq(u32, score.primings, 3));
 }
 
+Test(ilp, an_accumulator_is_stored_after_its_use_if_that_saves_priming_it)
+{
+    Score score = optimum(
+        "ralab 1\n"
+        "target {\"ralab_target\": 1, \"name\": \"one\", \"files\": [{\"name\": \"r\", \"lanes\": "
+        "2}],\n"
+        " \"registers\": [{\"name\": \"r{0}\", \"count\": 2, \"file\": \"r\", \"width\": 8},\n"
+        "  {\"name\": \"a\", \"file\": \"r\", \"width\": 8, \"lanes\": 2}],\n"
+        " \"classes\": [{\"name\": \"acc\", \"members\": [\"a\"]}]}\n"
+        "function f {\nprimed %a:acc = LOAD\nprimed %b:acc = LOAD\n"
+        "OP primed %b\nSTORE primed %a\nSTORE primed %b\n}\n",
+        20.8);
+    cr_assert(eq(u32, score.primings, 4));
+}
+
 Test(ilp, too_many_operands_are_infeasible)
 {
     Trial trial = attempt_function(

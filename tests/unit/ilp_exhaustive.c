@@ -18,9 +18,11 @@ static const double CLOSE = 1e-5;
 
 typedef struct {
     uint32_t compared, proven, reached;
-} Tally;
+    uint32_t sharp; /* the bound is above 0, and any higher one would have been caught */
+} SearchTally;
 
-static void compare_one(const Function *function, const Weights *weights, bool exact, Tally *tally)
+static void compare_one(const Function *function, const Weights *weights, bool exact,
+                        SearchTally *tally)
 {
     double least;
     if (!exhaustive_cost(function, weights, test_arena(), &least))
@@ -45,6 +47,7 @@ static void compare_one(const Function *function, const Weights *weights, bool e
         cr_assert(least <= cost + slack, "%s: search finds %g, and misses %g", function->name,
                   least, cost);
     tally->compared++;
+    tally->sharp += outcome.lower_bound > slack && least <= outcome.lower_bound + slack;
     tally->proven += outcome.optimal;
     tally->reached += cost <= least + slack;
 }
@@ -58,23 +61,35 @@ static Weights random_weights(uint64_t seed)
     return (Weights){prices[0], prices[1], prices[2], prices[3], prices[4]};
 }
 
-static void compare_many(const char *kind, Recipe recipe, bool exact, bool weighs_at_random)
+typedef struct {
+    const char *name;
+    Recipe recipe;
+    bool exact; /* the search misses nothing in such functions */
+    bool weighs_at_random;
+    bool (*suits)(const Function *function); /* NULL if all do */
+    uint32_t rarity;                         /* so many times fewer are tried */
+} TinyKind;
+
+static void compare_many(TinyKind kind)
 {
     const char *wanted = getenv("RALAB_EXHAUSTIVE");
-    uint32_t count = wanted ? (uint32_t)strtoul(wanted, NULL, 10) : USUAL_COUNT;
-    Tally tally = {0};
-    recipe_set(&recipe, KNOB_PRIMING, 0);
+    uint32_t count = (wanted ? (uint32_t)strtoul(wanted, NULL, 10) : USUAL_COUNT) / kind.rarity;
+    SearchTally tally = {0};
     for (uint64_t seed = 1; tally.compared < count; seed++) {
         ArenaMark mark = arena_mark(test_arena());
-        Generated made = generate_function(generate_target(seed, true, test_arena()), &recipe, seed,
-                                           test_arena(), test_scratch());
-        Weights weights = weighs_at_random ? random_weights(seed) : weights_default();
-        compare_one(&made.function, &weights, exact, &tally);
+        Generated made = generate_function(generate_target(seed, true, test_arena()), &kind.recipe,
+                                           seed, test_arena(), test_scratch());
+        Weights weights = kind.weighs_at_random ? random_weights(seed) : weights_default();
+        if (!kind.suits || kind.suits(&made.function))
+            compare_one(&made.function, &weights, kind.exact, &tally);
         arena_rewind(test_arena(), mark);
     }
-    printf("%s: %u functions, %u at the least cost, %u proven\n", kind, tally.compared,
-           tally.reached, tally.proven);
-    cr_assert(tally.proven >= 0.6 * count);
+    printf("%s: %u functions, %u at the least cost, %u proven, %u of them above 0 and met by the "
+           "search\n",
+           kind.name, tally.compared, tally.reached, tally.proven, tally.sharp);
+    cr_assert(tally.proven >= 0.5 * count);
+    cr_assert(tally.sharp >= 0.1 * count,
+              "the search is too poor to catch a bound that is too high");
 }
 
 static Recipe one_plain_block(void)
@@ -83,6 +98,7 @@ static Recipe one_plain_block(void)
     recipe_set(&recipe, KNOB_BRANCHES, 0);
     recipe_set(&recipe, KNOB_CALLS, 0);
     recipe_set(&recipe, KNOB_REMAT, 0);
+    recipe_set(&recipe, KNOB_PRIMING, 0);
     return recipe;
 }
 
@@ -91,17 +107,34 @@ Test(exhaustive, tuples_and_ties_in_one_block)
     Recipe recipe = one_plain_block();
     recipe.knobs[KNOB_TUPLES] = (KnobRange){20, 70};
     recipe.knobs[KNOB_TIES] = (KnobRange){20, 60};
-    compare_many("one block", recipe, true, false);
+    compare_many((TinyKind){"one block", recipe, .exact = true, .rarity = 1});
 }
 
 Test(exhaustive, branches_loops_calls_and_repeats)
 {
     Recipe recipe = recipe_for(SHAPE_TINY);
     recipe.knobs[KNOB_BRANCHES] = (KnobRange){15, 50};
-    compare_many("all features", recipe, false, false);
+    compare_many((TinyKind){"all features", recipe, .rarity = 1});
 }
 
 Test(exhaustive, the_bound_holds_for_any_weights)
 {
-    compare_many("random weights", recipe_for(SHAPE_TINY), false, true);
+    compare_many((TinyKind){"random weights", recipe_for(SHAPE_TINY), .weighs_at_random = true,
+                            .rarity = 1});
+}
+
+static bool reads_a_primed_register(const Function *function)
+{
+    for (uint32_t o = 0; o < function->operands.count; o++)
+        if ((function->operands.items[o].flags & (OPERAND_PRIMED | OPERAND_DEF)) == OPERAND_PRIMED)
+            return true;
+    return false;
+}
+
+Test(exhaustive, primed_registers)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe_set(&recipe, KNOB_TUPLES, 70);
+    recipe_set(&recipe, KNOB_PRIMING, 80);
+    compare_many((TinyKind){"priming", recipe, .suits = reads_a_primed_register, .rarity = 2});
 }

@@ -10,7 +10,8 @@
 
 #include <math.h>
 
-/* A value can be stored on its first arc, so later arcs that are no colder need no stores. */
+/* A value can be stored on its first arc, so later arcs that are no colder need no stores. A primed
+ * one is best stored where it is de-primed anyway. */
 typedef struct {
     uint32_t first_arc; /* of lane 0, or NONE */
     bool varies;        /* slots are made or handed on elsewhere too */
@@ -43,6 +44,7 @@ static void plan_stores(ColumnBuilder *builder)
         uint32_t arc = only_arc(network->arcs_out, s);
         if (!node->lane && is_origin(builder, node) && arc != NONE &&
             network->arcs.items[arc].place != NONE && instance->values[node->value].remat == NONE &&
+            !instance->liveness->values[node->value].primed &&
             !edits_may_be_shared(instance, node->value))
             builder->storing[node->value] = (StorePlan){arc, false};
     }
