@@ -2,11 +2,11 @@
  * hard, and neither an error in GLPK nor a lack of memory can cost more than further progress. */
 #include "alloc/ilp/ilp.h"
 
-#include "alloc/external/isolate.h"
 #include "alloc/ilp/solver/solver.h"
 #include "alloc/ilp/strategy.h"
 #include "alloc/recipes.h"
-#include "constraints/checker.h"
+#include "constraints/assessment.h"
+#include "support/child.h"
 #include "support/clock.h"
 
 #include <math.h>
@@ -102,14 +102,12 @@ static double start_from_greedy(Problem *problem, Outcome *outcome)
     if (outcome->status != OUTCOME_ALLOCATED)
         return INFINITY;
     Arena checking = {.on_exhausted = problem->scratch->on_exhausted};
-    uint32_t violations =
-        check_allocation(problem->function, &outcome->allocation, problem->scratch, &checking)
-            .count;
+    Assessment assessment =
+        assess_allocation(problem->function, &outcome->allocation, &problem->options->weights,
+                          problem->scratch, &checking);
     arena_free(&checking);
-    if (!violations)
-        return cost_of_allocation(problem->function, &outcome->allocation,
-                                  &problem->options->weights)
-            .cost;
+    if (!assessment.violations.count)
+        return assessment.score.cost;
     outcome->status = OUTCOME_GAVE_UP;
     return INFINITY;
 }
@@ -171,7 +169,7 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
     double patience = settings->on_cpu_time
                           ? INFINITY
                           : work.seconds + (settings->model ? EXPORT_PATIENCE : GRACE);
-    IsolatedResult result = isolate_run(work_in_child, &work, patience, problem->scratch);
+    ChildReply result = child_ask(work_in_child, &work, patience, problem->scratch);
     read_progress(problem, progress, cost, outcome);
     bool in_time = settings->on_cpu_time ? progress->seconds < work.seconds : clock() < deadline;
     if (result.failure && in_time)

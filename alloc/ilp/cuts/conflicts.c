@@ -3,7 +3,10 @@
 #include "alloc/ilp/cuts/conflicts.h"
 
 #include "alloc/ilp/model/network_build.h"
+#include "support/heap.h"
+#include "support/sort.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -53,7 +56,8 @@ typedef struct {
     const RegisterFile *file;
     ValueId family;
     uint32_t finds;
-    VEC(LaneFact) facts, heap;
+    VEC(LaneFact) facts, queued;
+    Heap heap; /* of `queued` */
     VEC(Occupant) occupants;
     VEC(OriginLimit) limits;
     LaneSet origins;
@@ -167,29 +171,11 @@ static void report_pair(ConflictSearch *search, uint32_t a, uint32_t b, Conflict
     report_ends(search, extra);
 }
 
-static void heap_push(ConflictSearch *search, LaneFact fact)
+static void enqueue(ConflictSearch *search, LaneFact fact)
 {
-    uint32_t at = search->heap.count;
-    (void)vec_add(search->arena, &search->heap);
-    for (; at && search->heap.items[(at - 1) / 2].distance > fact.distance; at = (at - 1) / 2)
-        search->heap.items[at] = search->heap.items[(at - 1) / 2];
-    search->heap.items[at] = fact;
-}
-
-static LaneFact heap_pop(ConflictSearch *search)
-{
-    LaneFact *heap = search->heap.items;
-    LaneFact top = heap[0];
-    LaneFact last = heap[--search->heap.count];
-    uint32_t at = 0;
-    for (uint32_t child = 1; child < search->heap.count; at = child, child = 2 * at + 1) {
-        child += child + 1 < search->heap.count && heap[child + 1].distance < heap[child].distance;
-        if (heap[child].distance >= last.distance)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = last;
-    return top;
+    heap_push(&search->heap, sort_entry(key_ascending(fact.distance), search->queued.count),
+              search->arena);
+    vec_push(search->arena, &search->queued, fact);
 }
 
 static void infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, ConflictEvent event,
@@ -199,7 +185,7 @@ static void infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, Conf
     int32_t lanes = search->file->lane_count;
     LaneFact fact = {vertex, parent, event,
                      (uint32_t)(((int32_t)from->offset + shift + lanes) % lanes),
-                     from->distance + amount_of(search, event) + STEP_LENGTH};
+                     from->distance + fmax(amount_of(search, event), 0) + STEP_LENGTH};
     uint32_t known = search->settled[vertex];
     if (fact.distance >= VIOLATED_BELOW ||
         (known != NONE && search->facts.items[known].offset == fact.offset))
@@ -208,7 +194,7 @@ static void infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, Conf
         search->network->scope->instance->values[search->network->nodes.items[vertex / 2].value]
             .ignored)
         return;
-    heap_push(search, fact);
+    enqueue(search, fact);
 }
 
 static ConflictEvent copy_on(const ConflictSearch *search, uint32_t arc)
@@ -415,12 +401,12 @@ static void search_from(ConflictSearch *search, uint32_t vertex)
     if (amount_of(search, absent) >= VIOLATED_BELOW)
         return;
     search->file = &search->function->target->files[search->liveness->values[search->family].file];
-    search->finds = search->facts.count = search->heap.count = 0;
+    search->finds = search->facts.count = search->queued.count = search->heap.count = 0;
     search->occupants.count = search->limits.count = 0;
     memset(&search->origins, 0xff, sizeof search->origins);
-    heap_push(search, (LaneFact){vertex, NONE, absent, 0, amount_of(search, absent)});
+    enqueue(search, (LaneFact){vertex, NONE, absent, 0, fmax(amount_of(search, absent), 0)});
     while (search->heap.count && search->finds < MOST_FINDS && search->facts.count < MOST_FACTS)
-        settle(search, heap_pop(search));
+        settle(search, search->queued.items[(uint32_t)heap_pop(&search->heap)]);
     for (uint32_t f = 0; f < search->facts.count; f++)
         search->settled[search->facts.items[f].vertex] = NONE;
     for (uint32_t o = 0; o < search->occupants.count; o++)

@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    FIRST_HASH_ROOM = 1024
-};
-
 static const double SLACK = 1e-9;
 static const double NOTICEABLE = 0.01;
 
@@ -93,34 +89,15 @@ static void limit_one_column(LinearProgram *program, LinearTerm term, double lim
     }
 }
 
-static bool hash_insert(uint64_t *table, uint32_t room, uint64_t hash)
-{
-    uint32_t at = (uint32_t)(hash >> 32) & (room - 1);
-    while (table[at] && table[at] != hash)
-        at = (at + 1) & (room - 1);
-    bool is_new = !table[at];
-    table[at] = hash;
-    return is_new;
-}
-
 /* Should two rows have one hash, leaving one out still gives a bound. */
 static bool is_new_row(LinearProgram *program, double limit, bool exact)
 {
-    if (2 * program->rows.count >= program->hash_room) {
-        uint32_t room = program->hash_room ? 4 * program->hash_room : FIRST_HASH_ROOM;
-        uint64_t *table = arena_zeros(program->arena, uint64_t, room);
-        for (uint32_t h = 0; h < program->hash_room; h++)
-            if (program->row_hashes[h])
-                hash_insert(table, room, program->row_hashes[h]);
-        program->row_hashes = table;
-        program->hash_room = room;
-    }
     uint64_t hash = hash_bytes(HASH_START + exact, &limit, sizeof limit);
     for (const LinearTerm *term = program->open_row.items;
          term < program->open_row.items + program->open_row.count; term++)
         hash = hash_bytes(hash_bytes(hash, &term->factor, sizeof term->factor), &term->column,
                           sizeof term->column);
-    return hash_insert(program->row_hashes, program->hash_room, hash * HASH_START | 1);
+    return (*hash_table_at(&program->row_hashes, hash, 0, program->arena))++ == 0;
 }
 
 static void close_row(LinearProgram *program, const char *name, double limit, bool exact)

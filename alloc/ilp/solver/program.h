@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "support/vec.h"
+#include "support/hash_table.h"
 
 #include <stdbool.h>
 
@@ -57,8 +57,7 @@ typedef struct {
     VEC(LinearRow) rows;
     LinearTerms terms;
     bool contradictory;   /* a row that nothing satisfies was added */
-    uint64_t *row_hashes; /* a table that keeps a row from being added twice; 0 is vacant */
-    uint32_t hash_room;
+    HashTable row_hashes; /* keeps a row from being added twice */
     LinearTerms open_row;
     double open_constant;
     bool last_row_kept;
