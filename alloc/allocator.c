@@ -10,6 +10,16 @@ bool allocator_configure(const BuiltinAllocator *builtin, const char *name, Aren
                                &allocator->configuration, diagnostic);
 }
 
+Problem problem_make(const Function *function, const AllocatorOptions *options, Arena *arena,
+                     Arena *scratch)
+{
+    return (Problem){.function = function,
+                     .options = options,
+                     .prices = prices_make(function->target, &options->weights),
+                     .arena = arena,
+                     .scratch = scratch};
+}
+
 const Liveness *problem_liveness(Problem *problem)
 {
     if (!problem->liveness) {
@@ -50,11 +60,8 @@ Outcome allocator_run(const Allocator *allocator, const Function *function,
 
     scratch->is_eager = true;
     ArenaMark mark = arena_mark(scratch);
-    Problem problem = {.function = function,
-                       .options = options,
-                       .configuration = allocator->configuration,
-                       .arena = arena,
-                       .scratch = scratch};
+    Problem problem = problem_make(function, options, arena, scratch);
+    problem.configuration = allocator->configuration;
     Outcome outcome = {0};
     double start = clock_thread_seconds();
     run_within_memory(allocator, &problem, &outcome);

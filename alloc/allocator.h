@@ -14,12 +14,17 @@ typedef struct {
 typedef struct {
     const Function *function;
     const AllocatorOptions *options;
+    Prices prices;
     Configuration configuration; /* the allocator's */
     Arena *arena;                /* for the outcome */
     Arena *scratch;              /* rewound when the allocator returns */
     const Liveness *liveness;
     const Interference *interference;
 } Problem;
+
+/* With every parameter at its initial value. */
+Problem problem_make(const Function *function, const AllocatorOptions *options, Arena *arena,
+                     Arena *scratch);
 
 const Liveness *problem_liveness(Problem *problem);
 const Interference *problem_interference(Problem *problem);

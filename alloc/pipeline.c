@@ -56,8 +56,7 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
         placement.gaps[view->id] = view->gaps;
         view->no_remat = !remat;
         view->frameless = frame.frameless;
-        view->save_price = frame.saves * price_of_spill(view->weights, view->file) +
-                           frame.restores * price_of_reload(view->weights, view->file);
+        view->save_price = price_callee_saved(view->price, frame.saves, frame.restores);
         Residency residency = spiller->run(view);
         if (!assigner->run(view, &residency, &placement, outcome))
             return;

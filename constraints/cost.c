@@ -57,43 +57,44 @@ static double frequency_of(const Function *function, Place place)
     return function->blocks.items[place_block(function, place)].frequency;
 }
 
-static double price_of_moving(const Target *target, const Weights *weights, const Register *reg)
+/* A register may straddle more native ones than its lanes would fill. */
+static double price_of_moving(const Prices *prices, const Register *reg)
 {
-    const RegisterFile *file = &target->files[reg->file];
-    if (reg->lane_count < file->lanes_per_native)
-        return weights->move * file->partial_move_scale * reg->natives;
-    return price_of_move(weights, file) * reg->natives;
+    const FilePrices *file = &prices->files[reg->file];
+    return (reg->lane_count < file->lanes_per_native ? file->partial_move : file->move) *
+           reg->natives;
 }
 
-static double price_of_edit(const Function *function, const Weights *weights, const Edit *edit)
+static double price_of_edit(const Function *function, const Prices *prices, const Edit *edit)
 {
     const Target *target = function->target;
     const Register *reg = &target->registers[edit_register(edit)];
     switch ((EditKind)edit->kind) {
     case EDIT_MOVE:
-        return edit_is_identity(target, edit) ? 0 : price_of_moving(target, weights, reg);
+        return edit_is_identity(target, edit) ? 0 : price_of_moving(prices, reg);
     case EDIT_SPILL:
-        return price_of_spill(weights, &target->files[reg->file]) * reg->natives;
+        return prices->files[reg->file].spill * reg->natives;
     case EDIT_RELOAD:
-        return price_of_reload(weights, &target->files[reg->file]) * reg->natives;
+        return prices->files[reg->file].reload * reg->natives;
     case EDIT_REMAT:
-        return price_of_remat(weights, &function->instructions.items[edit->instruction]);
+        return price_remat(prices, &function->instructions.items[edit->instruction]);
     case EDIT_PRIME:
     case EDIT_UNPRIME:
         break;
     }
-    return weights->move;
+    return prices->priming;
 }
 
 double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit)
 {
-    return frequency_of(function, edit->place) * price_of_edit(function, weights, edit);
+    Prices prices = prices_make(function->target, weights);
+    return frequency_of(function, edit->place) * price_of_edit(function, &prices, edit);
 }
 
 typedef struct {
     const Function *function;
     const Allocation *allocation;
-    const Weights *weights;
+    Prices prices;
     Score score;
     double remat_balance; /* rematerializations less the erased originals */
     LaneSet used, written;
@@ -113,7 +114,7 @@ static void tally_edit(Tally *tally, const Edit *edit)
     Score *score = &tally->score;
     const Register *reg = &target->registers[edit_register(edit)];
     double frequency = frequency_of(tally->function, edit->place);
-    double cost = frequency * price_of_edit(tally->function, tally->weights, edit);
+    double cost = frequency * price_of_edit(tally->function, &tally->prices, edit);
     *(edit->kind == EDIT_REMAT ? &tally->remat_balance : &score->cost) += cost;
     add_lanes(&tally->used, reg);
     if (edit->kind != EDIT_SPILL)
@@ -166,17 +167,16 @@ static void tally_instruction(Tally *tally, uint32_t index, double frequency)
     if (instruction->kind != INSTRUCTION_ORDINARY)
         return;
     if (tally->allocation->erased[index]) {
-        tally->remat_balance -= frequency * price_of_remat(tally->weights, instruction);
+        tally->remat_balance -= frequency * price_remat(&tally->prices, instruction);
         return;
     }
     const Register *reg = tally_operands(tally, instruction);
     if (instruction->flags & INSTRUCTION_CONVERSION)
-        tally->score.base_cost += frequency * tally->weights->move;
+        tally->score.base_cost += frequency * tally->prices.priming;
     if (instruction->flags & INSTRUCTION_KEPT_COPY) {
         /* A copy between registers of other phases has no operands here. */
         tally->score.base_cost +=
-            frequency *
-            (reg ? price_of_moving(function->target, tally->weights, reg) : tally->weights->move);
+            frequency * (reg ? price_of_moving(&tally->prices, reg) : tally->prices.other_copy);
         tally->score.base_moves += frequency * (reg ? reg->natives : 1);
     }
 }
@@ -242,7 +242,8 @@ static void tally_callee_saved(Tally *tally, const LaneSet *unpaid, const Regist
 {
     const LaneSet *saved = &tally->function->callee_saved;
     double cost =
-        tally->function->blocks.items[0].frequency * price_of_callee_saved(tally->weights, file);
+        tally->function->blocks.items[0].frequency *
+        price_callee_saved(&tally->prices.files[file - tally->function->target->files], 1, 1);
     uint32_t end = file->first_lane + file->lane_count;
     for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
         if (native_is_in(file, native, unpaid, &tally->written)) {
@@ -267,7 +268,9 @@ static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
 Score cost_of_allocation(const Function *function, const Allocation *allocation,
                          const Weights *weights)
 {
-    Tally tally = {.function = function, .allocation = allocation, .weights = weights};
+    Tally tally = {.function = function,
+                   .allocation = allocation,
+                   .prices = prices_make(function->target, weights)};
     LaneSet unpaid = cost_unpaid_callee_saved(function);
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         tally_edit(&tally, &allocation->edits.items[e]);

@@ -1,21 +1,8 @@
 /* The one cost function, for every allocator. */
 #pragma once
 
+#include "constraints/prices.h"
 #include "ir/allocation.h"
-
-typedef struct {
-    double move, store, load, cheap_remat, dear_remat;
-} Weights;
-
-/* The weights of LLVM's own allocation score. */
-static inline Weights weights_default(void)
-{
-    Weights weights = {0.2, 1, 4, 0.2, 1};
-    return weights;
-}
-
-/* Overrides the weights that `text` names, as in "load=3,move=0.5". */
-bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic);
 
 /* Prices at frequency 1, for each native register. A callee-saved one costs a spill and a reload,
  * and priming or de-priming a register costs one plain move. */

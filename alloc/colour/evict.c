@@ -231,9 +231,7 @@ static double price_of_dropping(const Colouring *colouring, uint32_t bundle)
     const Segment *segment = segment_at(colouring, bundle_at(colouring, bundle)->first);
     double price = view_remat_price(view, segment->value);
     if (price < 0)
-        price = (price_of_spill(view->weights, view->file) +
-                 price_of_reload(view->weights, view->file)) *
-                view_natives(view, segment->lanes);
+        price = (view->price->spill + view->price->reload) * view_natives(view, segment->lanes);
     return price * step_frequency(colouring->liveness, segment->from / 2);
 }
 

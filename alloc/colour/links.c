@@ -35,10 +35,9 @@ void link_in_place(Colouring *colouring, uint32_t main, uint32_t side, Point at)
 static double price_of_copy(const FileView *view, ValueId v)
 {
     const Value *value = &view->liveness->values[v];
-    double price =
-        price_of_move(view->weights, view->file) * value->lane_count / view->file->lanes_per_native;
+    double price = view->price->move * value->lane_count / view->file->lanes_per_native;
     if (value->primed)
-        price += 2 * view->weights->move;
+        price += 2 * view->prices->priming;
     double remat = view_remat_price(view, v);
     return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
 }

@@ -89,9 +89,7 @@ static double saving_of(const Colouring *colouring, ValueId v)
             from != block_start(colouring->liveness, block_of_point(colouring->liveness, from)))
             reloads += step_frequency(colouring->liveness, from / 2);
     }
-    return reloads * greater(price_of_reload(view->weights, view->file) -
-                                 price_of_move(view->weights, view->file),
-                             0);
+    return reloads * greater(view->price->reload - view->price->move, 0);
 }
 
 static LaneId park(Colouring *colouring, ValueId v, LaneId wanted)

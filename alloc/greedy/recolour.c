@@ -183,7 +183,7 @@ void greedy_recolour(Greedy *greedy)
     Colouring *colouring = greedy->colouring;
     uint64_t *broken = arena_array(colouring->scratch, uint64_t, colouring->links.count / 2);
     uint32_t count = 0;
-    greedy->broken_weight = price_of_move(colouring->view->weights, colouring->view->file);
+    greedy->broken_weight = colouring->view->price->move;
     for (uint32_t l = 0; l < colouring->links.count; l += 2) {
         const Link *link = &colouring->links.items[l];
         if (is_broken(segment_at(colouring, link[0].other), segment_at(colouring, link[1].other))) {

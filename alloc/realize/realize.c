@@ -50,7 +50,7 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
         .liveness = liveness,
         .function = function,
         .placement = placement,
-        .weights = &problem->options->weights,
+        .prices = &problem->prices,
         .arena = problem->arena,
         .scratch = arena_borrow(problem->scratch),
         .allocation = {.registers = placement->registers,

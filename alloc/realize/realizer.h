@@ -43,7 +43,7 @@ typedef struct {
     const Liveness *liveness;
     const Function *function;
     const Placement *placement;
-    const Weights *weights;
+    const Prices *prices;
     Arena *arena, *scratch;
     Allocation allocation;
     Gaps gaps[MAX_FILES];

@@ -163,21 +163,19 @@ static void try_to_sink(Realizer *realizer, ValueId v, const Feed *feeds, uint32
                         bool *is_input)
 {
     const Value *value = &realizer->liveness->values[v];
-    const RegisterFile *file = &realizer->function->target->files[value->file];
+    const FilePrices *file = &realizer->prices->files[value->file];
     SinkPlan plan = {.realizer = realizer,
                      .value = v,
                      .definition = step_instruction(realizer->liveness, value->step),
                      .home = realizer_first_lane(realizer, v),
-                     .move_price = price_of_move(realizer->weights, file) * value->lane_count /
-                                   file->lanes_per_native};
-    plan.repeat_price = price_of_remat(realizer->weights, plan.definition);
+                     .move_price = file->move * value->lane_count / file->lanes_per_native};
+    plan.repeat_price = price_remat(realizer->prices, plan.definition);
     plan.gain = plan.repeat_price * plan_frequency_at(&plan, read_point(value->step));
     /* Repeats must cost less than the original and the moves, and not merely as much. */
     plan.move_price *= 0.99;
     plan.gain *= 0.999;
     if (plan.home == NO_LANE || value->primed || is_input[v] ||
-        plan.repeat_price >
-            price_of_reload(realizer->weights, file) + price_of_spill(realizer->weights, file) ||
+        plan.repeat_price > file->reload + file->spill ||
         realizer->first_piece[v + 1] - realizer->first_piece[v] > MOST_PIECES)
         return;
     realizer_find_gaps(realizer);

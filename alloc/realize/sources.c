@@ -37,17 +37,14 @@ static bool prefers_remat(Realizer *realizer, const Repeat *repeat, bool in_regi
         return false;
     uint32_t instruction = defining_instruction(liveness, value);
     const Value *definition = &liveness->values[value];
-    const RegisterFile *file = &realizer->function->target->files[definition->file];
+    const FilePrices *file = &realizer->prices->files[definition->file];
     if (repeat->to == NO_LANE
             ? in_register || kind != REMAT_ANYWHERE
             : remat_register_at(realizer->function, instruction, repeat->to) == NO_REG)
         return false;
-    uint32_t natives =
-        (definition->lane_count + file->lanes_per_native - 1U) / file->lanes_per_native;
-    double other = in_register ? price_of_move(realizer->weights, file)
-                               : price_of_reload(realizer->weights, file) +
-                                     price_of_spill(realizer->weights, file);
-    if (price_of_remat(realizer->weights, &realizer->function->instructions.items[instruction]) >
+    uint32_t natives = natives_in(file, definition->lane_count);
+    double other = in_register ? file->move : file->reload + file->spill;
+    if (price_remat(realizer->prices, &realizer->function->instructions.items[instruction]) >
         natives * other)
         return false;
     return kind == REMAT_ANYWHERE || (!in_register && repeat_has_inputs(realizer, repeat));

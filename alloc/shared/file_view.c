@@ -61,14 +61,14 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
 {
     const Function *function = survey->liveness->function;
     const RegisterFile *lanes = &function->target->files[file];
-    const Weights *weights = &problem->options->weights;
     *view = (FileView){
         .liveness = survey->liveness,
         .function = function,
         .survey = survey,
         .work = &survey->files[file],
         .file = lanes,
-        .weights = weights,
+        .prices = &problem->prices,
+        .price = &problem->prices.files[file],
         .scratch = problem->scratch,
         .arena = problem->arena,
         .configuration = &problem->configuration,
@@ -154,5 +154,5 @@ double view_remat_price(const FileView *view, ValueId value)
     const Liveness *liveness = view->liveness;
     if (view->no_remat || value_rematerializable(liveness, value) != REMAT_ANYWHERE)
         return -1;
-    return price_of_remat(view->weights, step_instruction(liveness, liveness->values[value].step));
+    return price_remat(view->prices, step_instruction(liveness, liveness->values[value].step));
 }

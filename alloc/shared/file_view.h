@@ -6,8 +6,8 @@
 #include "alloc/shared/gaps.h"
 #include "alloc/shared/mask.h"
 #include "alloc/shared/points.h"
-#include "alloc/shared/prices.h"
 #include "alloc/shared/survey.h"
+#include "support/numbers.h"
 
 typedef struct {
     uint32_t key;
@@ -20,7 +20,8 @@ typedef struct {
     const OperandSurvey *survey;
     const FileSurvey *work;
     const RegisterFile *file;
-    const Weights *weights;
+    const Prices *prices;
+    const FilePrices *price; /* this file's */
     const Configuration *configuration;
     Arena *arena, *scratch; /* the problem's */
     bool no_remat;
@@ -59,8 +60,7 @@ const uint64_t *view_survivor_mask(FileView *view, uint32_t clobber, uint32_t wi
 
 static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
 {
-    uint32_t per_native = view->file->lanes_per_native;
-    return per_native == 1 ? lanes : (lanes + per_native - 1) / per_native;
+    return natives_in(view->price, lanes);
 }
 
 /* The price of recomputing the value wherever it is wanted, or a negative number if it cannot be.

@@ -3,7 +3,7 @@
  * never be of use again, and are not searched twice. */
 #include "alloc/shared/min_cut.h"
 
-#include "alloc/shared/prices.h"
+#include "support/numbers.h"
 
 /* A node with more arcs goes to the back of the queue for the rest, so that a search through a big
  * switch does not enter every case before it looks into the first. */

@@ -28,7 +28,7 @@ static inline float saved_move(const FileView *view, uint32_t operand, uint32_t 
 {
     if (!is_physical(view->liveness, operand))
         return 0;
-    float move = (float)(price_of_move(view->weights, view->file) * view_natives(view, lanes));
+    float move = (float)(view->price->move * view_natives(view, lanes));
     return (float)lesser(move, 0.9F * price);
 }
 
@@ -39,10 +39,10 @@ static void price_value(Builder *builder, ValueId v)
     SpillValue *prices = &builder->spiller->values[v];
     uint32_t natives = view_natives(view, value->lane_count);
     prices->partner = NONE;
-    double priming = value->primed ? view->weights->move : 0;
+    double priming = value->primed ? view->prices->priming : 0;
     double remat = view_remat_price(view, v);
-    prices->reload = (float)(price_of_reload(view->weights, view->file) * natives + priming);
-    prices->store = (float)(price_of_spill(view->weights, view->file) * natives + priming);
+    prices->reload = (float)(view->price->reload * natives + priming);
+    prices->store = (float)(view->price->spill * natives + priming);
     if (remat >= 0 && remat <= prices->reload + prices->store) {
         prices->reload = (float)remat;
         prices->store = 0;

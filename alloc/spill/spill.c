@@ -67,7 +67,7 @@ static void give_up_saved_registers(Spiller *spiller, uint32_t floor, double ove
 /* Slots that are lanes of another file take one of its registers, which has to be saved. */
 static double price_of_first_spill(const FileView *view)
 {
-    return view->file->spills_are_moves ? view->weights->store + view->weights->load : 0;
+    return view->file->spills_are_moves ? view->prices->slot_register : 0;
 }
 
 static bool fits_with_all_lanes(Spiller *spiller)

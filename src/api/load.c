@@ -84,10 +84,7 @@ RalabFunction *api_function_new(const Function *code, const AllocatorOptions *op
     if (!function)
         return NULL;
     function->options = *options;
-    function->problem = (Problem){.function = code,
-                                  .options = &function->options,
-                                  .arena = &function->arena,
-                                  .scratch = &function->arena};
+    function->problem = problem_make(code, &function->options, &function->arena, &function->arena);
     if (analyse(function))
         return function;
     ralab_function_close(function);

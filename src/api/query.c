@@ -43,15 +43,15 @@ RalabFile ralab_file(const RalabFunction *function, uint32_t file)
     if (file >= target_of(function)->file_count)
         return (RalabFile){0};
     const RegisterFile *found = &target_of(function)->files[file];
-    const Weights *weights = &function->options.weights;
+    const FilePrices *prices = &function->problem.prices.files[file];
     return (RalabFile){
         .name = found->name,
         .first_lane = found->first_lane,
         .lane_count = found->lane_count,
         .order = found->order,
-        .move_cost = price_of_move(weights, found),
-        .spill_cost = price_of_spill(weights, found),
-        .reload_cost = price_of_reload(weights, found),
+        .move_cost = prices->move,
+        .spill_cost = prices->spill,
+        .reload_cost = prices->reload,
     };
 }
 
@@ -133,7 +133,7 @@ RalabStep ralab_step(const RalabFunction *function, uint32_t step)
     if (instruction->clobber != NO_CLOBBER)
         described.keeps = code->clobbers.items[instruction->clobber].keeps;
     if (instruction->flags & INSTRUCTION_REMAT)
-        described.remat_cost = price_of_remat(&function->options.weights, instruction);
+        described.remat_cost = price_remat(&function->problem.prices, instruction);
     return described;
 }
 

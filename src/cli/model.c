@@ -56,10 +56,7 @@ static ExitStatus write_model(const Settings *settings, const Function *function
     IlpSettings ilp = {
         .logs = settings->logs, .model = output.stream, .format = mps ? EXPORT_MPS : EXPORT_LP};
     Arena scratch = {.on_exhausted = arena->on_exhausted};
-    Problem problem = {.function = function,
-                       .options = &settings->setup.allocator_options,
-                       .arena = arena,
-                       .scratch = &scratch};
+    Problem problem = problem_make(function, &settings->setup.allocator_options, arena, &scratch);
     Outcome outcome = {0};
     bool written = ilp_solve(&problem, &ilp, &outcome);
     arena_free(&scratch);

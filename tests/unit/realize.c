@@ -15,10 +15,7 @@ static uint32_t edits_for_round_trip(const char *middle)
     const Function *function = toy_function(arena_printf(
         test_arena(), "%%a:gpr = LOAD\nFIRST %%a\n%s\nSECOND %%a\nLAST %%a\n", middle));
     AllocatorOptions options = {.weights = weights_default()};
-    Problem problem = {.function = function,
-                       .options = &options,
-                       .arena = test_arena(),
-                       .scratch = test_scratch()};
+    Problem problem = problem_make(function, &options, test_arena(), test_scratch());
     const Liveness *liveness = problem_liveness(&problem);
     Placement placement = {.registers = arena_array(test_arena(), RegId, function->operands.count)};
     for (uint32_t o = 0; o < function->operands.count; o++) {

@@ -69,14 +69,14 @@ static void study_lengths(Lab *lab, LlcRun run)
 
 typedef struct {
     Measure least, without_ties, with_overlap;
-} Prices;
+} CopyCounts;
 
-static Prices price_constraints(Lab *lab, Module module, const char *name)
+static CopyCounts price_constraints(Lab *lab, Module module, const char *name)
 {
     Module phases = lab_function(lab, module, name);
     Measure llvm = lab_measure(lab, name, phases, (Attempt){"llvm-greedy", true, NULL});
     Ours ours = lab_measure_ours(lab, name, phases, NULL);
-    Prices prices = {.least = ours.ilp};
+    CopyCounts prices = {.least = ours.ilp};
     prices.without_ties = lab_measure(lab, name, phases, (Attempt){"ilp", false, "no-ties"});
     prices.with_overlap = lab_measure(lab, name, phases, (Attempt){"ilp", false, "rvv-overlap"});
     note_text(lab, name);
@@ -94,8 +94,8 @@ static void study_llvm_code(Lab *lab, LlcRun run)
                "function|llvm-greedy|" OUR_HEADINGS "|ilp if no-ties|ilp if rvv-overlap");
     price_constraints(lab, module, "tail_dead");
     price_constraints(lab, module, "tail_live");
-    Prices all_live = price_constraints(lab, module, "all_live");
-    Prices overlap = price_constraints(lab, module, "high_half_overlap");
+    CopyCounts all_live = price_constraints(lab, module, "all_live");
+    CopyCounts overlap = price_constraints(lab, module, "high_half_overlap");
     note_explanation(lab, "A multiply-add whose inputs all outlive it", all_live.least);
     note_explanation(lab, "Widening v9 into v8-v9", overlap.least);
     note_finding(lab, measure_is_forced_by(all_live.least, "tie") && !all_live.without_ties.copies,

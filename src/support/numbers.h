@@ -1,4 +1,4 @@
-/* Arithmetic on prices, which are never NaN and so need none of fmin's care. */
+/* Arithmetic on prices and frequencies, which are never NaN and so need none of fmin's care. */
 #pragma once
 
 static inline double lesser(double a, double b)
