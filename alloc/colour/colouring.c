@@ -31,8 +31,7 @@ bool colouring_assign(FileView *view, const Residency *residency, const Strategy
     ValueSegments *of_value =
         arena_array(view->scratch, ValueSegments, view->liveness->value_count);
     uint32_t *segment_in = arena_nones(view->scratch, uint32_t, view->function->blocks.count);
-    Lessons lessons = {
-        .pins = {.registers = placement->registers, .outcome = outcome, .arena = view->arena}};
+    Lessons lessons = {.pins = {.registers = placement->registers, .outcome = outcome}};
     while (!lessons.pins.failed) {
         Colouring colouring = {
             .view = view,

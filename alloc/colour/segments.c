@@ -100,11 +100,11 @@ static uint32_t add_mains_around_pins(Colouring *colouring, Interval range, uint
     uint32_t defined = colouring->liveness->values[range.value].step;
     if (range.from / 2 == defined && range.from % 2 && state[defined])
         range.from = held_until(gaps, defined, range.to);
-    if (state[defined] != STEP_PINNED_WIDELY)
+    if (state[defined] != STEP_IN_WIDE_RUN)
         return range.from < range.to ? add_main(colouring, range, use) : use;
     while (range.from < range.to) {
         Point to = range.from;
-        while (to < range.to && state[to / 2] != STEP_PINNED_WIDELY)
+        while (to < range.to && state[to / 2] != STEP_IN_WIDE_RUN)
             to++;
         if (to > range.from)
             use = add_main(colouring, (Interval){range.value, range.from, to}, use);

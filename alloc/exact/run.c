@@ -1,20 +1,14 @@
-#include "alloc/colour/run.h"
+#include "alloc/exact/run.h"
 
-static void add_step(Run *run, uint32_t step, uint8_t *state)
+static void add_step(Run *run, uint32_t step, uint8_t *marks)
 {
-    if (state[step])
+    if (marks[step])
         return;
-    state[step] = STEP_PINNED;
-    vec_push(run->view->scratch, &run->steps, step);
+    marks[step] = STEP_IN_RUN;
+    vec_push(run->arena, &run->steps, step);
 }
 
-static bool is_frozen(const FileView *view, uint32_t edge)
-{
-    return view->gaps.edge_access[edge] == EDGE_FROZEN &&
-           flow_reaches(&view->liveness->flow, view->function->edges.items[edge].from);
-}
-
-static void add_neighbours(Run *run, uint32_t step, uint8_t *state)
+static void add_neighbours(Run *run, uint32_t step, uint8_t *marks)
 {
     const FileView *view = run->view;
     const Liveness *liveness = view->liveness;
@@ -24,20 +18,20 @@ static void add_neighbours(Run *run, uint32_t step, uint8_t *state)
     bool is_entry = step == liveness->entry_step[b];
     bool is_exit = step + 1 == liveness->entry_step[b + 1];
     if (!is_entry && !gap_is_editable(&view->gaps, step))
-        add_step(run, step - 1, state);
+        add_step(run, step - 1, marks);
     if (!is_exit && !gap_is_editable(&view->gaps, step + 1))
-        add_step(run, step + 1, state);
+        add_step(run, step + 1, marks);
     for (uint32_t nth = 0; is_entry && nth < block->predecessor_count; nth++) {
         uint32_t edge = block_incoming(view->function, block, nth);
-        if (is_frozen(view, edge)) {
+        if (edge_binds(view, edge)) {
             run->crosses_edges = true;
-            add_step(run, liveness->entry_step[edges[edge].from + 1] - 1, state);
+            add_step(run, liveness->entry_step[edges[edge].from + 1] - 1, marks);
         }
     }
     for (uint32_t nth = 0; is_exit && nth < block->successor_count; nth++) {
-        if (is_frozen(view, block->first_successor + nth)) {
+        if (edge_binds(view, block->first_successor + nth)) {
             run->crosses_edges = true;
-            add_step(run, liveness->entry_step[edges[block->first_successor + nth].to], state);
+            add_step(run, liveness->entry_step[edges[block->first_successor + nth].to], marks);
         }
     }
 }
@@ -50,18 +44,22 @@ static void add_claim(Run *run, uint32_t first, Claim claim)
             known->lane == claim.lane)
             return;
     }
-    vec_push(run->view->scratch, &run->claims, claim);
+    vec_push(run->arena, &run->claims, claim);
 }
 
-/* The value has to be there at `point`, and so since the last chance to put it there. */
-static void claim_until(Run *run, uint32_t first, ValueId v, Point point, uint8_t lane)
+Point claim_start(const FileView *view, ValueId value, Point point)
 {
-    const Liveness *liveness = run->view->liveness;
-    uint32_t gap = gap_at_or_before(&run->view->gaps, point / 2);
+    const Liveness *liveness = view->liveness;
+    uint32_t gap = gap_at_or_before(&view->gaps, point / 2);
     Point from =
         gap == NONE ? block_start(liveness, block_of_point(liveness, point)) : read_point(gap);
-    Point born = birth_of(&liveness->values[v]);
-    add_claim(run, first, (Claim){v, born > from && born <= point ? born : from, point + 1, lane});
+    Point born = birth_of(&liveness->values[value]);
+    return born > from && born <= point ? born : from;
+}
+
+static void claim_until(Run *run, uint32_t first, ValueId v, Point point, uint8_t lane)
+{
+    add_claim(run, first, (Claim){v, claim_start(run->view, v, point), point + 1, lane});
 }
 
 /* The value is there at `from`, and stays until the next chance to save it. */
@@ -82,7 +80,7 @@ static void claim_before_block(Run *run, uint32_t first, Claim claim)
     uint32_t block = block_of_point(liveness, claim.from);
     for (uint32_t nth = 0; nth < liveness->function->blocks.items[block].predecessor_count; nth++) {
         Inflow inflow = inflow_of(liveness, claim.value, block, nth);
-        if (inflow.value != NONE && is_frozen(run->view, inflow.edge))
+        if (inflow.value != NONE && edge_binds(run->view, inflow.edge))
             claim_until(run, first, inflow.value, block_end(liveness, inflow.from) - 1, claim.lane);
     }
 }
@@ -95,7 +93,7 @@ static void claim_after_block(Run *run, uint32_t first, Claim claim)
          edge < block->first_successor + block->successor_count; edge++) {
         uint32_t next = view->function->edges.items[edge].to;
         Point start = block_start(view->liveness, next);
-        if (is_frozen(view, edge) && view->liveness->values[claim.value].step != start / 2)
+        if (edge_binds(view, edge) && view->liveness->values[claim.value].step != start / 2)
             claim_from(run, first, claim.value, start, claim.lane);
     }
 }
@@ -131,7 +129,7 @@ static void add_operand(Run *run, uint32_t step, uint32_t index)
         follow_claims(run, first, defines ? values[lane] : NONE);
     }
     choice.end_claim = run->claims.count;
-    vec_push(run->view->scratch, &run->choices, choice);
+    vec_push(run->arena, &run->choices, choice);
 }
 
 static void add_merges(Run *run, uint32_t step)
@@ -140,12 +138,12 @@ static void add_merges(Run *run, uint32_t step)
     uint32_t block = liveness->steps[step].block;
     for (ValueId v = liveness->first_merge[block]; v < liveness->first_merge[block + 1]; v++) {
         if (liveness->values[v].file != run->view->id ||
-            merge_can_start_in_memory(&run->view->gaps, v, run->view->scratch))
+            merge_can_start_in_memory(&run->view->gaps, v, run->arena))
             continue;
         uint32_t first = run->claims.count;
         claim_from(run, first, v, read_point(step), 0);
         follow_claims(run, first, v);
-        vec_push(run->view->scratch, &run->choices, {step, NONE, v, first, run->claims.count});
+        vec_push(run->arena, &run->choices, {step, NONE, v, first, run->claims.count});
     }
 }
 
@@ -166,14 +164,14 @@ static void add_choices(Run *run, uint32_t step)
     }
 }
 
-Run run_around(FileView *view, uint32_t step, uint8_t *state)
+Run run_around(FileView *view, uint32_t step, uint8_t *marks, Arena *arena)
 {
-    Run run = {.view = view};
-    add_step(&run, step, state);
+    Run run = {.view = view, .arena = arena};
+    add_step(&run, step, marks);
     for (uint32_t next = 0; next < run.steps.count; next++)
-        add_neighbours(&run, run.steps.items[next], state);
+        add_neighbours(&run, run.steps.items[next], marks);
     for (uint32_t s = 0; s < run.steps.count; s++) {
-        state[run.steps.items[s]] = run.crosses_edges ? STEP_PINNED_WIDELY : STEP_PINNED;
+        marks[run.steps.items[s]] = run.crosses_edges ? STEP_IN_WIDE_RUN : STEP_IN_RUN;
         add_choices(&run, run.steps.items[s]);
     }
     return run;
