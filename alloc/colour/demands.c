@@ -171,21 +171,6 @@ static void classify(Colouring *colouring, const Demand *demand)
     colouring->shape_of[demand->operand] = (uint8_t)(shape >= UINT8_MAX ? 1 : shape + 1);
 }
 
-/* The lanes of both, or NULL if there is none. Mostly one class holds the other. */
-static const uint64_t *common_lanes(Colouring *colouring, const uint64_t *a, const uint64_t *b)
-{
-    if (!masks_meet(a, b, colouring->words))
-        return NULL;
-    if (mask_within(a, b, colouring->words))
-        return a;
-    if (mask_within(b, a, colouring->words))
-        return b;
-    uint64_t *both = arena_array(colouring->scratch, uint64_t, colouring->words);
-    mask_copy(both, a, colouring->words);
-    mask_and(both, b, colouring->words);
-    return both;
-}
-
 static void classify_value(Colouring *colouring, ValueId v)
 {
     FileView *view = colouring->view;
@@ -202,7 +187,8 @@ static void classify_value(Colouring *colouring, ValueId v)
         ClassId cls = operand_at(colouring, use->operand)->cls;
         if (cls == previous || colouring->shape_of[use->operand])
             continue;
-        const uint64_t *narrower = common_lanes(colouring, common, view_shape_mask(view, cls, 0));
+        const uint64_t *narrower =
+            mask_common(common, view_shape_mask(view, cls, 0), view->words, colouring->scratch);
         agree &= narrower != NULL;
         if (narrower) {
             common = narrower;

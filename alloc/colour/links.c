@@ -2,8 +2,6 @@
 
 /* A move on a split edge may also cost a jump. */
 static const double PER_NEW_BLOCK = 1.3;
-/* Repeating a cheap definition instead is no move, and often frees the original. */
-static const double PER_CHEAP_REMAT = 0.4;
 
 static inline void add_link(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
                             Link link)
@@ -32,23 +30,13 @@ void link_in_place(Colouring *colouring, uint32_t main, uint32_t side, Point at)
     add_link(colouring, main, at, side, at, (Link){.flags = LINK_RIGID | LINK_OVERLAP});
 }
 
-static double price_of_copy(const FileView *view, ValueId v)
-{
-    const Value *value = &view->liveness->values[v];
-    double price = view->price->move * value->lane_count / view->file->lanes_per_native;
-    if (value->primed)
-        price += 2 * view->prices->priming;
-    double remat = view_remat_price(view, v);
-    return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
-}
-
 void link_softly(Colouring *colouring, uint32_t a, Point at_a, uint32_t b, Point at_b,
                  double frequency, uint8_t flags)
 {
     ValueId v = segment_at(colouring, a)->value;
     if (colouring->priced_value != v + 1) {
         colouring->priced_value = v + 1;
-        colouring->copy_price = price_of_copy(colouring->view, v);
+        colouring->copy_price = view_copy_price(colouring->view, v);
     }
 
     add_link(colouring, a, at_a, b, at_b,

@@ -2,6 +2,9 @@
 
 #include "analysis/remat.h"
 
+/* Repeating a cheap definition instead is no move, and often frees the original. */
+static const double PER_CHEAP_REMAT = 0.4;
+
 static void extract_lanes(const FileView *view, const LaneSet *set, uint64_t *mask)
 {
     for (uint32_t w = 0; w < view->words; w++)
@@ -155,4 +158,14 @@ double view_remat_price(const FileView *view, ValueId value)
     if (view->no_remat || value_rematerializable(liveness, value) != REMAT_ANYWHERE)
         return -1;
     return price_remat(view->prices, step_instruction(liveness, liveness->values[value].step));
+}
+
+double view_copy_price(const FileView *view, ValueId v)
+{
+    const Value *value = &view->liveness->values[v];
+    double price = view->price->move * value->lane_count / view->file->lanes_per_native;
+    if (value->primed)
+        price += 2 * view->prices->priming;
+    double remat = view_remat_price(view, v);
+    return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
 }

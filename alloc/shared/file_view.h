@@ -66,3 +66,6 @@ static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
 /* The price of recomputing the value wherever it is wanted, or a negative number if it cannot be.
  */
 double view_remat_price(const FileView *view, ValueId value);
+
+/* The price of having the value in other lanes too, once. */
+double view_copy_price(const FileView *view, ValueId v);

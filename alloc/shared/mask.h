@@ -58,6 +58,22 @@ static inline uint32_t mask_count(const uint64_t *mask, uint32_t words)
     return count;
 }
 
+/* The lanes of both, or NULL if there is none. Mostly one class holds the other. */
+static inline const uint64_t *mask_common(const uint64_t *a, const uint64_t *b, uint32_t words,
+                                          Arena *arena)
+{
+    if (!masks_meet(a, b, words))
+        return NULL;
+    if (mask_within(a, b, words))
+        return a;
+    if (mask_within(b, a, words))
+        return b;
+    uint64_t *both = arena_array(arena, uint64_t, words);
+    mask_copy(both, a, words);
+    mask_and(both, b, words);
+    return both;
+}
+
 /* Keeps lane l only if `other` has lane l + offset. */
 static inline void mask_and_at(uint64_t *to, const uint64_t *other, int32_t offset, uint32_t words)
 {

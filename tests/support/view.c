@@ -6,8 +6,7 @@ FileView *view_of(const Function *function, const char *file)
     AllocatorOptions *options = arena_zeros(arena, AllocatorOptions, 1);
     options->weights = weights_default();
     Problem *problem = arena_array(arena, Problem, 1);
-    *problem = (Problem){
-        .function = function, .options = options, .arena = arena, .scratch = test_scratch()};
+    *problem = problem_make(function, options, arena, test_scratch());
     OperandSurvey *survey = arena_array(arena, OperandSurvey, 1);
     *survey = survey_build(problem_liveness(problem), arena);
     FileId id = target_find_file(function->target, file, strlen(file));

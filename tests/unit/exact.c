@@ -52,7 +52,8 @@ Test(exact, with_no_gap_after_a_call_its_bystander_takes_the_register_that_survi
 {
     Answer answer = solve("%a:gpr = LOAD\n"
                           "CALL clobber(call)\n"
-                          "no-edit OP %a\n",
+                          "no-edit OP %a\n"
+                          "RET\n",
                           "gpr", NULL);
     cr_assert(eq(u32, answer.run.steps.count, 2));
     cr_assert(eq(str, name_of(&answer, "OP", 0), "r5"));
@@ -67,7 +68,8 @@ Test(exact, alignment_can_defeat_operands_that_fit_by_count)
     Outcome outcome = {0};
     run_report_failure(&answer.run, answer.verdict, &outcome);
     cr_assert(eq(int, outcome.status, OUTCOME_INFEASIBLE));
-    cr_assert(strstr(outcome.message, "use in acc, use in $v1, use in $v6") != NULL, "%s", outcome.message);
+    cr_assert(strstr(outcome.message, "use in acc, use in $v1, use in $v6") != NULL, "%s",
+              outcome.message);
 }
 
 static double highest_is_cheapest(void *context, const Choice *choice, RegId reg)
