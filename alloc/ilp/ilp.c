@@ -158,6 +158,7 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
     }
     WorkerTask work = {{.function = problem->function,
                         .weights = &problem->options->weights,
+                        .prices = &problem->prices,
                         .settings = settings,
                         .progress = progress,
                         .best = isinf(cost) ? NULL : &outcome->allocation,

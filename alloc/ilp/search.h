@@ -8,6 +8,7 @@
 typedef struct {
     const Function *function;
     const Weights *weights;
+    const Prices *prices; /* made from those */
     const IlpSettings *settings;
     SharedProgress *progress;
     const Allocation *best; /* NULL if there is none yet */

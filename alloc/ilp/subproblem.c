@@ -226,7 +226,7 @@ Subproblem subproblem_of_whole(IlpSearch *search, const char *purpose, double sh
     double now = search->clock();
     return (Subproblem){
         .scope = {.instance = &search->instance,
-                  .weights = search->weights,
+                  .prices = search->prices,
                   .arena = &search->of_subproblem,
                   .end_step = search->instance.liveness->step_count,
                   .costly = search->instance.costly,

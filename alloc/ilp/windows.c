@@ -158,7 +158,7 @@ static bool price_window(IlpSearch *search, Subproblem *subproblem)
         if (index != NONE && search->best->erased[index])
             balances[scope_has_step(&subproblem->scope, step)] -=
                 function->blocks.items[liveness->steps[step].block].frequency *
-                price_of_remat(search->weights, &function->instructions.items[index]);
+                price_remat(search->prices, &function->instructions.items[index]);
     }
     subproblem->scope.outside_balance = balances[false];
     bool has_edits = subproblem->ceiling > 0 || balances[true] > 0;

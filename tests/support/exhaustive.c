@@ -182,8 +182,8 @@ static double best_over_erasures(StateSearch *search)
             const Step *step = &search->liveness->steps[search->erasable.items[e]];
             if (search->erased >> e & 1)
                 credit += search->function->blocks.items[step->block].frequency *
-                          price_of_remat(search->machine.weights,
-                                         &search->function->instructions.items[step->instruction]);
+                          price_remat(&search->machine.prices,
+                                      &search->function->instructions.items[step->instruction]);
         }
         search->remat_weight = 1;
         best = fmin(best, best_over_joins(search, 0, credit));
@@ -206,7 +206,7 @@ static double best_over_callee_saved(StateSearch *search, uint32_t costly)
         best = fmin(best, best_over_erasures(search) +
                               __builtin_popcount(natives) *
                                   search->function->blocks.items[0].frequency *
-                                  price_of_callee_saved(search->machine.weights, file));
+                                  price_callee_saved(search->machine.prices.files, 1, 1));
     }
     return best;
 }

@@ -62,6 +62,7 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
     const Target *target = liveness->function->target;
     *machine = (TinyMachine){liveness,
                              weights,
+                             prices_make(target, weights),
                              arena,
                              target->lane_count,
                              arena_zeros(arena, uint32_t, read_point(liveness->step_count)),
@@ -361,8 +362,8 @@ static void add_edits(const StateFan *fan)
         if (step != last && step_is_erasable(liveness, step))
             add_runs(fan, step,
                      (TinyPrice){
-                         0, price_of_remat(
-                                machine->weights,
+                         0, price_remat(
+                                &machine->prices,
                                 &function->instructions.items[liveness->steps[step].instruction])});
         last = step;
     }

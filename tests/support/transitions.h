@@ -32,6 +32,7 @@ typedef VEC(Transition) Transitions;
 typedef struct {
     const Liveness *liveness;
     const Weights *weights;
+    Prices prices;
     Arena *arena;
     uint32_t lane_count;
     uint32_t *live;     /* by point: a bit for each value */

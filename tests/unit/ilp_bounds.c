@@ -39,9 +39,11 @@ enum {
 static double bound_of(const Function *function, const Relaxation *relaxation)
 {
     Weights weights = weights_default();
+    Prices prices = prices_make(function->target, &weights);
     SharedProgress progress = {0};
     IlpSearch search = {.function = function,
                         .weights = &weights,
+                        .prices = &prices,
                         .settings = &(IlpSettings){0},
                         .progress = &progress,
                         .cost = INFINITY,

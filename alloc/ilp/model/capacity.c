@@ -82,7 +82,7 @@ static void add_saved_columns(CapacityBuilder *builder)
         WebLocation where = {(uint16_t)p, pool->example, pool->size, false};
         double price = scope->callee_saved_share *
                        model->instance->function->blocks.items[0].frequency *
-                       price_of_callee_saved(scope->weights, &target->files[pool->file]);
+                       price_callee_saved(&scope->prices->files[pool->file], 1, 1);
         model->saved[p] = program_column(
             &model->program,
             program_name(&model->program, "callee_saved(%s)", name_of_location(model, &where)),

@@ -15,22 +15,18 @@
 #include <stdlib.h>
 
 /* A copy may also be made through a slot, should the weights favour that. */
-static double price_of_copy(const Weights *weights, const RegisterFile *file, double move)
+static double price_of_native(const Model *model, FileId file, EditKind kind)
 {
-    return fmin(move, fmin(price_of_spill(weights, file), price_of_reload(weights, file)));
-}
-
-static double price_of_native(const Weights *weights, const RegisterFile *file, EditKind kind)
-{
+    const FilePrices *prices = &model->scope->prices->files[file];
     if (kind == EDIT_MOVE)
-        return price_of_copy(weights, file, price_of_move(weights, file));
-    return kind == EDIT_SPILL ? price_of_spill(weights, file) : price_of_reload(weights, file);
+        return fmin(prices->move, fmin(prices->spill, prices->reload));
+    return kind == EDIT_SPILL ? prices->spill : prices->reload;
 }
 
 static double price_of_instruction(const Model *model, uint32_t instruction)
 {
-    return price_of_remat(model->scope->weights,
-                          &model->instance->function->instructions.items[instruction]);
+    return price_remat(model->scope->prices,
+                       &model->instance->function->instructions.items[instruction]);
 }
 
 static Place block_or_edge(const Model *model, const NetArc *arc)
@@ -68,21 +64,20 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
     const NetArc *edited = &model->network->arcs.items[arc];
     ValueId id = model->network->nodes.items[edited->from].value;
     const Value *value = &model->instance->liveness->values[id];
-    const RegisterFile *file = &model->instance->target->files[value->file];
+
     uint32_t side = model->instance->sharing.side[id];
     if (kind == EDIT_PRIME || kind == EDIT_UNPRIME)
         return column_for(model, kind, arc,
-                          side > 1 ? 0 : edited->frequency * model->scope->weights->move, upper);
+                          side > 1 ? 0 : edited->frequency * model->scope->prices->priming, upper);
     if (kind != EDIT_REMAT && !edits_may_be_shared(model->instance, id))
         return column_for(model, kind, arc,
-                          edited->frequency * price_of_native(model->scope->weights, file, kind),
-                          upper);
+                          edited->frequency * price_of_native(model, value->file, kind), upper);
     ColumnId column = column_for(model, kind, arc, 0, upper);
     if (column != ALWAYS_0)
         program->variables.items[column].tie_break =
             edited->frequency *
             (kind == EDIT_REMAT ? price_of_instruction(model, model->instance->values[id].remat)
-                                : price_of_native(model->scope->weights, file, kind));
+                                : price_of_native(model, value->file, kind));
     SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
                        side, column,      edited->frequency};
     if (kind == EDIT_REMAT) {
@@ -143,11 +138,11 @@ static void price_remats(Model *model, const SharedEdit *edits, uint32_t count)
 static void price_natives(Model *model, const SharedEdit *edits, uint32_t count)
 {
     LinearProgram *program = &model->program;
-    const Weights *weights = model->scope->weights;
+
     const RegisterFile *file = &model->instance->target->files[edits->payer];
     double most = most_edits(program, edits, count);
-    double price = price_of_native(weights, file, edits->kind);
-    double partial_price = weights->move * file->partial_move_scale;
+    double price = price_of_native(model, (FileId)edits->payer, edits->kind);
+    double partial_price = model->scope->prices->files[edits->payer].partial_move;
     const char *name = program_name(program, "native_%s(%s,place%u)", EDIT_NAMES[edits->kind],
                                     file->name, edits->where);
     ColumnId whole = program_column(program, name, RANK_CHOICE, edits->frequency * price, most);

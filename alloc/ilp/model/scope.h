@@ -3,11 +3,11 @@
 
 #include "alloc/ilp/model/holdings.h"
 #include "alloc/ilp/model/instance.h"
-#include "constraints/cost.h"
+#include "constraints/prices.h"
 
 typedef struct {
     const Instance *instance;
-    const Weights *weights;
+    const Prices *prices;
     Arena *arena;
     uint32_t first_step, end_step;
     /* Values cross the window's border where these have them. With NULL they cross anywhere. */

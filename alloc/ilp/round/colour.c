@@ -314,8 +314,7 @@ static void cut_bundle(RangeColourer *colourer, uint32_t index, LaneId base)
 static bool give_way(RangeColourer *colourer, uint32_t index, bool must)
 {
     RangeBundle *bundle = &colourer->bundles.items[index];
-    double saving =
-        price_of_callee_saved(colourer->scope->weights, &colourer->target->files[bundle->file]);
+    double saving = price_callee_saved(&colourer->scope->prices->files[bundle->file], 1, 1);
     LaneId bases[CUTS_WEIGHED];
     uint32_t count = rank_bases(colourer, bundle, false, bases, CUTS_WEIGHED);
     double best_price = INFINITY;

@@ -162,22 +162,19 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
                   Arrival arrival)
 {
     const NetArc *arc = &tracer->network->arcs.items[index];
-    const RegisterFile *file =
-        &tracer->liveness->function->target->files[value_at(tracer, arc->from)->file];
+    const Value *value = value_at(tracer, arc->from);
     TraceMark mark = mark_of(tracer);
     Tick gap = first_tick(tracer->plan->gaps[index]);
-    WantedCopy before = {{0, 0},
-                         source,
-                         source == A_SLOT || want.location == A_SLOT
-                             ? value_at(tracer, arc->from)->width
-                             : want.width};
+    WantedCopy before = {
+        {0, 0}, source, source == A_SLOT || want.location == A_SLOT ? value->width : want.width};
     before.at = add_range(tracer, arc->from, before, NULL);
     Arrival made = {index,      want.at,        before.at,     gap,
                     want.width, arrival.passes, arrival.spent, NONE};
-    double price = source == A_SLOT
-                       ? INFINITY
-                       : arc->frequency * price_of_move(tracer->model->scope->weights, file) *
-                             value_at(tracer, arc->from)->lane_count;
+    double price =
+        source == A_SLOT
+            ? INFINITY
+            : arc->frequency *
+                  price_move(&tracer->model->scope->prices->files[value->file], value->lane_count);
     return keep_if(tracer, mark,
                    arrive(tracer, made, until) && occupy_arc(tracer, index, before.at, NONE, gap) &&
                        (!arrival.passes || join(tracer, before.at, want.at, price)) &&
