@@ -130,6 +130,7 @@ static bool add_plugin(const Setup *setup, const LlcJob *job, Strings *command, 
     add_value(command, "-load", plugin, arena);
     add_value(command, "-ralab", job->allocator, arena);
     add_value(command, "-ralab-report", job->report, arena);
+    add_value(command, "-ralab-trap-on-failure", job->assembly ? NULL : "true", arena);
     add_value(command, "-ralab-dump", job->dump, arena);
     add_value(command, "-ralab-dump-allocated", job->dump_allocated, arena);
     add_value(command, "-ralab-stage", setup->ssa_stage ? "ssa" : NULL, arena);

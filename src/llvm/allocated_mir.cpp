@@ -69,6 +69,12 @@ class ReadAllocatedPass : public llvm::MachineFunctionPass
     {
     }
 
+    bool doInitialization(llvm::Module &module) override
+    {
+        session.guarded([&] { session.startModule(module); });
+        return MachineFunctionPass::doInitialization(module);
+    }
+
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
     {
         usage.addRequired<llvm::MachineBlockFrequencyInfoWrapperPass>();

@@ -14,6 +14,7 @@
 extern "C" {
 #include "report/result.h"
 #include "support/clock.h"
+#include "llvm/second_return.h"
 }
 
 namespace ralab
@@ -135,6 +136,11 @@ class AllocatingPass : public llvm::MachineFunctionPass
     void apply(MachineFunction &function, const Reading &reading, Outcome &outcome,
                const Analyses &analyses)
     {
+        if (reading.callsReturningTwice.count &&
+            !second_return_protect(&reading.function, &reading.callsReturningTwice,
+                                   &reading.reservedByLlvm, &outcome.allocation, &session.arena))
+            fail(nameOf(function) + ": the calling convention of a call that returns twice leaves "
+                                    "no register through which to protect its stack slots");
         LaneFlow flow = findLaneFlow(reading, outcome.allocation, &session.arena);
         if (reading.machine->architecture.followsHints &&
             followHints(function, reading, flow, outcome.allocation, &session.arena))
@@ -160,19 +166,23 @@ class AllocatingPass : public llvm::MachineFunctionPass
             session.dumpAllocated(problem, &outcome.allocation);
 
         bool reports = isWanted && !session.settings.report.empty();
-        bool mayBeFaulty = true;
+        std::string fault;
         if (reports) {
             json_t *row = result_of_phase(&problem, session.allocator.name, &outcome,
                                           &session.allocatorOptions.weights, session.settings.check,
                                           &session.scratch);
-            mayBeFaulty = result_failed(row);
+            if (result_failed(row))
+                fault = result_trouble(row, &session.arena);
             session.addToReport(row);
+        } else {
+            fault = findFault(problem, outcome);
         }
-        std::string fault = mayBeFaulty ? findFault(problem, outcome) : "";
-        if (fault.empty() && !(reports && mayBeFaulty))
+        if (fault.empty())
             return apply(function, reading, outcome, analyses);
-        if (!reports)
+        if (!reports || !session.settings.keepGoing) {
+            session.finishFunction();
             fail(nameOf(function) + ": " + fault);
+        }
         llvm::WithColor::warning()
             << "ralab: " << problem.name << " will trap, as it has no valid allocation: " << fault
             << "\n";

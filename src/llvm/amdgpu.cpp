@@ -51,6 +51,8 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
     gpu.alignsVectorTuples = subtarget.checkFeatures("+vgpr-align2");
     gpu.callMask =
         subtarget.checkFeatures("+gfx90a-insts") ? "CSR_AMDGPU_GFX90AInsts" : "CSR_AMDGPU";
+    gpu.abiRegisters = {"FLAT_SCR"};
+    gpu.modeRegisters = {"MODE"};
     gpu.trapOpcode = "S_TRAP";
     gpu.followsHints = true;
     gpu.canHaveHalves = !halves;

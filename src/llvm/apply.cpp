@@ -17,7 +17,9 @@ namespace ralab
 
 LaneFlow findLaneFlow(const Reading &reading, const Allocation &allocation, Arena *arena)
 {
-    const RegisterFile &last = reading.function.target->files[llvm::Log2_32(reading.files)];
+    const Target *target = reading.function.target;
+    const RegisterFile &last =
+        target->files[std::min(llvm::Log2_32(reading.files), target->file_count - 1U)];
     return lane_flow_build(&reading.function, &allocation, last.first_lane + last.lane_count,
                            arena);
 }

@@ -7,23 +7,51 @@ namespace ralab
 namespace
 {
 
+/* Without VSX, floats and vectors have a file each, and no instruction reaches across. */
+void addPowerVectorFiles(const TargetSubtargetInfo &subtarget, Architecture &power)
+{
+    if (subtarget.checkFeatures("+vsx"))
+        return power.files.push_back({"vsx", {{"VSLRC"}, {"VRRC"}}, "VSRC", true});
+    power.files.push_back({"fpr", {{"F8RC"}}, "F8RC"});
+    power.files.push_back({"vr", {{"VRRC"}}, "VRRC"});
+    llvm::append_range(power.unusableClasses,
+                       std::initializer_list<const char *>{"VS*", "VF*", "*ACC*"});
+}
+
 Architecture describePower(const TargetSubtargetInfo &subtarget)
 {
-    if (!subtarget.checkFeatures("+vsx"))
-        fail("PowerPC needs VSX: choose -mcpu=pwr7 or later");
     Architecture power;
-    /* Some 32-bit instructions set condition bits from all 64, so all 64 are always carried. */
-    FileRules gpr{"gpr", {{"G8RC", "X"}}, "G8RC"};
-    gpr.width = 8;
-    FileRules cr{"cr", {{"CRBITRC"}}, "CRRC", true, 4, 1};
-    power.files = {gpr, {"vsx", {{"VSLRC"}, {"VRRC"}}, "VSRC", true}, cr};
-    power.unusableClasses = {"SPE*", "Fp*", "*SPILLTOVSR*"};
+    power.unusableClasses = {"Fp*", "*SPILLTOVSR*"};
+    bool hasSpe = subtarget.checkFeatures("+spe");
+    if (!hasSpe)
+        power.unusableClasses.push_back("SPE*");
+    if (subtarget.getTargetTriple().isPPC64()) {
+        /* Some 32-bit instructions set condition bits from all 64, so all 64 are always carried. */
+        power.files = {{"gpr", {{"G8RC", "X"}}, "G8RC", false, 1, 8}};
+        power.reserved = {"x1", "x2", "x13"};
+    } else {
+        power.files = {{"gpr", {{hasSpe ? "SPERC" : "GPRC", hasSpe ? "S" : "R"}}, "GPRC"}};
+        power.unusableClasses.push_back("G8*");
+        power.reserved = {"r1", "r2", "r13"};
+    }
+    addPowerVectorFiles(subtarget, power);
+    power.files.push_back({"cr", {{"CRBITRC"}}, "CRRC", true, 4, 1});
     power.secondChoices = {"ACC*", "R*"};
-    power.reserved = {"x1", "x2", "x13"};
     power.roles = {{"BUILD_UACC", Role::Copy},  {"KILL_PAIR", Role::Copy},
                    {"OR", Role::CopyIfSame},    {"OR8", Role::CopyIfSame},
                    {"XXLOR", Role::CopyIfSame}, {"VOR", Role::CopyIfSame},
                    {"XXMTACC", Role::Prime},    {"XXMFACC", Role::Unprime}};
+    for (const char *load : {"LBARX*", "LHARX*", "LWARX*", "LDARX*", "LQARX*"})
+        power.roles.push_back({load, Role::ExclusiveLoad});
+    for (const char *store : {"STBCX", "STHCX", "STWCX", "STDCX", "STQCX", "STQCX_PSEUDO"})
+        power.roles.push_back({store, Role::ExclusiveStore});
+    for (const char *load : {"lbarx", "lharx", "lwarx", "ldarx", "lqarx"})
+        power.exclusiveMnemonics.push_back({load, Role::ExclusiveLoad});
+    for (const char *store : {"stbcx.", "sthcx.", "stwcx.", "stdcx.", "stqcx."})
+        power.exclusiveMnemonics.push_back({store, Role::ExclusiveStore});
+    power.pureOpcodes = {"ADDI",     "ADDI8",    "ADDIS",    "ADDIS8",   "PADDI*",
+                         "ADDItoc*", "VSPLTIS*", "XXSPLTIB", "MTVSRBMI", "LXVKQ"};
+    power.abiRegisters = {"X2", "R2", "X13", "R13"};
     power.callMask = "CSR_SVR464_VSRP";
     power.trapOpcode = "TRAP";
     power.accumulatorClass = "accrc";
@@ -43,6 +71,12 @@ Architecture describeRiscv(const TargetSubtargetInfo &subtarget)
         riscv.unusableClasses.push_back("GPRF*");
     riscv.secondChoices = {"*_V*"};
     riscv.reserved = {"x0", "x2", "x3", "x4"};
+    riscv.roles = {{"LR_*", Role::ExclusiveLoad}, {"SC_*", Role::ExclusiveStore}};
+    riscv.exclusiveMnemonics = {{"lr.*", Role::ExclusiveLoad}, {"sc.*", Role::ExclusiveStore}};
+    riscv.pureOpcodes = {"PseudoMovAddr",   "PseudoLLA",     "PseudoReadVLENB", "FMV_W_X",
+                         "FMV_D_X",         "FMV_H_X",       "FLI_*",           "PseudoVID_*",
+                         "PseudoVMV_V_I_*", "PseudoVMCLR_*", "PseudoVMSET_*"};
+    riscv.abiRegisters = {"X3", "X4"};
     riscv.callMask = "CSR_ILP32D_LP64D";
     riscv.trapOpcode = "UNIMP";
     return riscv;
@@ -58,7 +92,27 @@ Architecture describeAArch64()
     arm.secondChoices = {"PN*"};
     arm.roles = {{"FORM_TRANSPOSED_REG_TUPLE_*", Role::FormTuple},
                  {"MSRpstatesvcrImm1", Role::ChangeVectorLength},
-                 {"MSRpstatePseudo", Role::ChangeVectorLength}};
+                 {"MSRpstatePseudo", Role::ChangeVectorLength},
+                 {"LDXR*", Role::ExclusiveLoad},
+                 {"LDAXR*", Role::ExclusiveLoad},
+                 {"LDXP*", Role::ExclusiveLoad},
+                 {"LDAXP*", Role::ExclusiveLoad},
+                 {"STXR*", Role::ExclusiveStore},
+                 {"STLXR*", Role::ExclusiveStore},
+                 {"STXP*", Role::ExclusiveStore},
+                 {"STLXP*", Role::ExclusiveStore},
+                 {"CLREX", Role::ClearExclusive}};
+    arm.exclusiveMnemonics = {{"ldx*", Role::ExclusiveLoad},
+                              {"ldax*", Role::ExclusiveLoad},
+                              {"stx*", Role::ExclusiveStore},
+                              {"stlx*", Role::ExclusiveStore},
+                              {"clrex", Role::ClearExclusive}};
+    /* The vector length is read unseen too, so nothing is repeated where that may change. */
+    arm.pureOpcodes = {"MOVaddr*",  "ADRP",      "ADR",      "PTRUE_B",    "PTRUE_H",
+                       "PTRUE_S",   "PTRUE_D",   "PFALSE",   "CNTB_XPiI",  "CNTH_XPiI",
+                       "CNTW_XPiI", "CNTD_XPiI", "RDVLI_XI", "INDEX_II_*", "MOVI*",
+                       "MVNI*",     "FMOVv*",    "DUP_ZI_*", "DUPM_ZI",    "FDUP_ZI_*"};
+    arm.abiRegisters = {"VG"};
     arm.callMask = "CSR_AArch64_AAPCS";
     arm.trapOpcode = "BRK";
     arm.scalableRegisters = "Z*";
@@ -69,7 +123,7 @@ Architecture describeAArch64()
 Architecture describeFamily(const TargetSubtargetInfo &subtarget, bool halves)
 {
     const llvm::Triple &triple = subtarget.getTargetTriple();
-    if (triple.isPPC64())
+    if (triple.isPPC())
         return describePower(subtarget);
     if (triple.isRISCV())
         return describeRiscv(subtarget);
@@ -93,10 +147,15 @@ bool matchesPattern(StringRef name, StringRef pattern)
     return pattern.consume_front("*") ? name.contains(pattern) : name.starts_with(pattern);
 }
 
+bool matchesAny(StringRef name, ArrayRef<const char *> patterns)
+{
+    return llvm::any_of(patterns, [&](StringRef pattern) { return matchesPattern(name, pattern); });
+}
+
 std::vector<Phase> phasesOf(const llvm::Triple &triple)
 {
-    if (triple.isPPC64() || triple.isAArch64())
-        return {{nullptr, 0b111, "regalloc", 0}};
+    if (triple.isPPC() || triple.isAArch64())
+        return {{nullptr, ALL_FILES, "regalloc", 0}};
     if (triple.isRISCV())
         return {{"vector", 0b100, "riscv-rvv-regalloc", 0, false},
                 {"scalar", 0b011, "regalloc", 1}};
@@ -113,6 +172,7 @@ Architecture describeArchitecture(const TargetSubtargetInfo &subtarget, bool hal
     if (StringRef(architecture.processor).starts_with("powerpc"))
         architecture.processor.replace(0, strlen("powerpc"), "ppc");
     architecture.name = architecture.processor + (halves ? "-halves" : "");
+    architecture.pureOpcodes.push_back("COPY");
     architecture.roles.insert(architecture.roles.end(), {{"COPY", Role::Copy},
                                                          {"KILL", Role::Copy},
                                                          {"IMPLICIT_DEF", Role::Undefine},

@@ -44,6 +44,9 @@ enum class Role : uint8_t {
     Prime,      /* XXMTACC */
     Unprime,    /* XXMFACC */
     ChangeVectorLength,
+    ExclusiveLoad,
+    ExclusiveStore,
+    ClearExclusive,
 };
 
 struct NamedRole {
@@ -59,6 +62,14 @@ struct Architecture {
     std::vector<const char *> secondChoices;   /* registers that edits use only if they must */
     std::vector<const char *> reserved;
     std::vector<NamedRole> roles;
+    std::vector<NamedRole> exclusiveMnemonics; /* as inline assembly spells them */
+    /* Patterns of opcodes whose result follows from their operands alone, though LLVM does not call
+     * them rematerializable. Without either mark, an opcode may read state that it does not list.
+     */
+    std::vector<const char *> pureOpcodes;
+    /* The only registers, beside constant ones, that a repeated instruction may read unseen. The
+     * ABI has a call keep or restore the first kind. Calls and assembly may change the second. */
+    std::vector<const char *> abiRegisters, modeRegisters;
     const char *callMask = nullptr;
     const char *trapOpcode = nullptr;
     const char *scalableRegisters = nullptr; /* a pattern; they are wider than their spill size */
@@ -74,6 +85,7 @@ struct Architecture {
 };
 
 bool matchesPattern(StringRef name, StringRef pattern);
+bool matchesAny(StringRef name, ArrayRef<const char *> patterns);
 
 /* Empty for an architecture that ralab does not know. */
 std::vector<Phase> phasesOf(const llvm::Triple &triple);

@@ -63,12 +63,6 @@ class Deriver
         return copy;
     }
 
-    static bool matchesAny(StringRef name, ArrayRef<const char *> patterns)
-    {
-        return llvm::any_of(patterns,
-                            [&](StringRef pattern) { return matchesPattern(name, pattern); });
-    }
-
     const TargetRegisterClass &classNamed(StringRef name) const
     {
         const TargetRegisterClass *cls = classesByName.lookup(name);
@@ -283,6 +277,11 @@ class Deriver
         for (MCRegister reg : classNamed(orderClass).getRawAllocationOrder(function))
             if (machine.registerOf(reg) != NO_REG)
                 llvm::append_range(order, lanesOf(&target, machine.registerOf(reg)));
+        for (LaneId lane = 0; lane < target.lane_count; lane++)
+            if (laneFiles[lane] == file && !llvm::is_contained(order, lane)) {
+                order.push_back(lane);
+                lane_set_add(&machine.withheld, lane);
+            }
         std::stable_partition(order.begin(), order.end(), [&](LaneId lane) {
             return !lane_set_has(&target.callee_saved, lane);
         });

@@ -135,6 +135,7 @@ const Opcode &Machine::learnOpcode(unsigned number)
             found.role = named.role;
     if (threadFiles)
         found.execRole = execRoleOf(name);
+    found.isPure = matchesAny(name, architecture.pureOpcodes);
     if (secondBank == NO_LANE)
         return found;
 

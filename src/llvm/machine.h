@@ -21,6 +21,7 @@ struct Opcode {
     const char *name = nullptr;
     Role role = Role::Plain;
     ExecRole execRole = ExecRole::Plain;
+    bool isPure = false;       /* see Architecture::pureOpcodes */
     bool banksAreFree = false; /* each operand may pick its bank without regard to the others */
 };
 
@@ -34,6 +35,7 @@ class Machine
     FileMask threadFiles = 0; /* those whose edits touch only the active threads */
     ClassId accumulators = NO_CLASS;
     LaneId secondBank = NO_LANE;
+    LaneSet withheld{};     /* what an option of LLVM's has taken out of the allocation orders */
     MCRegister execMask[2]; /* for waves of 32 threads and of 64 */
 
     /* NO_REG if the target leaves it out. */

@@ -186,6 +186,25 @@ void Observation::followVanished(uint32_t index)
         giveUp("deleted", modelled.opcode);
 }
 
+/* The model closes such a section to all edits, but only those that touch memory do harm. */
+void Observation::admitMovesInExclusiveSections()
+{
+    ArrayRef edits(followed.allocation.edits.items, followed.allocation.edits.count);
+    llvm::DenseSet<Place> withMemory;
+    for (const Edit &edit : edits)
+        if (edit.kind == EDIT_SPILL || edit.kind == EDIT_RELOAD)
+            withMemory.insert(edit.place);
+    for (const Edit &edit : edits) {
+        if (withMemory.contains(edit.place) || !files_forbidden_at(&function, edit.place))
+            continue;
+        if (edit.place < place_at_end(&function, 0))
+            function.instructions.items[edit.place].no_edit_before = 0;
+        else
+            function.blocks.items[edit.place - place_at_end(&function, 0)].no_edit_at_end = 0;
+        followed.freedoms.insert("move-in-exclusive");
+    }
+}
+
 Followed Observation::finish()
 {
     source.resetDelegate(this);
@@ -214,6 +233,8 @@ Followed Observation::finish()
     }
     if (machine.threadFiles & reading.files)
         admitOverlaps();
+    if (reading.exclusiveRegisters)
+        admitMovesInExclusiveSections();
     auto emitted = followed.scored.edits;
     followed.scored = allocation;
     followed.scored.edits = emitted;

@@ -62,6 +62,7 @@ class Observation : MachineFunction::Delegate
     RegId operandRegister(const MachineOperand &operand, Operand &modelled);
     bool admitRemat(uint32_t index, bool loads, bool isCheap);
     void admitOverlaps();
+    void admitMovesInExclusiveSections();
     void followSurvivor(const MachineInstr &instruction, uint32_t index);
     void followRemat(const MachineInstr &clone, uint32_t index);
     void followFold(const MachineInstr &access, uint32_t index);

@@ -1,6 +1,11 @@
 #include "llvm/passes.h"
 
+#include "llvm/exclusive.h"
+#include "llvm/stack_maps.h"
+
+#include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 
 namespace ralab
@@ -8,16 +13,18 @@ namespace ralab
 namespace
 {
 
-class PreparingPass : public llvm::MachineFunctionPass
+/* A step that needs no analysis, and seldom changes the function's instructions. */
+template <typename Step> class StepPass : public llvm::MachineFunctionPass
 {
   public:
-    explicit PreparingPass(Session &shared) : MachineFunctionPass(ID), session(shared)
+    StepPass(Session &shared, const char *title, Step chosen)
+        : MachineFunctionPass(ID), session(shared), name(title), step(std::move(chosen))
     {
     }
 
     StringRef getPassName() const override
     {
-        return "ralab: derive the target";
+        return name;
     }
 
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
@@ -28,21 +35,39 @@ class PreparingPass : public llvm::MachineFunctionPass
 
     bool runOnMachineFunction(MachineFunction &function) override
     {
-        if (std::exchange(prepared, &function.getSubtarget()) == &function.getSubtarget())
-            return false;
-        session.guarded([&] {
-            if (session.machineFor(function, false).architecture.canHaveHalves &&
-                prepared->checkFeatures("+real-true16"))
-                session.machineFor(function, true);
-        });
-        return false;
+        bool changed = false;
+        session.guarded([&] { changed = step(function); });
+        auto *intervals = getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>();
+        if (auto *indexes = getAnalysisIfAvailable<llvm::SlotIndexesWrapperPass>();
+            changed && indexes)
+            indexes->getSI().reanalyze(function);
+        if (changed && intervals)
+            intervals->getLIS().reanalyze(function);
+        return changed;
     }
 
   private:
     static inline char ID;
     Session &session;
-    const TargetSubtargetInfo *prepared = nullptr;
+    const char *name;
+    Step step;
 };
+
+bool keepFrameOutOfExclusiveSections(MachineFunction &function, Machine &machine)
+{
+    llvm::MachineFrameInfo &frame = function.getFrameInfo();
+    if (frame.getSavePoints().empty())
+        return false;
+    ExclusiveSections sections(function, machine);
+    if (llvm::none_of(frame.getSavePoints(),
+                      [&](auto &at) { return sections.holdsStart(*at.first); }) &&
+        llvm::none_of(frame.getRestorePoints(),
+                      [&](auto &at) { return sections.holdsEnd(*at.first); }))
+        return false;
+    frame.clearSavePoints();
+    frame.clearRestorePoints();
+    return true;
+}
 
 class DumpingPass : public llvm::MachineFunctionPass
 {
@@ -91,7 +116,35 @@ class DumpingPass : public llvm::MachineFunctionPass
 
 llvm::Pass *createPreparingPass(Session &session)
 {
-    return new PreparingPass(session);
+    const TargetSubtargetInfo *prepared = nullptr;
+    return new StepPass(session, "ralab: derive the target",
+                        [&session, prepared](MachineFunction &function) mutable {
+                            if (std::exchange(prepared, &function.getSubtarget()) !=
+                                    &function.getSubtarget() &&
+                                session.machineFor(function, false).architecture.canHaveHalves &&
+                                prepared->checkFeatures("+real-true16"))
+                                session.machineFor(function, true);
+                            return false;
+                        });
+}
+
+llvm::Pass *createStackMapPass(Session &session)
+{
+    return new StepPass(session, "ralab: put operands of stack maps in memory",
+                        [&session](MachineFunction &function) {
+                            return foldExcessStackMapOperands(function,
+                                                              session.machineFor(function, false));
+                        });
+}
+
+llvm::Pass *createExclusiveFramePass(Session &session)
+{
+    return new StepPass(session, "ralab: keep the frame out of exclusive sections",
+                        [&session](MachineFunction &function) {
+                            return std::exchange(session.hasExclusiveSections, false) &&
+                                   keepFrameOutOfExclusiveSections(
+                                       function, session.machineFor(function, false));
+                        });
 }
 
 llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases)

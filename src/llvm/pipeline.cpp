@@ -3,6 +3,7 @@
  * LLVM lets a plugin insert passes but not replace an allocator, and RISC-V and AMDGPU keep theirs
  * in private registries. So the plugin stands between the target, which lists its passes, and the
  * pass manager, and edits the list on its way through. */
+#include "llvm/bypass.h"
 #include "llvm/observer.h"
 #include "llvm/passes.h"
 
@@ -35,9 +36,11 @@ template <typename T> struct Option : cl::opt<T> {
     }
 };
 
-Option<std::string> allocatorOption("ralab", "allocator",
-                                    "Allocate with one of ralab's allocators, or watch LLVM's: "
-                                    "llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned");
+Option<std::string>
+    allocatorOption("ralab", "allocator",
+                    "Allocate with one of ralab's allocators, or watch LLVM's: "
+                    "llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned",
+                    cl::callback([](const std::string &name) { refuseBypass(name); }));
 Option<bool> checkOption("ralab-check", "", "Check each allocation", cl::init(true));
 Option<std::string> reportOption("ralab-report", "file", "Append a line of JSON for each function");
 Option<std::string> dumpOption("ralab-dump", "file", "Write the input of each phase as .ra text");
@@ -56,6 +59,8 @@ Option<unsigned> registersOption("ralab-registers", "count",
                                  "Cut each register file to about this many registers");
 Option<std::string> filterOption("ralab-filter", "regex",
                                  "Report, dump and search only these functions");
+/* For `ralab compare`, which wants every function's row and discards the code. */
+Option<bool> keepGoingOption("ralab-trap-on-failure", "", "", cl::ReallyHidden);
 
 /* Sets one of LLVM's own options, unless the user has. */
 void setLlvmOption(StringRef name, StringRef value)
@@ -109,6 +114,12 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
         return "ralab: session";
     }
 
+    bool doInitialization(llvm::Module &module) override
+    {
+        session.guarded([&] { session.startModule(module); });
+        return false;
+    }
+
     void add(llvm::Pass *pass) override
     {
         StringRef argument = argumentOf(*pass);
@@ -122,6 +133,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             delete pass;
         else
             manager.add(pass);
+        if (argument == "shrink-wrap" && !session.settings.observes())
+            manager.add(createExclusiveFramePass(session));
         if (argument == "virtregrewriter" || argument == "regallocfast")
             if (llvm::Pass *concluding = std::exchange(afterRewriter, nullptr))
                 manager.add(concluding);
@@ -162,6 +175,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             llvm::find_if(phases, [&](const Phase &p) { return p.position == allocators; });
         allocators++;
         phase = found == phases.end() ? nullptr : &*found;
+        if (phase && phase->isLast)
+            manager.add(createStackMapPass(session));
         if (phase && !session.settings.observes()) {
             delete allocator;
             return manager.add(createAllocatingPass(session, *phase));
@@ -209,8 +224,8 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
     const llvm::Triple &triple = machine.getTargetTriple();
     std::vector<Phase> phases = phasesOf(triple);
     if (phases.empty())
-        fail("the plugin knows 64-bit PowerPC, RISC-V, AArch64 and AMDGPU, but not " +
-             triple.str() + "; give clang --target=..., or llc -mtriple=...");
+        fail("the plugin knows PowerPC, RISC-V, AArch64 and AMDGPU, but not " + triple.str() +
+             "; give clang --target=..., or llc -mtriple=...");
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
     else
@@ -229,7 +244,7 @@ Settings readSettings()
     return {allocatorOption,     reportOption,     dumpOption,
             dumpAllocatedOption, dumpTargetOption, filterOption,
             weightsOption,       checkOption,      stageOption == DumpStage::Ssa,
-            timeLimitOption,     registersOption};
+            keepGoingOption,     timeLimitOption,  registersOption};
 }
 
 } // namespace ralab

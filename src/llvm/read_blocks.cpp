@@ -10,30 +10,12 @@ namespace ralab
 namespace
 {
 
-/* The call that may unwind, or the assembly that may jump, in the middle of the block. */
-const MachineInstr *findEarlyExit(const MachineBasicBlock &block)
+bool leadsTo(const Function &function, uint32_t from, uint32_t to)
 {
-    bool unwinds = false;
-    bool jumps = false;
-    for (const MachineBasicBlock *successor : block.successors()) {
-        unwinds |= successor->isEHPad();
-        jumps |= successor->isInlineAsmBrIndirectTarget();
-    }
-    if (unwinds || jumps)
-        for (const MachineInstr &instruction : llvm::reverse(block))
-            if ((unwinds && instruction.isCall()) ||
-                instruction.getOpcode() == llvm::TargetOpcode::INLINEASM_BR)
-                return &instruction;
-    return nullptr;
-}
-
-bool leavesEarly(const MachineInstr &exit, const MachineBasicBlock &to)
-{
-    if (exit.isCall())
-        return to.isEHPad();
-    return llvm::any_of(exit.operands(), [&](const MachineOperand &operand) {
-        return operand.isMBB() && operand.getMBB() == &to;
-    });
+    const Block &block = function.blocks.items[from];
+    return llvm::any_of(
+        ArrayRef(function.edges.items + block.first_successor, block.successor_count),
+        [&](const Edge &edge) { return edge.to == to; });
 }
 
 bool canShrinkWrap(const MachineFunction &function)
@@ -59,12 +41,13 @@ bool endsInPlainJump(const MachineBasicBlock &block)
 }
 
 Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOptions &chosen,
-               Arena *owner, Reading &result)
+               Hazards known, Arena *owner, Reading &result)
     : source(machineFunction), registers(source.getRegInfo()),
       instructionInfo(*source.getSubtarget().getInstrInfo()),
       registerInfo(*source.getSubtarget().getRegisterInfo()), machine(derived),
       target(derived.target), options(chosen), arena(owner), reading(result),
-      function(result.function), exec(source, machine, options.files, arena, reading)
+      function(result.function), exec(source, machine, options.files, arena, reading),
+      hazards(known)
 {
     reading = {};
     reading.machine = &machine;
@@ -73,7 +56,11 @@ Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOpt
     function.name = arena_printf(arena, "%s", nameOf(source).c_str());
     function.phase = options.phase;
     function.target = &target;
-    function.private_slots = source.exposesReturnsTwice();
+    /* GlobalISel does not note it. */
+    returnsTwice =
+        source.exposesReturnsTwice() || (source.getProperties().hasSelected() &&
+                                         source.getFunction().callsFunctionThatReturnsTwice());
+    function.private_slots = returnsTwice;
 
     /* Nearly always enough, as instruction selection makes a register for each instruction. */
     uint32_t expected = registers.getNumVirtRegs() + 2 * source.size() + 16;
@@ -90,8 +77,10 @@ Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOpt
 void Reader::readRegisterSets()
 {
     for (LaneId lane = 0; lane < target.lane_count; lane++)
-        if (registers.isReserved(machine.llvmRegister(machine.laneRegister(lane))))
+        if (registers.isReserved(machine.llvmRegister(machine.laneRegister(lane))) ||
+            lane_set_has(&machine.withheld, lane))
             lane_set_add(&function.reserved, lane);
+    reading.reservedByLlvm = function.reserved;
     for (const llvm::MCPhysReg *saved = registers.getCalleeSavedRegs(); saved && *saved; saved++)
         if (RegId reg = machine.registerOf(*saved); reg != NO_REG)
             for (LaneId lane : lanesOf(&target, reg))
@@ -124,9 +113,11 @@ void Reader::readLiveIns(const MachineBasicBlock &block)
     added.no_edit_before = ALL_FILES;
     if (!block.isEHPad() && !canShrinkWrap(source))
         added.flags |= INSTRUCTION_NEEDS_FRAME;
-    if (block.isEHPad())
-        if (const uint32_t *mask = registerInfo.getCustomEHPadPreservedMask(source))
-            added.clobber = clobberIndex(mask);
+    const uint32_t *mask = block.getBeginClobberMask(&registerInfo);
+    if (!mask && block.isEHPad())
+        mask = registerInfo.getCustomEHPadPreservedMask(source);
+    if (mask)
+        added.clobber = clobberIndex(mask);
     dropOverlappingDefinitions();
     addPendingOperands();
 }
@@ -141,11 +132,11 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
     if (block.isEntryBlock() || block.isEHPad())
         readLiveIns(block);
 
-    const MachineInstr *earlyExit = findEarlyExit(block);
     Waterfall waterfall = exec.waterfallAt(block);
     const MachineInstr *rejoin = waterfall.latch == &block ? &*block.getFirstTerminator() : nullptr;
     bool narrowed = false;
-    bool sealed = block.isEHPad(); /* up to its label, and after the first terminator */
+    /* Up to a landing pad's label, and after the first terminator. */
+    bool sealed = block.isEHPad() && !block.isEHFuncletEntry();
     for (MachineInstr &instruction : llvm::make_range(next, block.end())) {
         if (instruction.isDebugOrPseudoInstr()) {
             if (instruction.isDebugValue())
@@ -159,23 +150,25 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         }
         uint32_t index = function.instructions.count;
         bool isTerminator = instruction.isTerminator();
-        readInstruction(instruction, isTerminator || sealed || &instruction == earlyExit);
-        if (sealed && index < function.instructions.count)
+        bool exits = !earlyExits.targetsOf(instruction).empty();
+        readInstruction(instruction, isTerminator || sealed || exits);
+        if ((sealed || exclusive.holdsPlaceBefore(instruction)) &&
+            index < function.instructions.count)
             function.instructions.items[index].no_edit_before = ALL_FILES;
         narrowed |= &instruction == waterfall.narrowing;
         sealed = isTerminator || narrowed;
-        if (&instruction == earlyExit) {
+        if (exits) {
             function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
             startBlock(block, frequency);
         }
     }
-    if (sealed)
+    if (sealed || exclusive.holdsEnd(block))
         function.blocks.items[function.blocks.count - 1].no_edit_at_end = ALL_FILES;
 }
 
 FileMask Reader::uneditableFiles(const MachineBasicBlock &from, const MachineBasicBlock &to)
 {
-    if (to.isEHPad())
+    if (to.isEHPad() || earlyExits.leavesEarly(from, to) || exclusive.holdsEdge(from, to))
         return ALL_FILES;
     bool hasRoom = to.pred_size() == 1 || endsInPlainJump(from) || from.canSplitCriticalEdge(&to);
     return hasRoom ? 0 : ALL_FILES;
@@ -186,36 +179,48 @@ void Reader::addEdge(uint32_t from, const MachineBasicBlock &to, double frequenc
     vec_push(arena, &function.edges, {from, firstBlocks[to.getNumber()], frequency, noEdit});
 }
 
+static double shareOf(const MachineBasicBlock &from, const MachineBasicBlock &to)
+{
+    auto edge = llvm::find(from.successors(), &to);
+    return edge == from.succ_end()
+               ? 0
+               : static_cast<double>(from.getSuccProbability(edge).getNumerator()) /
+                     llvm::BranchProbability::getDenominator();
+}
+
+/* For a block that its machine block goes on from: it ends in an early exit, or else where the
+ * threads that skipped the body of a waterfall loop come back. */
+void Reader::readEarlyEdges(uint32_t block)
+{
+    const Block &own = function.blocks.items[block];
+    const MachineInstr *last =
+        own.instruction_count
+            ? reading.instructions.items[own.first_instruction + own.instruction_count - 1]
+            : nullptr;
+    auto targets = last ? earlyExits.targetsOf(*last) : ArrayRef<const MachineBasicBlock *>();
+    const MachineInstr *next = last ? last->getNextNode() : nullptr;
+    bool isOpen = !targets.empty() && !(next && exclusive.holdsPlaceBefore(*next));
+    vec_push(arena, &function.edges,
+             {block, block + 1, own.frequency, isOpen ? FileMask{0} : FileMask{ALL_FILES}});
+    for (const MachineBasicBlock *to : targets)
+        addEdge(block, *to, own.frequency * shareOf(*last->getParent(), *to), ALL_FILES);
+}
+
 void Reader::readEdges(uint32_t block)
 {
     const MachineBasicBlock &from = *reading.blocks.items[block];
+    if (block + 1 < function.blocks.count && reading.blocks.items[block + 1] == &from)
+        return readEarlyEdges(block);
     double frequency = function.blocks.items[block].frequency;
-    bool continues = block + 1 < function.blocks.count && reading.blocks.items[block + 1] == &from;
-    bool isRest = block && reading.blocks.items[block - 1] == &from;
-    const MachineInstr *exit = continues || isRest ? findEarlyExit(from) : nullptr;
     const MachineBasicBlock *threadless = exec.threadlessSuccessor(from);
-    if (continues)
-        vec_push(arena, &function.edges,
-                 {block, block + 1, frequency, exit ? FileMask{0} : FileMask{ALL_FILES}});
-    if (continues && !exit)
-        return;
-    /* Assembly may also jump to where the block goes anyway. */
-    bool allLeaveEarly =
-        isRest && exit && !exit->isCall() &&
-        llvm::all_of(from.successors(), [&](auto *to) { return leavesEarly(*exit, *to); });
-
     for (auto next = from.succ_begin(); next != from.succ_end(); ++next) {
         const MachineBasicBlock &to = **next;
-        if (std::find(from.succ_begin(), next, &to) != next)
+        if (std::find(from.succ_begin(), next, &to) != next || !earlyExits.leavesAtEnd(from, to))
             continue;
-        bool early = exit && leavesEarly(*exit, to);
         double share = frequency * from.getSuccProbability(next).getNumerator() /
                        llvm::BranchProbability::getDenominator();
-        if (early != continues && !(early && allLeaveEarly))
-            continue;
         bool isThreadless = *next == threadless;
-        addEdge(block, to, share,
-                early || isThreadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
+        addEdge(block, to, share, isThreadless ? FileMask{ALL_FILES} : uneditableFiles(from, to));
         if (isThreadless)
             exec.noteThreadlessEdge();
     }
@@ -234,10 +239,8 @@ void Reader::resolvePhis()
             for (uint32_t o = 1; phi.kind == INSTRUCTION_PHI && o < phi.operand_count; o++) {
                 uint32_t &from = function.operands.items[phi.first_operand + o].from_block;
                 from = firstBlocks[from];
-                const Block &first = function.blocks.items[from];
-                from += llvm::none_of(
-                    ArrayRef(function.edges.items + first.first_successor, first.successor_count),
-                    [&](const Edge &edge) { return edge.to == b; });
+                while (!leadsTo(function, from, b))
+                    from++;
             }
         }
     }
@@ -259,10 +262,13 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
 {
     if (!source.front().pred_empty())
         reading.refusal = "a branch leads to the entry block; put an empty block before it";
-    if (source.hasEHFunclets())
-        reading.refusal = "Windows exception handling is not supported";
+    if (const char *refusal = earlyExits.find(source, !source.getProperties().hasNoPHIs()))
+        reading.refusal = refusal;
     readRegisterSets();
-    changesVectorLength = machine.architecture.scalableRegisters && mayChangeVectorLength();
+    if (hazards.hasExclusiveLoad) {
+        exclusive = ExclusiveSections(source, machine);
+        reading.exclusiveRegisters = exclusive.registersNamed;
+    }
     firstBlocks = arena_array(arena, uint32_t, source.getNumBlockIDs());
     double entry = frequencies.getEntryFreq().getFrequency();
     for (MachineBasicBlock &block : source) {
@@ -293,7 +299,12 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
 bool readFunction(MachineFunction &source, const llvm::MachineBlockFrequencyInfo &frequencies,
                   Machine &machine, const ReadOptions &options, Arena *arena, Reading &reading)
 {
-    return Reader(source, machine, options, arena, reading).read(frequencies);
+    /* Hazards are rare, so they are looked for on the way, at the price of a second reading. */
+    Reader first(source, machine, options, {}, arena, reading);
+    bool isRead = first.read(frequencies);
+    if (!isRead || !first.met.any())
+        return isRead;
+    return Reader(source, machine, options, first.met, arena, reading).read(frequencies);
 }
 
 } // namespace ralab

@@ -1,5 +1,9 @@
 /* Reads instructions: copies and their disguises as renamings, and the rest with their flags. */
+#include "llvm/frozen.h"
 #include "llvm/reader.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
 
 namespace ralab
 {
@@ -22,21 +26,46 @@ void Reader::addOperand(const Operand &operand, MachineOperand *machineOperand)
     function.instructions.items[function.instructions.count - 1].operand_count++;
 }
 
-bool Reader::mayChangeVectorLength()
+void Reader::noteHazard(const MachineInstr &instruction, Role role)
 {
-    if (!source.getSubtarget().getFeatureString().contains("+sme") &&
-        !source.getFunction().hasFnAttribute("aarch64_pstate_sm_compatible"))
+    met.changesVectorLength |= role == Role::ChangeVectorLength;
+    met.hasExclusiveLoad |= (instruction.isInlineAsm() ? exclusiveRoleOf(instruction, machine)
+                                                       : role) == Role::ExclusiveLoad;
+}
+
+/* A call through a register or a symbol may be any of the IR's. */
+bool Reader::mayReturnTwice(const MachineInstr &call)
+{
+    /* Only PowerPC's __builtin_setjmp calls a block. */
+    if (llvm::any_of(call.operands(), std::mem_fn(&MachineOperand::isMBB)))
+        return true;
+    if (!returnsTwice)
         return false;
-    for (const MachineBasicBlock &block : source)
-        for (const MachineInstr &instruction : block)
-            if (machine.opcode(instruction.getOpcode()).role == Role::ChangeVectorLength)
-                return true;
-    return false;
+    if (!twiceReturning) {
+        twiceReturning.emplace();
+        for (const llvm::Instruction &instruction : llvm::instructions(source.getFunction()))
+            if (const auto *site = llvm::dyn_cast<llvm::CallBase>(&instruction))
+                if (site->hasFnAttr(llvm::Attribute::ReturnsTwice))
+                    twiceReturning->insert(site->getCalledOperand()->stripPointerCasts());
+    }
+    const auto *callee = llvm::find_if(call.operands(), std::mem_fn(&MachineOperand::isGlobal));
+    return callee == call.operands_end() || twiceReturning->empty() ||
+           twiceReturning->contains(callee->getGlobal());
+}
+
+/* Whether an undefined value must still be one value, as any other definition is. */
+bool Reader::keepsUndefinedValues()
+{
+    if (!mayFreeze)
+        mayFreeze = !options.isForLlvm && mayFreezeUndefined(source);
+    return *mayFreeze;
 }
 
 /* By its form alone; its registers must also lie in one file. */
-bool Reader::isRenaming(const MachineInstr &instruction, Role role) const
+bool Reader::isRenaming(const MachineInstr &instruction, Role role)
 {
+    if (exclusive.holdsPlaceBefore(instruction) && instruction.isCopy())
+        return false;
     switch (role) {
     case Role::Copy:
         /* A copy that reads the exec mask moves each thread's value like any other. */
@@ -50,7 +79,9 @@ bool Reader::isRenaming(const MachineInstr &instruction, Role role) const
         return instruction.getOperand(1).isIdenticalTo(instruction.getOperand(2)) &&
                !instruction.getOperand(1).isUndef() && instruction.getNumOperands() == 3;
     case Role::Undefine:
-        return instruction.getNumOperands() == 1;
+        return instruction.getNumOperands() == 1 &&
+               !(instruction.isImplicitDef() && instruction.getOperand(0).getReg().isVirtual() &&
+                 keepsUndefinedValues());
     case Role::FormTuple:
         return true;
     default:
@@ -101,7 +132,7 @@ bool Reader::readRenaming(MachineInstr &instruction, const Opcode &opcode)
         return machine.part(machine.spillClass(sample), subIndex).firstLane;
     };
     /* What is spilled at one vector length cannot be reloaded at another. */
-    if (changesVectorLength && result.getSubReg() && instruction.getNumOperands() > 1)
+    if (hazards.changesVectorLength && result.getSubReg() && instruction.getNumOperands() > 1)
         return false;
 
     SmallVector<std::pair<Operand, MachineOperand *>, 4> uses;
@@ -170,10 +201,15 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     physicalDefinitions = 0;
     hasImplicitVirtual = hasTie = usesFrame = writesExec = false;
     gatherOperands(instruction, opcode);
+    noteHazard(instruction, opcode.role);
     for (MachineInstr *inner = &instruction; inner->isBundledWithSucc();) {
         inner = inner->getNextNode();
         gatherOperands(*inner, machine.opcode(inner->getOpcode()));
+        noteHazard(*inner, machine.opcode(inner->getOpcode()).role);
     }
+    /* The funclet that returns has kept no register for the code that goes on. */
+    if (instruction.isEHScopeReturn())
+        pendingMask = instruction.getParent()->getEndClobberMask(&registerInfo);
     if (pending.empty() && !pendingMask && !needed && !options.allInstructions)
         return;
 
@@ -181,6 +217,9 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     bool isTailCall = instruction.isCall() && instruction.isReturn();
     if (pendingMask)
         added.clobber = clobberIndex(pendingMask);
+    if (pendingMask && instruction.isCall() && !instruction.isTerminator() &&
+        mayReturnTwice(instruction))
+        vec_push(arena, &reading.callsReturningTwice, function.instructions.count - 1);
     if (usesFrame || (instruction.isCall() && !isTailCall) ||
         instructionInfo.isFrameInstr(instruction))
         added.flags |= INSTRUCTION_NEEDS_FRAME;
@@ -194,7 +233,7 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
         dropOverlappingDefinitions();
     addPendingOperands();
     if (added.operand_count && !pendingMask)
-        added.flags |= rematFlags(instruction);
+        added.flags |= rematFlags(instruction, opcode);
 }
 
 /* A `needed` instruction is listed even if it has no operand in this phase. */

@@ -1,18 +1,33 @@
 /* The state that the steps of readFunction share. */
 #pragma once
 
+#include "llvm/early_exits.h"
+#include "llvm/exclusive.h"
 #include "llvm/exec_reader.h"
 
 namespace ralab
 {
 
+/* What few functions have, and what changes how all of one is read. */
+struct Hazards {
+    bool changesVectorLength = false;
+    bool hasExclusiveLoad = false;
+
+    bool any() const
+    {
+        return changesVectorLength || hasExclusiveLoad;
+    }
+};
+
 class Reader
 {
   public:
     Reader(MachineFunction &machineFunction, Machine &derived, const ReadOptions &chosen,
-           Arena *owner, Reading &result);
+           Hazards known, Arena *owner, Reading &result);
 
     bool read(const llvm::MachineBlockFrequencyInfo &frequencies);
+
+    Hazards met; /* in what has been read */
 
   private:
     /* A register operand of the instruction being read. */
@@ -30,6 +45,7 @@ class Reader
     void startBlock(MachineBasicBlock &block, double frequency);
     void readLiveIns(const MachineBasicBlock &block);
     void readEdges(uint32_t block);
+    void readEarlyEdges(uint32_t block);
     void addEdge(uint32_t from, const MachineBasicBlock &to, double frequency, FileMask noEdit);
     FileMask uneditableFiles(const MachineBasicBlock &from, const MachineBasicBlock &to);
     void resolvePhis();
@@ -40,12 +56,14 @@ class Reader
                                 InstructionKind kind);
     void addOperand(const Operand &operand, MachineOperand *machineOperand);
     void readInstruction(MachineInstr &instruction, bool needed);
-    bool isRenaming(const MachineInstr &instruction, Role role) const;
+    bool isRenaming(const MachineInstr &instruction, Role role);
     bool readRenaming(MachineInstr &instruction, const Opcode &opcode);
     void readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool needed);
     uint16_t clobberIndex(const uint32_t *mask);
     bool isKeptCopy(const MachineInstr &instruction);
-    bool mayChangeVectorLength();
+    void noteHazard(const MachineInstr &instruction, Role role);
+    bool mayReturnTwice(const MachineInstr &call);
+    bool keepsUndefinedValues();
 
     /* read_operands.cpp */
     bool view(const MachineOperand &from, Operand &operand, uint16_t *withinLane = nullptr);
@@ -63,8 +81,9 @@ class Reader
     void tieOperands();
 
     /* rematerialization.cpp */
-    uint16_t rematFlags(const MachineInstr &instruction);
+    uint16_t rematFlags(const MachineInstr &instruction, const Opcode &opcode);
     bool inputIsStable(const MachineOperand &input);
+    bool registerIsStable(MCRegister reg) const;
 
     MachineFunction &source;
     const MachineRegisterInfo &registers;
@@ -79,9 +98,15 @@ class Reader
     ExecReader exec;
 
     uint32_t *firstBlocks = nullptr; /* by LLVM's block number */
-    bool changesVectorLength = false;
+    const Hazards hazards;
+    EarlyExits earlyExits;
+    ExclusiveSections exclusive;
+    std::optional<bool> mayFreeze;
+    bool returnsTwice = false;
+    /* The callees of the IR's calls that return twice, once there is a need for them. */
+    std::optional<llvm::SmallPtrSet<const llvm::Value *, 4>> twiceReturning;
     bool hasAccumulators = false;
-    llvm::SmallDenseMap<MCRegister, bool, 8> constantRegisters;
+    llvm::SmallDenseMap<MCRegister, bool, 8> stableRegisters;
 
     /* Of the instruction being read. */
     SmallVector<Pending, 16> pending;

@@ -34,8 +34,8 @@ struct Reading {
     /* By operand; null for a live-in, and for a lane of a register that is modelled only in part.
      */
     VEC(MachineOperand *) operands;
-    /* By block. A machine block is two where an edge leaves from a call or from assembly in it, and
-     * where threads that skipped the body of a waterfall loop come back. */
+    /* By block. A machine block is cut after each of its early exits, and where threads that
+     * skipped the body of a waterfall loop come back. */
     VEC(MachineBasicBlock *) blocks;
     VEC(llvm::Register) virtuals;
     uint32_t *virtualNumbers; /* by LLVM's index; NONE for those that do not appear */
@@ -44,6 +44,10 @@ struct Reading {
     VEC(MachineOperand *) shadowed;
     VEC(DebugValue) debugValues;
     VEC(const uint32_t *) masks; /* LLVM's, by the function's clobber */
+    IndexVec callsReturningTwice;
+    LaneSet reservedByLlvm; /* the function's, before any limit on registers */
+    /* What its exclusive sections need beyond any such limit; 0 without them. */
+    unsigned exclusiveRegisters;
     /* Why it could not be read, if so. Only the function's name, phase and target are then valid.
      */
     const char *refusal;
@@ -65,7 +69,8 @@ struct ReadOptions {
     const char *phase;
     /* Whether to list instructions that have nothing to do with these files. */
     bool allInstructions;
-    bool named; /* blocks and virtual registers get LLVM's numbers as names */
+    bool named;     /* blocks and virtual registers get LLVM's numbers as names */
+    bool isForLlvm; /* whose allocators treat every undefined value alike */
 };
 
 /* Reads a function without changing it. Its reserved registers must be frozen. The result lives in

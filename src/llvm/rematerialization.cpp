@@ -1,8 +1,11 @@
 /* Says which instructions may be repeated instead of reloading their result, and at what price.
  *
- * That is any that LLVM would repeat, and also those that only it overlooks: a definition of part
- * of a register, a constant or address without the flag, and an invariant load. */
+ * Only three kinds are known to read nothing but their operands: opcodes that LLVM marks as
+ * rematerializable, those that the architecture lists as pure, and invariant loads. Every operand
+ * that the model does not follow must then be the same throughout the function. */
 #include "llvm/reader.h"
+
+#include <llvm/CodeGen/MachineFrameInfo.h>
 
 namespace ralab
 {
@@ -40,6 +43,24 @@ bool resultDiesBeforeChange(const MachineInstr &instruction, llvm::Register inpu
 
 } // namespace
 
+/* LLVM takes any reserved register that the function does not write for a constant, though a callee
+ * may change it, as it may the rounding mode. */
+bool Reader::registerIsStable(MCRegister reg) const
+{
+    if (registerInfo.isConstantPhysReg(reg))
+        return true;
+    bool isMode = matchesAny(registerInfo.getName(reg), machine.architecture.modeRegisters);
+    if (!registers.isReserved(reg) ||
+        !(isMode || matchesAny(registerInfo.getName(reg), machine.architecture.abiRegisters)))
+        return false;
+    /* A call that defines the TOC pointer only restores it. */
+    for (llvm::MCRegAliasIterator alias(reg, &registerInfo, true); alias.isValid(); ++alias)
+        for (const MachineInstr &writer : registers.def_instructions(*alias))
+            if (!writer.isCall())
+                return false;
+    return !isMode || !(source.getFrameInfo().hasCalls() || source.hasInlineAsm());
+}
+
 /* Whether an input that the model does not see has one value wherever the result is live. */
 bool Reader::inputIsStable(const MachineOperand &input)
 {
@@ -52,16 +73,17 @@ bool Reader::inputIsStable(const MachineOperand &input)
     }
     if (machine.isExecMask(reg))
         return exec.isStableInput(input);
-    auto [known, isNew] = constantRegisters.try_emplace(reg);
+    auto [known, isNew] = stableRegisters.try_emplace(reg);
     if (isNew)
-        known->second =
-            registers.isConstantPhysReg(reg) || registerInfo.isCallerPreservedPhysReg(reg, source);
+        known->second = registerIsStable(reg);
     return known->second;
 }
 
-uint16_t Reader::rematFlags(const MachineInstr &instruction)
+uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcode)
 {
     const llvm::MCInstrDesc &descriptor = instruction.getDesc();
+    if (!descriptor.isRematerializable() && !descriptor.mayLoad() && !opcode.isPure)
+        return 0;
     bool hasInputs = false;
     unsigned definitions = 0;
     for (const Pending &operand : pending) {
@@ -79,13 +101,19 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction)
         instruction.isTerminator() || instruction.isCall() || instruction.isNotDuplicable() ||
         instruction.isConvergent() || instruction.mayStore() || instruction.mayRaiseFPException() ||
         instruction.hasUnmodeledSideEffects() || instruction.getPreInstrSymbol() ||
-        instruction.getPostInstrSymbol() || changesVectorLength)
+        instruction.getPostInstrSymbol() || hazards.changesVectorLength)
         return 0;
     if (instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad())
         return 0;
 
     for (const MachineOperand &operand : instruction.operands()) {
-        if (!operand.isReg() || !operand.getReg() || (operand.isUse() && operand.isUndef()))
+        if (!operand.isReg())
+            continue;
+        /* What an undefined passthru leaves in the result may differ each time. */
+        bool isUndefined = !operand.getReg() || (operand.isUse() && operand.isUndef());
+        if (isUndefined && (operand.getReg() || operand.isTied()) && keepsUndefinedValues())
+            return 0;
+        if (isUndefined)
             continue;
         auto isThis = [&](const Pending &p) { return p.machineOperand == &operand; };
         if (llvm::any_of(pending, isThis))

@@ -2,6 +2,8 @@
 
 #include "llvm/whole_wave.h"
 
+#include <llvm/IR/Module.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/WithColor.h>
 
@@ -35,22 +37,6 @@ bool Settings::observes() const
     return allocator_is_llvms(allocator.c_str());
 }
 
-void Session::Output::open(const std::string &chosen, const char *mode)
-{
-    path = chosen;
-    if (path.empty())
-        return;
-    file = path == "-" ? stdout : fopen(path.c_str(), mode);
-    if (!file)
-        fail("cannot write " + path + ": " + strerror(errno));
-}
-
-void Session::Output::flush() const
-{
-    if (fflush(file) != 0 || ferror(file))
-        fail("cannot write " + path + ": " + strerror(errno));
-}
-
 Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings.filter)
 {
     std::string error;
@@ -72,27 +58,36 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
             !host_find_allocator(settings.allocator.c_str(), &lasting, &allocator, &diagnostic))
             fail(causeOf(diagnostic));
     });
-
-    report.open(settings.report, "ae");
-    if (report.file && report.file != stdout)
-        setvbuf(report.file, nullptr, _IONBF, 0);
-    inputs.open(settings.dump, "we");
-    allocated.open(settings.dumpAllocated, "we");
-    for (Output *output : {&inputs, &allocated})
-        if (output->file) {
-            output->printer.out = output->file;
-            output->printer.arena = &lasting;
-            text_print_header(output->file);
-            output->flush();
-        }
 }
 
 Session::~Session()
 {
     json_decref(row);
-    for (Output *output : {&report, &inputs, &allocated})
-        if (output->file && output->file != stdout)
-            fclose(output->file);
+}
+
+void Session::startModule(const llvm::Module &module)
+{
+    std::vector<std::string> taken{module.getModuleIdentifier()};
+    for (const std::string &path :
+         {settings.report, settings.dump, settings.dumpAllocated, settings.dumpTarget}) {
+        if (path.empty() || path == "-")
+            continue;
+        for (const std::string &other : taken)
+            if (llvm::sys::fs::is_regular_file(path)
+                    ? llvm::sys::fs::equivalent(path, other)
+                    : path == other && !llvm::sys::fs::exists(path))
+                fail("cannot write " + path + ": it is also the input, or another output");
+        taken.push_back(path);
+    }
+    if (!settings.report.empty()) {
+        std::error_code error;
+        report.emplace(settings.report, error, llvm::sys::fs::OF_Append);
+        if (error)
+            fail("cannot write " + settings.report + ": " + error.message());
+        report->SetUnbuffered();
+    }
+    inputs.open(settings.dump, module, &lasting);
+    allocated.open(settings.dumpAllocated, module, &lasting);
 }
 
 void Session::guarded(llvm::function_ref<void()> step)
@@ -107,15 +102,19 @@ void Session::guarded(llvm::function_ref<void()> step)
 
 void Session::dumpTarget(const Target &target)
 {
-    Output output;
-    output.open(settings.dumpTarget, "we");
-    if (!output.file)
+    if (settings.dumpTarget.empty())
         return;
-    if (!target_write(output.file, &target))
-        fail("cannot write " + output.path + ": " + strerror(errno));
-    output.flush();
-    if (output.file != stdout)
-        fclose(output.file);
+    char *text = nullptr;
+    size_t size = 0;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory || !target_write(memory, &target) || fclose(memory) != 0)
+        fail("out of memory");
+    if (llvm::Error error = llvm::writeToOutput(settings.dumpTarget, [&](llvm::raw_ostream &out) {
+            out.write(text, size);
+            return llvm::Error::success();
+        }))
+        fail("cannot write " + llvm::toString(std::move(error)));
+    free(text);
 }
 
 /* Functions that differ only in attributes have subtargets of their own, but share a Machine. */
@@ -146,7 +145,8 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     Machine &machine = machineFor(function, false);
     if (phase && machine.threadFiles & phase->files && !settings.observes())
         reserveWholeWaveCopies(function, machine);
-    ReadOptions options{ALL_FILES, nullptr, true, inputs.file || allocated.file || report.file};
+    ReadOptions options{ALL_FILES, nullptr, true, inputs.isOpen() || allocated.isOpen() || report,
+                        settings.observes()};
     if (phase) {
         options.files = phase->files;
         options.phase = phase->name;
@@ -160,29 +160,23 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     }
     if (reading.refusal)
         return false;
+    hasExclusiveSections = reading.exclusiveRegisters;
     if (settings.registers)
-        function_limit_registers(&reading.function, settings.registers);
+        function_limit_registers(&reading.function,
+                                 settings.registers + reading.exclusiveRegisters);
     if (reading.function.target != dumpedTarget && isWanted(function))
         dumpTarget(*(dumpedTarget = reading.function.target));
     return true;
 }
 
-void Session::dumpTo(Output &output, const Function &function, const Allocation *allocation)
-{
-    if (!output.file)
-        return;
-    module_print_function(&output.printer, &function, allocation);
-    output.flush();
-}
-
 void Session::dumpInput(const Function &function)
 {
-    dumpTo(inputs, function, nullptr);
+    inputs.write(function, nullptr);
 }
 
 void Session::dumpAllocated(const Function &function, const Allocation *allocation)
 {
-    dumpTo(allocated, function, allocation);
+    allocated.write(function, allocation);
 }
 
 void Session::addToReport(json_t *phase)
@@ -198,11 +192,14 @@ void Session::addToReport(json_t *phase)
 /* One write for each line, so that compilers which run at once can append to one report. */
 void Session::finishFunction()
 {
-    if (row && report.file) {
+    inputs.finishFunction();
+    allocated.finishFunction();
+    if (row && report) {
         std::string line(json_dumpb(row, nullptr, 0, JSON_COMPACT) + 1, '\n');
         json_dumpb(row, line.data(), line.size() - 1, JSON_COMPACT);
-        fwrite(line.data(), 1, line.size(), report.file);
-        report.flush();
+        *report << line;
+        if (report->has_error())
+            fail("cannot write " + settings.report + ": " + report->error().message());
     }
     json_decref(row);
     row = nullptr;

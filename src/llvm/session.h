@@ -2,6 +2,7 @@
  * and the files that they write. */
 #pragma once
 
+#include "llvm/dump_file.h"
 #include "llvm/reading.h"
 
 #include <llvm/Support/Regex.h>
@@ -10,7 +11,6 @@
 
 extern "C" {
 #include "alloc/allocator.h"
-#include "ir/text.h"
 }
 
 namespace ralab
@@ -19,7 +19,7 @@ namespace ralab
 struct Settings {
     std::string allocator; /* empty if the plugin is only loaded */
     std::string report, dump, dumpAllocated, dumpTarget, filter, weights;
-    bool check, dumpSsa;
+    bool check, dumpSsa, keepGoing;
     double timeLimit;
     unsigned registers;
 
@@ -43,6 +43,10 @@ class Session
     OwnedArena scratch;
 
     double secondsSpent = 0; /* on the earlier phases of this function */
+    bool hasExclusiveSections = false;
+
+    /* Opens the report and the dumps. */
+    void startModule(const llvm::Module &module);
 
     /* Runs one step with `arena` and `scratch` able to report that memory ran out. */
     void guarded(llvm::function_ref<void()> step);
@@ -69,21 +73,12 @@ class Session
     void finishFunction();
 
   private:
-    struct Output {
-        std::string path;
-        FILE *file = nullptr;
-        ModulePrinter printer{};
-
-        void open(const std::string &chosen, const char *mode);
-        void flush() const;
-    };
-
-    void dumpTo(Output &output, const Function &function, const Allocation *allocation);
     void dumpTarget(const Target &target);
 
     OwnedArena lasting;
     llvm::Regex filter;
-    Output report, inputs, allocated;
+    std::optional<llvm::raw_fd_ostream> report;
+    DumpFile inputs, allocated;
     json_t *row = nullptr;
     const Target *dumpedTarget = nullptr;
     std::vector<std::unique_ptr<Machine>> machines;

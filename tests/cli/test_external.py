@@ -180,7 +180,8 @@ class External(CommandTest):
         llc = ["llc-22", "-load", PLUGIN, "a.ll", "-o", "-", "-verify-machineinstrs"]
         for allocator in (CHAITIN_BRIGGS, PRIORITY):
             self.assertRegex(self.run_program(*llc, f"-ralab={allocator}").stdout, r"mv\s+a0, a1")
-        self.run_program(*llc, f"-ralab={self.library('abort()', '1')}", "-ralab-report=rows")
+        self.run_program(*llc, f"-ralab={self.library('abort()', '1')}", "-ralab-report=rows",
+                         status=1)
         row = json.loads((self.folder / "rows").read_text())
         self.assertEqual(row["status"], "gave-up")
         self.assertIn("the allocator crashed (Aborted)", row["message"])

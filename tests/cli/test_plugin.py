@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs, needs_llvm
 
@@ -27,6 +28,7 @@ class PluginTest(CommandTest):
                                 "-verify-machineinstrs", *flags, source, "-o", "-", **options)
 
     def dump(self, source, *flags):
+        (self.folder / "input.ra").unlink(missing_ok=True)
         self.llc(source, *flags, "-ralab-dump=input.ra")
         self.ralab("import", "input.ra", "-o", "/dev/null")
         return (self.folder / "input.ra").read_text()
@@ -152,6 +154,20 @@ class Applying(PluginTest):
         self.assertEqual([(row["function"], row["status"]) for row in self.rows()],
                          [("loop", "ok"), ("divide", "ok")])
 
+    def test_a_dump_keeps_the_latest_of_every_module(self):
+        def compile_as(name, function, flags):
+            source = self.write(name, ADD.replace("add(", f"{function}("))
+            self.llc(source, *flags, "-ralab-dump=all.ra")
+
+        compile_as("a.ll", "old", ARM)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda n: compile_as(f"{n}.ll", f"f{n}", (CDNA, POWER)[n % 2]), range(6)))
+        compile_as("a.ll", "new", ARM)
+        rows = self.compare("all.ra", "-a", "greedy")["results"]
+        self.assertEqual(sorted((row["function"], row["target"]) for row in rows),
+                         [(f"f{n}", ("gfx90a", "ppc64le")[n % 2]) for n in range(6)]
+                         + [("new", "aarch64")])
+
 
 @needs_llvm
 class Failing(PluginTest):
@@ -159,11 +175,34 @@ class Failing(PluginTest):
         done = self.llc(IMPOSSIBLE, *RISCV, status=1)
         self.assertRegex(done.stderr, "ralab: impossible: .*INLINEASM")
 
-    def test_with_a_report_it_traps_and_the_next_function_is_compiled(self):
-        done = self.llc(IMPOSSIBLE + ADD, *RISCV, "-ralab-report=rows")
-        self.assertIn("impossible will trap", done.stderr)
-        self.assertIn("unimp", done.stdout)
-        self.assertEqual([row["status"] for row in self.rows()], ["infeasible", "ok"])
+    def test_with_a_report_it_gets_its_row_and_still_stops_the_compiler(self):
+        done = self.llc(ADD + IMPOSSIBLE, *RISCV, "-ralab-report=rows", status=1)
+        self.assertRegex(done.stderr, "ralab: impossible: .*INLINEASM")
+        self.assertEqual([row["status"] for row in self.rows()], ["ok", "infeasible"])
+
+    def test_ways_round_the_plugin_are_refused(self):
+        for flag, message in [("-enable-new-pm", "new pass manager"),
+                              ("-run-pass=greedy,virtregrewriter", "-start-before=greedy")]:
+            self.assertIn(message, self.llc(ADD, *ARM, flag, status=1).stderr)
+
+    @needs("clang-22", "ld.lld-22")
+    def test_link_time_optimization_needs_the_plugin_in_the_linker(self):
+        self.write("f.c", "int f(int a) { return a + 1; }")
+        build = ["clang-22", "--target=aarch64-linux-gnu", "-O2", f"-fplugin={PLUGIN}", "-mllvm",
+                 "-ralab=greedy", "-shared", "-nostdlib", "-fuse-ld=lld", "f.c", "-o", "f.so"]
+        for lto in ("-flto", "-flto=thin"):
+            advice = self.run_program(*build, lto, status=1).stderr
+            self.assertNotIn("f.so", self.files())
+            self.run_program(*build, lto, *re.findall(r"-Wl,\S+", advice),
+                             "-Wl,-mllvm,-ralab-report=rows")
+            (self.folder / "f.so").unlink()
+        self.assertEqual([row["function"] for row in self.rows()], ["f", "f"])
+
+    def test_an_output_may_not_be_the_input(self):
+        for option in ("report", "dump", "dump-allocated", "dump-target"):
+            done = self.llc(ADD, *ARM, f"-ralab-{option}=./input.ll", status=1)
+            self.assertIn("also the input", done.stderr)
+            self.assertEqual((self.folder / "input.ll").read_text(), ADD)
 
     @needs("clang-22")
     def test_clang_stops_without_a_backtrace_or_an_output(self):

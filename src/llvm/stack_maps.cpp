@@ -1,0 +1,161 @@
+#include "llvm/stack_maps.h"
+
+#include "llvm/reading.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
+
+namespace ralab
+{
+namespace
+{
+
+class Folder
+{
+  public:
+    Folder(MachineInstr &stackMap, Machine &derived)
+        : instruction(&stackMap), function(*stackMap.getMF()), registers(function.getRegInfo()),
+          instructionInfo(*function.getSubtarget().getInstrInfo()), machine(derived)
+    {
+    }
+
+    bool run()
+    {
+        bool changed = false;
+        for (FileId file = 0; file < machine.target.file_count; file++)
+            for (llvm::Register reg : findExcess(file)) {
+                fold(reg);
+                changed = true;
+            }
+        return changed;
+    }
+
+  private:
+    bool isInFile(const MachineOperand &operand, FileId file) const
+    {
+        return operand.isReg() && operand.getReg().isVirtual() &&
+               machine.filesOf(registers.getRegClass(operand.getReg())) >> file & 1;
+    }
+
+    /* The members that neither the function nor the instruction's fixed operands have taken. */
+    int freeMembers(const TargetRegisterClass &cls) const
+    {
+        return llvm::count_if(cls.getRawAllocationOrder(function), [&](MCRegister reg) {
+            const TargetRegisterInfo *info = registers.getTargetRegisterInfo();
+            return !registers.isReserved(reg) && !instruction->readsRegister(reg, info) &&
+                   instruction->findRegisterDefOperandIdx(reg, info, false, false) < 0;
+        });
+    }
+
+    /* Live values give way from the last on, and relocated pointers only after all others. */
+    SmallVector<llvm::Register> findExcess(FileId file) const
+    {
+        unsigned firstLive = instructionInfo.getPatchpointUnfoldableRange(*instruction).second;
+        llvm::SetVector<llvm::Register> relocated, recorded;
+        llvm::SmallPtrSet<const TargetRegisterClass *, 4> classes;
+        llvm::DenseMap<llvm::Register, int> taken;
+        int room = 0;
+        for (const MachineOperand &operand : instruction->operands()) {
+            if (!isInFile(operand, file) || (operand.isDef() && operand.isTied()))
+                continue;
+            /* Each use is counted, as a class or a tie may keep two from sharing a register. */
+            room--;
+            classes.insert(registers.getRegClass(operand.getReg()));
+            if (operand.getOperandNo() < firstLive || operand.isImplicit())
+                continue;
+            taken[operand.getReg()]++;
+            (operand.isTied() ? relocated : recorded).insert(operand.getReg());
+        }
+        if (classes.empty())
+            return {};
+        room += *llvm::min_element(
+            llvm::map_to_vector(classes, [&](auto *cls) { return freeMembers(*cls); }));
+        SmallVector<llvm::Register> excess;
+        relocated.set_union(recorded);
+        for (llvm::Register reg : llvm::reverse(relocated))
+            if (room < 0) {
+                excess.push_back(reg);
+                room += taken[reg];
+            }
+        return excess;
+    }
+
+    void fold(llvm::Register reg)
+    {
+        const TargetRegisterClass *cls = registers.getRegClass(reg);
+        const TargetRegisterInfo &registerInfo = *function.getSubtarget().getRegisterInfo();
+        int slot = function.getFrameInfo().CreateSpillStackObject(registerInfo.getSpillSize(*cls),
+                                                                  registerInfo.getSpillAlign(*cls));
+        unsigned firstLive = instructionInfo.getPatchpointUnfoldableRange(*instruction).second;
+        SmallVector<unsigned, 4> folded;
+        llvm::Register relocated;
+        bool isRead = false;
+        for (unsigned o = firstLive; o < instruction->getNumExplicitOperands(); o++) {
+            const MachineOperand &operand = instruction->getOperand(o);
+            if (!operand.isReg() || operand.getReg() != reg)
+                continue;
+            isRead |= !operand.isUndef();
+            folded.push_back(o);
+            if (!operand.isTied())
+                continue;
+            folded.push_back(instruction->findTiedOperandIdx(o));
+            relocated = instruction->getOperand(folded.back()).getReg();
+            instruction->untieRegOperand(o);
+        }
+        MachineBasicBlock &block = *instruction->getParent();
+        if (isRead)
+            instructionInfo.storeRegToStackSlot(block, instruction, reg, false, slot, cls, {});
+        MachineInstr *replacement = instructionInfo.foldMemoryOperand(*instruction, folded, slot);
+        if (instruction->shouldUpdateAdditionalCallInfo())
+            function.moveAdditionalCallInfo(instruction, replacement);
+        std::exchange(instruction, replacement)->eraseFromParent();
+        if (relocated)
+            reload(relocated, slot);
+    }
+
+    /* The collector may have moved the object, whichever way the call ends. */
+    void reload(llvm::Register reg, int slot)
+    {
+        const TargetRegisterClass *cls = registers.getRegClass(reg);
+        MachineBasicBlock &block = *instruction->getParent();
+        instructionInfo.loadRegFromStackSlot(block, std::next(instruction->getIterator()), reg,
+                                             slot, cls, {});
+        bool isLastCall = std::none_of(std::next(instruction->getIterator()), block.instr_end(),
+                                       [](const MachineInstr &later) { return later.isCall(); });
+        for (MachineBasicBlock *pad : block.successors()) {
+            if (!pad->isEHPad() || !isLastCall)
+                continue;
+            if (pad->pred_size() > 1)
+                fail(nameOf(function) + ": a statepoint relocates more pointers than there are "
+                                        "registers, and shares its landing pad");
+            instructionInfo.loadRegFromStackSlot(*pad, pad->SkipPHIsLabelsAndDebug(pad->begin()),
+                                                 reg, slot, cls, {});
+        }
+    }
+
+    MachineInstr *instruction;
+    MachineFunction &function;
+    MachineRegisterInfo &registers;
+    const TargetInstrInfo &instructionInfo;
+    Machine &machine;
+};
+
+} // namespace
+
+bool foldExcessStackMapOperands(MachineFunction &function, Machine &machine)
+{
+    using namespace llvm::TargetOpcode;
+    const llvm::MachineFrameInfo &frame = function.getFrameInfo();
+    bool changed = false;
+    if (!frame.hasStackMap() && !frame.hasPatchPoint() && !frame.hasCalls())
+        return false;
+    function.getRegInfo().freezeReservedRegs();
+    for (MachineBasicBlock &block : function)
+        for (MachineInstr &instruction : llvm::make_early_inc_range(block))
+            if (llvm::is_contained({STACKMAP, PATCHPOINT, STATEPOINT}, instruction.getOpcode()))
+                changed |= Folder(instruction, machine).run();
+    return changed;
+}
+
+} // namespace ralab
