@@ -31,6 +31,11 @@ struct Stage {
     const Parameter *const *parameters; /* NULL, or ends with NULL */
 };
 
+#define SWITCH_PARAMETER(name, summary) {name, summary, PARAMETER_SWITCH, 1, 0, 1, NULL}
+#define NUMBER_PARAMETER(name, initial, least, most, summary)                                      \
+    {name, summary, PARAMETER_NUMBER, initial, least, most, NULL}
+#define INTEGER_PARAMETER(name, initial, least, most, summary)                                     \
+    {name, summary, PARAMETER_INTEGER, initial, least, most, NULL}
 #define PARAMETERS(...) ((const Parameter *const[]){__VA_ARGS__, NULL})
 #define STAGES(...) ((const Stage *const[]){__VA_ARGS__, NULL})
 

@@ -4,18 +4,16 @@
 #include "alloc/shared/frame.h"
 #include "alloc/shared/layout.h"
 
-const Parameter REMAT = {"remat", "recompute constants instead of spilling or copying them",
-                         PARAMETER_SWITCH, .initial = 1};
-const Parameter SINK = {"sink", "compute a value where it is wanted instead of moving it there",
-                        PARAMETER_SWITCH, .initial = 1};
-const Parameter PASSAGES = {"passages",
-                            "one interval for a run of blocks that a value only passes through",
-                            PARAMETER_SWITCH, .initial = 1};
-const Parameter RARE_CALL = {"rare-call",
-                             "a passage ends at a call that runs less often than this share of it",
-                             PARAMETER_NUMBER, .initial = 0.25, .most = 1};
-const Parameter SHRINK_WRAP = {"shrink-wrap", "keep early exits free of callee-saved registers",
-                               PARAMETER_SWITCH, .initial = 1};
+const Parameter REMAT =
+    SWITCH_PARAMETER("remat", "recompute constants instead of spilling or copying them");
+const Parameter SINK =
+    SWITCH_PARAMETER("sink", "compute a value where it is wanted instead of moving it there");
+const Parameter PASSAGES = SWITCH_PARAMETER(
+    "passages", "one interval for a run of blocks that a value only passes through");
+const Parameter RARE_CALL = NUMBER_PARAMETER(
+    "rare-call", 0.25, 0, 1, "a passage ends at a call that runs less often than this share of it");
+const Parameter SHRINK_WRAP =
+    SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");
 
 const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
 

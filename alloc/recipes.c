@@ -3,6 +3,7 @@
 #include "alloc/greedy/greedy.h"
 #include "alloc/linear_scan/linear_scan.h"
 #include "alloc/pipeline.h"
+#include "alloc/realize/realize.h"
 #include "alloc/spill/spill.h"
 
 static const Parameter SPILL = {
@@ -12,7 +13,10 @@ static const Parameter SPILL = {
 static const Parameter ASSIGN = {"assign", "decides on lanes, and where to split", PARAMETER_STAGE,
                                  .choices = STAGES(&PRIORITY_ASSIGNER.stage, &SCAN_ASSIGNER.stage)};
 
-static const Parameter *const RECIPE[] = {&SPILL, &ASSIGN, &REMAT, &SINK, NULL};
+static const Parameter REALIZE = {"realize", "decides on edits, their order, and slots",
+                                  PARAMETER_STAGE, .choices = STAGES(&REALIZER)};
+
+static const Parameter *const RECIPE[] = {&SPILL, &ASSIGN, &REMAT, &SINK, &REALIZE, NULL};
 
 /* It works on a copy of the problem, so that another allocator can run it on its own. */
 static void run_recipe(const Allocator *allocator, Problem *problem, Outcome *outcome)
@@ -29,4 +33,4 @@ const BuiltinAllocator GREEDY = {
 
 const BuiltinAllocator LINEAR_SCAN = {
     "linear-scan", "the fast one: intervals with holes, in order of their start", run_recipe,
-    RECIPE, "assign=scan:no-spill-cut:no-callee-saved:no-sink:rare-call=0"};
+    RECIPE, "assign=scan:no-spill-cut:no-callee-saved:no-sink:no-keep-copies:rare-call=0"};

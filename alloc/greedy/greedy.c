@@ -1,29 +1,36 @@
 #include "alloc/greedy/greedy.h"
 
-#include "alloc/greedy/steps.h"
+#include "alloc/coalesce/coalesce.h"
+#include "alloc/coalesce/copies.h"
+#include "alloc/greedy/attempts.h"
+#include "alloc/greedy/choose.h"
+#include "alloc/greedy/displace.h"
+#include "alloc/greedy/evict.h"
+#include "alloc/greedy/park.h"
+#include "alloc/greedy/recolour.h"
 #include "alloc/pipeline.h"
+#include "alloc/segments/links.h"
+#include "alloc/shared/frame.h"
+
+static const Parameter EVICT = SWITCH_PARAMETER("evict", "take a register from cheaper values");
+static const Parameter RECOLOUR =
+    SWITCH_PARAMETER("recolour", "change registers along the hottest remaining copies");
+static const Parameter PARK =
+    SWITCH_PARAMETER("park", "keep spilled values in idle registers outside their class");
+static const Parameter DISPLACEMENT_TRIES =
+    INTEGER_PARAMETER("displacement-tries", 12, 0, MAX_FILE_LANES,
+                      "bases at which to try moving others aside before a bundle is split");
 
 enum {
-    RANK_BITS = 23,
-    /* Bases at which to try moving others aside before a bundle is split. */
-    DISPLACEMENT_TRIES = 12
+    RANK_BITS = 23
 };
 
-static const Stage DEAREST_LINK = {.name = "dearest-link",
-                                   .summary = "join values that want one register, hottest first"};
-static const Parameter COALESCE = {
-    "coalesce", "decides which values want fixed offsets from each other", PARAMETER_STAGE,
-    .choices = STAGES(&DEAREST_LINK, &NO_COALESCING)};
-static const Parameter KEEP_COPIES = {"keep-copies",
-                                      "keep a second copy of a value between uses and round loops",
-                                      PARAMETER_SWITCH, .initial = 1};
-static const Parameter EVICT = {"evict", "take a register from cheaper values", PARAMETER_SWITCH,
-                                .initial = 1};
-static const Parameter RECOLOUR = {"recolour",
-                                   "change registers along the hottest remaining copies",
-                                   PARAMETER_SWITCH, .initial = 1};
-static const Parameter PARK = {"park", "keep spilled values in idle registers outside their class",
-                               PARAMETER_SWITCH, .initial = 1};
+typedef struct {
+    LaneMatrix *matrix;
+    BundleQueue queue;
+    Displacer displacer;
+    Splitter splitter;
+} Greedy;
 
 /* Wide bundles first, as they are the hardest to fit. Then those confined to few lanes, the long
  * ones that span blocks, and last the local ones in program order, which packs them tightest. */
@@ -41,64 +48,70 @@ static uint32_t rank(const Bundle *bundle, const FileView *view)
 
 static bool move_others_aside(Greedy *greedy, uint32_t bundle, const uint64_t *bases)
 {
-    uint32_t tries = 0;
-    FOR_EACH_PREFERRED (base, &greedy->colouring->order, bases) {
-        if (tries++ == DISPLACEMENT_TRIES)
+    uint32_t tries = parameter_integer(greedy->matrix->view->configuration, &DISPLACEMENT_TRIES);
+    FOR_EACH_PREFERRED (base, &greedy->matrix->order, bases) {
+        if (tries-- == 0)
             return false;
-        if (greedy_displace(greedy, bundle, (LaneId)base, 1e-9))
+        if (displace(&greedy->displacer, bundle, (LaneId)base, 1e-9))
             return true;
     }
     return false;
 }
 
-static void place(Greedy *greedy, uint32_t bundle)
+static bool is_fresh_tuple(const Bundle *bundle)
 {
-    Colouring *colouring = greedy->colouring;
-    uint64_t bases[MASK_WORDS];
-    bundle_affordable(colouring, bundle, bases);
-    LaneId base = bundle_find_base(colouring, bundle, bases);
-    if (base != NO_LANE) {
-        bundle_assign(colouring, bundle, base);
-        return;
-    }
-    bool may_evict = parameter_is_on(colouring->view->configuration, &EVICT);
-    if (may_evict && move_others_aside(greedy, bundle, bases))
-        return;
-    if (bundle_at(colouring, bundle)->state == BUNDLE_MINIMAL)
-        bundle_settle_minimal(colouring, bundle);
-    else if (!may_evict || bundle_at(colouring, bundle)->width == 1 ||
-             bundle_at(colouring, bundle)->was_evicted ||
-             bundle_at(colouring, bundle)->state != BUNDLE_WHOLE ||
-             !bundle_evict(colouring, bundle, bases))
-        greedy_split(greedy, bundle);
+    return bundle->width > 1 && bundle->state == BUNDLE_WHOLE && !bundle->was_evicted;
 }
 
-static void assign_all(Colouring *colouring)
+static void place(Greedy *greedy, uint32_t bundle)
 {
-    Greedy greedy = {.colouring = colouring, .cut = {.arena = colouring->scratch}};
-    greedy_allow_effort(&greedy);
-    colouring_take_hinted(colouring);
-    colouring_enqueue_all(colouring);
-    for (uint32_t bundle = colouring_dequeue(colouring); bundle != NONE;
-         bundle = colouring_dequeue(colouring))
+    LaneMatrix *matrix = greedy->matrix;
+    uint64_t bases[MASK_WORDS];
+    bundle_affordable(matrix, bundle, bases);
+    LaneId base = bundle_find_base(matrix, bundle, bases);
+    if (base != NO_LANE) {
+        bundle_assign(matrix, bundle, base);
+        return;
+    }
+    bool may_evict = parameter_is_on(matrix->view->configuration, &EVICT);
+    if (may_evict && move_others_aside(greedy, bundle, bases))
+        return;
+    if (bundle_at(matrix->bundles, bundle)->state == BUNDLE_MINIMAL)
+        bundle_settle_minimal(&greedy->queue, bundle);
+    else if (!(may_evict && is_fresh_tuple(bundle_at(matrix->bundles, bundle)) &&
+               bundle_evict(&greedy->queue, bundle, bases)))
+        split_bundle(&greedy->splitter, bundle, &greedy->queue);
+}
+
+static void assign_all(LaneMatrix *matrix)
+{
+    const Configuration *configuration = matrix->view->configuration;
+    take_hinted_bases(matrix);
+    Greedy greedy = {matrix,
+                     queue_build(matrix, rank),
+                     displacer_make(matrix),
+                     {.matrix = matrix, .cut = {.arena = matrix->scratch}}};
+    for (uint32_t bundle = queue_pop(&greedy.queue); bundle != NONE;
+         bundle = queue_pop(&greedy.queue))
         place(&greedy, bundle);
-    if (!colouring->lessons->changed && parameter_is_on(colouring->view->configuration, &RECOLOUR))
-        greedy_recolour(&greedy);
-    if (!colouring->lessons->changed && parameter_is_on(colouring->view->configuration, &PARK))
-        colouring_park_spilled(colouring);
+    if (matrix->graph->lessons->changed)
+        return;
+    if (parameter_is_on(configuration, &RECOLOUR))
+        recolour(&greedy.splitter);
+    if (parameter_is_on(configuration, &PARK))
+        park_spilled(matrix);
 }
 
 static bool assign(FileView *view, const Residency *residency, Placement *placement,
                    Outcome *outcome)
 {
-    Strategy strategy = {assign_all, rank,
-                         parameter_stage(view->configuration, &COALESCE) == &DEAREST_LINK,
-                         parameter_is_on(view->configuration, &KEEP_COPIES)};
-    return colouring_assign(view, residency, &strategy, placement, outcome);
+    return assign_bundles(view, residency, assign_all, placement, outcome);
 }
 
-const AssignStage PRIORITY_ASSIGNER = {{"priority",
-                                        "a priority queue of bundles, with eviction and splitting",
-                                        PARAMETERS(&COALESCE, &KEEP_COPIES, &EVICT, &RECOLOUR,
-                                                   &PARK, &PASSAGES, &RARE_CALL, &SHRINK_WRAP)},
-                                       assign};
+const AssignStage PRIORITY_ASSIGNER = {
+    {"priority", "a priority queue of bundles, with eviction and splitting",
+     PARAMETERS(&COALESCE_BUNDLES, &KEEP_COPIES, &EVICT, &RECOLOUR, &PARK, &PASSAGES, &SHRINK_WRAP,
+                &RARE_CALL, &WRAP_BELOW, &REMAT_COPY, &SPLIT_EDGE_MOVE, &EFFORT,
+                &DISPLACEMENT_TRIES, &DISPLACED_BUNDLES, &DISPLACED_SEGMENTS, &HINT_WEIGHT,
+                &BLOCKED_WEIGHT, &SPLIT_WEIGHT, &NEGLIGIBLE_MOVES, &PART_SHARE)},
+    assign};

@@ -2,6 +2,10 @@
 
 #include "alloc/realize/realizer.h"
 
+const Stage REALIZER = {"min-cut", "edits where pieces start, with stores at a minimum cut",
+                        PARAMETERS(&STORE_AT_ONCE, &LONG_STORE_AT_ONCE, &SPLIT_EDGE_STORE,
+                                   &FRAMELESS_STORE, &HOIST_SHARE)};
+
 static void fill_in_physical_operands(Realizer *realizer)
 {
     const Liveness *liveness = realizer->liveness;
@@ -51,6 +55,7 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
         .function = function,
         .placement = placement,
         .prices = &problem->prices,
+        .configuration = &problem->configuration,
         .arena = problem->arena,
         .scratch = arena_borrow(problem->scratch),
         .allocation = {.registers = placement->registers,

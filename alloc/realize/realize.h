@@ -4,6 +4,8 @@
 #include "alloc/allocator.h"
 #include "alloc/placement.h"
 
+extern const Stage REALIZER;
+
 /* Derives the edits: moves, reloads, rematerializations and primings where pieces start, spills by
  * minimum cut, and shared stack slots. It borrows from the problem's `scratch`. */
 Allocation placement_realize(Problem *problem, const Liveness *liveness, Placement *placement);

@@ -44,6 +44,7 @@ typedef struct {
     const Function *function;
     const Placement *placement;
     const Prices *prices;
+    const Configuration *configuration;
     Arena *arena, *scratch;
     Allocation allocation;
     Gaps gaps[MAX_FILES];
@@ -58,6 +59,9 @@ typedef struct {
     VEC(SlotNeed) slot_needs;
     Occupancy occupancy[MAX_FILES][PIECE_CHOICES];
 } Realizer;
+
+extern const Parameter STORE_AT_ONCE, LONG_STORE_AT_ONCE, SPLIT_EDGE_STORE, FRAMELESS_STORE,
+    HOIST_SHARE;
 
 /* pieces.c */
 
@@ -163,7 +167,7 @@ void realizer_place_stores(Realizer *realizer);
 /* sites.c */
 
 /* Whether the edge takes so much of its source's flow that it is not worth a block of its own. */
-bool edge_is_worth_hoisting(const Function *function, const Edge *edge);
+bool edge_is_worth_hoisting(const Realizer *realizer, const Edge *edge);
 
 /* Orders the transfers of each site into edits, which are left unsorted. */
 void realizer_emit(Realizer *realizer);

@@ -37,7 +37,7 @@ static bool plan_before_branch(SinkPlan *plan, const Edge *edge, LaneId to)
     const Value *value = &realizer->liveness->values[plan->value];
     uint32_t gap = gap_last_of_block(&realizer->gaps[value->file], edge->from);
     Point end = block_end(realizer->liveness, edge->from);
-    if (gap == NONE || !edge_is_worth_hoisting(realizer->function, edge) ||
+    if (gap == NONE || !edge_is_worth_hoisting(realizer, edge) ||
         source_at(plan, read_point(gap) - 1) != SOURCE_HOME ||
         !realizer_is_idle(realizer, &(Piece){plan->value, read_point(gap), end, to}))
         return false;

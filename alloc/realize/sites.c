@@ -1,7 +1,9 @@
 #include "alloc/realize/realizer.h"
 #include "support/sort.h"
 
-static const double HOIST_SHARE = 0.8;
+const Parameter HOIST_SHARE = NUMBER_PARAMETER(
+    "hoist-share", 0.8, 0, 1,
+    "the edits of an edge with more than this share of a branch go before the branch");
 
 enum {
     SITE_BITS = 27
@@ -26,13 +28,15 @@ static bool tail_has_clobber(const Realizer *realizer, uint32_t gap, uint32_t bl
 }
 
 /* Edges would overwrite each other's results if more than one moved into its source. */
-bool edge_is_worth_hoisting(const Function *function, const Edge *edge)
+bool edge_is_worth_hoisting(const Realizer *realizer, const Edge *edge)
 {
+    const Function *function = realizer->function;
     const Block *source = &function->blocks.items[edge->from];
     const Edge *first = &function->edges.items[source->first_successor];
-    if (edge->frequency <= HOIST_SHARE * source->frequency)
+    double least = parameter_value(realizer->configuration, &HOIST_SHARE) * source->frequency;
+    if (edge->frequency <= least)
         return false;
-    while (first->frequency <= HOIST_SHARE * source->frequency)
+    while (first->frequency <= least)
         first++;
     return first == edge;
 }
@@ -85,7 +89,7 @@ static MoveSite locate(Realizer *realizer, const uint64_t *entries, uint32_t cou
     EdgeAccess access = gaps->edge_access[index];
     if (access == EDGE_AT_HEAD)
         site.place = gap_place(gaps, liveness->entry_step[edge->to] + 1);
-    else if (access == EDGE_AT_TAIL || (edge_is_worth_hoisting(function, edge) &&
+    else if (access == EDGE_AT_TAIL || (edge_is_worth_hoisting(realizer, edge) &&
                                         can_hoist(realizer, entries, count, edge->from)))
         site.place = gap_place(gaps, gap_last_of_block(gaps, edge->from));
     return site;

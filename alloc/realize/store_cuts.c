@@ -1,15 +1,23 @@
 #include "alloc/realize/stores.h"
 #include "support/sort.h"
 
-/* Breaks ties toward fewer stores and whole edges. */
-static const double PER_STORE = 1.001, PER_NEW_BLOCK = 1.5;
-/* Touching the stack before the frame is set up loses the whole gain of shrink-wrapping. */
-static const double FRAMELESS = 20;
+const Parameter SPLIT_EDGE_STORE =
+    NUMBER_PARAMETER("split-edge-store", 1.5, 1, 100,
+                     "factor on a store on a split edge, which may also cost a jump");
+const Parameter FRAMELESS_STORE =
+    NUMBER_PARAMETER("frameless-store", 20, 1, 1e6,
+                     "factor on a store before the prologue, which undoes shrink-wrapping");
+
+/* Breaks ties toward fewer stores. */
+static const double PER_STORE = 1.001;
 
 static double price_in_block(const Stores *stores, uint32_t block, double frequency)
 {
     const bool *frameless = stores->realizer->placement->frameless;
-    return (frequency + 1e-12) * PER_STORE * (frameless && frameless[block] ? FRAMELESS : 1);
+    return (frequency + 1e-12) * PER_STORE *
+           (frameless && frameless[block]
+                ? parameter_value(stores->realizer->configuration, &FRAMELESS_STORE)
+                : 1);
 }
 
 static void offer(Stores *stores, Candidate candidate, double price)
@@ -72,7 +80,9 @@ static void offer_on_edges(Stores *stores, const StoreNode *node)
         offer(stores, candidate,
               price_in_block(stores, access == EDGE_AT_HEAD ? edge->to : edge->from,
                              edge->frequency) *
-                  (access == EDGE_SPLIT ? PER_NEW_BLOCK : 1));
+                  (access == EDGE_SPLIT
+                       ? parameter_value(stores->realizer->configuration, &SPLIT_EDGE_STORE)
+                       : 1));
     }
 }
 

@@ -1,7 +1,10 @@
 #include "alloc/realize/stores.h"
 
-/* The reloads, for each definition, from which a value is stored at once. */
-static const double SHARE_IF_FEW = 3, SHARE_IF_MANY = 0.7;
+const Parameter STORE_AT_ONCE =
+    NUMBER_PARAMETER("store-at-once", 3, 0, 1e9,
+                     "reloads for each definition from which a value is stored right after it");
+const Parameter LONG_STORE_AT_ONCE = NUMBER_PARAMETER(
+    "long-store-at-once", 0.7, 0, 1e9, "the same for a value that is live in many blocks");
 
 enum {
     MANY_INTERVALS = 16
@@ -156,11 +159,13 @@ static bool is_stored_at_birth(Stores *stores, ValueId v)
     const bool *frameless = stores->realizer->placement->frameless;
     uint32_t home = liveness->steps[value->step].block;
     uint32_t gap = gap_after(gaps_of(stores, v), value->step);
-    double share = liveness->first_interval[v + 1] - liveness->first_interval[v] > MANY_INTERVALS
-                       ? SHARE_IF_MANY
-                       : SHARE_IF_FEW;
+    const Parameter *share =
+        liveness->first_interval[v + 1] - liveness->first_interval[v] > MANY_INTERVALS
+            ? &LONG_STORE_AT_ONCE
+            : &STORE_AT_ONCE;
     if (value->operand == NONE || value->primed || gap == NONE || (frameless && frameless[home]) ||
-        stores->demand[v] < share * liveness->function->blocks.items[home].frequency)
+        stores->demand[v] < parameter_value(stores->realizer->configuration, share) *
+                                liveness->function->blocks.items[home].frequency)
         return false;
     uint32_t node = reach_node(stores, v, read_point(gap));
     stores->nodes.items[node].needed = true;

@@ -2,8 +2,9 @@
 
 #include "analysis/remat.h"
 
-/* Repeating a cheap definition instead is no move, and often frees the original. */
-static const double PER_CHEAP_REMAT = 0.4;
+const Parameter REMAT_COPY = NUMBER_PARAMETER(
+    "remat-copy", 0.4, 0, 100,
+    "factor on repeating a cheap definition in place of a move, which often frees the original");
 
 static void extract_lanes(const FileView *view, const LaneSet *set, uint64_t *mask)
 {
@@ -167,5 +168,6 @@ double view_copy_price(const FileView *view, ValueId v)
     if (value->primed)
         price += 2 * view->prices->priming;
     double remat = view_remat_price(view, v);
-    return remat >= 0 && remat <= price ? remat * PER_CHEAP_REMAT : price;
+    return remat >= 0 && remat <= price ? remat * parameter_value(view->configuration, &REMAT_COPY)
+                                        : price;
 }

@@ -67,5 +67,7 @@ static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
  */
 double view_remat_price(const FileView *view, ValueId value);
 
+extern const Parameter REMAT_COPY;
+
 /* The price of having the value in other lanes too, once. */
 double view_copy_price(const FileView *view, ValueId v);

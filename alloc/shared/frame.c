@@ -1,7 +1,8 @@
 #include "alloc/shared/frame.h"
 
-/* Sinking the prologue costs moves, which a smaller gain does not repay. */
-static const double WORTHWHILE = 0.97;
+const Parameter WRAP_BELOW =
+    NUMBER_PARAMETER("wrap-below", 0.97, 0, 1,
+                     "sinking the prologue costs moves, so it must get below this frequency");
 
 static uint32_t cover(const Flow *flow, uint32_t save, uint32_t block)
 {
@@ -76,7 +77,9 @@ Frame frame_plan(const FileView *views, uint32_t view_count, Arena *arena)
         save = cover_crowded_blocks(&views[b], save);
     while (save != NONE && flow->loop_of[save] != NONE)
         save = flow->dominator[flow->loops.items[flow->loop_of[save]].header];
-    if (save == NONE || function->blocks.items[save].frequency > WORTHWHILE ||
+    if (save == NONE ||
+        function->blocks.items[save].frequency >
+            parameter_value(views->configuration, &WRAP_BELOW) ||
         !reaches_one_exit(function, save, arena))
         return (Frame){NULL, 1, share_that_returns(views)};
     bool *frameless = arena_array(arena, bool, function->blocks.count);

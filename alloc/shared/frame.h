@@ -5,6 +5,8 @@
 
 #include "alloc/shared/file_view.h"
 
+extern const Parameter WRAP_BELOW;
+
 typedef struct {
     const bool *frameless;  /* by block; NULL if the prologue stays at the entry */
     double saves, restores; /* how often the prologue and the epilogue run */

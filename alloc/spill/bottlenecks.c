@@ -7,19 +7,18 @@ typedef struct {
     uint32_t *across;
 } Wanted;
 
-static Wanted count_wanted(const Spiller *spiller, const PressureSet *pool)
+static Wanted count_wanted(const Spiller *spiller, const PressureSet *set)
 {
     const Liveness *liveness = spiller->liveness;
     const FileView *view = spiller->view;
     const OperandSurvey *survey = view->survey;
     uint32_t points = 2 * liveness->step_count;
     uint32_t *across = arena_zeros(spiller->scratch, uint32_t, survey->clobbers.count + 1);
-    uint32_t *at_point =
-        pool->confined ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
+    uint32_t *at_point = set->confined ? arena_zeros(spiller->scratch, uint32_t, points + 1) : NULL;
     for (uint32_t n = 0; (at_point || survey->clobbers.count) && n < view->work->values.count;
          n++) {
         ValueId v = view->work->values.items[n];
-        uint32_t lanes = pool_has(spiller, pool, v) ? liveness->values[v].lane_count : 0;
+        uint32_t lanes = set_has(spiller, set, v) ? liveness->values[v].lane_count : 0;
         for (uint32_t i = liveness->first_interval[v]; lanes && i < liveness->first_interval[v + 1];
              i++) {
             const Interval *interval = &liveness->intervals[i];
@@ -35,7 +34,7 @@ static Wanted count_wanted(const Spiller *spiller, const PressureSet *pool)
         across[c] += across[c - 1];
     for (Point point = 1; at_point && point < points; point++)
         at_point[point] += at_point[point - 1];
-    return (Wanted){pool->confined ? at_point : pool->least_width ? NULL : view->pressure, across};
+    return (Wanted){set->confined ? at_point : set->least_width ? NULL : view->pressure, across};
 }
 
 static Bottleneck bottleneck_for(const Spiller *spiller, Point point, uint32_t wanted,
@@ -52,13 +51,13 @@ static Bottleneck bottleneck_for(const Spiller *spiller, Point point, uint32_t w
                         .saveable = (uint16_t)count};
 }
 
-static uint32_t narrowest_width(const Spiller *spiller, const PressureSet *pool)
+static uint32_t narrowest_width(const Spiller *spiller, const PressureSet *set)
 {
     const IndexVec *values = &spiller->view->work->values;
     uint32_t least = KEEPS_ALL;
     for (uint32_t n = 0; n < values->count; n++) {
         uint32_t width = spiller->liveness->values[values->items[n]].width;
-        if (width < least && pool_has(spiller, pool, values->items[n]))
+        if (width < least && set_has(spiller, set, values->items[n]))
             least = width;
     }
     return least;
@@ -115,17 +114,17 @@ static void find_survivors(FileView *view, uint32_t step, uint32_t width, uint64
     }
 }
 
-void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *pool)
+void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *set)
 {
     const Liveness *liveness = spiller->liveness;
     FileView *view = spiller->view;
     const IndexVec *clobbers = &view->survey->clobbers;
-    Wanted wanted = count_wanted(spiller, pool);
-    const uint64_t *lanes = pool->lanes;
+    Wanted wanted = count_wanted(spiller, set);
+    const uint64_t *lanes = set->lanes;
     Bottleneck anywhere = bottleneck_for(spiller, 0, 0, lanes);
     bool crowded = wanted.at_point && (int32_t)view->peak_pressure + anywhere.excess >
                                           (spiller->takes_all_saved ? anywhere.saveable : 0);
-    uint32_t width = clobbers->count ? narrowest_width(spiller, pool) : 0;
+    uint32_t width = clobbers->count ? narrowest_width(spiller, set) : 0;
     spiller->bottlenecks.count = spiller->blocks.count = 0;
     for (uint32_t b = 0, c = 0; b < liveness->function->blocks.count; b++) {
         uint32_t first = spiller->bottlenecks.count;
@@ -186,7 +185,7 @@ static void order_blocks_by_heat(Spiller *spiller)
         spiller->blocks.items[b] = (uint32_t)order[b];
 }
 
-void spiller_attach_ranges(Spiller *spiller, const PressureSet *pool, const uint32_t *before)
+void spiller_attach_ranges(Spiller *spiller, const PressureSet *set, const uint32_t *before)
 {
     Arena *scratch = spiller->scratch;
     uint32_t count = spiller->bottlenecks.count;
@@ -199,7 +198,7 @@ void spiller_attach_ranges(Spiller *spiller, const PressureSet *pool, const uint
     for (uint32_t s = 0; s < spiller->ranges.count; s++) {
         SpillRange *range = &spiller->ranges.items[s];
         uint32_t start = range->first_bottleneck = before[range->from];
-        range->end_bottleneck = pool_has(spiller, pool, range->value)
+        range->end_bottleneck = set_has(spiller, set, range->value)
                                     ? end_of_span(spiller, start, before[range->to])
                                     : start;
         range->stuck |= range->out;

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-/* An edit on a split edge also costs a jump, in time if not in the cost function. */
-static const float PER_NEW_BLOCK = 1.1F;
+const Parameter SPLIT_EDGE_RELOAD =
+    NUMBER_PARAMETER("split-edge-reload", 1.1, 1, 100,
+                     "factor on a reload on a split edge, which may also cost a jump");
 
 typedef struct {
     Spiller *spiller;
@@ -378,11 +379,12 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
         .idle_around = arena_array(scratch, uint32_t, liveness->flow.loops.count),
     };
     const Edge *edges = liveness->function->edges.items;
+    float per_new_block = (float)parameter_value(spiller->view->configuration, &SPLIT_EDGE_RELOAD);
     builder.edge_weights = arena_array(scratch, float, liveness->function->edges.count);
     for (uint32_t e = 0; e < liveness->function->edges.count; e++)
         builder.edge_weights[e] =
             bounded(edges[e].frequency) *
-            (spiller->view->gaps.edge_access[e] == EDGE_SPLIT ? PER_NEW_BLOCK : 1);
+            (spiller->view->gaps.edge_access[e] == EDGE_SPLIT ? per_new_block : 1);
     spiller->values = arena_zeros(scratch, SpillValue, liveness->value_count);
     vec_reserve(scratch, &spiller->ranges,
                 spiller->view->interval_count + liveness->first_use[liveness->value_count]);

@@ -25,8 +25,9 @@ enum {
 
 static const uint32_t HASH_FACTOR = 2654435761U;
 
-/* As a share of a reload, for each tight bottleneck. */
-static const double BUSY_RELIEF_WORTH = 0.3;
+const Parameter BUSY_RELIEF = NUMBER_PARAMETER(
+    "busy-relief", 0.3, 0, 100,
+    "in a loop that uses a value, the reloads that relieving one bottleneck is worth");
 
 static void find_tight_bottlenecks(Spiller *spiller)
 {
@@ -94,7 +95,8 @@ static double pull_for(const Spiller *spiller, const SpillRange *range, double r
         range->idle_loop == NONE &&
         spiller->liveness->flow.loop_of[block_of_point(spiller->liveness, range->from)] != NONE;
     return in_busy_loop && isinf(budget)
-               ? BUSY_RELIEF_WORTH * spiller->values[range->value].reload * relief
+               ? parameter_value(spiller->view->configuration, &BUSY_RELIEF) *
+                     spiller->values[range->value].reload * relief
                : INFINITY;
 }
 

@@ -4,18 +4,18 @@
 
 #include "alloc/spill/spiller.h"
 
-static const Parameter SPILL_CUT = {"spill-cut", "choose victims and place reloads by minimum cut",
-                                    PARAMETER_SWITCH, .initial = 1};
-static const Parameter CALLEE_SAVED = {"callee-saved",
-                                       "open only the callee-saved registers that pay",
-                                       PARAMETER_SWITCH, .initial = 1};
-
+static const Parameter SPILL_CUT =
+    SWITCH_PARAMETER("spill-cut", "choose victims and place reloads by minimum cut");
+static const Parameter CALLEE_SAVED =
+    SWITCH_PARAMETER("callee-saved", "open only the callee-saved registers that pay");
 /* A saved register also costs moves in and out, and a round of spilling costs a little less than it
- * seemed to. More than this undoes the discount for shrink-wrapping. */
-static const double ALLOWANCE = 1.15;
-/* Where spills are moves, those moves weigh as much as the save. Callers lose the register too, as
- * LLVM does not tell them that it is restored. */
-static const double ALLOWANCE_IN_LANES = 3;
+ * seemed to. Much more than this undoes the discount for shrink-wrapping. */
+static const Parameter SAVE_WEIGHT = NUMBER_PARAMETER(
+    "save-weight", 1.15, 0, 100, "factor on a callee-saved register against spilling");
+/* Those moves weigh as much as the save. Callers lose the register too, as LLVM does not tell them
+ * that it is restored. */
+static const Parameter LANE_SAVE_WEIGHT =
+    NUMBER_PARAMETER("lane-save-weight", 3, 0, 100, "the same in a file whose spills are moves");
 
 /* The callee-saved lanes that the bottlenecks draw on as things stand, in whole registers. */
 static uint32_t saved_lanes_in_use(const Spiller *spiller)
@@ -43,8 +43,9 @@ static void undo_changes(Spiller *spiller, uint32_t kept)
 static void give_up_saved_registers(Spiller *spiller, uint32_t floor, double overhead)
 {
     const FileView *view = spiller->view;
-    double worth =
-        view->save_price * (view->file->spills_are_moves ? ALLOWANCE_IN_LANES : ALLOWANCE);
+    double worth = view->save_price *
+                   parameter_value(view->configuration,
+                                   view->file->spills_are_moves ? &LANE_SAVE_WEIGHT : &SAVE_WEIGHT);
     uint32_t saved_before = spiller->saved_lanes;
     spiller->changes.count = 0;
     while (spiller->saved_lanes > floor) {
@@ -79,12 +80,12 @@ static bool fits_with_all_lanes(Spiller *spiller)
     return true;
 }
 
-/* `floor` is how many callee-saved lanes earlier pools have opened. */
-static void spill_pool(Spiller *spiller, const PressureSet *pool, bool is_last, uint32_t floor)
+/* `floor` is how many callee-saved lanes earlier sets have opened. */
+static void spill_set(Spiller *spiller, const PressureSet *set, bool is_last, uint32_t floor)
 {
-    bool choose_saved = !spiller->takes_all_saved && !pool->least_width;
+    bool choose_saved = !spiller->takes_all_saved && !set->least_width;
 
-    spiller_find_bottlenecks(spiller, pool);
+    spiller_find_bottlenecks(spiller, set);
     bool fits = fits_with_all_lanes(spiller);
     spiller->relief = NULL;
     if (fits && !(choose_saved && saved_lanes_in_use(spiller) > floor)) {
@@ -96,7 +97,7 @@ static void spill_pool(Spiller *spiller, const PressureSet *pool, bool is_last, 
         IndexVec candidates = spiller_candidates(spiller, is_last ? before : NULL);
         spiller_build_ranges(spiller, &candidates);
     }
-    spiller_attach_ranges(spiller, pool, before);
+    spiller_attach_ranges(spiller, set, before);
     if (!fits) {
         spiller_relieve(spiller, INFINITY);
         if (spiller->makes_cuts)
@@ -115,15 +116,15 @@ static Residency spill(FileView *view, Spiller spiller)
     spiller.liveness = view->liveness;
     spiller.scratch = spiller.cut.arena = scratch;
     spiller.tight_in_loop = arena_array(scratch, double, view->liveness->flow.loops.count);
-    PressureSets pools = spiller_pools(&spiller);
+    PressureSets sets = spiller_pressure_sets(&spiller);
     uint64_t *scarce = arena_zeros(view->scratch, uint64_t, view->words);
     uint32_t saved_lanes = 0;
-    for (const PressureSet *pool = pools.items; pool < pools.items + pools.count; pool++) {
-        spill_pool(&spiller, pool, pool == pools.items + pools.count - 1, saved_lanes);
+    for (const PressureSet *set = sets.items; set < sets.items + sets.count; set++) {
+        spill_set(&spiller, set, set == sets.items + sets.count - 1, saved_lanes);
         for (uint32_t w = 0;
-             pool->lanes != view->usable && spiller.bottlenecks.count && w < view->words; w++)
-            scarce[w] |= pool->lanes[w];
-        if (!pool->least_width && spiller.saved_lanes > saved_lanes)
+             set->lanes != view->usable && spiller.bottlenecks.count && w < view->words; w++)
+            scarce[w] |= set->lanes[w];
+        if (!set->least_width && spiller.saved_lanes > saved_lanes)
             saved_lanes = spiller.saved_lanes;
     }
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
@@ -154,12 +155,14 @@ static Residency spill_nothing(FileView *view)
 
 const SpillStage MIN_CUT_SPILLER = {
     {"min-cut", "what relieves the most for its price leaves, with reloads at a minimum cut",
-     PARAMETERS(&SPILL_CUT, &CALLEE_SAVED)},
+     PARAMETERS(&SPILL_CUT, &CALLEE_SAVED, &SAVE_WEIGHT, &LANE_SAVE_WEIGHT, &BUSY_RELIEF,
+                &SPLIT_EDGE_RELOAD, &SMALLEST_SET)},
     spill_by_price};
 
 const SpillStage FURTHEST_USE_SPILLER = {
     {"furthest-use",
-     "what is next used furthest ahead leaves, as Belady has it; prices play no part", NULL},
+     "what is next used furthest ahead leaves, as Belady has it; prices play no part",
+     PARAMETERS(&SMALLEST_SET)},
     spill_furthest_use};
 
 const SpillStage NO_SPILLER = {

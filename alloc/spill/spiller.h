@@ -27,7 +27,7 @@ typedef struct {
     bool out;
     bool was_tight;        /* when it went out */
     bool goes_with_region; /* as last appraised */
-    bool stuck;            /* cannot change: it has to be in, or an earlier pool needs it out */
+    bool stuck;            /* cannot change: it has to be in, or an earlier set needs it out */
 } SpillRange;
 
 typedef struct {
@@ -82,7 +82,7 @@ typedef struct {
     float leaving;   /* scratch: the price of storing it wherever it goes out */
 } SpillValue;
 
-/* Values that compete for some of the lanes. The last pool has all values. */
+/* Values that compete for some of the lanes. The last set has all values. */
 typedef struct {
     const uint64_t *lanes;
     uint32_t least_width; /* only values this wide, and only across clobbers */
@@ -102,7 +102,7 @@ typedef struct {
     VEC(SpillArc) arcs;
     VEC(Region) regions;
     uint32_t *region_members;
-    /* For the pool in hand */
+    /* For the set in hand */
     VEC(Bottleneck) bottlenecks;
     /* By bottleneck: lanes out there, less those out at the one before. After each block's
      * bottlenecks comes one that is never tight, so that the sum is zero between blocks. */
@@ -127,24 +127,26 @@ typedef struct {
     MinCut cut;
 } Spiller;
 
-/* pools.c */
+extern const Parameter BUSY_RELIEF, SPLIT_EDGE_RELOAD, SMALLEST_SET;
+
+/* pressure_sets.c */
 
 typedef VEC(PressureSet) PressureSets;
 
-/* The pools that may run out of lanes. */
-PressureSets spiller_pools(Spiller *spiller);
+/* The sets that may run out of lanes. */
+PressureSets spiller_pressure_sets(Spiller *spiller);
 
-static inline bool pool_has(const Spiller *spiller, const PressureSet *pool, ValueId v)
+static inline bool set_has(const Spiller *spiller, const PressureSet *set, ValueId v)
 {
-    if (!pool->confined)
-        return spiller->liveness->values[v].width >= pool->least_width;
+    if (!set->confined)
+        return spiller->liveness->values[v].width >= set->least_width;
     const uint64_t *own = spiller->confinement[v];
-    return own && (own == pool->lanes || mask_within(own, pool->lanes, spiller->view->words));
+    return own && (own == set->lanes || mask_within(own, set->lanes, spiller->view->words));
 }
 
 /* bottlenecks.c */
 
-void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *pool);
+void spiller_find_bottlenecks(Spiller *spiller, const PressureSet *set);
 
 /* By point, and one more: how many bottlenecks lie before it. */
 const uint32_t *spiller_count_bottlenecks(const Spiller *spiller);
@@ -158,7 +160,7 @@ static inline void spiller_add_relief(Spiller *spiller, const SpillRange *range,
 }
 
 /* Finds the bottlenecks that each range spans. */
-void spiller_attach_ranges(Spiller *spiller, const PressureSet *pool, const uint32_t *before);
+void spiller_attach_ranges(Spiller *spiller, const PressureSet *set, const uint32_t *before);
 
 /* candidates.c */
 

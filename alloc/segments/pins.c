@@ -1,4 +1,4 @@
-#include "alloc/colour/pins.h"
+#include "alloc/segments/pins.h"
 
 #include "alloc/exact/search.h"
 

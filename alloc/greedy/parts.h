@@ -1,8 +1,7 @@
-/* A bundle that fits nowhere, taken apart into the largest parts that each fit somewhere. A
- * strategy then decides which parts stay together. */
+/* A bundle that fits nowhere, taken apart into the largest parts that each fit somewhere. */
 #pragma once
 
-#include "alloc/colour/colouring.h"
+#include "alloc/greedy/queue.h"
 
 enum {
     /* A bundle reaches at most a file's length to either side of its base. */
@@ -18,7 +17,7 @@ typedef struct {
 } BundlePart;
 
 typedef struct {
-    Colouring *colouring;
+    LaneMatrix *matrix;
     uint32_t bundle; /* the old one, which its segments name until they are taken */
     const uint64_t *only_bases;
     IndexVec segments, members;
@@ -36,7 +35,7 @@ typedef struct {
 
 /* Empties the bundle, which must have no lanes. `parts` is all zeros or has been used before.
  * Unless it is NULL, `only_bases` are the only ones considered. */
-void parts_make(Parts *parts, Colouring *colouring, uint32_t bundle, const uint64_t *only_bases);
+void parts_make(Parts *parts, LaneMatrix *matrix, uint32_t bundle, const uint64_t *only_bases);
 
 static inline uint64_t *part_bases(const Parts *parts, uint32_t part)
 {
@@ -51,7 +50,7 @@ static inline uint32_t part_member(const Parts *parts, uint32_t part, uint32_t n
 /* The part across a link, or NONE if that segment is not waiting in this bundle. */
 static inline uint32_t part_across(const Parts *parts, const Link *link)
 {
-    return segment_at(parts->colouring, link->other)->bundle == parts->bundle
+    return segment_at(parts->matrix->graph, link->other)->bundle == parts->bundle
                ? parts->part_of.items[link->other]
                : NONE;
 }
@@ -70,4 +69,4 @@ bool parts_are_worn_out(const Parts *parts);
 uint32_t parts_take_chosen(Parts *parts, BundleState state, uint32_t bit);
 
 /* Queues what is not taken: blocked parts as minimal bundles, and the others as linked groups. */
-void parts_queue_rest(Parts *parts);
+void parts_queue_rest(Parts *parts, BundleQueue *queue);

@@ -1,36 +1,37 @@
-#include "alloc/colour/colouring.h"
+#include "alloc/greedy/results.h"
+
 #include "alloc/shared/operand_registers.h"
 
-static RegId register_from(const Colouring *colouring, uint32_t operand, uint32_t operand_lane,
+static RegId register_from(const LaneMatrix *matrix, uint32_t operand, uint32_t operand_lane,
                            LaneId lane)
 {
-    const Function *function = colouring->view->function;
+    const Function *function = matrix->view->function;
     const RegisterClass *cls = &function->target->classes[function->operands.items[operand].cls];
-    const Shape *shape = &cls->shapes[demand_shape(colouring, operand)];
+    const Shape *shape = &cls->shapes[demand_shape(matrix->graph, operand)];
     return shape->at_base[lane - (operand_lane ? shape->offsets[operand_lane] : 0)];
 }
 
-static void name_operands(const Colouring *colouring, const Segment *segment, RegId *registers)
+static void name_operands(const LaneMatrix *matrix, const Segment *segment, RegId *registers)
 {
-    const Liveness *liveness = colouring->liveness;
+    const Liveness *liveness = matrix->graph->liveness;
     if (segment->operand != NONE)
         registers[segment->operand] =
-            register_from(colouring, segment->operand, segment->operand_lane, segment->lane);
+            register_from(matrix, segment->operand, segment->operand_lane, segment->lane);
     if (segment->flags & SEGMENT_DEFINES) {
         const Value *value = &liveness->values[segment->value];
         registers[value->operand] =
-            register_from(colouring, value->operand, value->operand_lane, segment->lane);
+            register_from(matrix, value->operand, value->operand_lane, segment->lane);
     }
     for (uint32_t u = segment->first_use; u < segment->end_use; u++)
-        if (!colouring->shape_of[liveness->uses[u].operand])
+        if (!matrix->graph->shape_of[liveness->uses[u].operand])
             registers[liveness->uses[u].operand] =
-                register_from(colouring, liveness->uses[u].operand, 0, segment->lane);
+                register_from(matrix, liveness->uses[u].operand, 0, segment->lane);
 }
 
-static void name_undefined_uses(const Colouring *colouring, RegId *registers)
+static void name_undefined_uses(const LaneMatrix *matrix, RegId *registers)
 {
-    const Function *function = colouring->view->function;
-    const FileSurvey *work = colouring->view->work;
+    const Function *function = matrix->view->function;
+    const FileSurvey *work = matrix->view->work;
     for (const Demand *demand = work->demands.items;
          demand < work->demands.items + work->demands.count; demand++) {
         const Operand *use = &function->operands.items[demand->operand];
@@ -41,7 +42,7 @@ static void name_undefined_uses(const Colouring *colouring, RegId *registers)
             continue;
         }
         RegId result =
-            registers[step_instruction(colouring->liveness, demand->step)->first_operand +
+            registers[step_instruction(matrix->graph->liveness, demand->step)->first_operand +
                       use->tied];
         registers[demand->operand] = class_register_on(function->target, use->cls,
                                                        function->target->registers[result].lanes);
@@ -49,42 +50,42 @@ static void name_undefined_uses(const Colouring *colouring, RegId *registers)
 }
 
 /* A value that is wanted again in the lane where it last was, untouched, need not be put back. */
-static Point earliest_start(Colouring *colouring, const Segment *side, const Segment *earlier)
+static Point earliest_start(LaneMatrix *matrix, const Segment *side, const Segment *earlier)
 {
-    const Liveness *liveness = colouring->liveness;
-    const OperandSurvey *survey = colouring->view->survey;
+    const Liveness *liveness = matrix->graph->liveness;
+    const OperandSurvey *survey = matrix->view->survey;
     if (earlier->value != side->value || earlier->lane != side->lane || earlier->to >= side->from ||
         liveness->values[side->value].primed ||
         block_of_point(liveness, earlier->from) != block_of_point(liveness, side->from) ||
         survey->clobber_index[earlier->to / 2] != survey->clobber_index[side->from / 2] ||
-        !occupancy_is_free(&colouring->occupancy, side->lane, side->lanes, earlier->to, side->from))
+        !occupancy_is_free(&matrix->occupancy, side->lane, side->lanes, earlier->to, side->from))
         return side->from;
-    occupancy_take(&colouring->occupancy, side->lane, side->lanes, earlier->to, side->from);
+    occupancy_take(&matrix->occupancy, side->lane, side->lanes, earlier->to, side->from);
     return earlier->to;
 }
 
-static Point start_of_side(Colouring *colouring, uint32_t index, uint32_t *last_in_lane)
+static Point start_of_side(LaneMatrix *matrix, uint32_t index, uint32_t *last_in_lane)
 {
-    const Segment *side = segment_at(colouring, index);
+    const Segment *side = segment_at(matrix->graph, index);
     uint32_t earlier = last_in_lane[side->lane];
     last_in_lane[side->lane] = index;
     Point from = earlier == NONE ? side->from
-                                 : earliest_start(colouring, side, segment_at(colouring, earlier));
-    ValueSegments mains = colouring->of_value[side->value];
+                                 : earliest_start(matrix, side, segment_at(matrix->graph, earlier));
+    ValueSegments mains = matrix->graph->of_value[side->value];
     if (from == side->from && mains.first < mains.end &&
-        segment_at(colouring, mains.first)->flags & SEGMENT_FIXED)
-        return earliest_start(colouring, side, segment_at(colouring, mains.first));
+        segment_at(matrix->graph, mains.first)->flags & SEGMENT_FIXED)
+        return earliest_start(matrix, side, segment_at(matrix->graph, mains.first));
     return from;
 }
 
 /* A segment that is not linked is cut where intervals meet, since control can enter there. */
-static void add_pieces(const Colouring *colouring, const Segment *segment, Point from,
+static void add_pieces(const LaneMatrix *matrix, const Segment *segment, Point from,
                        Placement *placement)
 {
-    const Liveness *liveness = colouring->liveness;
+    const Liveness *liveness = matrix->graph->liveness;
     Piece piece = {segment->value, from, segment->to,
-                   (LaneId)(segment->lane + colouring->view->file->first_lane)};
-    if (!colouring->of_value[segment->value].linked &&
+                   (LaneId)(segment->lane + matrix->view->file->first_lane)};
+    if (!matrix->graph->of_value[segment->value].linked &&
         !(segment->flags & (SEGMENT_SIDE | SEGMENT_SPARE)) &&
         spans_blocks(liveness, from, segment->to)) {
         for (const Interval *interval =
@@ -98,9 +99,9 @@ static void add_pieces(const Colouring *colouring, const Segment *segment, Point
     placement->pieces.items[placement->pieces.count++] = piece;
 }
 
-static void add_loose(const Colouring *colouring, const Loose *loose, Placement *placement)
+static void add_loose(const LaneMatrix *matrix, const Loose *loose, Placement *placement)
 {
-    const Liveness *liveness = colouring->liveness;
+    const Liveness *liveness = matrix->graph->liveness;
     const Operand *operands = liveness->function->operands.items;
     const RegisterClass *classes = liveness->function->target->classes;
     uint32_t operand = liveness->values[loose->value].operand;
@@ -115,30 +116,30 @@ static void add_loose(const Colouring *colouring, const Loose *loose, Placement 
     }
     placement->pieces.items[placement->pieces.count++] =
         (Piece){loose->value, loose->from, loose->to,
-                (LaneId)(loose->lane + colouring->view->file->first_lane)};
+                (LaneId)(loose->lane + matrix->view->file->first_lane)};
 }
 
-void colouring_add_results(Colouring *colouring, Placement *placement)
+void matrix_add_results(LaneMatrix *matrix, Placement *placement)
 {
-    uint32_t *last_in_lane = arena_nones(colouring->scratch, uint32_t, colouring->view->lane_count);
-    vec_reserve(colouring->view->scratch, &placement->pieces,
-                placement->pieces.count + colouring->segments.count +
-                    colouring->view->interval_count);
-    for (uint32_t n = 0; n < colouring->loose.count; n++)
-        if (colouring->loose.items[n].lane != NO_LANE)
-            add_loose(colouring, &colouring->loose.items[n], placement);
-    for (uint32_t s = 0; s < colouring->segments.count; s++) {
-        const Segment *segment = segment_at(colouring, s);
+    uint32_t *last_in_lane = arena_nones(matrix->scratch, uint32_t, matrix->view->lane_count);
+    vec_reserve(matrix->view->scratch, &placement->pieces,
+                placement->pieces.count + matrix->graph->segments.count +
+                    matrix->view->interval_count);
+    for (uint32_t n = 0; n < matrix->graph->loose.count; n++)
+        if (matrix->graph->loose.items[n].lane != NO_LANE)
+            add_loose(matrix, &matrix->graph->loose.items[n], placement);
+    for (uint32_t s = 0; s < matrix->graph->segments.count; s++) {
+        const Segment *segment = segment_at(matrix->graph, s);
         if (segment->lane == NO_LANE)
             continue;
         if (!(segment->flags & SEGMENT_FIXED))
-            name_operands(colouring, segment, placement->registers);
+            name_operands(matrix, segment, placement->registers);
         if (segment->value == NONE)
             continue;
         Point from = segment->flags & SEGMENT_SIDE
-                         ? start_of_side(colouring, s, last_in_lane)
+                         ? start_of_side(matrix, s, last_in_lane)
                          : segment->from + !!(segment->flags & SEGMENT_EARLY);
-        add_pieces(colouring, segment, from, placement);
+        add_pieces(matrix, segment, from, placement);
     }
-    name_undefined_uses(colouring, placement->registers);
+    name_undefined_uses(matrix, placement->registers);
 }

@@ -2,9 +2,11 @@
  * that calls keep, and those that their operands confine to a part of the file. */
 #include "alloc/spill/spiller.h"
 
+const Parameter SMALLEST_SET = INTEGER_PARAMETER(
+    "smallest-set", 12, 1, MAX_FILE_LANES,
+    "from a class of fewer lanes, values are moved out and back instead of spilled");
+
 enum {
-    /* From a smaller class it is cheaper to move values out and back than to spill them. */
-    SMALLEST_POOL = 12,
     WIDTH_WORDS = (KEEPS_ALL + 1) / 64
 };
 
@@ -17,7 +19,7 @@ static bool width_matters(FileView *view, uint32_t narrow, uint32_t wide)
     return false;
 }
 
-static void add_width_pools(Spiller *spiller, PressureSets *pools)
+static void add_width_sets(Spiller *spiller, PressureSets *sets)
 {
     FileView *view = spiller->view;
     uint64_t widths[WIDTH_WORDS] = {0};
@@ -26,7 +28,7 @@ static void add_width_pools(Spiller *spiller, PressureSets *pools)
     uint32_t narrower = NONE;
     FOR_EACH_LANE (width, widths, WIDTH_WORDS) {
         if (narrower != NONE && width_matters(view, narrower, width))
-            vec_push(spiller->scratch, pools, {.least_width = width, .lanes = view->usable});
+            vec_push(spiller->scratch, sets, {.least_width = width, .lanes = view->usable});
         narrower = width;
     }
 }
@@ -36,18 +38,18 @@ typedef struct {
     uint16_t count;
 } Coverage;
 
-static const uint64_t *pool_of_lanes(Spiller *spiller, PressureSets *pools, const uint64_t *lanes)
+static const uint64_t *set_of_lanes(Spiller *spiller, PressureSets *sets, const uint64_t *lanes)
 {
     size_t size = spiller->view->words * sizeof *lanes;
-    for (uint32_t p = 0; p < pools->count; p++)
-        if (pools->items[p].confined && !memcmp(pools->items[p].lanes, lanes, size))
-            return pools->items[p].lanes;
-    vec_push(spiller->scratch, pools,
+    for (uint32_t p = 0; p < sets->count; p++)
+        if (sets->items[p].confined && !memcmp(sets->items[p].lanes, lanes, size))
+            return sets->items[p].lanes;
+    vec_push(spiller->scratch, sets,
              {.confined = true, .lanes = memcpy(arena_alloc(spiller->scratch, size), lanes, size)});
-    return pools->items[pools->count - 1].lanes;
+    return sets->items[sets->count - 1].lanes;
 }
 
-static Coverage coverage_of(Spiller *spiller, PressureSets *pools, ClassId cls)
+static Coverage coverage_of(Spiller *spiller, PressureSets *sets, ClassId cls)
 {
     FileView *view = spiller->view;
     const RegisterClass *members = &view->function->target->classes[cls];
@@ -62,21 +64,21 @@ static Coverage coverage_of(Spiller *spiller, PressureSets *pools, ClassId cls)
     uint32_t free_of_charge = count;
     for (uint32_t w = 0; w < view->words; w++)
         free_of_charge -= bits_count(lanes[w] & view->unsaved[w]);
-    /* Tuples always leave a few odd lanes over, which is no reason for a pool. */
-    if (count < SMALLEST_POOL || count + 2 * (members->lane_count - 1U) >= usable ||
-        view->peak_pressure <= free_of_charge)
+    /* Tuples always leave a few odd lanes over, which is no reason for a set. */
+    if (count < parameter_integer(spiller->view->configuration, &SMALLEST_SET) ||
+        count + 2 * (members->lane_count - 1U) >= usable || view->peak_pressure <= free_of_charge)
         return (Coverage){NULL, UINT16_MAX};
-    return (Coverage){pool_of_lanes(spiller, pools, lanes), (uint16_t)count};
+    return (Coverage){set_of_lanes(spiller, sets, lanes), (uint16_t)count};
 }
 
-static Coverage *add_class_pools(Spiller *spiller, PressureSets *pools)
+static Coverage *add_class_sets(Spiller *spiller, PressureSets *sets)
 {
     const FileView *view = spiller->view;
     const Target *target = view->function->target;
     Coverage *of_class = arena_array(spiller->scratch, Coverage, target->class_count);
     for (ClassId cls = 0; cls < target->class_count; cls++)
         if (view->survey->class_is_used[cls] && target->classes[cls].file == view->id)
-            of_class[cls] = coverage_of(spiller, pools, cls);
+            of_class[cls] = coverage_of(spiller, sets, cls);
     return of_class;
 }
 
@@ -103,32 +105,35 @@ static void confine_values(Spiller *spiller, const Coverage *of_class)
 
 /* A lane or two that a class leaves out are not counted at all: values would have to take turns in
  * them exactly, and every miss costs several moves. */
-static PressureSet take_pool_of_all(const FileView *view, PressureSets *pools)
+static PressureSet take_set_of_all(const FileView *view, PressureSets *sets)
 {
     PressureSet all = {.lanes = view->usable};
     uint32_t kept = 0;
-    for (uint32_t p = 0; p < pools->count; p++) {
-        const uint64_t *lanes = pools->items[p].lanes;
-        if (!pools->items[p].confined ||
+    for (uint32_t p = 0; p < sets->count; p++) {
+        const uint64_t *lanes = sets->items[p].lanes;
+        if (!sets->items[p].confined ||
             mask_count(lanes, view->words) + 2 < mask_count(view->usable, view->words))
-            pools->items[kept++] = pools->items[p];
+            sets->items[kept++] = sets->items[p];
         else if (mask_within(lanes, all.lanes, view->words))
             all.lanes = lanes;
     }
-    pools->count = kept;
+    sets->count = kept;
     return all;
 }
 
-PressureSets spiller_pools(Spiller *spiller)
+PressureSets spiller_pressure_sets(Spiller *spiller)
 {
-    PressureSets pools = {0};
+    PressureSets sets = {0};
     if (spiller->view->survey->clobbers.count)
-        add_width_pools(spiller, &pools);
+        add_width_sets(spiller, &sets);
     const Coverage *of_class =
-        spiller->view->peak_pressure > SMALLEST_POOL ? add_class_pools(spiller, &pools) : NULL;
-    PressureSet all = take_pool_of_all(spiller->view, &pools);
-    if (of_class && pools.count && pools.items[pools.count - 1].confined)
+        spiller->view->peak_pressure >
+                parameter_integer(spiller->view->configuration, &SMALLEST_SET)
+            ? add_class_sets(spiller, &sets)
+            : NULL;
+    PressureSet all = take_set_of_all(spiller->view, &sets);
+    if (of_class && sets.count && sets.items[sets.count - 1].confined)
         confine_values(spiller, of_class);
-    vec_push(spiller->scratch, &pools, all);
-    return pools;
+    vec_push(spiller->scratch, &sets, all);
+    return sets;
 }
