@@ -56,6 +56,18 @@ void gap_annotate(json_t *rows)
     }
 }
 
+double gap_of_best_allocation(const json_t *rows)
+{
+    double least = INFINITY;
+    const json_t *row;
+    size_t r;
+    json_array_foreach (rows, r, row)
+        if (json_object_get(row, "gap") && result_has_status(row, "ok") &&
+            !json_array_size(json_object_get(row, "freedoms")))
+            least = fmin(least, result_number(row, "gap"));
+    return fmax(least, 0);
+}
+
 bool gap_is_closed(const json_t *row)
 {
     return json_object_get(row, "gap") && result_number(row, "gap") <= 0;

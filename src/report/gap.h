@@ -11,5 +11,9 @@ const json_t *gap_bounding_row(const json_t *rows);
  * A row that is below the bound without naming the "freedoms" that it took is a contradiction. */
 void gap_annotate(json_t *rows);
 
+/* The least "gap" of the rows that are known to be legal: the optimum is at most this far above the
+ * bound. */
+double gap_of_best_allocation(const json_t *rows);
+
 bool gap_is_closed(const json_t *row);
 bool gap_is_negative(const json_t *row);

@@ -67,17 +67,20 @@ static void pair_with_baseline(Tally *tally, const json_t *row, const json_t *ba
     tally->baseline_seconds += result_number(baseline, "seconds");
 }
 
-static void pair_with_bound(Tally *tally, const json_t *row)
+static void pair_with_bound(Tally *tally, const json_t *row, const json_t *rows)
 {
     double cost = result_total_cost(row);
     tally->bounded++;
     tally->optimal += gap_is_closed(row);
     tally->below_bound += gap_is_negative(row);
-    ratio_add(&tally->gap, cost, cost - result_number(row, "gap"),
-              result_number(row, "instructions"));
+    double gap = result_number(row, "gap");
+    double size = result_number(row, "instructions");
+    ratio_add(&tally->gap, cost, cost - gap, size);
+    ratio_add(&tally->least_gap, cost,
+              cost - gap + fmin(gap_of_best_allocation(rows), fmax(gap, 0)), size);
 }
 
-static void count_row(Tally *tally, const json_t *row, const json_t *baseline)
+static void count_row(Tally *tally, const json_t *row, const json_t *baseline, const json_t *rows)
 {
     tally->functions++;
     tally->failed += result_failed(row);
@@ -91,7 +94,7 @@ static void count_row(Tally *tally, const json_t *row, const json_t *baseline)
     if (result_is_scored(baseline))
         pair_with_baseline(tally, row, baseline);
     if (json_object_get(row, "gap"))
-        pair_with_bound(tally, row);
+        pair_with_bound(tally, row, rows);
 }
 
 static double gain_of(const Opportunity *opportunity)
@@ -127,7 +130,7 @@ void summary_add(Summary *summary, const json_t *rows)
     group->instructions += (uint64_t)result_number(baseline, "instructions");
     size_t r;
     json_array_foreach (rows, r, row)
-        count_row(tally_of(summary, group, result_text(row, "allocator")), row, baseline);
+        count_row(tally_of(summary, group, result_text(row, "allocator")), row, baseline, rows);
     rank_opportunity(summary, rows, baseline);
 }
 
@@ -160,12 +163,13 @@ static json_t *tally_to_json(const Group *group, const Tally *tally)
                                          : real_if(true, tally->sums[s]));
     json_object_update_new(
         object,
-        json_pack("{so so so so so sI sI sI}", "cost_ratio",
+        json_pack("{so so so so so so sI sI sI}", "cost_ratio",
                   real_if(tally->paired, ratio_value(tally->cost)), "moves_ratio",
                   real_if(tally->paired, ratio_value(tally->moves)), "time_ratio",
                   real_if(has_time_ratio(tally), tally->seconds / tally->baseline_seconds), "worse",
                   real_if(tally->paired, (double)tally->worse / (double)tally->paired), "gap",
-                  real_if(tally->bounded, ratio_value(tally->gap) - 1), "bounded",
+                  real_if(tally->bounded, ratio_value(tally->gap) - 1), "least_gap",
+                  real_if(tally->bounded, ratio_value(tally->least_gap) - 1), "bounded",
                   (json_int_t)tally->bounded, "optimal", (json_int_t)tally->optimal, "below_bound",
                   (json_int_t)tally->below_bound));
     return object;
@@ -187,6 +191,15 @@ static void add_if(Table *table, bool shown, const char *format, double value)
     table_add(table, shown ? arena_printf(table->arena, format, value) : "");
 }
 
+/* The optimum lies between the best allocation and the bound, so the distance from it is a range.
+ */
+static const char *gap_range(const Tally *tally, Arena *arena)
+{
+    const char *least = arena_printf(arena, "%.1f%%", 100 * (ratio_value(tally->least_gap) - 1));
+    const char *most = arena_printf(arena, "%.1f%%", 100 * (ratio_value(tally->gap) - 1));
+    return strcmp(least, most) == 0 ? most : arena_printf(arena, "%s to %s", least, most);
+}
+
 static void add_tally(Table *table, const Tally *tally)
 {
     table_add(table, tally->allocator);
@@ -202,7 +215,7 @@ static void add_tally(Table *table, const Tally *tally)
     double time = tally->seconds / tally->baseline_seconds;
     add_if(table, has_time_ratio(tally), time < 100 ? "%.2f" : "%.0f", time);
     add_if(table, tally->worse, "%.1f%%", 100.0 * (double)tally->worse / (double)tally->paired);
-    add_if(table, tally->bounded, "%.1f%%", 100 * (ratio_value(tally->gap) - 1));
+    table_add(table, tally->bounded ? gap_range(tally, table->arena) : "");
     add_if(table, tally->bounded, "%.0f", (double)tally->optimal);
 }
 

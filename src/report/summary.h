@@ -21,7 +21,7 @@ typedef struct {
     double seconds, baseline_seconds;
     /* Over the functions that have a bound */
     uint64_t bounded, optimal, below_bound;
-    MeanRatio gap;
+    MeanRatio least_gap, gap; /* to the best allocation known, and to the bound */
 } Tally;
 
 /* The functions of one target that have the same baseline, so that their sums compare. */

@@ -58,6 +58,20 @@ Test(summary, the_functions_with_most_to_gain_come_first)
     cr_assert(epsilon_eq(dbl, figure(&summary, 0, "gap"), pow(2 * 5 * 1 * 3, 0.25) - 1, 1e-12));
 }
 
+Test(gap, a_weak_bound_widens_the_range_and_leaves_its_start_alone)
+{
+    Summary summary = {.arena = test_arena(), .baseline = "old"};
+    json_t *rows =
+        json_pack("[oooo]", row("old", 9, 11, "{}"), row("ilp", 9, 9, "{\"lower_bound\": 2}"),
+                  row("llvm", 9, 3, "{\"freedoms\": [\"folding\"]}"),
+                  row("wrong", 9, 3, "{\"status\": \"unchecked\"}"));
+    gap_annotate(rows);
+    summary_add(&summary, rows);
+    cr_assert(epsilon_eq(dbl, figure(&summary, 0, "least_gap"), 0.2, 1e-12));
+    cr_assert(epsilon_eq(dbl, figure(&summary, 0, "gap"), 3, 1e-12));
+    cr_assert(epsilon_eq(dbl, figure(&summary, 1, "least_gap"), 0, 1e-12));
+}
+
 Test(gap, a_result_below_the_bound_names_its_freedom)
 {
     Summary summary = {.arena = test_arena(), .baseline = "llvm"};

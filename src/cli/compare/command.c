@@ -179,7 +179,8 @@ const Command compare_command = {
         "The path 'corpus' is the kernels that come with ralab.\n"
         "Counts, cost and seconds are sums. 'x cost' and 'x moves' are geometric means of ratios "
         "to the baseline, and 'worse' is the share of functions that cost over 10% + 1 more. 'gap' "
-        "is the mean distance above ilp's lower bound, and 'optimal' counts the functions that "
+        "is the mean distance above the optimum, from the best allocation found to ilp's lower "
+        "bound, and 'optimal' counts the functions that "
         "meet it.\n"
         "A file that fails, or an allocator that crashes or hangs, is reported and the rest go on. "
         "A run that writes to a file resumes where it was interrupted.",
