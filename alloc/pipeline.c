@@ -28,7 +28,8 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
 {
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
-    BlockLayout layout = layout_by_flow(problem->function, scratch);
+    BlockLayout layout = layout_by_flow(
+        problem->function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
     const Function *function = &layout.function;
     const Liveness liveness =
         assigner_wants(configuration, &PASSAGES)
@@ -40,6 +41,8 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
     for (FileId file = 0; file < function->target->file_count; file++)
         if (liveness.files >> file & 1)
             view_init(&views[view_count++], problem, &survey, file);
+    for (uint32_t n = 0; !assigner->is_one_pass && n < view_count; n++)
+        view_measure_pressure(&views[n]);
     Frame frame = {NULL, 1, 1};
     if (view_count && assigner_wants(configuration, &SHRINK_WRAP))
         frame = frame_plan(views, view_count, scratch);

@@ -28,6 +28,8 @@ typedef struct {
     /* Adds the file's pieces and its operands' registers to the placement. If it finds none, it
      * says why in `outcome`, with text from the view's `arena`, and returns false. */
     bool (*run)(FileView *view, const Residency *residency, Placement *placement, Outcome *outcome);
+    /* It gets the blocks in reverse postorder with the hotter arms first, and no pressure. */
+    bool is_one_pass;
 } AssignStage;
 
 /* The choice "none" of any parameter that picks a coalescer. */

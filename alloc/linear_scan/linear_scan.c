@@ -96,4 +96,4 @@ static bool assign(FileView *view, const Residency *residency, Placement *placem
 const AssignStage SCAN_ASSIGNER = {
     {"scan", "one pass in the order of the starts",
      PARAMETERS(&COALESCE_BUNDLES, &KEEP_COPIES, &PASSAGES, &RARE_CALL)},
-    assign};
+    .run = assign};

@@ -33,8 +33,10 @@ static uint32_t extra_lanes(const Liveness *liveness, const Demand *demand)
     return extra;
 }
 
-static void measure_pressure(FileView *view)
+void view_measure_pressure(FileView *view)
 {
+    if (view->pressure)
+        return;
     const Liveness *liveness = view->liveness;
     uint32_t points = 2 * liveness->step_count;
     uint32_t *pressure = view->pressure = arena_zeros(view->scratch, uint32_t, points + 1);
@@ -97,7 +99,6 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
         mask_and(view->unsaved, view_survivor_mask(view, c, 1, 1), view->words);
     mask_copy(view->free_of_charge, view->usable, view->words);
     mask_and_not(view->free_of_charge, view->unsaved, view->words);
-    measure_pressure(view);
 }
 
 /* Finds the mask with this key. If there is none it adds an empty one, and sets `fresh` to it. */

@@ -42,6 +42,9 @@ typedef struct {
 
 void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, FileId file);
 
+/* Fills `pressure`, `peak_pressure` and `interval_count`, unless that is done. */
+void view_measure_pressure(FileView *view);
+
 const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape);
 
 /* The first lanes of the usable members of one shape of a class. */

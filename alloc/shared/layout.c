@@ -1,7 +1,5 @@
 #include "alloc/shared/layout.h"
 
-#include "analysis/flow.h"
-
 enum {
     FEW_BLOCKS = 8 /* with no more than these, the order hardly matters */
 };
@@ -42,13 +40,13 @@ static void rename_sources_of_phis(Function *function, const uint32_t *position,
     }
 }
 
-BlockLayout layout_by_flow(const Function *original, Arena *arena)
+BlockLayout layout_by_flow(const Function *original, ArmOrder arms, Arena *arena)
 {
     BlockLayout layout = {*original, NULL, NULL};
     uint32_t count = original->blocks.count;
-    if (count <= FEW_BLOCKS)
+    if (count <= (arms == ARMS_AS_WRITTEN ? FEW_BLOCKS : 2))
         return layout;
-    Flow flow = flow_order(original, arena);
+    Flow flow = flow_order(original, arms, arena);
     uint32_t *position = flow.rank;
     uint32_t *original_block = arena_array(arena, uint32_t, count);
     Block *blocks = layout.function.blocks.items = arena_array(arena, Block, count);

@@ -3,6 +3,7 @@
  * Instructions and operands keep their numbers. */
 #pragma once
 
+#include "analysis/flow.h"
 #include "ir/allocation.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
     const uint32_t *original_block, *original_edge; /* NULL if the order is the input's */
 } BlockLayout;
 
-BlockLayout layout_by_flow(const Function *original, Arena *arena);
+/* With ARMS_AS_WRITTEN, a function of few blocks keeps its order. */
+BlockLayout layout_by_flow(const Function *original, ArmOrder arms, Arena *arena);
 
 /* Turns an allocation of the layout's function into one of the original. */
 void layout_restore(const BlockLayout *layout, Allocation *allocation);

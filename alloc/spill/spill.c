@@ -111,6 +111,7 @@ static void spill_set(Spiller *spiller, const PressureSet *set, bool is_last, ui
 
 static Residency spill(FileView *view, Spiller spiller)
 {
+    view_measure_pressure(view);
     Arena *scratch = arena_borrow(view->scratch);
     spiller.view = view;
     spiller.liveness = view->liveness;

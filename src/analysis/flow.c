@@ -1,16 +1,19 @@
 #include "analysis/flow.h"
 #include "support/sets.h"
 
-/* The successor that is visited last comes first in the order, so the arms of a branch keep theirs.
- */
-static uint32_t successor_to_visit(const Function *function, const Block *block, uint32_t nth)
+/* The successor that is visited last comes first in the order. */
+static uint32_t successor_to_visit(const Function *function, const Block *block, uint32_t nth,
+                                   ArmOrder arms)
 {
     const Edge *edges = function->edges.items + block->first_successor;
-    bool backward = block->successor_count == 2 && edges[0].to < edges[1].to;
+    bool backward = block->successor_count == 2 &&
+                    (arms == ARMS_HOT_FIRST && edges[0].frequency != edges[1].frequency
+                         ? edges[0].frequency > edges[1].frequency
+                         : edges[0].to < edges[1].to);
     return edges[backward ? 1 - nth : nth].to;
 }
 
-Flow flow_order(const Function *function, Arena *arena)
+Flow flow_order(const Function *function, ArmOrder arms, Arena *arena)
 {
     Flow flow = {0};
     const Block *blocks = function->blocks.items;
@@ -29,7 +32,7 @@ Flow flow_order(const Function *function, Arena *arena)
             depth--;
             continue;
         }
-        uint32_t next = successor_to_visit(function, &blocks[b], edges_taken[b]++);
+        uint32_t next = successor_to_visit(function, &blocks[b], edges_taken[b]++, arms);
         if (edges_taken[next] == NONE) {
             edges_taken[next] = 0;
             stack[depth++] = next;
@@ -175,7 +178,7 @@ static void find_loops(Flow *flow, const Function *function, Arena *arena)
 
 Flow flow_build(const Function *function, Arena *arena)
 {
-    Flow flow = flow_order(function, arena);
+    Flow flow = flow_order(function, ARMS_AS_WRITTEN, arena);
     find_dominators(&flow, function, arena);
     number_dominator_tree(&flow, function->blocks.count, arena);
     find_loops(&flow, function, arena);

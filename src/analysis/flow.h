@@ -23,8 +23,15 @@ typedef struct {
 
 Flow flow_build(const Function *function, Arena *arena);
 
+/* Which arm of a branch comes first. The hotter one mostly stays in the loop, so that order also
+ * keeps the blocks of a loop together. */
+typedef enum {
+    ARMS_AS_WRITTEN,
+    ARMS_HOT_FIRST,
+} ArmOrder;
+
 /* Fills only `order`, `reachable_count` and `rank`. */
-Flow flow_order(const Function *function, Arena *arena);
+Flow flow_order(const Function *function, ArmOrder arms, Arena *arena);
 
 static inline bool flow_reaches(const Flow *flow, uint32_t block)
 {

@@ -267,11 +267,11 @@ static void number_block(Builder *builder, uint32_t b)
             continue;
         }
         number_ordinary(builder, instruction, liveness->step_count);
-        liveness->steps[liveness->step_count++] = (Step){i, b, (FileMask)~frozen, 0};
+        liveness->steps[liveness->step_count++] = (Step){i, b, (FileMask)~frozen, 0, 0};
         frozen = ALL_FILES;
     }
     liveness->steps[liveness->step_count++] =
-        (Step){NONE, b, (FileMask) ~(frozen & block->no_edit_at_end), 0};
+        (Step){NONE, b, (FileMask) ~(frozen & block->no_edit_at_end), 0, 0};
 }
 
 static uint32_t nth_predecessor(const Function *function, uint32_t block, uint32_t nth)

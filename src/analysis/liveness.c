@@ -23,6 +23,7 @@ static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head
         value->file = operand_file(liveness->function->target, dead);
         liveness->files |= (FileMask)(1 << value->file);
     }
+    liveness->steps[value->step].writes |= (FileMask)(1 << value->file);
 }
 
 static void make_merges(Liveness *liveness, const LaneGraph *graph, ValueId *value_of_node,

@@ -1,13 +1,5 @@
 #include "analysis/remat.h"
 
-static bool is_undefined(const Liveness *liveness, uint32_t operand)
-{
-    for (uint32_t lane = 0; lane < liveness->function->operands.items[operand].lane_count; lane++)
-        if (operand_values(liveness, operand)[lane] != NONE)
-            return false;
-    return true;
-}
-
 Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
 {
     const Function *function = liveness->function;
@@ -25,7 +17,7 @@ Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
             continue;
         if (use->flags & OPERAND_PHYSICAL)
             return REMAT_NEVER;
-        if (is_undefined(liveness, index)) {
+        if (operand_is_undefined(liveness, index)) {
             const Operand *own = &function->operands.items[definition->operand];
             if (use->tied == NOT_TIED ? own->flags & OPERAND_EARLY_CLOBBER : use->cls != own->cls)
                 return REMAT_NEVER;

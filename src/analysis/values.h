@@ -23,6 +23,7 @@ typedef struct {
     uint32_t block;
     FileMask editable; /* files that may be edited in the gap before it; none for an entry step */
     FileMask reads;    /* files in which it reads a lane that is not reserved */
+    FileMask writes;   /* likewise; for an entry step, the files of its merges */
 } Step;
 
 typedef struct {
@@ -142,6 +143,14 @@ static inline bool spans_blocks(const Liveness *liveness, Point from, Point to)
 static inline const ValueId *operand_values(const Liveness *liveness, uint32_t operand)
 {
     return liveness->lane_values + liveness->operand_lanes[operand];
+}
+
+static inline bool operand_is_undefined(const Liveness *liveness, uint32_t operand)
+{
+    for (uint32_t lane = 0; lane < liveness->function->operands.items[operand].lane_count; lane++)
+        if (operand_values(liveness, operand)[lane] != NONE)
+            return false;
+    return true;
 }
 
 /* How far to step through an operand's values: an undefined lane stands alone. */

@@ -13,6 +13,7 @@ FileView *view_of(const Function *function, const char *file)
     cr_assert(id != NO_FILE, "there is no file %s", file);
     FileView *view = arena_array(arena, FileView, 1);
     view_init(view, problem, survey, id);
+    view_measure_pressure(view);
     return view;
 }
 

@@ -65,7 +65,7 @@ Test(passages, they_cover_the_same_points_and_have_one_way_in)
 {
     uint32_t saved = 0;
     for (uint32_t seed = 0; seed < 60; seed++) {
-        BlockLayout layout = layout_by_flow(random_function(seed), test_arena());
+        BlockLayout layout = layout_by_flow(random_function(seed), ARMS_AS_WRITTEN, test_arena());
         Liveness dense = liveness_build(&layout.function, LANES_JOINED, test_arena());
         Liveness sparse = liveness_build_sparse(&layout.function, RARE, test_arena());
         cr_assert(eq(u32, sparse.value_count, dense.value_count));
@@ -102,7 +102,7 @@ static const Function *written_backwards(void)
 
 Test(layout, blocks_follow_the_flow_of_control)
 {
-    BlockLayout layout = layout_by_flow(written_backwards(), test_arena());
+    BlockLayout layout = layout_by_flow(written_backwards(), ARMS_AS_WRITTEN, test_arena());
     for (uint32_t b = 1; b <= LAST_BLOCK; b++) {
         cr_assert(eq(u32, layout.original_block[b], LAST_BLOCK + 1 - b));
         cr_assert(eq(u32, layout.function.edges.items[b - 1].to, b));
