@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(ralab VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "A register allocator testbed that plugs into LLVM")
 
-option(RALAB_LLVM "Build the LLVM plugin, if LLVM 22 is installed" ON)
+file(STRINGS .llvm-version RALAB_LLVM_MAJOR)
+option(RALAB_LLVM "Build the LLVM plugin, if LLVM ${RALAB_LLVM_MAJOR} is installed" ON)
 option(RALAB_TESTS "Build the tests, which need Criterion" ON)
 option(RALAB_WERROR "Treat compiler warnings as errors" OFF)
 set(RALAB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

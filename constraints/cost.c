@@ -5,6 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* With the limits on frequencies and scales, this keeps every sum of costs finite. */
+static const double MAX_WEIGHT = 1e12;
+
 static double *weight_named(Weights *weights, const char *name, size_t length)
 {
     const struct {
@@ -40,10 +43,11 @@ bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic)
         char *end = NULL;
         if (*equals == '=')
             *weight = strtod(equals + 1, &end);
-        if (!end || end == equals + 1 || !strchr(", ", *end) || !isfinite(*weight) || *weight < 0)
+        if (!end || end == equals + 1 || !strchr(", ", *end) ||
+            !(*weight >= 0 && *weight <= MAX_WEIGHT))
             return diagnose(diagnostic, (SourcePlace){0},
-                            "the weight '%.*s' needs a number of at least 0, as in %.*s=1.5",
-                            length, text, length, text);
+                            "the weight '%.*s' needs a number from 0 to %g, as in %.*s=1.5", length,
+                            text, MAX_WEIGHT, length, text);
         text = end;
     }
     *weights = parsed;

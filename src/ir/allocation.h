@@ -53,6 +53,7 @@ typedef struct {
     VEC(Edit) edits; /* sorted by place; within a place, in the order that they run */
     VEC(RegId) remat_registers;
     uint32_t slot_count;
+    const uint32_t *edit_lines; /* by edit, in the .ra file; NULL unless it was read from one */
 } Allocation;
 
 /* No registers, no edits and nothing erased. */

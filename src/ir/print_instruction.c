@@ -1,6 +1,7 @@
 /* Single lines: instructions and edits. */
 #include "ir/lexer.h"
 #include "ir/printer.h"
+#include "support/escape.h"
 
 static const Word *find_known_word(const char *text)
 {
@@ -21,13 +22,14 @@ static bool consists_of(const char *text, bool (*fits)(char))
 void print_quoted(FILE *out, const char *text)
 {
     fputc('"', out);
-    for (; *text; text++) {
+    for (size_t length; *text; text += length ? length : 1) {
+        length = printable_length(text);
         if (*text == '"' || *text == '\\')
             fprintf(out, "\\%c", *text);
-        else if ((uint8_t)*text < ' ' || *text == 0x7f)
-            fprintf(out, "\\%02X", (unsigned)*text);
+        else if (length)
+            fwrite(text, 1, length, out);
         else
-            fputc(*text, out);
+            fprintf(out, "\\%02X", (uint8_t)*text);
     }
     fputc('"', out);
 }

@@ -1,5 +1,6 @@
 /* The edits and registers of allocated code. Whether they are legal is for the checker to say. */
 #include "ir/reader.h"
+#include "support/sort.h"
 
 void require_allocated(Reader *reader, Mark mark)
 {
@@ -59,7 +60,8 @@ static EditKind read_verb(Reader *reader)
 void read_edit(Reader *reader)
 {
     Draft *draft = &reader->draft;
-    EditText text = {reader_mark(reader), draft->edge, current_block(reader), 0, 0};
+    EditText text = {reader_mark(reader), draft->edge, current_block(reader), 0, 0,
+                     reader->lexer.line};
     require_allocated(reader, text.start);
     reader_limit(reader, draft->edits.count, MAX_ITEMS, "edits");
     Edit edit = {.place = draft->instructions.count, .to = NO_REG, .from = NO_REG};
@@ -148,6 +150,21 @@ static void resolve_edits(Reader *reader)
     }
 }
 
+/* In the order that sorting the edits will give them. */
+static const uint32_t *sorted_edit_lines(Reader *reader)
+{
+    const Draft *draft = &reader->draft;
+    uint32_t count = draft->edits.count;
+    uint64_t *entries = arena_array(&reader->scratch, uint64_t, count);
+    for (uint32_t e = 0; e < count; e++)
+        entries[e] = sort_entry(draft->allocation.edits.items[e].place, draft->edits.items[e].line);
+    sort_entries(entries, count, &reader->scratch);
+    uint32_t *lines = arena_array(reader->arena, uint32_t, count);
+    for (uint32_t e = 0; e < count; e++)
+        lines[e] = (uint32_t)entries[e];
+    return lines;
+}
+
 Allocation *resolve_allocation(Reader *reader)
 {
     Draft *draft = &reader->draft;
@@ -155,6 +172,7 @@ Allocation *resolve_allocation(Reader *reader)
     Allocation *allocation = arena_array(reader->arena, Allocation, 1);
     resolve_edits(reader);
     *allocation = draft->allocation;
+    allocation->edit_lines = sorted_edit_lines(reader);
     allocation->registers = arena_array(reader->arena, RegId, function->operands.count);
     allocation->erased = arena_array(reader->arena, bool, function->instructions.count);
     for (uint32_t i = 0; i < function->instructions.count; i++) {

@@ -80,13 +80,13 @@ static const Target *read_embedded_target(Reader *reader)
     return cached->target;
 }
 
-static const char *anchor_path(Reader *reader, const char *name)
+static const char *anchor_path(const char *path, Token word, Arena *arena)
 {
-    const char *path = reader->source->path;
+    const char *name = arena_string(arena, word.text, word.length);
     const char *slash = path ? strrchr(path, '/') : NULL;
     if (!slash || name[0] == '/' || target_builtin_text(name))
         return name;
-    return arena_printf(&reader->scratch, "%.*s/%s", (int)(slash - path), path, name);
+    return arena_printf(arena, "%.*s/%s", (int)(slash - path), path, name);
 }
 
 static const Target *read_named_target(Reader *reader)
@@ -97,13 +97,29 @@ static const Target *read_named_target(Reader *reader)
     Token word = lexer_word(lexer, "a target's name, a quoted path or '{'");
     if (lexer_peek(lexer) == '/')
         lexer_refuse(lexer, lexer->at, "put the path of a target in double quotes");
-    const char *name = anchor_path(reader, arena_string(&reader->scratch, word.text, word.length));
+    const char *name = anchor_path(reader->source->path, word, &reader->scratch);
     const CachedTarget *cached = find_cached(cache, name, strlen(name), false);
     if (!cached)
         cached = add_cached(
             reader, (CachedTarget){name, strlen(name), false,
                                    target_load_at(name, place, cache->arena, lexer->diagnostic)});
     return cached->target;
+}
+
+const char *module_line_target_file(const char *line, size_t length, const char *path, Arena *arena)
+{
+    Diagnostic ignored;
+    Lexer lexer;
+    lexer.start = lexer.at = line;
+    lexer.end = line + length;
+    lexer_skip_blanks(&lexer);
+    if (!lexer_take_keyword(&lexer, "target"))
+        return NULL;
+    lexer = (Lexer){lexer.at, lexer.end, .start = line, .scratch = arena, .diagnostic = &ignored};
+    if (setjmp(lexer.refused))
+        return NULL;
+    const char *name = anchor_path(path, lexer_word(&lexer, "a target"), arena);
+    return target_builtin_text(name) ? NULL : name;
 }
 
 static void read_target(Reader *reader)

@@ -41,6 +41,7 @@ typedef struct {
     uint32_t block;
     Mark defined;            /* of a rematerialization: its virtual register */
     uint32_t register_count; /* of a rematerialization: how many it lists */
+    uint32_t line;
 } EditText;
 
 typedef struct {

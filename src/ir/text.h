@@ -67,6 +67,10 @@ typedef struct {
 bool module_read_span(const ModuleSource *source, const ModuleSpan *span, Arena *arena,
                       Module *module, Diagnostic *diagnostic);
 
+/* The target description that this line of the file at `path` names; NULL if it names none. */
+const char *module_line_target_file(const char *line, size_t length, const char *path,
+                                    Arena *arena);
+
 /* Checks every invariant that function.h states. Analyses, allocators and the checker assume them.
  */
 bool function_validate(const Function *function, const char *path, Arena *scratch,

@@ -1,5 +1,5 @@
 # The plugin. It links no LLVM library: llc or clang supplies those symbols when it loads it.
-find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config)
+find_program(LLVM_CONFIG NAMES llvm-config-${RALAB_LLVM_MAJOR} llvm-config)
 if(LLVM_CONFIG)
   execute_process(COMMAND ${LLVM_CONFIG} --version --includedir --has-rtti
     OUTPUT_VARIABLE llvm_facts OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -8,9 +8,9 @@ if(LLVM_CONFIG)
 endif()
 include(CheckLanguage)
 check_language(CXX)
-if(NOT llvm_version MATCHES "^22\\." OR NOT CMAKE_CXX_COMPILER
+if(NOT llvm_version MATCHES "^${RALAB_LLVM_MAJOR}\\." OR NOT CMAKE_CXX_COMPILER
    OR NOT EXISTS ${llvm_includes}/llvm/CodeGen/MachineFunction.h)
-  message(STATUS "The LLVM plugin is left out: it needs LLVM 22's headers and a C++ compiler")
+  message(STATUS "The LLVM plugin is left out: it needs LLVM ${RALAB_LLVM_MAJOR}'s headers and a C++ compiler")
   return()
 endif()
 

@@ -4,7 +4,8 @@
  *   %a:accrc = XXMFACC %a     not primed, in the same register
  *
  * so the state flows forward from the definitions, and a register that is primed on any path into a
- * block counts as primed there. */
+ * block counts as primed there. A use is marked with the state that its opcode needs, so that the
+ * checker finds the code that gives it the other. */
 #include "llvm/reader.h"
 
 namespace ralab
@@ -15,7 +16,8 @@ namespace
 class Priming
 {
   public:
-    explicit Priming(Reading &read) : reading(read), function(read.function), machine(*read.machine)
+    Priming(Reading &read, bool strict)
+        : reading(read), function(read.function), machine(*read.machine), strictConversions(strict)
     {
         for (const VirtualRegister &reg :
              ArrayRef(function.virtuals.items, function.virtuals.count))
@@ -77,6 +79,16 @@ class Priming
         operands[1].tied = 0;
     }
 
+    bool needsPrimed(const MachineInstr &source, const Operand &use) const
+    {
+        Role role = machine.opcode(source.getOpcode()).role;
+        bool converts = role == Role::Prime || role == Role::Unprime;
+        if (numberOf(use) == NONE || !isWhole(use) || use.flags & OPERAND_UNDEF ||
+            !llvm::isTargetSpecificOpcode(source.getOpcode()) || (converts && !strictConversions))
+            return isPrimed(use);
+        return role != Role::Prime;
+    }
+
     void step(uint32_t index)
     {
         Instruction &instruction = function.instructions.items[index];
@@ -90,11 +102,13 @@ class Priming
 
         bool isOrdinary = instruction.kind == INSTRUCTION_ORDINARY;
         bool primes = false;
-        for (Operand &use : operands)
-            if (!(use.flags & OPERAND_DEF) && isPrimed(use)) {
-                primes = true;
-                use.flags |= isOrdinary ? OPERAND_PRIMED : 0;
-            }
+        for (Operand &use : operands) {
+            if (use.flags & OPERAND_DEF)
+                continue;
+            primes |= isPrimed(use);
+            if (isOrdinary && needsPrimed(*reading.instructions.items[index], use))
+                use.flags |= OPERAND_PRIMED;
+        }
         if (isOrdinary)
             primes = machine.opcode(reading.instructions.items[index]->getOpcode()).role !=
                      Role::Unprime;
@@ -108,6 +122,7 @@ class Priming
     Reading &reading;
     Function &function;
     Machine &machine;
+    const bool strictConversions;
     std::vector<uint32_t> numbers; /* by virtual register: its bit, or NONE */
     uint32_t count = 0;
     llvm::BitVector primed;
@@ -115,9 +130,9 @@ class Priming
 
 } // namespace
 
-void markPriming(Reading &reading)
+void markPriming(Reading &reading, bool strictConversions)
 {
-    Priming(reading).run();
+    Priming(reading, strictConversions).run();
 }
 
 } // namespace ralab

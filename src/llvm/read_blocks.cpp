@@ -288,7 +288,7 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
     if (!source.getProperties().hasNoPHIs())
         resolvePhis();
     if (hasAccumulators)
-        markPriming(reading);
+        markPriming(reading, options.strictConversions);
     if (!exec.finish())
         return false;
     if (options.named)

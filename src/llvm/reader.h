@@ -116,6 +116,6 @@ class Reader
 };
 
 /* priming.cpp: sets OPERAND_PRIMED, and turns copies that prime or de-prime into conversions. */
-void markPriming(Reading &reading);
+void markPriming(Reading &reading, bool strictConversions);
 
 } // namespace ralab

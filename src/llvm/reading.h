@@ -71,6 +71,9 @@ struct ReadOptions {
     bool allInstructions;
     bool named;     /* blocks and virtual registers get LLVM's numbers as names */
     bool isForLlvm; /* whose allocators treat every undefined value alike */
+    /* Whether priming or de-priming twice is a violation. C's builtins lead to it, so a compiler
+     * must take it as LLVM does. */
+    bool strictConversions = false;
 };
 
 /* Reads a function without changing it. Its reserved registers must be frozen. The result lives in

@@ -147,6 +147,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
         reserveWholeWaveCopies(function, machine);
     ReadOptions options{ALL_FILES, nullptr, true, inputs.isOpen() || allocated.isOpen() || report,
                         settings.observes()};
+    options.strictConversions = settings.observes() || settings.keepGoing;
     if (phase) {
         options.files = phase->files;
         options.phase = phase->name;

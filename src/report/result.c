@@ -1,5 +1,7 @@
 #include "report/result.h"
 
+#include "constraints/edit.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,19 +75,6 @@ const char *result_trouble(const json_t *row, Arena *arena)
                         others ? arena_printf(arena, " (and %zu more)", others) : "");
 }
 
-static uint32_t block_of_instruction(const Function *function, uint32_t instruction)
-{
-    uint32_t low = 0, high = function->blocks.count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        if (function->blocks.items[middle].first_instruction <= instruction)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static const char *describe_block(const Function *function, uint32_t block, Arena *arena)
 {
     const char *name = function->blocks.items[block].name;
@@ -107,23 +96,33 @@ const char *place_describe(const Function *function, Place place, Arena *arena)
         return arena_printf(arena, "the end of %s",
                             describe_block(function, place - place_at_end(function, 0), arena));
     return arena_printf(arena, "%s, instruction %u (%s)",
-                        describe_block(function, block_of_instruction(function, place), arena),
-                        place, function->instructions.items[place].opcode);
+                        describe_block(function, place_block(function, place), arena), place,
+                        function->instructions.items[place].opcode);
 }
 
-static json_t *violation_to_json(const Function *function, const Violation *violation,
-                                 Arena *scratch)
+/* 0 where the fault is in no line of a file, as in an edit that an allocator has just made. */
+static uint32_t line_of(const Function *function, const Allocation *allocation,
+                        const Violation *violation)
+{
+    if (violation->edit != NONE)
+        return allocation->edit_lines ? allocation->edit_lines[violation->edit] : 0;
+    return violation->place < function->instructions.count
+               ? function->instructions.items[violation->place].line
+               : 0;
+}
+
+static json_t *violation_to_json(const Function *function, const Allocation *allocation,
+                                 const Violation *violation, Arena *scratch)
 {
     json_t *object =
         json_pack("{ss so so* so*}", "kind", violation_kind_name(violation->kind), "place",
                   json_text(place_describe(function, violation->place, scratch)), "message",
                   json_text(violation->message), "phase", json_text(function->phase));
-    if (violation->place < function->instructions.count) {
+    if (violation->place < function->instructions.count)
         json_object_set_new(object, "instruction", json_integer(violation->place));
-        uint32_t line = function->instructions.items[violation->place].line;
-        if (line)
-            json_object_set_new(object, "line", json_integer(line));
-    }
+    uint32_t line = line_of(function, allocation, violation);
+    if (line)
+        json_object_set_new(object, "line", json_integer(line));
     return object;
 }
 
@@ -167,14 +166,15 @@ static void set_score(json_t *row, Score score)
                   "occupancy_registers", (json_int_t)score.occupancy_registers));
 }
 
-static void record_assessment(json_t *row, const Function *function, const Assessment *assessment,
-                              Arena *scratch)
+static void record_assessment(json_t *row, const Function *function, const Allocation *allocation,
+                              const Assessment *assessment, Arena *scratch)
 {
     Violations violations = assessment->violations;
     ArenaMark mark = arena_mark(scratch);
     for (uint32_t v = 0; v < violations.count; v++)
-        json_array_append_new(json_object_get(row, "violations"),
-                              violation_to_json(function, &violations.items[v], scratch));
+        json_array_append_new(
+            json_object_get(row, "violations"),
+            violation_to_json(function, allocation, &violations.items[v], scratch));
     arena_rewind(scratch, mark);
     json_object_set_new(row, "status", json_string(violations.count ? "invalid" : "ok"));
     if (assessment->is_scored)
@@ -197,7 +197,7 @@ json_t *result_of_assessment(const Function *function, const char *allocator,
         json_object_update_new(row, json_pack("{sf sb}", "lower_bound", outcome->lower_bound,
                                               "optimal", outcome->optimal));
     if (outcome->status == OUTCOME_ALLOCATED)
-        record_assessment(row, function, assessment, scratch);
+        record_assessment(row, function, &outcome->allocation, assessment, scratch);
     return row;
 }
 
