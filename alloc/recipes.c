@@ -1,17 +1,21 @@
 #include "alloc/recipes.h"
 
+#include "alloc/graph_colouring/graph_colouring.h"
 #include "alloc/greedy/greedy.h"
 #include "alloc/linear_scan/linear_scan.h"
 #include "alloc/pipeline.h"
 #include "alloc/realize/realize.h"
 #include "alloc/spill/spill.h"
+#include "alloc/ssa/ssa.h"
 
 static const Parameter SPILL = {
     "spill", "decides where each value is in a register", PARAMETER_STAGE,
     .choices = STAGES(&MIN_CUT_SPILLER.stage, &FURTHEST_USE_SPILLER.stage, &NO_SPILLER.stage)};
 
 static const Parameter ASSIGN = {"assign", "decides on lanes, and where to split", PARAMETER_STAGE,
-                                 .choices = STAGES(&PRIORITY_ASSIGNER.stage, &SCAN_ASSIGNER.stage)};
+                                 .choices = STAGES(&PRIORITY_ASSIGNER.stage, &SCAN_ASSIGNER.stage,
+                                                   &SIMPLIFY_SELECT_ASSIGNER.stage,
+                                                   &DOMINANCE_ORDER_ASSIGNER.stage)};
 
 static const Parameter REALIZE = {"realize", "decides on edits, their order, and slots",
                                   PARAMETER_STAGE, .choices = STAGES(&REALIZER)};
@@ -34,3 +38,11 @@ const BuiltinAllocator GREEDY = {
 const BuiltinAllocator LINEAR_SCAN = {
     "linear-scan", "the fast one: intervals with holes, in order of their start", run_recipe,
     RECIPE, "assign=scan:no-spill-cut:no-callee-saved:no-sink:no-keep-copies:rare-call=0"};
+
+const BuiltinAllocator GRAPH_COLOURING = {
+    "graph-colouring", "iterated register coalescing on the interference graph", run_recipe, RECIPE,
+    "spill=min-cut:assign=simplify-select"};
+
+const BuiltinAllocator SSA = {
+    "ssa", "spills to the pressure limit, then colours in dominance order by preferences",
+    run_recipe, RECIPE, "spill=min-cut:assign=dominance-order"};

@@ -3,4 +3,4 @@
 
 #include "alloc/allocator.h"
 
-extern const BuiltinAllocator GREEDY, LINEAR_SCAN;
+extern const BuiltinAllocator GREEDY, LINEAR_SCAN, GRAPH_COLOURING, SSA;

@@ -13,7 +13,8 @@ static const BuiltinAllocator ILP_CPU = {.name = "ilp-cpu",
                                              "the same, with its time limit on processor time",
                                          .run = ilp_run_on_cpu_time};
 
-static const BuiltinAllocator *const BUILTIN[] = {&GREEDY, &LINEAR_SCAN, &ILP, &ILP_CPU, NULL};
+static const BuiltinAllocator *const BUILTIN[] = {
+    &GREEDY, &LINEAR_SCAN, &GRAPH_COLOURING, &SSA, &ILP, &ILP_CPU, NULL};
 
 const BuiltinAllocator *builtin_allocator(uint32_t index)
 {

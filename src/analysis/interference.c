@@ -1,25 +1,96 @@
 #include "analysis/interference.h"
 
-#include <stdlib.h>
+#include "support/sort.h"
 
 typedef struct {
-    ValueId a, b;
-} Pair;
+    uint32_t node;
+    Point to;
+} Active;
 
-typedef VEC(Pair) Pairs;
+typedef struct {
+    const LiveRange *ranges;
+    uint32_t count;
+    uint64_t *order; /* by start, and the new ones last */
+    Active *active;
+    uint32_t *next;       /* by node: its count of neighbours, or where its next one goes */
+    uint32_t *neighbours; /* NULL while counting */
+} Sweep;
 
-static int by_start(const void *left, const void *right)
+/* Two nodes interfere only if one is live where the other is new, so it is enough to look there. */
+static bool sweep_ranges(const Sweep *sweep, uint32_t most_edges)
 {
-    const Interval *a = left;
-    const Interval *b = right;
-    if (a->from != b->from)
-        return a->from < b->from ? -1 : 1;
-    return (a->value > b->value) - (a->value < b->value);
+    uint32_t active_count = 0;
+    uint64_t edges = 0;
+    for (uint32_t n = 0; n < sweep->count && edges <= most_edges; n++) {
+        const LiveRange *range = &sweep->ranges[(uint32_t)sweep->order[n]];
+        if (range->is_new) {
+            uint32_t kept = 0;
+            for (uint32_t a = 0; a < active_count; a++) {
+                sweep->active[kept] = sweep->active[a];
+                kept += sweep->active[a].to > range->from;
+            }
+            edges += active_count = kept;
+            for (uint32_t a = 0; a < kept; a++) {
+                uint32_t other = sweep->active[a].node;
+                uint32_t at = sweep->next[other]++;
+                if (sweep->neighbours) {
+                    sweep->neighbours[at] = range->node;
+                    sweep->neighbours[sweep->next[range->node] + a] = other;
+                }
+            }
+            sweep->next[range->node] += kept;
+        }
+        sweep->active[active_count++] = (Active){range->node, range->to};
+    }
+    return edges <= most_edges;
 }
 
-static bool defines(const Liveness *liveness, const Interval *interval)
+/* A node with several new ranges may meet another more than once. */
+static void drop_repeats(Interference *graph, uint32_t node_count, uint32_t *seen_by)
 {
-    return interval->from / 2 == liveness->values[interval->value].step;
+    memset(seen_by, 0xff, node_count * sizeof *seen_by);
+    uint32_t kept = 0;
+    for (uint32_t node = 0, n = 0; node < node_count; node++) {
+        for (graph->first_neighbour[node] = kept; n < graph->first_neighbour[node + 1]; n++) {
+            uint32_t other = graph->neighbours[kept] = graph->neighbours[n];
+            kept += seen_by[other] != node;
+            seen_by[other] = node;
+        }
+    }
+    graph->first_neighbour[node_count] = kept;
+}
+
+bool interference_of_ranges(const LiveRange *ranges, uint32_t count, uint32_t node_count,
+                            uint32_t most_edges, Arena *arena, Interference *graph)
+{
+    Sweep sweep = {ranges,
+                   count,
+                   arena_array(arena, uint64_t, count),
+                   arena_array(arena, Active, count),
+                   arena_zeros(arena, uint32_t, node_count),
+                   NULL};
+    for (uint32_t r = 0; r < count; r++)
+        sweep.order[r] = sort_entry(2 * ranges[r].from + ranges[r].is_new, r);
+    sort_entries(sweep.order, count, arena);
+    if (!sweep_ranges(&sweep, most_edges))
+        return false;
+    uint32_t *first = arena_zeros(arena, uint32_t, node_count + 1);
+    for (uint32_t node = 0; node < node_count; node++) {
+        first[node + 1] = first[node] + sweep.next[node];
+        sweep.next[node] = first[node];
+    }
+    sweep.neighbours = arena_array(arena, uint32_t, first[node_count]);
+    sweep_ranges(&sweep, most_edges);
+    *graph = (Interference){.first_neighbour = first, .neighbours = sweep.neighbours};
+    drop_repeats(graph, node_count, sweep.next);
+    return true;
+}
+
+static bool is_early(const Liveness *liveness, ValueId value)
+{
+    uint32_t operand = liveness->values[value].operand;
+    return operand != NONE &&
+           liveness->function->operands.items[operand].flags & OPERAND_EARLY_CLOBBER;
 }
 
 static bool is_tied_to(const Liveness *liveness, ValueId definition, ValueId use)
@@ -36,73 +107,51 @@ static bool is_tied_to(const Liveness *liveness, ValueId definition, ValueId use
     return false;
 }
 
-static bool overlaps(const Liveness *liveness, const Interval *earlier, const Interval *later)
+/* An early-clobber may share its register with the input that is tied to it, if that dies. */
+static bool takes_over(const Liveness *liveness, ValueId definition, ValueId use)
 {
-    if (earlier->to != later->from)
-        return earlier->to > later->from;
-    uint32_t operand = liveness->values[later->value].operand;
-    return operand != NONE && defines(liveness, later) &&
-           liveness->function->operands.items[operand].flags & OPERAND_EARLY_CLOBBER &&
-           !is_tied_to(liveness, later->value, earlier->value);
+    return is_early(liveness, definition) && is_tied_to(liveness, definition, use) &&
+           liveness_interval_at(liveness, use, birth_of(&liveness->values[definition])) == NONE;
 }
 
-/* In SSA form two values interfere only if one is live where the other is defined, so that looking
- * there finds each pair once. */
-static Pairs find_pairs(const Liveness *liveness, Arena *arena)
+/* Each file has points of its own, so that values of different files never meet. */
+static LiveRange *ranges_of_values(const Liveness *liveness, Arena *arena)
 {
     uint32_t count = liveness->first_interval[liveness->value_count];
-    Interval *sorted = arena_array(arena, Interval, count);
-    memcpy(sorted, liveness->intervals, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_start);
-    Interval *active = arena_array(arena, Interval, count);
-    uint32_t active_count = 0;
-    Pairs pairs = {0};
-    for (const Interval *next = sorted; next < sorted + count; next++) {
-        /* Merges have the highest numbers, but one may be live into another's block. */
-        bool is_merge = next->value >= liveness->first_merge[0];
-        if (defines(liveness, next) || is_merge) {
-            uint32_t kept = 0;
-            for (uint32_t a = 0; a < active_count; a++) {
-                const Interval *other = &active[a];
-                if (other->to < next->from)
-                    continue;
-                bool meet_here = defines(liveness, next) ||
-                                 (other->from == next->from && defines(liveness, other));
-                if (meet_here && overlaps(liveness, other, next) &&
-                    liveness->values[other->value].file == liveness->values[next->value].file)
-                    vec_push(arena, &pairs, {other->value, next->value});
-                active[kept++] = *other;
-            }
-            active_count = kept;
-        }
-        active[active_count++] = *next;
+    LiveRange *ranges = arena_array(arena, LiveRange, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Interval interval = liveness->intervals[i];
+        const Value *value = &liveness->values[interval.value];
+        Point origin = value->file * read_point(liveness->step_count);
+        bool is_new = interval.from == birth_of(value);
+        ranges[i] =
+            (LiveRange){interval.value, interval.value,
+                        origin + interval.from - (is_new && is_early(liveness, interval.value)),
+                        origin + interval.to, is_new};
     }
-    return pairs;
+    return ranges;
 }
 
-static void list_neighbours(Interference *graph, const Pairs *pairs, uint32_t value_count,
-                            Arena *arena)
+/* Transposing a symmetric graph sorts its rows. */
+static Interference sorted_without_ties(const Interference *graph, const Liveness *liveness,
+                                        Arena *arena)
 {
-    uint32_t *first = graph->first_neighbour = arena_zeros(arena, uint32_t, value_count + 1);
-    for (uint32_t p = 0; p < pairs->count; p++) {
-        first[pairs->items[p].a + 1]++;
-        first[pairs->items[p].b + 1]++;
+    uint32_t count = liveness->value_count;
+    uint32_t *first = arena_zeros(arena, uint32_t, count + 1);
+    uint32_t kept = 0;
+    for (ValueId v = 0; v < count; v++) {
+        for (uint32_t n = graph->first_neighbour[v]; n < graph->first_neighbour[v + 1]; n++) {
+            ValueId other = graph->neighbours[kept] = graph->neighbours[n];
+            kept += !takes_over(liveness, v, other) && !takes_over(liveness, other, v);
+        }
+        first[v + 1] = kept;
     }
-    for (ValueId v = 0; v < value_count; v++)
-        first[v + 1] += first[v];
-    uint32_t *next = arena_array(arena, uint32_t, value_count);
-    ValueId *unsorted = arena_array(arena, ValueId, first[value_count]);
-    memcpy(next, first, value_count * sizeof *next);
-    for (uint32_t p = 0; p < pairs->count; p++) {
-        unsorted[next[pairs->items[p].a]++] = pairs->items[p].b;
-        unsorted[next[pairs->items[p].b]++] = pairs->items[p].a;
-    }
-    /* Transposing a symmetric graph sorts its rows. */
-    graph->neighbours = arena_array(arena, ValueId, first[value_count]);
-    memcpy(next, first, value_count * sizeof *next);
-    for (ValueId v = 0; v < value_count; v++)
+    uint32_t *next = memcpy(graph->first_neighbour, first, count * sizeof *first);
+    ValueId *sorted = arena_array(arena, ValueId, kept);
+    for (ValueId v = 0; v < count; v++)
         for (uint32_t n = first[v]; n < first[v + 1]; n++)
-            graph->neighbours[next[unsorted[n]]++] = v;
+            sorted[next[graph->neighbours[n]]++] = v;
+    return (Interference){.first_neighbour = first, .neighbours = sorted};
 }
 
 static void add_affinity(Interference *graph, Arena *arena, Affinity affinity)
@@ -166,8 +215,11 @@ Interference interference_build(const Liveness *liveness, Arena *arena)
 {
     const Function *function = liveness->function;
     Interference graph = {0};
-    Pairs pairs = find_pairs(liveness, arena);
-    list_neighbours(&graph, &pairs, liveness->value_count, arena);
+    if (!interference_of_ranges(ranges_of_values(liveness, arena),
+                                liveness->first_interval[liveness->value_count],
+                                liveness->value_count, UINT32_MAX / 2, arena, &graph))
+        longjmp(*arena->on_exhausted, 1); /* its indices would overflow */
+    graph = sorted_without_ties(&graph, liveness, arena);
     add_merge_affinities(&graph, liveness, arena);
     for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count;
          step++) {

@@ -27,3 +27,17 @@ typedef struct {
 
 /* Its size is the number of edges, so it is quadratic in the pressure. */
 Interference interference_build(const Liveness *liveness, Arena *arena);
+
+/* Where a node of a graph is in a register. Those of one node do not overlap. */
+typedef struct {
+    uint32_t node;
+    ValueId value;
+    Point from, to;
+    bool is_new; /* on some path to its start, the node was in no register just before */
+} LiveRange;
+
+/* The builder itself, for any nodes of one file, such as the parts of values that spilling leaves.
+ * Neighbours come in no order, and there are no affinities. False, with nothing built, if the
+ * ranges meet more than `most_edges` times. */
+bool interference_of_ranges(const LiveRange *ranges, uint32_t count, uint32_t node_count,
+                            uint32_t most_edges, Arena *arena, Interference *graph);

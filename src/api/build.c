@@ -1,7 +1,7 @@
 /* Allocations of the public API. Numbers are checked here, and legality by the checker. */
 #include "api/handles.h"
 
-#include "alloc/homes/homes.h"
+#include "alloc/legalize/legalize.h"
 #include "alloc/realize/realize.h"
 #include "constraints/assessment.h"
 #include "ir/syntax.h"
@@ -286,10 +286,10 @@ static bool finish_pieces(RalabAllocation *allocation)
     problem.arena = &allocation->arena;
     problem.scratch = &allocation->scratch;
     Placement placement = {0};
-    const char *failure =
-        homes_settle(&problem, allocation->homes.items, allocation->homes.count, &placement);
-    if (failure)
-        return api_fail(allocation, "%s", failure);
+    Outcome outcome = {0};
+    if (!legalize_function(&problem, allocation->homes.items, allocation->homes.count, &placement,
+                           &outcome))
+        return api_fail(allocation, "%s", outcome.message);
     allocation->allocation = placement_realize(&problem, problem.liveness, &placement);
     return true;
 }

@@ -1,7 +1,7 @@
 /* The public descriptions of the target, the code and its values. */
 #include "api/handles.h"
 
-#include "alloc/homes/homes.h"
+#include "alloc/legalize/legalize.h"
 
 _Static_assert(RALAB_NONE == NONE, "arrays of values are handed out as they are");
 _Static_assert((int)RALAB_AFFINITY_TIE == AFFINITY_TIE &&
@@ -232,7 +232,7 @@ RalabArgument ralab_argument(const RalabFunction *function, uint32_t value, uint
 bool ralab_fits(const RalabFunction *function, uint32_t value, uint32_t lane)
 {
     return value < function->liveness->value_count && lane < target_of(function)->lane_count &&
-           homes_fit(function->liveness, value, lane);
+           home_fits(function->liveness, value, lane);
 }
 
 static const RalabGraph *describe_graph(const Interference *interference, Arena *arena)
