@@ -26,6 +26,7 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
 
 file(GLOB cxx_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS *.c)
 add_library(ralab-llvm MODULE ${cxx_sources} ${c_sources})
 target_link_libraries(ralab-llvm PRIVATE ralab_core)
@@ -37,8 +38,15 @@ set_target_properties(ralab-llvm PROPERTIES
   UNITY_BUILD_BATCH_SIZE 10)
 set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# A batch of its own, which sees none of the plugin's names.
+add_library(ralab-audit OBJECT ${audit_sources})
+target_include_directories(ralab-audit PRIVATE ..)
+set_target_properties(ralab-audit PROPERTIES
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(ralab-llvm PRIVATE ralab-audit)
+
 # Never built: it gives clang-tidy and editors a compile command for each file by itself.
-add_library(ralab-llvm-files OBJECT EXCLUDE_FROM_ALL ${cxx_sources})
+add_library(ralab-llvm-files OBJECT EXCLUDE_FROM_ALL ${cxx_sources} ${audit_sources})
 target_link_libraries(ralab-llvm-files PRIVATE ralab_core)
 
 add_subdirectory(meter)

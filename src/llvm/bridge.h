@@ -2,6 +2,8 @@
  * llvm::, and the bare names are ralab's. */
 #pragma once
 
+#include "llvm/fail.h"
+
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
@@ -27,9 +29,6 @@ using llvm::TargetInstrInfo;
 using llvm::TargetRegisterClass;
 using llvm::TargetRegisterInfo;
 using llvm::TargetSubtargetInfo;
-
-/* Stops the compiler with a message, and without asking for a bug report to LLVM. */
-[[noreturn]] void fail(const llvm::Twine &message);
 
 /* An arena that frees itself. Whoever enters ralab's code sets `on_exhausted`. */
 struct OwnedArena : Arena {

@@ -3,6 +3,7 @@
  * LLVM lets a plugin insert passes but not replace an allocator, and RISC-V and AMDGPU keep theirs
  * in private registries. So the plugin stands between the target, which lists its passes, and the
  * pass manager, and edits the list on its way through. */
+#include "llvm/audit/audit.h"
 #include "llvm/bypass.h"
 #include "llvm/observer.h"
 #include "llvm/passes.h"
@@ -42,6 +43,7 @@ Option<std::string>
                     "llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned",
                     cl::callback([](const std::string &name) { refuseBypass(name); }));
 Option<bool> checkOption("ralab-check", "", "Check each allocation", cl::init(true));
+Option<bool> auditOption("ralab-audit", "", "Compare the machine code before and after each phase");
 Option<std::string> reportOption("ralab-report", "file", "Append a line of JSON for each function");
 Option<std::string> dumpOption("ralab-dump", "file", "Write the input of each phase as .ra text");
 Option<std::string> dumpAllocatedOption("ralab-dump-allocated", "file",
@@ -169,6 +171,15 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
                                   argument);
     }
 
+    void addAudited(llvm::Pass *allocating)
+    {
+        if (!auditOption)
+            return manager.add(allocating);
+        audit::Passes auditing = audit::createPasses();
+        for (llvm::Pass *pass : {auditing.before, allocating, auditing.after})
+            manager.add(pass);
+    }
+
     void addAllocator(llvm::Pass *allocator)
     {
         auto found =
@@ -179,7 +190,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             manager.add(createStackMapPass(session));
         if (phase && !session.settings.observes()) {
             delete allocator;
-            return manager.add(createAllocatingPass(session, *phase));
+            return addAudited(createAllocatingPass(session, *phase));
         }
         if (phase) {
             ObservingPasses observing = createObservingPasses(session, watch, *phase, *allocator);
@@ -226,6 +237,8 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
     if (phases.empty())
         fail("the plugin knows PowerPC, RISC-V, AArch64 and AMDGPU, but not " + triple.str() +
              "; give clang --target=..., or llc -mtriple=...");
+    if (settings.observes() && auditOption)
+        fail("-ralab-audit is for ralab's allocators, and does not follow " + settings.allocator);
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
     else

@@ -24,6 +24,8 @@ class PluginTest(CommandTest):
     def llc(self, source, *flags, allocator="greedy", **options):
         if isinstance(source, str):
             source = self.write("input.mir" if source.startswith("---") else "input.ll", source)
+        if not allocator.startswith("llvm-"):
+            flags += ("-ralab-audit",)
         return self.run_program("llc-22", f"-load={PLUGIN}", f"-ralab={allocator}",
                                 "-verify-machineinstrs", *flags, source, "-o", "-", **options)
 

@@ -17,7 +17,8 @@ class HazardTest(PluginTest):
             source = self.write("input.c", source)
         return self.run_program("clang-22", "-O2", "-S", "-o", "-", f"-fplugin={PLUGIN}", "-mllvm",
                                 f"-ralab={allocator}", "-mllvm", "-ralab-time-limit=0.2", "-mllvm",
-                                "-verify-machineinstrs", *flags, source).stdout
+                                "-verify-machineinstrs", "-mllvm", "-ralab-audit", *flags,
+                                source).stdout
 
     def execute(self, machine, assembly, *sources):
         triple, *qemu = MACHINES[machine]

@@ -175,7 +175,7 @@ def test(build, wanted):
     for allocator, limit in wanted:
         options = [f"-fplugin={build.settings.plugin}"]
         for option in (f"ralab={allocator}", f"ralab-registers={limit}", "ralab-time-limit=0.1",
-                       "verify-machineinstrs"):
+                       "ralab-audit", "verify-machineinstrs"):
             options += ["-mllvm", f"-{option}"]
         # This late pass moves a use past the instruction that kills its register. The code is
         # right but fails the verifier, and with few registers that pattern is common.
