@@ -10,14 +10,30 @@ enum class ExecRole : uint8_t {
     Plain,
     SkipIfNoThreads,
     LoopIfThreads,
+    EndIfAllKilled,
+    ReadQuad, /* these three reach the registers of threads that are off */
+    ReadWave,
+    WriteWave,
+    Return,
+    Assembly,
+    /* The rest matter where the instruction writes the exec mask. */
+    MoveMask,
+    OrMask,
+    AndMask,
     ToggleThreads,
-    RestoreThreads, /* these four, if the instruction writes the exec mask */
-    SaveAndRestoreThreads,
+    SaveAndOrMask,
     NarrowThreads,
-    EnterWholeWave,
+    AddHelpers,
+    EnterStrictMode,
+    LeaveStrictMode,
+    OtherMaskWrite,
+    NoMaskWrite, /* though it claims to be one */
 };
 
-ExecRole execRoleOf(StringRef opcode);
+ExecRole execRoleOf(StringRef opcode, const llvm::MCInstrDesc &descriptor);
+
+/* Whether ralab knows which threads have arguments, results and registers to keep. */
+bool isModelledConvention(llvm::CallingConv::ID convention);
 
 Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves);
 

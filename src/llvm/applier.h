@@ -84,7 +84,11 @@ class Applier
     MCRegister liveInRegister(LaneId lane) const;
     void listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const;
     void listAllLiveIns();
+    void removeResults(uint32_t instruction, LaneSet &lanes) const;
     void keepLiveUntilExit(uint32_t index) const;
+
+    /* apply_bypasses.cpp */
+    void markBypasses() const;
 
     /* apply_debug_values.cpp */
     bool watchOperand(const MachineOperand &from, Operand &operand) const;

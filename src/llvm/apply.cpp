@@ -293,6 +293,8 @@ void Applier::run()
     insertEdgeEdits(true);
     insertUndefinedLanes();
     insertBlockEdits();
+    if (reading.bypasses.count)
+        markBypasses();
     if (reading.debugValues.count)
         rewriteDebugValues();
     insertEdgeEdits(false);

@@ -51,12 +51,33 @@ void Applier::listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const
         block.sortUniqueLiveIns();
 }
 
+void Applier::removeResults(uint32_t instruction, LaneSet &lanes) const
+{
+    const Instruction &own = function.instructions.items[instruction];
+    for (uint32_t o = own.first_operand;
+         own.kind == INSTRUCTION_ORDINARY && !allocation.erased[instruction] &&
+         o < own.first_operand + own.operand_count;
+         o++)
+        if (const Operand &operand = function.operands.items[o]; operand.flags & OPERAND_DEF)
+            for (LaneId lane :
+                 lanesOf(&target,
+                         operand.flags & OPERAND_PHYSICAL ? operand.reg : allocation.registers[o]))
+                lane_set_remove(&lanes, lane);
+    for (const UndefinedLane &undefined : ArrayRef(flow.undefined.items, flow.undefined.count))
+        if (undefined.after == instruction)
+            lane_set_remove(&lanes, undefined.lane);
+}
+
 /* LLVM takes every edge to leave from the end of a block. Where one leaves from a call, the rest of
  * the block may reuse a register that the landing pad needs, and what filled it would seem dead. */
 void Applier::keepLiveUntilExit(uint32_t index) const
 {
     const Block &block = function.blocks.items[index];
-    if (block.successor_count == 1)
+    /* Other edges from within a block are bypasses, which have markers of their own. */
+    if (block.successor_count == 1 ||
+        (reading.bypasses.count &&
+         !reading.instructions.items[block.first_instruction + block.instruction_count - 1]
+              ->isInlineAsm()))
         return;
     LaneSet needed{};
     for (const Edge &edge :
@@ -64,16 +85,7 @@ void Applier::keepLiveUntilExit(uint32_t index) const
         for (uint32_t w = 0; edge.to != index + 1 && w < flow.words; w++)
             needed.words[w] |= lane_flow_at_block(&flow, edge.to)[w];
     uint32_t last = block.first_instruction + block.instruction_count - 1;
-    const Instruction &exit = function.instructions.items[last];
-    for (uint32_t o = exit.first_operand; o < exit.first_operand + exit.operand_count; o++)
-        if (const Operand &operand = function.operands.items[o]; operand.flags & OPERAND_DEF)
-            for (LaneId lane :
-                 lanesOf(&target,
-                         operand.flags & OPERAND_PHYSICAL ? operand.reg : allocation.registers[o]))
-                lane_set_remove(&needed, lane);
-    for (const UndefinedLane &undefined : ArrayRef(flow.undefined.items, flow.undefined.count))
-        if (undefined.after == last)
-            lane_set_remove(&needed, undefined.lane);
+    removeResults(last, needed);
     forEachLane(needed.words, flow.words, [&](LaneId lane) {
         reading.instructions.items[last]->addOperand(
             source, MachineOperand::CreateReg(liveInRegister(lane), false, true));

@@ -1,129 +1,251 @@
 #include "llvm/exec_mask.h"
 
-typedef enum {
-    WAITING = 1 << 0,
-    CHANGED = 1 << 1,
-    QUEUED = 1 << 2,
-} BlockState;
-
 typedef struct {
     Function *function;
-    const ExecMask *mask;
-    FileMask files;
-    uint32_t *first_write; /* by block, and one more */
-    uint8_t *at_start;     /* by block */
+    ExecMask *mask;
+    ExecEvent *events;
+    bool *waits;   /* by block: threads are waiting at its start */
+    IndexVec open; /* the events whose regions are open, innermost last */
     IndexVec queue;
-    Arena *scratch;
+    Arena *arena;
 } Marker;
 
-static bool works_on_threads(const Marker *marker, const Instruction *instruction)
+uint32_t find_thread_work(const Function *function, FileMask files, uint32_t first, uint32_t end,
+                          bool writes)
 {
-    const Target *target = marker->function->target;
-    const Operand *operands = instruction_operands(marker->function, instruction);
-    if (instruction->kind != INSTRUCTION_ORDINARY || instruction->flags & INSTRUCTION_LIVE_INS)
-        return false;
-    for (uint32_t o = 0; o < instruction->operand_count; o++) {
-        FileId file = operands[o].flags & OPERAND_PHYSICAL ? target->registers[operands[o].reg].file
-                                                           : target->classes[operands[o].cls].file;
-        if (marker->files >> file & 1)
-            return true;
+    for (uint32_t i = first; i < end; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        const Operand *operands = instruction_operands(function, instruction);
+        if (instruction->kind != INSTRUCTION_ORDINARY || instruction->flags & INSTRUCTION_LIVE_INS)
+            continue;
+        if (instruction->clobber != NO_CLOBBER)
+            return i;
+        for (uint32_t o = 0; o < instruction->operand_count; o++)
+            if ((!writes || operands[o].flags & OPERAND_DEF) &&
+                operand_is_in_files(function->target, &operands[o], files))
+                return i;
     }
-    return false;
+    return end;
 }
 
-static uint8_t after_write(uint8_t state, ExecEffect effect)
+static uint32_t end_of(const Block *block)
 {
-    if (effect == EXEC_CHANGE)
-        return state | CHANGED;
-    return effect == EXEC_RESTORE && !(state & CHANGED) ? 0 : state & ~CHANGED;
+    return block->first_instruction + block->instruction_count;
 }
 
-/* The instruction of the block that wakes waiting threads, or NONE. */
+static void close_block_end(Function *function, FileMask files, Block *block)
+{
+    block->no_edit_at_end |= files;
+    for (uint32_t s = 0; s < block->successor_count; s++)
+        function->edges.items[block->first_successor + s].no_edit |= files;
+}
+
+void close_straight_line(Function *function, FileMask files, uint32_t block, uint32_t first,
+                         uint32_t last)
+{
+    for (uint32_t i = first + 1; i <= last; i++)
+        function->instructions.items[i].no_edit_before |= files;
+    for (Block *on = &function->blocks.items[block]; end_of(on) <= last; on++)
+        if (end_of(on) > first)
+            close_block_end(function, files, on);
+}
+
+static void index_events(const Marker *marker)
+{
+    ExecMask *mask = marker->mask;
+    uint32_t block_count = marker->function->blocks.count;
+    uint32_t event = mask->events.count;
+    mask->first_event = arena_array(marker->arena, uint32_t, block_count + 1);
+    mask->first_event[block_count] = event;
+    for (uint32_t b = block_count; b--;) {
+        while (event && marker->events[event - 1].instruction >=
+                            marker->function->blocks.items[b].first_instruction)
+            marker->events[--event].partner = NONE;
+        mask->first_event[b] = event;
+    }
+}
+
+/* A kill ends a block, so a region may go on in the next. */
+static bool continues_straight(const Function *function, uint32_t index)
+{
+    const Block *block = &function->blocks.items[index];
+    return block->successor_count == 1 &&
+           function->edges.items[block->first_successor].to == index + 1 &&
+           block[1].predecessor_count == 1;
+}
+
+static void close_region(Marker *marker, uint32_t line_start, uint32_t closer)
+{
+    ExecEvent *events = marker->events;
+    uint32_t opener = marker->open.items[--marker->open.count];
+    events[opener].partner = closer;
+    events[closer].partner = opener;
+    for (uint32_t e = opener; e < closer; e++)
+        if (events[e].effect == EXEC_KILL && events[e].partner == NONE)
+            events[e].partner = closer;
+    if (events[opener].effect == EXEC_NARROW && events[closer].effect == EXEC_RESTORE)
+        return;
+    uint32_t first = events[opener].instruction;
+    uint32_t last = events[closer].instruction;
+    close_straight_line(marker->function, marker->mask->files, line_start, first, last);
+    if (events[opener].effect == EXEC_WIDEN &&
+        find_thread_work(marker->function, marker->mask->files, first, last, true) < last)
+        events[opener].effect = EXEC_WRITE_WAVE;
+}
+
+static bool innermost_is(const Marker *marker, ExecEffect effect)
+{
+    return marker->open.count &&
+           marker->events[marker->open.items[marker->open.count - 1]].effect == effect;
+}
+
+static void pair_event(Marker *marker, uint32_t line_start, uint32_t index)
+{
+    ExecEvent *event = &marker->events[index];
+    if (event->effect == EXEC_NARROW || event->effect == EXEC_WIDEN)
+        vec_push(marker->arena, &marker->open, index);
+    else if ((event->effect == EXEC_RESTORE && marker->open.count) ||
+             (event->effect == EXEC_BRANCH && innermost_is(marker, EXEC_NARROW)))
+        close_region(marker, line_start, index);
+    else if (event->effect == EXEC_ADD_HELPERS && line_start)
+        event->effect = EXEC_ARBITRARY;
+}
+
+static void pair_events(Marker *marker)
+{
+    const uint32_t *first_event = marker->mask->first_event;
+    for (uint32_t b = 0, line_start = 0; b < marker->function->blocks.count; b++) {
+        for (uint32_t e = first_event[b]; e < first_event[b + 1]; e++)
+            pair_event(marker, line_start, e);
+        if (continues_straight(marker->function, b))
+            continue;
+        line_start = b + 1;
+        while (marker->open.count)
+            marker->events[marker->open.items[--marker->open.count]].effect = EXEC_ARBITRARY;
+    }
+}
+
+static bool may_wake(const ExecEvent *event)
+{
+    return event->effect == EXEC_WAKE || (event->effect == EXEC_RESTORE && event->partner == NONE);
+}
+
+/* The event after which no thread of a waiting block waits any longer, or NONE. */
 static uint32_t find_waking(const Marker *marker, uint32_t block)
 {
-    uint8_t state = WAITING | (marker->at_start[block] & CHANGED);
-    for (uint32_t w = marker->first_write[block]; w < marker->first_write[block + 1]; w++)
-        if (!(state = after_write(state, marker->mask->writes[w].effect)))
-            return marker->mask->writes[w].instruction;
-    return NONE;
+    const ExecMask *mask = marker->mask;
+    uint32_t found = NONE;
+    for (uint32_t e = mask->first_event[block]; e < mask->first_event[block + 1]; e++) {
+        uint32_t at = marker->events[e].instruction;
+        if (!may_wake(&marker->events[e]))
+            continue;
+        if (found != NONE && (marker->events[e].effect != EXEC_WAKE ||
+                              find_thread_work(marker->function, mask->files,
+                                               marker->events[found].instruction, at, false) < at))
+            break;
+        found = e;
+    }
+    return found;
 }
 
-/* Code for threads shows that none is waiting for a restore further on, or it would miss that. */
-static uint32_t find_thread_work(const Marker *marker, uint32_t from, uint32_t to)
+static void wait_at(Marker *marker, uint32_t block)
 {
-    while (from < to && !works_on_threads(marker, &marker->function->instructions.items[from]))
-        from++;
-    return from;
+    if (!marker->waits[block])
+        vec_push(marker->arena, &marker->queue, block);
+    marker->waits[block] = true;
 }
 
-static void reach(Marker *marker, uint32_t block, uint8_t state)
-{
-    uint8_t *known = &marker->at_start[block];
-    if (!(state & ~*known))
-        return;
-    if (!(*known & QUEUED))
-        vec_push(marker->scratch, &marker->queue, block);
-    *known |= state | QUEUED;
-}
-
-static void mark_block(Marker *marker, uint32_t index)
+static void close_until_woken(Marker *marker, uint32_t index)
 {
     Function *function = marker->function;
+    FileMask files = marker->mask->files;
     Block *block = &function->blocks.items[index];
-    uint32_t first = block->first_instruction;
-    uint32_t end = first + block->instruction_count;
-    uint8_t state = marker->at_start[index] &= ~QUEUED;
+    if (block->predecessor_count == 1)
+        function->edges.items[block_incoming(function, block, 0)].no_edit |= files;
+    /* Code for threads shows that none is waiting for a restore further on, or it would miss that:
+     * so it is after a branch to a trap. */
     uint32_t waking = find_waking(marker, index);
-    if (waking != NONE && find_thread_work(marker, first, waking) == waking)
-        state |= WAITING;
-    uint32_t work = state & WAITING && waking == NONE ? find_thread_work(marker, first, end) : NONE;
-    if (state && block->predecessor_count == 1)
-        function->edges.items[block_incoming(function, block, 0)].no_edit |= marker->files;
-
-    uint32_t write = marker->first_write[index];
-    for (uint32_t i = first; i < end && (state || write < marker->first_write[index + 1]); i++) {
-        if (i == work)
-            state &= ~WAITING;
-        if (state)
-            function->instructions.items[i].no_edit_before |= marker->files;
-        if (write < marker->first_write[index + 1] && marker->mask->writes[write].instruction == i)
-            state = after_write(state, marker->mask->writes[write++].effect);
-    }
-    if (!state)
+    uint32_t end = waking != NONE ? marker->events[waking].instruction + 1
+                                  : find_thread_work(function, files, block->first_instruction,
+                                                     end_of(block), false);
+    for (uint32_t i = block->first_instruction; i < end; i++)
+        function->instructions.items[i].no_edit_before |= files;
+    if (waking != NONE || end < end_of(block))
         return;
-    block->no_edit_at_end |= marker->files;
-    for (uint32_t s = 0; s < block->successor_count; s++) {
-        Edge *edge = &function->edges.items[block->first_successor + s];
-        edge->no_edit |= marker->files;
-        reach(marker, edge->to, state);
+    close_block_end(function, files, block);
+    for (uint32_t s = 0; s < block->successor_count; s++)
+        wait_at(marker, function->edges.items[block->first_successor + s].to);
+}
+
+static void close_for_waiting_threads(Marker *marker)
+{
+    ExecMask *mask = marker->mask;
+    for (uint32_t t = 0; t < mask->threadless_edges.count; t++) {
+        Edge *edge = &marker->function->edges.items[mask->threadless_edges.items[t]];
+        edge->no_edit |= mask->files;
+        wait_at(marker, edge->to);
+    }
+    while (marker->queue.count)
+        close_until_woken(marker, marker->queue.items[--marker->queue.count]);
+    for (uint32_t b = 0; b < marker->function->blocks.count; b++) {
+        uint32_t waking = marker->waits[b] ? find_waking(marker, b) : NONE;
+        uint32_t first = waking == NONE ? mask->first_event[b] : waking + 1;
+        for (uint32_t e = first; e < mask->first_event[b + 1]; e++)
+            if (may_wake(&marker->events[e])) {
+                mask->has_stray_wake |= marker->events[e].effect == EXEC_WAKE;
+                marker->events[e].effect = EXEC_ARBITRARY;
+            }
     }
 }
 
-void exec_mask_forbid_edits(Function *function, const ExecMask *mask, FileMask files,
-                            Arena *scratch)
+/* The threads that these events switch on have their arguments where the function got them. Returns
+ * how many events that takes in. */
+static uint32_t close_prologue(const Marker *marker)
 {
-    uint32_t block_count = function->blocks.count;
+    Function *function = marker->function;
+    const ExecMask *mask = marker->mask;
+    uint32_t work =
+        find_thread_work(function, mask->files, 0, end_of(function->blocks.items), false);
+    uint32_t count = 0;
+    for (uint32_t e = 0; e < mask->first_event[1]; e++) {
+        const ExecEvent *event = &marker->events[e];
+        if (event->effect == EXEC_ADD_HELPERS ||
+            (event->effect == EXEC_ARBITRARY && event->instruction < work))
+            count = e + 1;
+        if (event->effect == EXEC_ADD_HELPERS)
+            break;
+    }
+    for (uint32_t i = 0; count && i <= marker->events[count - 1].instruction; i++)
+        function->instructions.items[i].no_edit_before |= mask->files;
+    return count;
+}
+
+/* A program's own write of the mask looks like a restore, and may have taken the place of one. */
+static void distrust_restores(const Marker *marker, uint32_t prologue)
+{
+    ExecEvent *events = marker->events;
+    uint32_t count = marker->mask->events.count;
+    uint32_t e = prologue;
+    while (e < count && events[e].effect != EXEC_ARBITRARY)
+        e++;
+    if (e == count)
+        return;
+    for (e = 0; e < count; e++)
+        if (events[e].effect == EXEC_NARROW && events[events[e].partner].effect == EXEC_RESTORE) {
+            events[events[e].partner].effect = EXEC_ARBITRARY;
+            events[events[e].partner].partner = NONE;
+        }
+}
+
+void exec_mask_forbid_edits(Function *function, ExecMask *mask, Arena *arena)
+{
     Marker marker = {.function = function,
                      .mask = mask,
-                     .files = files,
-                     .first_write = arena_array(scratch, uint32_t, block_count + 1),
-                     .at_start = arena_zeros(scratch, uint8_t, block_count),
-                     .scratch = scratch};
-    uint32_t write = mask->write_count;
-    marker.first_write[block_count] = write;
-    for (uint32_t b = block_count; b--;) {
-        while (write &&
-               mask->writes[write - 1].instruction >= function->blocks.items[b].first_instruction)
-            write--;
-        marker.first_write[b] = write;
-        if (write < marker.first_write[b + 1])
-            reach(&marker, b, QUEUED);
-    }
-    for (uint32_t t = 0; t < mask->threadless_count; t++) {
-        Edge *edge = &function->edges.items[mask->threadless_edges[t]];
-        edge->no_edit |= files;
-        reach(&marker, edge->to, WAITING);
-    }
-    while (marker.queue.count)
-        mark_block(&marker, marker.queue.items[--marker.queue.count]);
+                     .events = mask->events.items,
+                     .waits = arena_zeros(arena, bool, function->blocks.count),
+                     .arena = arena};
+    index_events(&marker);
+    pair_events(&marker);
+    close_for_waiting_threads(&marker);
+    distrust_restores(&marker, close_prologue(&marker));
 }

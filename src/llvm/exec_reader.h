@@ -1,12 +1,11 @@
-/* The part of reading a function that concerns AMDGPU's exec mask. It does nothing elsewhere. */
+/* The part of reading a function that concerns AMDGPU's exec mask: it says what each instruction
+ * does to the mask, and has edits kept out of harm's way. It does nothing on other targets. */
 #pragma once
 
 #include "llvm/reading.h"
 #include "llvm/waterfalls.h"
 
-extern "C" {
-#include "llvm/exec_mask.h"
-}
+#include <optional>
 
 namespace ralab
 {
@@ -14,7 +13,7 @@ namespace ralab
 class ExecReader
 {
   public:
-    ExecReader(MachineFunction &machineFunction, Machine &derived, FileMask phaseFiles,
+    ExecReader(MachineFunction &machineFunction, Machine &derived, const ReadOptions &chosen,
                Arena *owner, Reading &result);
 
     /* Empty unless the block is the header or the latch of a waterfall loop. */
@@ -26,23 +25,36 @@ class ExecReader
     const MachineBasicBlock *threadlessSuccessor(const MachineBasicBlock &block) const;
     /* Whether an instruction may be repeated although this operand reads the mask. */
     bool isStableInput(const MachineOperand &input) const;
-
-    /* These two speak of the instruction and the edge that the reading got last. */
-    void noteWrite(const MachineInstr &instruction);
+    /* Speaks of the edge that the reading got last. */
     void noteThreadlessEdge();
 
-    /* Once the blocks are linked: closes places and edges to edits. False with a refusal. */
+    /* Once the blocks are linked: closes places and edges to edits, and may cut blocks in pieces.
+     * False with a refusal. */
     bool finish();
 
   private:
+    ExecRole roleOf(const MachineInstr &instruction) const
+    {
+        return machine.opcode(instruction.getOpcode()).execRole;
+    }
+    ExecRole roleOfBundle(const MachineInstr &bundle) const;
+    bool isMask(const MachineOperand &operand) const;
+    std::optional<ExecEffect> effectOfWrite(const MachineInstr &write, ExecRole role);
+    std::optional<ExecEffect> effectOfOther(uint32_t index, ExecRole role);
+    void findEvents();
+    void findSkippingEdges();
+    void addBypasses();
+
     MachineFunction &source;
     Machine &machine;
-    FileMask files; /* those of this phase whose edits touch only the active threads */
+    const ReadOptions &options;
     Arena *arena;
     Reading &reading;
+    /* Before that, pseudo-instructions stand for branches and kills, and no mode has been set. */
+    const bool isLowered;
     Waterfalls waterfalls;
-    IndexVec threadlessEdges{};
-    VEC(ExecWrite) writes {};
+    ExecMask mask{};
+    bool hasHelpers = false, isKilling = false; /* as of the instruction in hand */
 };
 
 } // namespace ralab

@@ -134,7 +134,7 @@ const Opcode &Machine::learnOpcode(unsigned number)
         if (matchesPattern(name, named.name))
             found.role = named.role;
     if (threadFiles)
-        found.execRole = execRoleOf(name);
+        found.execRole = execRoleOf(name, instructionInfo.get(number));
     found.isPure = matchesAny(name, architecture.pureOpcodes);
     if (secondBank == NO_LANE)
         return found;

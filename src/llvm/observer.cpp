@@ -76,6 +76,8 @@ class SnapshotPass : public llvm::MachineFunctionPass
         if (session.read(function, frequencies, &phase, reading)) {
             if (!session.settings.dumpSsa)
                 session.dumpInput(reading.function);
+            if (reading.bypasses.count)
+                session.read(function, frequencies, &phase, reading, false);
             observation.emplace(function, reading, &session.arena);
         }
         for (MachineInstr *mark : marks)

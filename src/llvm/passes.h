@@ -26,7 +26,18 @@ llvm::Pass *createExclusiveFramePass(Session &session);
 
 llvm::Pass *createAllocatingPass(Session &session, const Phase &phase);
 
-/* To go before and after LLVM's allocation of AMDGPU's whole-wave registers. */
-std::pair<llvm::Pass *, llvm::Pass *> createWholeWaveGate(Session &session);
+/* Two passes, to go before and after those that are to be skipped. */
+using Gate = std::pair<llvm::Pass *, llvm::Pass *>;
+
+/* For LLVM's allocation of AMDGPU's whole-wave registers, if the function has none. Setting that
+ * allocator up takes longer than ralab's two phases together. */
+Gate createWholeWaveGate(Session &session);
+
+/* For copy propagation, if the function has bypasses. It ignores the exec mask, and would take a
+ * move that the helper threads missed for one that they ran:
+ *
+ *   helpers off; v7 = COPY v2; v2 = ...; v2 = COPY v7; sample v2   would become   sample v7
+ */
+Gate createCopyPropagationGate(Session &session);
 
 } // namespace ralab

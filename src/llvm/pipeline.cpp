@@ -7,6 +7,7 @@
 #include "llvm/bypass.h"
 #include "llvm/observer.h"
 #include "llvm/passes.h"
+#include "llvm/whole_quad.h"
 
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -106,8 +107,9 @@ StringRef argumentOf(const llvm::Pass &pass)
 class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBase
 {
   public:
-    Pipeline(PassManagerBase &real, Settings settings, std::vector<Phase> all)
-        : ImmutablePass(ID), manager(real), session(std::move(settings)), phases(std::move(all))
+    Pipeline(PassManagerBase &real, Settings settings, std::vector<Phase> all, bool gpu)
+        : ImmutablePass(ID), manager(real), session(std::move(settings)), phases(std::move(all)),
+          isGpu(gpu)
     {
     }
 
@@ -135,6 +137,10 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             delete pass;
         else
             manager.add(pass);
+        if (argument == "si-wqm" && !session.settings.observes())
+            manager.add(createWaterfallMaskPass(session));
+        if (argument == "machine-cp")
+            openGate();
         if (argument == "shrink-wrap" && !session.settings.observes())
             manager.add(createExclusiveFramePass(session));
         if (argument == "virtregrewriter" || argument == "regallocfast")
@@ -152,13 +158,27 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
 
     void addGate(StringRef next)
     {
-        if (next == "si-pre-allocate-wwm-regs") {
-            auto [first, second] = createWholeWaveGate(session);
-            manager.add(first);
-            gateEnd = second;
-        } else if (next == "amdgpu-reserve-wwm-regs" && gateEnd) {
-            manager.add(std::exchange(gateEnd, nullptr));
+        if (next == "si-wqm") {
+            manager.add(createCrowdedSamplesPass(session));
+        } else if (next == "si-pre-allocate-wwm-regs") {
+            closeGate(createWholeWaveGate(session));
+        } else if (next == "amdgpu-reserve-wwm-regs") {
+            openGate();
+        } else if (next == "machine-cp" && isGpu) {
+            closeGate(createCopyPropagationGate(session));
         }
+    }
+
+    void closeGate(Gate gate)
+    {
+        manager.add(gate.first);
+        gateEnd = gate.second;
+    }
+
+    void openGate()
+    {
+        if (gateEnd)
+            manager.add(std::exchange(gateEnd, nullptr));
     }
 
     /* These work on what LLVM's allocator leaves. ralab rewrites and shares slots by itself. */
@@ -204,6 +224,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     PassManagerBase &manager;
     Session session;
     const std::vector<Phase> phases;
+    const bool isGpu;
     Watch watch;
     llvm::Pass *afterRewriter = nullptr, *gateEnd = nullptr;
     unsigned allocators = 0;      /* how many LLVM has listed so far */
@@ -243,7 +264,8 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
         chooseLlvmAllocator(settings.allocator, triple);
     else
         tameWholeWaveAllocator();
-    auto *pipeline = new Pipeline(manager, std::move(settings), std::move(phases));
+    auto *pipeline =
+        new Pipeline(manager, std::move(settings), std::move(phases), triple.isAMDGCN());
     manager.add(pipeline);
     config->*managerMember() = pipeline;
 }

@@ -46,8 +46,7 @@ Reader::Reader(MachineFunction &machineFunction, Machine &derived, const ReadOpt
       instructionInfo(*source.getSubtarget().getInstrInfo()),
       registerInfo(*source.getSubtarget().getRegisterInfo()), machine(derived),
       target(derived.target), options(chosen), arena(owner), reading(result),
-      function(result.function), exec(source, machine, options.files, arena, reading),
-      hazards(known)
+      function(result.function), exec(source, machine, options, arena, reading), hazards(known)
 {
     reading = {};
     reading.machine = &machine;

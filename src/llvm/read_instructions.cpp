@@ -199,7 +199,7 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     pending.clear();
     pendingMask = nullptr;
     physicalDefinitions = 0;
-    hasImplicitVirtual = hasTie = usesFrame = writesExec = false;
+    hasImplicitVirtual = hasTie = usesFrame = false;
     gatherOperands(instruction, opcode);
     noteHazard(instruction, opcode.role);
     for (MachineInstr *inner = &instruction; inner->isBundledWithSucc();) {
@@ -227,8 +227,6 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
         added.flags |= INSTRUCTION_KEPT_COPY;
     if (opcode.role == Role::Prime || opcode.role == Role::Unprime)
         added.flags |= INSTRUCTION_CONVERSION;
-    if (writesExec)
-        exec.noteWrite(instruction);
     if (physicalDefinitions > 1)
         dropOverlappingDefinitions();
     addPendingOperands();

@@ -114,7 +114,6 @@ void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
         }
         hasTie |= from.isTied();
         if (from.getReg().isPhysical()) {
-            writesExec |= from.isDef() && machine.isExecMask(from.getReg());
             if (machine.filesOf(from.getReg()) & options.files)
                 gatherPhysical(from);
             continue;

@@ -112,7 +112,7 @@ class Reader
     SmallVector<Pending, 16> pending;
     const uint32_t *pendingMask = nullptr;
     unsigned physicalDefinitions = 0;
-    bool hasImplicitVirtual = false, hasTie = false, usesFrame = false, writesExec = false;
+    bool hasImplicitVirtual = false, hasTie = false, usesFrame = false;
 };
 
 /* priming.cpp: sets OPERAND_PRIMED, and turns copies that prime or de-prime into conversions. */

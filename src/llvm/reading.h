@@ -3,6 +3,10 @@
 
 #include "llvm/machine.h"
 
+extern "C" {
+#include "llvm/bypasses.h"
+}
+
 namespace llvm
 {
 class MachineBlockFrequencyInfo;
@@ -37,6 +41,7 @@ struct Reading {
     /* By block. A machine block is cut after each of its early exits, and where threads that
      * skipped the body of a waterfall loop come back. */
     VEC(MachineBasicBlock *) blocks;
+    Bypasses bypasses; /* they cut machine blocks too; sorted by their starts */
     VEC(llvm::Register) virtuals;
     uint32_t *virtualNumbers; /* by LLVM's index; NONE for those that do not appear */
     VEC(Follower) followers;  /* in the order of the instructions */
@@ -74,6 +79,8 @@ struct ReadOptions {
     /* Whether priming or de-priming twice is a violation. C's builtins lead to it, so a compiler
      * must take it as LLVM does. */
     bool strictConversions = false;
+    bool bypasses = true;   /* for a GPU's threads that are off; LLVM's allocators know of none */
+    unsigned registers = 0; /* the limit that will be set, if any */
 };
 
 /* Reads a function without changing it. Its reserved registers must be frozen. The result lives in

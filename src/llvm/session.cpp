@@ -139,15 +139,19 @@ bool Session::isWanted(const MachineFunction &function) const
 }
 
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
-                   const Phase *phase, Reading &reading)
+                   const Phase *phase, Reading &reading, bool bypasses)
 {
     function.getRegInfo().freezeReservedRegs();
     Machine &machine = machineFor(function, false);
+    if (phase && machine.threadFiles & ~phase->files)
+        revealActiveThreadMasks(function, machine);
     if (phase && machine.threadFiles & phase->files && !settings.observes())
         reserveWholeWaveCopies(function, machine);
     ReadOptions options{ALL_FILES, nullptr, true, inputs.isOpen() || allocated.isOpen() || report,
                         settings.observes()};
     options.strictConversions = settings.observes() || settings.keepGoing;
+    options.bypasses = bypasses;
+    options.registers = settings.registers;
     if (phase) {
         options.files = phase->files;
         options.phase = phase->name;
@@ -162,6 +166,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     if (reading.refusal)
         return false;
     hasExclusiveSections = reading.exclusiveRegisters;
+    hasBypasses = reading.bypasses.count;
     if (settings.registers)
         function_limit_registers(&reading.function,
                                  settings.registers + reading.exclusiveRegisters);

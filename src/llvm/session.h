@@ -43,7 +43,7 @@ class Session
     OwnedArena scratch;
 
     double secondsSpent = 0; /* on the earlier phases of this function */
-    bool hasExclusiveSections = false;
+    bool hasExclusiveSections = false, hasBypasses = false; /* as it was last read */
 
     /* Opens the report and the dumps. */
     void startModule(const llvm::Module &module);
@@ -62,7 +62,7 @@ class Session
     /* Empties `arena` and reads a phase into it, with halves as lanes if the function has any. A
      * null phase stands for all files at once. False with the reading's `refusal`. */
     bool read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
-              const Phase *phase, Reading &reading);
+              const Phase *phase, Reading &reading, bool bypasses = true);
 
     void dumpInput(const Function &function);
     void dumpAllocated(const Function &function, const Allocation *allocation); /* null: unknown */

@@ -69,20 +69,40 @@ void steerWholeWaveRegisters(MachineFunction &function, const Reading &reading,
     }
 }
 
+void revealActiveThreadMasks(MachineFunction &function, Machine &machine)
+{
+    MachineRegisterInfo &registers = function.getRegInfo();
+    for (const MachineInstr &write : registers.def_instructions(machine.execMask[1]))
+        if (machine.opcode(write.getOpcode()).execRole == ExecRole::EnterStrictMode &&
+            write.getOperand(0).getReg().isVirtual())
+            for (MachineOperand &use : registers.use_nodbg_operands(write.getOperand(0).getReg()))
+                use.setIsUndef(false);
+}
+
+bool startsWholeWaveCopy(const MachineInstr &write, Machine &machine)
+{
+    auto roleOf = [&](const MachineInstr &of) { return machine.opcode(of.getOpcode()).execRole; };
+    if ((roleOf(write) != ExecRole::SaveAndOrMask && roleOf(write) != ExecRole::MoveMask) ||
+        !write.getOperand(1).isImm())
+        return false;
+    /* The copy has gone if it was onto itself. */
+    const MachineInstr *restore = write.getNextNode();
+    if (restore && (restore->isCopy() || restore->isKill()))
+        restore = restore->getNextNode();
+    return restore && roleOf(*restore) == ExecRole::MoveMask && !restore->isCopy() &&
+           restore->getOperand(1).isReg() && restore->getOperand(0).getReg().isPhysical() &&
+           machine.isExecMask(restore->getOperand(0).getReg());
+}
+
 void reserveWholeWaveCopies(MachineFunction &function, Machine &machine)
 {
     MachineRegisterInfo &registers = function.getRegInfo();
-    for (MCRegister mask : machine.execMask) {
-        for (const MachineInstr &write : registers.def_instructions(mask)) {
-            const MachineInstr *copy = write.getNextNode();
-            if (machine.opcode(write.getOpcode()).execRole != ExecRole::SaveAndRestoreThreads ||
-                !write.getOperand(1).isImm() || !copy || !copy->isCopy())
-                continue;
-            for (const MachineOperand &operand : copy->explicit_operands())
-                if (operand.getReg().isPhysical())
-                    reserve(registers, operand.getReg());
-        }
-    }
+    for (MCRegister mask : machine.execMask)
+        for (const MachineInstr &write : registers.def_instructions(mask))
+            if (startsWholeWaveCopy(write, machine) && write.getNextNode()->isCopy())
+                for (const MachineOperand &operand : write.getNextNode()->explicit_operands())
+                    if (operand.getReg().isPhysical())
+                        reserve(registers, operand.getReg());
 }
 
 } // namespace ralab

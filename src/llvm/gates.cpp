@@ -1,8 +1,7 @@
-/* Spares an AMDGPU function LLVM's allocation of whole-wave registers if it has none. Setting that
- * allocator up takes longer than ralab's two phases together.
+/* Keeps some of LLVM's passes from some AMDGPU functions.
  *
  * A pass manager cannot skip passes, but machine passes do nothing to a function that is defined
- * elsewhere. So the function claims to be, from the first of these two passes to the second. */
+ * elsewhere. So the function claims to be, from the first of a gate's two passes to the second. */
 #include "llvm/passes.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
@@ -28,7 +27,7 @@ bool needsWholeWaveRegisters(const MachineFunction &function, Machine &machine)
         return true;
     return llvm::any_of(machine.execMask, [&](MCRegister mask) {
         return llvm::any_of(registers.def_instructions(mask), [&](const MachineInstr &write) {
-            return machine.opcode(write.getOpcode()).execRole == ExecRole::EnterWholeWave;
+            return machine.opcode(write.getOpcode()).execRole == ExecRole::EnterStrictMode;
         });
     });
 }
@@ -36,15 +35,17 @@ bool needsWholeWaveRegisters(const MachineFunction &function, Machine &machine)
 class GatePass : public llvm::FunctionPass
 {
   public:
+    using Condition = std::function<bool(const MachineFunction &, const llvm::Pass &)>;
+
     /* The one that opens the gate again is given the one that closed it. */
-    GatePass(Session &shared, GatePass *first) : FunctionPass(ID), session(shared), closer(first)
+    GatePass(StringRef title, Condition when, GatePass *first)
+        : FunctionPass(ID), name(title), skips(std::move(when)), closer(first)
     {
     }
 
     StringRef getPassName() const override
     {
-        return closer ? "ralab: end of whole-wave allocation"
-                      : "ralab: skip needless whole-wave allocation";
+        return name;
     }
 
     void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
@@ -61,32 +62,50 @@ class GatePass : public llvm::FunctionPass
             return false;
         }
         linkage = source.getLinkage();
-        /* Intervals that are still to be computed would be skipped too, and yet pass for valid. */
-        if (!getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>())
-            return false;
         const MachineFunction *function =
             getAnalysis<llvm::MachineModuleInfoWrapperPass>().getMMI().getMachineFunction(source);
-        session.guarded([&] {
-            if (function &&
-                !needsWholeWaveRegisters(*function, session.machineFor(*function, false)))
-                source.setLinkage(Linkage::AvailableExternallyLinkage);
-        });
+        if (function && skips(*function, *this))
+            source.setLinkage(Linkage::AvailableExternallyLinkage);
         return false;
     }
 
   private:
     static inline char ID;
-    Session &session;
+    StringRef name;
+    Condition skips;
     const GatePass *closer;
     Linkage linkage = Linkage::ExternalLinkage;
 };
 
+Gate createGate(StringRef name, GatePass::Condition skips)
+{
+    auto *first = new GatePass(name, std::move(skips), nullptr);
+    return {first, new GatePass("ralab: end of skipping", nullptr, first)};
+}
+
 } // namespace
 
-std::pair<llvm::Pass *, llvm::Pass *> createWholeWaveGate(Session &session)
+Gate createWholeWaveGate(Session &session)
 {
-    auto *first = new GatePass(session, nullptr);
-    return {first, new GatePass(session, first)};
+    return createGate("ralab: skip needless whole-wave allocation",
+                      [&session](const MachineFunction &function, const llvm::Pass &gate) {
+                          /* Intervals that are still to be computed would be skipped too, and yet
+                           * pass for valid. */
+                          bool skips =
+                              gate.getAnalysisIfAvailable<llvm::LiveIntervalsWrapperPass>();
+                          session.guarded([&] {
+                              skips = skips && !needsWholeWaveRegisters(
+                                                   function, session.machineFor(function, false));
+                          });
+                          return skips;
+                      });
+}
+
+Gate createCopyPropagationGate(Session &session)
+{
+    return createGate("ralab: skip copy propagation across changes of the exec mask",
+                      [&session](const MachineFunction & /*function*/,
+                                 const llvm::Pass & /*gate*/) { return session.hasBypasses; });
 }
 
 } // namespace ralab
