@@ -109,7 +109,7 @@ std::optional<ExecEffect> ExecReader::effectOfWrite(const MachineInstr &write, E
     case ExecRole::Plain:
         if (isLowered)
             reading.refusal =
-                arena_printf(arena, "%s writes the exec mask in a way that is not modelled",
+                arena_printf(arena, "a write of the exec mask by %s is not supported",
                              machine.opcode(write.getOpcode()).name);
         return std::nullopt;
     default:
@@ -239,7 +239,7 @@ bool ExecReader::finish()
     llvm::CallingConv::ID convention = source.getFunction().getCallingConv();
     if (!isModelledConvention(convention))
         reading.refusal =
-            arena_printf(arena, "calling convention %u is not modelled on AMDGPU", convention);
+            arena_printf(arena, "calling convention %u is not supported on AMDGPU", convention);
     findEvents();
     if (reading.refusal)
         return false;
