@@ -299,6 +299,10 @@ void Applier::run()
         rewriteDebugValues();
     insertEdgeEdits(false);
     finishInstructions();
+    /* An epilogue that is yet to come may read the return address, as to authenticate it. */
+    if (MCRegister link = registerInfo.getRARegister())
+        for (MCRegister part : registerInfo.subregs_inclusive(link))
+            registers.clearKillFlags(part);
     updateIntervals();
 }
 

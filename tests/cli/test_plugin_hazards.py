@@ -187,6 +187,14 @@ class Exclusive(HazardTest):
 
 @needs_llvm
 class ValidCode(HazardTest):
+    def test_a_signed_return_address_outlives_its_copy(self):
+        code = self.llc("""
+            define ptr @f() "sign-return-address"="all" {
+              %address = call ptr @llvm.returnaddress(i32 0)
+              ret ptr %address
+            }""", "-mtriple=aarch64", "-mattr=+v8.3a").stdout
+        self.assertRegex(code, r"mov\tx0, x30\s+xpaci\tx0")
+
     def recording(self, call, kind="i64", attributes=""):
         loads = "".join(f"%v{n} = load volatile {kind}, ptr %p\n" for n in range(70))
         values = ", ".join(f"{kind} %v{n}" for n in range(70))

@@ -244,11 +244,11 @@ void Translator::translateSurvivor(const Line &line)
     if (viewpoint == Viewpoint::HelperThreads)
         emit(Action::BeginMatch);
     for (auto [index, was] : enumerate(line.before->operands)) {
-        if (!was.isRead() || was.isReserved ||
+        const RegisterOperand &is = line.after->operands[index];
+        if (!(was.isRead() || is.isRead()) || was.isReserved ||
             (viewpoint == Viewpoint::HelperThreads && !isPerThread(was, code.info)))
             continue;
         note(&line, index);
-        const RegisterOperand &is = line.after->operands[index];
         CellList variables = footprintOf(was).named;
         CellList locations = footprintOf(is).named;
         if (variables.size() != locations.size())
