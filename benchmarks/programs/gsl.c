@@ -6,7 +6,10 @@
 #include <gsl/gsl_poly.h>
 #include <math.h>
 
-enum { SIDE = 90, DEGREE = 40 };
+enum {
+    SIDE = 90,
+    DEGREE = 40
+};
 
 static void randomize(double *values, int count)
 {
@@ -19,8 +22,8 @@ static void multiply_and_solve(void)
     static double a[SIDE * SIDE], b[SIDE * SIDE], c[SIDE * SIDE];
     randomize(a, SIDE * SIDE);
     randomize(b, SIDE * SIDE);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, SIDE, SIDE, SIDE, 1, a, SIDE, b, SIDE, 0, c,
-                SIDE);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, SIDE, SIDE, SIDE, 1, a, SIDE, b, SIDE, 0,
+                c, SIDE);
     cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, SIDE, SIDE, 1, a, SIDE, 0, b, SIDE);
     cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, SIDE, SIDE, 1, b,
                 SIDE, c, SIDE);

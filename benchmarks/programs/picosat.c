@@ -2,7 +2,10 @@
 #include "driver.h"
 #include <picosat.h>
 
-enum { VARIABLES = 140, CLAUSES = VARIABLES * 426 / 100 };
+enum {
+    VARIABLES = 140,
+    CLAUSES = VARIABLES * 426 / 100
+};
 
 static void work(void)
 {
