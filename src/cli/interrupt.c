@@ -1,5 +1,7 @@
 #include "cli/interrupt.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,14 +45,27 @@ void interrupt_set_advice(const char *advice)
     tracked.advice = advice;
 }
 
+/* With system calls alone, since a signal handler may not use readdir. */
+static void remove_with_files(const char *path)
+{
+    int folder = unlink(path) == 0 ? -1 : open(path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;)
+        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen)
+            unlinkat(folder, ((struct dirent64 *)(entries + at))->d_name, 0);
+    close(folder);
+    rmdir(path);
+}
+
 void interrupt_clean_up(void)
 {
     if (getpid() != tracked.owner)
         return;
     for (int f = MAX_UNFINISHED_FILES - 1; f >= 0; f--)
         if (tracked.files[f]) {
-            if (unlink(tracked.files[f]) != 0)
-                rmdir(tracked.files[f]);
+            remove_with_files(tracked.files[f]);
             tracked.files[f] = NULL;
         }
 }

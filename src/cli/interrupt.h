@@ -10,7 +10,7 @@ void interrupt_install(void);
 sigset_t interrupt_hold(void);
 void interrupt_release(const sigset_t *held);
 
-/* `path` must last until it is untracked; it may be a folder whose files are tracked after it. */
+/* `path` must last until it is untracked; it may be a folder, which goes with its files. */
 void interrupt_track_file(const char *path);
 void interrupt_untrack_file(const char *path);
 
