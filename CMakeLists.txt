@@ -58,9 +58,9 @@ target_link_options(ralab_core INTERFACE LINKER:--export-dynamic-symbol=ralab_*)
 set(RALAB_DATA_FOLDERS corpus studies)
 
 set(parts src/target src/report src/api src/cli benchmarks)
-# The plugin is loaded into an llc that has no sanitizer's runtime.
+# The plugins are loaded into an llc and a qemu that have no sanitizer's runtime.
 if(RALAB_LLVM AND NOT RALAB_SANITIZE)
-  list(APPEND parts src/llvm)
+  list(APPEND parts src/llvm src/qemu)
 endif()
 if(RALAB_TESTS)
   enable_testing()

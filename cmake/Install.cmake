@@ -29,10 +29,12 @@ install(FILES ${PROJECT_BINARY_DIR}/ralab.bash RENAME ralab
 
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gnuplot-nox)
 if(TARGET ralab-llvm)
-  add_dependencies(programs ralab-llvm)
-  install(TARGETS ralab-llvm LIBRARY DESTINATION ${plugin_folder})
+  add_dependencies(programs ralab-llvm ralab-qemu)
+  install(TARGETS ralab-llvm ralab-qemu LIBRARY DESTINATION ${plugin_folder})
   set(CPACK_DEBIAN_PACKAGE_DEPENDS llvm-${RALAB_LLVM_MAJOR})
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", clang-${RALAB_LLVM_MAJOR}")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-user, lld-${RALAB_LLVM_MAJOR}, libstdc++-12-dev-arm64-cross, \
+libstdc++-12-dev-ppc64el-cross, libstdc++-12-dev-riscv64-cross")
 else()
   # One from an earlier configuration would still be found, and no longer be rebuilt.
   file(REMOVE ${PROJECT_BINARY_DIR}/ralab-llvm.so)

@@ -62,6 +62,10 @@ Option<unsigned> registersOption("ralab-registers", "count",
                                  "Cut each register file to about this many registers");
 Option<std::string> filterOption("ralab-filter", "regex",
                                  "Report, dump and search only these functions");
+Option<std::string> countsOption("ralab-counts", "file",
+                                 "Take frequencies from this report of `ralab measure`");
+/* For `ralab measure`, which counts blocks and edges; see counts.h. */
+Option<std::string> marksOption("ralab-mark-blocks", "file", "", cl::ReallyHidden);
 /* For `ralab compare`, which wants every function's row and discards the code. */
 Option<bool> keepGoingOption("ralab-trap-on-failure", "", "", cl::ReallyHidden);
 
@@ -152,6 +156,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     void addBeforePhiElimination()
     {
         manager.add(createPreparingPass(session));
+        if (!session.settings.counts.empty())
+            manager.add(createCountsPass(session.counts));
         if (session.settings.dumpSsa)
             manager.add(createDumpingPass(session, phases));
     }
@@ -231,6 +237,27 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
 };
 
+/* LLVM's own pipeline on any processor, with marks in the blocks that `Pipeline` gives counts to.
+ */
+class MarkingPipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBase
+{
+  public:
+    explicit MarkingPipeline(PassManagerBase &real) : ImmutablePass(ID), manager(real)
+    {
+    }
+
+    void add(llvm::Pass *pass) override
+    {
+        if (argumentOf(*pass) == "phi-node-elimination")
+            manager.add(createMarkingPass(marksOption));
+        manager.add(pass);
+    }
+
+  private:
+    static inline char ID;
+    PassManagerBase &manager;
+};
+
 /* TargetPassConfig keeps its pass manager private. An explicit instantiation may name it. */
 using ManagerMember = llvm::PassManagerBase *llvm::TargetPassConfig::*;
 ManagerMember managerMember();
@@ -246,9 +273,16 @@ template struct Expose<&llvm::TargetPassConfig::PM>;
 void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
              llvm::TargetPassConfig *config)
 {
+    if (!marksOption.empty()) {
+        auto *marking = new MarkingPipeline(manager);
+        manager.add(marking);
+        config->*managerMember() = marking;
+        return;
+    }
     Settings settings = readSettings();
     if (settings.allocator.empty()) {
-        if (!(settings.report + settings.dump + settings.dumpAllocated + settings.dumpTarget)
+        if (!(settings.counts + settings.report + settings.dump + settings.dumpAllocated +
+              settings.dumpTarget)
                  .empty())
             fail("choose an allocator with -ralab=NAME, or -ralab=llvm-greedy to keep LLVM's");
         return;
@@ -279,7 +313,8 @@ Settings readSettings()
     return {allocatorOption,     reportOption,     dumpOption,
             dumpAllocatedOption, dumpTargetOption, filterOption,
             weightsOption,       checkOption,      stageOption == DumpStage::Ssa,
-            keepGoingOption,     timeLimitOption,  registersOption};
+            keepGoingOption,     timeLimitOption,  registersOption,
+            countsOption};
 }
 
 } // namespace ralab

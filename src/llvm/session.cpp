@@ -47,6 +47,8 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
     if (settings.registers && settings.observes())
         fail("-ralab-registers cannot limit LLVM's own allocators");
 
+    counts.load(settings.counts);
+
     Diagnostic diagnostic;
     allocatorOptions.weights = weights_default();
     allocatorOptions.time_limit = settings.timeLimit;
@@ -67,7 +69,7 @@ Session::~Session()
 
 void Session::startModule(const llvm::Module &module)
 {
-    std::vector<std::string> taken{module.getModuleIdentifier()};
+    std::vector<std::string> taken{module.getModuleIdentifier(), settings.counts};
     for (const std::string &path :
          {settings.report, settings.dump, settings.dumpAllocated, settings.dumpTarget}) {
         if (path.empty() || path == "-")
@@ -135,7 +137,7 @@ Machine &Session::machineFor(const MachineFunction &function, bool halves)
 
 bool Session::isWanted(const MachineFunction &function) const
 {
-    return settings.filter.empty() || filter.match(nameOf(function));
+    return !counts.neverRan() && (settings.filter.empty() || filter.match(nameOf(function)));
 }
 
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
@@ -165,6 +167,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     }
     if (reading.refusal)
         return false;
+    counts.impose(reading);
     hasExclusiveSections = reading.exclusiveRegisters;
     hasBypasses = reading.bypasses.count;
     if (settings.registers)

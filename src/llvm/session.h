@@ -2,6 +2,7 @@
  * and the files that they write. */
 #pragma once
 
+#include "llvm/counts.h"
 #include "llvm/dump_file.h"
 #include "llvm/reading.h"
 
@@ -22,6 +23,7 @@ struct Settings {
     bool check, dumpSsa, keepGoing;
     double timeLimit;
     unsigned registers;
+    std::string counts;
 
     /* LLVM allocates, and the plugin only watches. */
     bool observes() const;
@@ -41,6 +43,7 @@ class Session
     Allocator allocator{}; /* unless LLVM allocates */
     OwnedArena arena;      /* for one phase of one function */
     OwnedArena scratch;
+    MeasuredCounts counts;
 
     double secondsSpent = 0; /* on the earlier phases of this function */
     bool hasExclusiveSections = false, hasBypasses = false; /* as it was last read */
@@ -53,7 +56,8 @@ class Session
 
     Machine &machineFor(const MachineFunction &function, bool halves);
 
-    /* Whether the filter lets the function into the report and the dumps. */
+    /* Whether the function goes into the report and the dumps: it passes the filter, and with
+     * measured counts, it ran. */
     bool isWanted(const MachineFunction &function) const;
 
     /* A phase before the last is left out for a function with no virtual register in its files. */
