@@ -7,12 +7,13 @@
 
 enum {
     PERTURBATIONS = 12,
+    FEW_PERTURBATIONS = 2,
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
 static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.6, COARSE_SHARE = 0.5, REFINING_SHARE = 0.5,
-                    WINDOW_BOUND_SHARE = 0.2;
+                    WITHOUT_INPUTS_SHARE = 0.3, WINDOW_BOUND_SHARE = 0.2;
 
 /* GLPK surely solves so many rows in one second. */
 static const double EASY_ROWS = 7000;
@@ -36,18 +37,19 @@ static FileMask files_to_name(const Instance *instance)
     return files;
 }
 
-static void switch_instance(IlpSearch *search, InstancePurpose purpose)
+static void switch_instance(IlpSearch *search, LaneGrouping grouping, RepeatInputs inputs)
 {
     arena_reset(&search->lasting);
-    search->instance = instance_build(search->function, purpose, &search->lasting);
+    search->instance = instance_build(search->function, grouping, inputs, &search->lasting);
 }
 
 /* Counts ever more steps. False if it does not get to all of them. */
 static bool bound_coarsely(IlpSearch *search)
 {
-    switch_instance(search, INSTANCE_FOR_COARSE_BOUND);
+    switch_instance(search, LANES_APART, INPUTS_GRANTED);
     Subproblem start = subproblem_of_whole(search, "coarse", COARSE_SHARE);
     start.scope.coarse = start.only_bounds = start.only_relaxes = true;
+    start.starts_generously = false;
     bool relaxed = true;
     for (size_t n = 0;
          n < sizeof COARSE_STEPS / sizeof *COARSE_STEPS && relaxed && !search_is_over(search);
@@ -58,55 +60,108 @@ static bool bound_coarsely(IlpSearch *search)
         subproblem_run(search, &coarse);
         relaxed = coarse.relaxed;
     }
-    switch_instance(search, INSTANCE_FOR_BOUND);
     return relaxed;
 }
 
-/* False if the model was too large, or time ran out. */
-static bool solve_pooled(IlpSearch *search)
+static Subproblem solve(IlpSearch *search, Subproblem subproblem)
 {
-    Subproblem pooled = subproblem_of_whole(search, "pooled", WHOLE_SHARE);
-    pooled.most_rows = subproblem_rows_in_time(search, EASY_ROWS);
-    pooled.perturbations = search->function->clobbers.count ? 0 : PERTURBATIONS;
-    subproblem_run(search, &pooled);
-    if (!pooled.too_large)
-        return pooled.finished;
-    if (!bound_coarsely(search) || search_is_over(search))
-        return false;
-    pooled = subproblem_of_whole(search, "pooled", LARGE_SHARE);
-    subproblem_run(search, &pooled);
-    return pooled.finished;
+    if (!search_is_over(search))
+        subproblem_run(search, &subproblem);
+    return subproblem;
 }
 
-static void solve_whole(IlpSearch *search, const char *purpose, bool thorough, FileMask named_files)
+static Subproblem refined(IlpSearch *search, const char *purpose, bool thorough,
+                          FileMask named_files)
 {
-    if (search_is_over(search))
-        return;
     Subproblem subproblem = subproblem_of_whole(search, purpose, REFINING_SHARE);
     subproblem.perturbations = named_files ? 0 : PERTURBATIONS;
     subproblem.scope.thorough = thorough;
     subproblem.scope.named_files = named_files;
     subproblem.proves = !search->instance.keeps_values_whole;
-    subproblem_run(search, &subproblem);
+    return subproblem;
+}
+
+/* Following inputs can make a model a hundred times larger. This one and the next do without. */
+static Subproblem bound_with_inputs_granted(IlpSearch *search)
+{
+    switch_instance(search, LANES_APART, INPUTS_GRANTED);
+    Subproblem granted = subproblem_of_whole(search, "inputs granted", WITHOUT_INPUTS_SHARE);
+    granted.only_bounds = true;
+    return solve(search, granted);
+}
+
+static void allocate_without_inputs(IlpSearch *search)
+{
+    switch_instance(search, LANES_JOINED, INPUTS_FORBID);
+    Subproblem forbidden = subproblem_of_whole(search, "no inputs", WITHOUT_INPUTS_SHARE);
+    forbidden.proves = false;
+    forbidden.perturbations = FEW_PERTURBATIONS;
+    solve(search, forbidden);
+}
+
+/* Where it is large or slow, smaller models go first, and tell whether it is worth starting. */
+static Subproblem solve_pooled(IlpSearch *search)
+{
+    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
+    bool has_inputs = search->instance.repeats_from_inputs;
+    Subproblem pooled = subproblem_of_whole(search, "pooled", WHOLE_SHARE);
+    pooled.most_rows = subproblem_rows_in_time(search, EASY_ROWS);
+    pooled.perturbations = search->function->clobbers.count ? 0 : PERTURBATIONS;
+    subproblem_run(search, &pooled);
+    if (search_is_over(search) || (!pooled.too_large && !has_inputs))
+        return pooled;
+    bool hopeful = !pooled.too_large || bound_coarsely(search);
+    Subproblem granted = {0};
+    if (hopeful && has_inputs && !pooled.relaxed)
+        granted = bound_with_inputs_granted(search);
+    if (has_inputs && (pooled.relaxed || granted.relaxed))
+        allocate_without_inputs(search);
+    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
+    if (!pooled.too_large || !hopeful)
+        return pooled;
+    pooled = subproblem_of_whole(search, "pooled", LARGE_SHARE);
+    if (has_inputs)
+        pooled.most_rows = (uint32_t)fmin(
+            pooled.most_rows,
+            subproblem_rows_in_time(search, granted.rows_in_a_second * sqrt(LARGE_SHARE)));
+    pooled = solve(search, pooled);
+    pooled.relaxed |= granted.relaxed;
+    return pooled;
+}
+
+/* Goes on with the whole function's model, or tries to round other solutions of it. */
+static void use_the_rest(IlpSearch *search, bool thorough)
+{
+    if (search_is_over(search))
+        return;
+    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
+    Subproblem last = subproblem_of_whole(search, "last", 1);
+    last.scope.thorough = thorough;
+    last.perturbations = UINT32_MAX;
+    solve(search, last);
 }
 
 void search_run(IlpSearch *search)
 {
-    switch_instance(search, INSTANCE_FOR_BOUND);
-    bool finished = solve_pooled(search);
+    Subproblem pooled = solve_pooled(search);
     bool has_calls = search->function->clobbers.count;
-    if (finished && has_calls)
-        solve_whole(search, "thorough", true, 0);
-    FileMask named_files = finished ? files_to_name(&search->instance) : 0;
-    if (named_files)
-        solve_whole(search, "named", false, named_files);
-    if (!finished)
+    bool thorough = pooled.finished && has_calls &&
+                    solve(search, refined(search, "thorough", true, 0)).finished;
+    FileMask named_files = pooled.finished ? files_to_name(&search->instance) : 0;
+    bool exhausted = named_files &&
+                     solve(search, refined(search, "named", false, named_files)).finished &&
+                     named_files == search->instance.liveness->files;
+    if (!pooled.relaxed)
         windows_bound(search, WINDOW_BOUND_SHARE);
     if (search_is_over(search))
         return;
-    switch_instance(search, INSTANCE_FOR_ROUNDING);
-    if (finished || !search->best)
-        solve_whole(search, "whole values", has_calls, 0);
-    if (search->best)
+    switch_instance(search, LANES_JOINED, INPUTS_FOLLOWED);
+    if (pooled.finished || !search->best)
+        solve(search, refined(search, "whole values", has_calls, 0));
+    for (double before = INFINITY; search->cost < before;) {
+        before = search->cost;
         windows_improve(search);
+    }
+    if (!exhausted)
+        use_the_rest(search, thorough);
 }

@@ -27,9 +27,10 @@ typedef struct {
     Network network;
     Model model;
     LinearSolver solver;
-    bool found;       /* the best allocation comes from this run */
-    bool tidies;      /* it is as good as it gets, and only fewer edits are sought */
-    double elsewhere; /* the part of the best cost that the model does not see */
+    bool found;         /* the best allocation comes from this run */
+    bool tidies;        /* it is as good as it gets, and only fewer edits are sought */
+    double start, rows; /* when it started, and how many were planned */
+    double elsewhere;   /* the part of the best cost that the model does not see */
 } SubproblemRun;
 
 __attribute__((format(printf, 2, 3))) static void note(const SubproblemRun *run, const char *format,
@@ -181,6 +182,8 @@ static void solve(SubproblemRun *run)
 {
     LinearSolver *solver = &run->solver;
     for (bool dived = run->subproblem->only_bounds; relax_with_cuts(run) && !is_settled(run);) {
+        if (!run->subproblem->relaxed)
+            run->subproblem->rows_in_a_second = run->rows / sqrt(run->search->clock() - run->start);
         run->subproblem->relaxed = true;
         if (run->subproblem->only_relaxes)
             break;
@@ -235,6 +238,9 @@ Subproblem subproblem_of_whole(IlpSearch *search, const char *purpose, double sh
         .deadline = now + share_of_time * (search->deadline - now),
         .ceiling = search->cost,
         .most_rows = subproblem_rows_in_time(search, HOPEFUL_ROWS),
+        .starts_generously =
+            search->best &&
+            cost_of_allocation(search->function, search->best, search->weights).callee_saved,
         .proves = true,
     };
 }
@@ -243,6 +249,7 @@ void subproblem_run(IlpSearch *search, Subproblem *subproblem)
 {
     SubproblemRun run = {.search = search,
                          .subproblem = subproblem,
+                         .start = search->clock(),
                          .elsewhere = isinf(search->cost) ? 0 : search->cost - subproblem->ceiling};
     const char *path = subproblem->proves && !subproblem->scope.coarse ? search->model_path : NULL;
     arena_reset(subproblem->scope.arena);
@@ -254,6 +261,7 @@ void subproblem_run(IlpSearch *search, Subproblem *subproblem)
                         ? model_plan(&run.model, &run.network)
                         : UINT64_MAX;
     subproblem->too_large = rows > subproblem->most_rows;
+    run.rows = (double)rows;
     if (subproblem->too_large && !(path && rows <= MOST_EXPORTED_ROWS)) {
         note(&run, "steps %u to %u: too large", subproblem->scope.first_step,
              subproblem->scope.end_step);
@@ -266,6 +274,8 @@ void subproblem_run(IlpSearch *search, Subproblem *subproblem)
          program->rows.count);
     if (!subproblem->too_large) {
         run.solver = solver_open(program);
+        if (subproblem->starts_generously)
+            solver_start_generously(&run.solver, limits_of(&run));
         solve(&run);
         solver_close(&run.solver);
     }

@@ -12,13 +12,15 @@ typedef struct {
     uint32_t most_rows;
     uint32_t perturbations; /* other solutions to try, if the first cannot be rounded */
     bool only_relaxes;
-    bool proves;      /* its bound holds for the whole function */
-    bool only_bounds; /* its solutions cannot be made into allocations */
+    bool starts_generously; /* with every callee-saved register, which pays if some are needed */
+    bool proves;            /* its bound holds for the whole function */
+    bool only_bounds;       /* its solutions cannot be made into allocations */
     /* Results */
     double bound;
     bool finished; /* more time would bring nothing */
     bool relaxed;  /* the relaxation was solved */
     bool too_large;
+    double rows_in_a_second; /* that GLPK would have solved, at the pace of the relaxation */
 } Subproblem;
 
 void subproblem_run(IlpSearch *search, Subproblem *subproblem);

@@ -85,7 +85,7 @@ static Subproblem subproblem_of_window(IlpSearch *search, const char *purpose, W
     Subproblem subproblem = subproblem_of_whole(search, purpose, share_of_time);
     subproblem.scope.first_step = window.first;
     subproblem.scope.end_step = window.end;
-    subproblem.proves = false;
+    subproblem.proves = subproblem.starts_generously = false;
     subproblem.most_rows = (window.end - window.first) * ROWS_PER_STEP + FEWEST_ROWS;
     return subproblem;
 }

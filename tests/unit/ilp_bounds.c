@@ -18,18 +18,19 @@ static const double SECONDS = 0.05;
 
 typedef struct {
     const char *name;
-    InstancePurpose purpose;
+    RepeatInputs inputs;
     bool coarse, thorough;
     uint32_t most_steps, windows;
 } Relaxation;
 
 static const Relaxation RELAXATIONS[] = {
-    {"pooled", INSTANCE_FOR_BOUND, false, false, 0, 1},
-    {"thorough", INSTANCE_FOR_BOUND, false, true, 0, 1},
-    {"coarse", INSTANCE_FOR_COARSE_BOUND, true, false, 0, 1},
-    {"worst steps", INSTANCE_FOR_COARSE_BOUND, true, false, 2, 1},
-    {"windows", INSTANCE_FOR_BOUND, false, false, 0, 3},
-    {"coarse windows", INSTANCE_FOR_BOUND, true, false, 0, 2},
+    {"pooled", INPUTS_FOLLOWED, false, false, 0, 1},
+    {"thorough", INPUTS_FOLLOWED, false, true, 0, 1},
+    {"inputs granted", INPUTS_GRANTED, false, false, 0, 1},
+    {"coarse", INPUTS_GRANTED, true, false, 0, 1},
+    {"worst steps", INPUTS_GRANTED, true, false, 2, 1},
+    {"windows", INPUTS_FOLLOWED, false, false, 0, 3},
+    {"coarse windows", INPUTS_FOLLOWED, true, false, 0, 2},
 };
 
 enum {
@@ -48,7 +49,7 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
                         .progress = &progress,
                         .cost = INFINITY,
                         .clock = clock_thread_seconds};
-    search.instance = instance_build(function, relaxation->purpose, &search.lasting);
+    search.instance = instance_build(function, LANES_APART, relaxation->inputs, &search.lasting);
     uint32_t steps = search.instance.liveness->step_count;
     double bound = 0;
     for (uint32_t w = 0; w < relaxation->windows && steps >= relaxation->windows; w++) {

@@ -87,6 +87,8 @@ static void add_saved_columns(CapacityBuilder *builder)
             &model->program,
             program_name(&model->program, "callee_saved(%s)", name_of_location(model, &where)),
             RANK_GLOBAL, price, natives[p]);
+        if (model->saved[p] != ALWAYS_0)
+            model->program.variables.items[model->saved[p]].starts_held_high = true;
     }
 }
 

@@ -164,7 +164,7 @@ static void relate_operand(Instance *instance, Relatives *relatives, uint32_t st
         if (defines) {
             facts->remat = liveness->steps[step].instruction;
             for_each_input (input, liveness, step)
-                facts->has_inputs = true;
+                instance->repeats_from_inputs = facts->has_inputs = true;
         }
         sets_join(relatives->groups, values[k], *remat_member);
         *remat_member = values[k];
@@ -240,24 +240,40 @@ static const Function *with_true_clobbers(const Function *function, Arena *arena
     return copy;
 }
 
-Instance instance_build(const Function *function, InstancePurpose purpose, Arena *arena)
+static const Function *without_repeats_from_inputs(const Function *function, Arena *arena)
+{
+    Function *copy = memcpy(arena_array(arena, Function, 1), function, sizeof *function);
+    copy->instructions.items = arena_array(arena, Instruction, function->instructions.count);
+    for (uint32_t index = 0; index < function->instructions.count; index++) {
+        Instruction instruction = function->instructions.items[index];
+        const Operand *operands = instruction_operands(function, &instruction);
+        for (uint32_t o = 0; o < instruction.operand_count; o++)
+            if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF | OPERAND_PHYSICAL)))
+                instruction.flags &= ~INSTRUCTION_REMAT;
+        copy->instructions.items[index] = instruction;
+    }
+    return copy;
+}
+
+Instance instance_build(const Function *function, LaneGrouping grouping, RepeatInputs inputs,
+                        Arena *arena)
 {
     LaneSet costly = find_costly_lanes(function);
     function = with_true_clobbers(function, arena);
+    if (inputs == INPUTS_FORBID)
+        function = without_repeats_from_inputs(function, arena);
     Liveness *liveness = arena_array(arena, Liveness, 1);
-    *liveness = liveness_build(
-        function, purpose == INSTANCE_FOR_ROUNDING ? LANES_JOINED : LANES_APART, arena);
+    *liveness = liveness_build(function, grouping, arena);
     Instance instance = {.liveness = liveness, .function = function, .target = function->target};
-    instance.keeps_values_whole = purpose == INSTANCE_FOR_ROUNDING;
-    instance.reaches_inputs =
-        purpose != INSTANCE_FOR_COARSE_BOUND && liveness_reach_inputs(liveness, arena);
+    instance.keeps_values_whole = grouping == LANES_JOINED;
+    instance.reaches_inputs = inputs == INPUTS_FOLLOWED && liveness_reach_inputs(liveness, arena);
     instance.values = arena_array(arena, ValueFacts, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++)
         instance.values[v] = (ValueFacts){.remat = NONE, .narrowest = KEEPS_ALL};
     instance.block_intervals = list_block_intervals(liveness, arena);
     instance.read_widths = find_read_widths(function, arena);
     find_relatives(&instance, arena);
-    if (purpose != INSTANCE_FOR_ROUNDING)
+    if (grouping == LANES_APART)
         find_ignored(&instance, arena);
     instance.sharing = sharing_find(liveness, instance.block_intervals, arena);
     instance.costly = costly;

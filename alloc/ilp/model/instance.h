@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const Liveness *liveness;
     bool keeps_values_whole;
+    bool repeats_from_inputs; /* some value `has_inputs` */
     bool reaches_inputs; /* see remat_liveness.h; otherwise the model takes inputs for granted */
     const Function *function;
     const Target *target;
@@ -32,15 +33,17 @@ typedef struct {
     LaneSet costly; /* callee-saved lanes that the input does not already pay for */
 } Instance;
 
+/* What becomes of instructions that can be repeated, and read values. */
 typedef enum {
-    INSTANCE_FOR_BOUND,
-    INSTANCE_FOR_COARSE_BOUND, /* inputs are taken for granted */
-    /* No value is ignored, and lanes that always travel together are spilled together. That is no
-     * bound, but its solutions are easier to give lanes to. */
-    INSTANCE_FOR_ROUNDING,
-} InstancePurpose;
+    INPUTS_FOLLOWED,
+    INPUTS_GRANTED, /* a repeat needs none: a smaller model, and a weaker bound */
+    INPUTS_FORBID,  /* they are not repeated: a smaller model, and no bound */
+} RepeatInputs;
 
-Instance instance_build(const Function *function, InstancePurpose purpose, Arena *arena);
+/* With LANES_JOINED no value is ignored, and lanes that always travel together are spilled
+ * together. That is no bound, but its solutions are easier to round. */
+Instance instance_build(const Function *function, LaneGrouping grouping, RepeatInputs inputs,
+                        Arena *arena);
 
 /* Whether one edit may serve the value and another: two halves, or two that share a lane. */
 static inline bool edits_may_be_shared(const Instance *instance, ValueId value)

@@ -117,8 +117,10 @@ uint32_t builder_shortage_flags(const NetworkBuilder *builder, ValueId value, ui
     bool tight =
         pressure->tight & pools->needs[value].subsets || builder->scope->named_files >> file & 1;
     return (shortages & (SHORTAGE_AT_READ | SHORTAGE_AT_WRITE) ? NODE_FILE_LIMITED : 0) |
-           (shortages & SHORTAGE_CALL ? NODE_CALL | NODE_POOL_LIMITED : 0) |
-           (tight ? NODE_POOL_LIMITED : 0);
+           (shortages & SHORTAGE_CALL ? NODE_CALL : 0) |
+           (tight || (shortages & SHORTAGE_CALL && pressure->shortage[file] & SHORTAGE_OF_SURVIVORS)
+                ? NODE_POOL_LIMITED
+                : 0);
 }
 
 static bool has_one_surviving_pool(const NetworkBuilder *builder, ValueId value, uint32_t step)

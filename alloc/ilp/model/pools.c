@@ -267,15 +267,22 @@ static void pool_lanes(PoolBuilder *builder, FileId f)
 static void note_call(LanePools *pools, StepPressure *pressure, const Clobber *clobber)
 {
     uint32_t survivors[MAX_FILES] = {0};
+    int32_t free_survivors[MAX_FILES] = {0};
     for (uint32_t p = 0; p < pools->pools.count; p++) {
         const LanePool *pool = &pools->pools.items[p];
         survivors[pool->file] += clobber->keeps[pool->example] > 0;
         if (clobber->keeps[pool->example] != KEEPS_ALL)
             pressure->shortage[pool->file] |= SHORTAGE_CALL;
+        else if (!pool->costly)
+            free_survivors[pool->file] += pool->size;
     }
-    for (uint32_t f = 0; f < MAX_FILES; f++)
-        if (survivors[f] <= 1 || pools->scope->coarse)
+    for (uint32_t f = 0; f < MAX_FILES; f++) {
+        bool short_of_survivors = pressure->live[f] > free_survivors[f];
+        if (short_of_survivors && pressure->shortage[f] & SHORTAGE_CALL)
+            pressure->shortage[f] |= SHORTAGE_OF_SURVIVORS;
+        if (survivors[f] <= 1 || pools->scope->coarse || !short_of_survivors)
             pressure->shortage[f] |= SHORTAGE_ONE_SURVIVOR;
+    }
 }
 
 static void note_demands(PoolBuilder *builder)

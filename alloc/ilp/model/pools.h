@@ -24,8 +24,9 @@ typedef struct {
 typedef enum {
     SHORTAGE_AT_READ = 1 << 0, /* more lanes are live than cost nothing */
     SHORTAGE_AT_WRITE = 1 << 1,
-    SHORTAGE_CALL = 1 << 2,
-    SHORTAGE_ONE_SURVIVOR = 1 << 3, /* at most one pool survives the call */
+    SHORTAGE_CALL = 1 << 2,         /* a call destroys some lanes */
+    SHORTAGE_ONE_SURVIVOR = 1 << 3, /* the pools that survive it need not be told apart */
+    SHORTAGE_OF_SURVIVORS = 1 << 4, /* more lanes are live than survive it at no cost */
 } Shortage;
 
 typedef struct {

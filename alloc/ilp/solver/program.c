@@ -28,7 +28,7 @@ ColumnId program_column(LinearProgram *program, const char *name, BranchRank ran
     if (upper <= 0 || (rank != RANK_REAL && cost > program->ceiling * (1 + SLACK)))
         return ALWAYS_0;
     vec_push(program->arena, &program->variables,
-             {name, cost, 0, upper, cost, (uint8_t)rank, false, false});
+             {name, cost, 0, upper, cost, (uint8_t)rank, false, false, false});
     return program->variables.count - 1;
 }
 

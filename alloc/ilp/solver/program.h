@@ -29,8 +29,9 @@ typedef struct {
     double cost, lower, upper;
     double tie_break; /* what it would cost if nothing else paid for it: this breaks ties */
     uint8_t rank;
-    bool follows_row;  /* some row has it as its `follower` */
-    bool usually_high; /* the solver starts from its upper bound, which costs nothing */
+    bool follows_row;      /* some row has it as its `follower` */
+    bool usually_high;     /* the solver starts from its upper bound, which costs nothing */
+    bool starts_held_high; /* see solver_start_generously */
 } LinearVariable;
 
 typedef struct {

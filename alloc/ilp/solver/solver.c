@@ -110,8 +110,8 @@ static int run_simplex(LinearSolver *solver, SolveLimits limits)
     glp_smcp settings;
     glp_init_smcp(&settings);
     settings.msg_lev = GLP_MSG_OFF;
-    settings.meth = solver->costs_changed ? GLP_PRIMAL : GLP_DUALP;
-    solver->costs_changed = false;
+    settings.meth = solver->primal_is_feasible ? GLP_PRIMAL : GLP_DUALP;
+    solver->primal_is_feasible = false;
     if (!solver->perturbed)
         settings.obj_ul = limits.enough;
     int result = GLP_ETMLIM;
@@ -169,6 +169,30 @@ static void take_solution(LinearSolver *solver, double (*value_of)(glp_prob *, i
         }
         solver->solution[c] = value;
     }
+}
+
+void solver_start_generously(LinearSolver *solver, SolveLimits limits)
+{
+    const LinearProgram *program = solver->program;
+    if (program->contradictory)
+        return;
+    load_rows(solver);
+    IndexVec held = {0};
+    for (uint32_t c = 0; c < program->variables.count; c++)
+        if (program->variables.items[c].starts_held_high)
+            vec_push(program->arena, &held, c);
+    if (!held.count)
+        return;
+    for (uint32_t h = 0; h < held.count; h++) {
+        double upper = program->variables.items[held.items[h]].upper;
+        bound_column(solver->problem, (int)held.items[h] + 1, upper, upper);
+    }
+    limits.enough = INFINITY;
+    run_simplex(solver, limits);
+    load_bounds(solver);
+    for (uint32_t h = 0; h < held.count; h++)
+        glp_set_col_stat(solver->problem, (int)held.items[h] + 1, GLP_NU);
+    solver->primal_is_feasible = true;
 }
 
 Solved solver_relax(LinearSolver *solver, SolveLimits limits)
@@ -305,7 +329,7 @@ Solved solver_branch(LinearSolver *solver, SolveLimits limits)
 
 void solver_perturb(LinearSolver *solver, Random *random)
 {
-    solver->perturbed = solver->costs_changed = true;
+    solver->perturbed = solver->primal_is_feasible = true;
     for (uint32_t c = 0; c < solver->program->variables.count; c++) {
         const LinearVariable *variable = &solver->program->variables.items[c];
         glp_set_obj_coef(solver->problem, (int)c + 1,

@@ -26,7 +26,7 @@ typedef struct {
     double bound;     /* the best so far; it stays true as rows are added */
     double *solution; /* of the last call, if `has_solution` */
     bool has_solution, is_integral;
-    bool perturbed, costs_changed;
+    bool perturbed, primal_is_feasible;
 } LinearSolver;
 
 /* Silences GLPK, and makes its errors end the process with status 1. */
@@ -35,6 +35,11 @@ void solver_take_over_process(void);
 LinearSolver solver_open(const LinearProgram *program);
 void solver_close(LinearSolver *solver);
 int solver_pivots(const LinearSolver *solver);
+
+/* Finds a first basis with the columns that start held high at their upper bounds. From there the
+ * primal simplex is several times quicker than the dual is from nothing, but has no bound until it
+ * ends. */
+void solver_start_generously(LinearSolver *solver, SolveLimits limits);
 
 /* Takes in the program's new rows, and solves it without integrality from the last basis. The bound
  * is worked out from the duals, so it is true however that ends. */
