@@ -34,6 +34,9 @@ ralab_layer(stages alloc/spill/ alloc/exact/ alloc/legalize/ alloc/realize/
   alloc/segments/ alloc/coalesce/ alloc/webs/ alloc/pipeline)
 ralab_layer(assigners alloc/greedy/ alloc/linear_scan/ alloc/graph_colouring/
   alloc/ssa/ alloc/recipes)
+foreach(part solver model cuts round)
+  ralab_layer(ilp_${part} alloc/ilp/${part}/)
+endforeach()
 ralab_layer(allocators alloc/)
 ralab_layer(gen src/gen/)
 ralab_layer(explain src/explain/)
@@ -45,8 +48,8 @@ ralab_layer(host src/host/)
 add_library(ralab_core STATIC)
 target_include_directories(ralab_core PUBLIC . src src/include)
 target_link_libraries(ralab_core PUBLIC ralab_libraries)
-foreach(layer support target ir checker analysis constraints interfaces stages assigners allocators
-    gen explain report)
+foreach(layer support target ir checker analysis constraints interfaces stages assigners
+    ilp_solver ilp_model ilp_cuts ilp_round allocators gen explain report)
   target_sources(ralab_core PRIVATE $<TARGET_OBJECTS:ralab_${layer}>)
 endforeach()
 # Every program that can load a user's allocator carries the whole API and exports it. The allocator
