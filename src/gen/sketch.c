@@ -163,6 +163,7 @@ Function sketch_sweep(const Sketch *sketch, Arena *arena)
                 .target = old->target,
                 .reserved = old->reserved,
                 .callee_saved = old->callee_saved,
+                .frame_saved = old->frame_saved,
                 .private_slots = old->private_slots},
         .arena = arena,
         .new_block = arena_nones(arena, uint32_t, old->blocks.count),

@@ -78,6 +78,8 @@ static const char *frame_difference(const Function *a, const Function *b)
         return "the reserved registers differ";
     if (memcmp(&a->callee_saved, &b->callee_saved, sizeof a->callee_saved) != 0)
         return "the callee-saved registers differ";
+    if (memcmp(&a->frame_saved, &b->frame_saved, sizeof a->frame_saved) != 0)
+        return "the frame-saved registers differ";
     if (a->private_slots != b->private_slots)
         return "only one has private-slots";
     return a->blocks.count != b->blocks.count ? "the numbers of blocks differ" : NULL;

@@ -118,6 +118,7 @@ typedef struct {
     VEC(Clobber) clobbers;
     LaneSet reserved;
     LaneSet callee_saved; /* writing one costs a save and a restore */
+    LaneSet frame_saved;  /* the prologue saves these for its own use, as it does a frame pointer */
     bool private_slots;   /* it returns twice, so values may not take turns in a stack slot */
     /* Derived */
     uint32_t *predecessor_edges;

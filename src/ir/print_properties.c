@@ -213,6 +213,7 @@ void print_properties(Printer *printer, const Target *named, Arena *scratch)
     const Function *function = printer->function;
     print_lane_set(printer, "reserved", &function->reserved, &named->reserved);
     print_lane_set(printer, "callee-saved", &function->callee_saved, &named->callee_saved);
+    print_lane_set(printer, "frame-saved", &function->frame_saved, &(LaneSet){0});
     print_clobbers(printer, named, scratch);
     if (function->private_slots)
         fputs("  private-slots\n", printer->out);

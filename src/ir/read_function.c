@@ -41,6 +41,8 @@ static bool read_function_property(Reader *reader, Mark start, Token key)
         read_lane_set_changes(reader, &draft->function.reserved);
     } else if (token_is(key, "callee-saved") && lexer_take(lexer, ':')) {
         read_lane_set_changes(reader, &draft->function.callee_saved);
+    } else if (token_is(key, "frame-saved") && lexer_take(lexer, ':')) {
+        read_lane_set_changes(reader, &draft->function.frame_saved);
     } else if (token_is(key, "virtuals") && lexer_take(lexer, ':')) {
         read_virtuals(reader);
     } else if (token_is(key, "slots") && lexer_take(lexer, ':')) {
