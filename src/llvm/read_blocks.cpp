@@ -1,4 +1,5 @@
 /* Reads the blocks and edges of a function, and says where no edit may go. */
+#include "llvm/frame_needs.h"
 #include "llvm/reader.h"
 
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
@@ -110,7 +111,7 @@ void Reader::readLiveIns(const MachineBasicBlock &block)
     Instruction &added = addInstruction(nullptr, "LIVE_INS", INSTRUCTION_ORDINARY);
     added.flags = INSTRUCTION_LIVE_INS;
     added.no_edit_before = ALL_FILES;
-    if (!block.isEHPad() && !canShrinkWrap(source))
+    if (block.isEHPad() || !canShrinkWrap(source))
         added.flags |= INSTRUCTION_NEEDS_FRAME;
     const uint32_t *mask = block.getBeginClobberMask(&registerInfo);
     if (!mask && block.isEHPad())
@@ -286,6 +287,9 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
 
     if (!source.getProperties().hasNoPHIs())
         resolvePhis();
+    if (canShrinkWrap(source))
+        markFrameNeeds(source, reading);
+    readFrameSaves(source, reading);
     if (hasAccumulators)
         markPriming(reading, options.strictConversions);
     if (!exec.finish())

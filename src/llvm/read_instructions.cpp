@@ -188,6 +188,10 @@ bool Reader::isKeptCopy(const MachineInstr &instruction)
     if (!instruction.isCopy() || pending.empty())
         return false;
     llvm::Register to = instruction.getOperand(0).getReg();
+    /* Saving and restoring the exec mask is control flow. */
+    for (llvm::Register end : {to, instruction.getOperand(1).getReg()})
+        if (end.isPhysical() && machine.isExecMask(end))
+            return false;
     if (to.isVirtual())
         return machine.filesOf(registers.getRegClass(to)) & options.files;
     RegId reg = machine.registerOf(to);

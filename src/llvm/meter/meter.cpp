@@ -5,7 +5,10 @@
  */
 #include "tally.h"
 
+#include <llvm/CodeGen/MachineBranchProbabilityInfo.h>
+#include <llvm/CodeGen/MachineDominators.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineLoopInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/PassRegistry.h>
 #include <llvm/Support/JSON.h>
@@ -82,9 +85,7 @@ template <Stage stage> struct Meter : MachineFunctionPass {
     void getAnalysisUsage(AnalysisUsage &usage) const override
     {
         usage.addRequired<Readings>();
-        /* Computing frequencies there would count toward the allocator's time. */
-        if (stage != AfterAllocation)
-            usage.addRequired<MachineBlockFrequencyInfoWrapperPass>();
+        usage.addRequired<MachineBranchProbabilityInfoWrapperPass>();
         usage.setPreservesAll();
         MachineFunctionPass::getAnalysisUsage(usage);
     }
@@ -92,10 +93,17 @@ template <Stage stage> struct Meter : MachineFunctionPass {
     bool runOnMachineFunction(MachineFunction &function) override
     {
         auto &readings = getAnalysis<Readings>();
-        if (stage != AfterAllocation)
+        /* Counting there would add to the allocator's time. */
+        if (stage != AfterAllocation) {
+            /* LLVM's own frequencies lack the block that shrink-wrapping adds for the epilogue. */
+            MachineDominatorTree dominators(function);
+            MachineLoopInfo loops(dominators);
+            MachineBlockFrequencyInfo frequencies(
+                function, getAnalysis<MachineBranchProbabilityInfoWrapperPass>().getMBPI(), loops);
             readings.tallies[stage] =
-                tally(function, getAnalysis<MachineBlockFrequencyInfoWrapperPass>().getMBFI(),
+                tally(function, frequencies,
                       stage == BeforeFrameLayout ? Scope::PowerSpillPseudos : Scope::Everything);
+        }
         readings.times[stage] = threadSeconds();
         if (stage == Emitted)
             readings.print(function);
