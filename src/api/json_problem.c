@@ -198,10 +198,7 @@ static json_t *affinity_json(const Writer *writer, uint32_t index)
 
 static void write_json(Writer *writer, json_t *json, size_t flags)
 {
-    /* jansson writes a token at a time, and a stream locks itself for each. */
-    char *text = json_dumps(json, DUMP_FLAGS | flags);
-    writer->failed |= !text || fputs(text, writer->out) < 0;
-    free(text);
+    writer->failed |= !json_print(writer->out, json, DUMP_FLAGS | flags) || ferror(writer->out);
     json_decref(json);
 }
 

@@ -1,6 +1,8 @@
 #include "cli/files.h"
 #include "cli/input.h"
+#include "cli/llvm/llc.h"
 #include "cli/verdict.h"
+#include "support/escape.h"
 
 typedef struct {
     Setup setup;
@@ -22,11 +24,15 @@ static ExitStatus print_phase(ModulePrinter *printer, const Settings *settings, 
     json_t *row = result_of_phase(phase->function, settings->allocator, &phase->outcome,
                                   &settings->setup.allocator_options.weights, true, scratch);
     ExitStatus status = verdict_print_faults(stderr, path, phase->function, row, scratch);
+    if (phase->fails_verifier) {
+        print_line(stderr, "%s: %s: %s", path, phase->function->name, phase->outcome.message);
+        status = EXIT_FAULT;
+    }
     bool printable = json_is_number(json_object_get(row, "cost"));
-    fprintf(printer->out, "\n; %s: %s%s%s", verdict_subject(phase->function, scratch),
-            result_text(row, "status"), printable ? ", " : "",
-            printable ? verdict_figures(row, scratch) : "");
     fputc('\n', printer->out);
+    print_line(printer->out, "; %s: %s%s%s", verdict_subject(phase->function, scratch),
+               result_text(row, "status"), printable ? ", " : "",
+               printable ? verdict_figures(row, scratch) : "");
     module_print_function(printer, phase->function, printable ? &phase->outcome.allocation : NULL);
     json_decref(row);
     arena_reset(scratch);
@@ -41,7 +47,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Output output;
     AllocatedModule allocated;
     if (!setup_finish(&settings->setup, arena, &diagnostic) ||
-        !output_open(&output, settings->output, arena, &diagnostic) ||
+        !output_open(&output, settings->output, settings->setup.files, arena, &diagnostic) ||
         !input_allocate(&settings->setup, path, settings->allocator, arena, &allocated,
                         &diagnostic))
         return fail(&diagnostic);
@@ -60,10 +66,9 @@ const Command alloc_command = {
     .name = "alloc",
     .summary = "allocate one file, and write the allocated code",
     .operands = "FILE",
-    .description =
-        "Allocates each function of a .ra, .ll, .bc, .mir or .c file, checks the result, "
-        "and writes it as .ra text with a register on each operand and a line for each "
-        "move, spill and reload. A comment above each function gives its cost.",
+    .description = "Allocates each function of a .ra, " LLVM_INPUTS " file, checks the result, "
+                   "and writes it as .ra text with a register on each operand and a line for each "
+                   "move, spill and reload. A comment above each function gives its cost.",
     .examples = "ralab alloc kernel.ra -a ilp -o allocated.ra",
     .min_operands = 1,
     .max_operands = 1,

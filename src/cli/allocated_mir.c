@@ -2,17 +2,11 @@
 
 #include "cli/files.h"
 #include "cli/input.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "cli/paths.h"
 #include "constraints/finished_code.h"
 #include "report/result.h"
-
-const char *verifier_objection(const Diagnostic *failure, Arena *arena)
-{
-    const char *start = strstr(failure->text, "Bad machine code");
-    const char *end = start ? strstr(start, " ***") : NULL;
-    return end ? arena_string(arena, start, (size_t)(end - start)) : NULL;
-}
+#include "support/escape.h"
 
 static bool starts_with(const char *line, size_t length, const char *prefix)
 {
@@ -40,30 +34,29 @@ static bool write_unverified(const char *path, FILE *out, Diagnostic *diagnostic
            diagnose(diagnostic, (SourcePlace){0}, "cannot write a temporary file: %m");
 }
 
-static bool import(const Setup *setup, const char *path, Arena *arena, Module *module,
-                   Diagnostic *diagnostic)
+static bool import(const Setup *setup, LlcInput *input, Arena *arena, Module *module,
+                   const char **objection, Diagnostic *diagnostic)
 {
-    Setup reading = *setup;
-    reading.llc_arguments.capacity = 0;
-    vec_push(arena, &reading.llc_arguments, "-x=mir");
-    vec_push(arena, &reading.llc_arguments, "-run-pass=ralab-read-allocated");
-    return input_through_llc(&reading, path, "llvm-greedy", arena, module, diagnostic);
+    if (input_import(setup, input, "llvm-greedy", arena, module, diagnostic))
+        return true;
+    *objection = llc_objection_in(diagnostic->text, arena).text;
+    Diagnostic ignored; /* the objection is the better message */
+    return *objection && temporary_open(&input->substitute, diagnostic) &&
+           write_unverified(input->path, input->substitute.stream, diagnostic) &&
+           input_import(setup, input, "llvm-greedy", arena, module, &ignored);
 }
 
 bool allocated_mir_load(const Setup *setup, const char *path, Arena *arena, Module *module,
                         const char **objection, Diagnostic *diagnostic)
 {
+    Setup reading = *setup;
+    reading.llc_arguments.capacity = 0;
+    strings_add(&reading.llc_arguments, arena, "-x=mir", "-run-pass=ralab-read-allocated");
     *objection = NULL;
-    if (import(setup, path, arena, module, diagnostic))
-        return true;
-    *objection = verifier_objection(diagnostic, arena);
-    Temporary copy;
-    if (!*objection || !temporary_open(&copy, diagnostic))
-        return false;
-    Diagnostic ignored; /* the objection is the better message, as it names the file */
-    bool read = write_unverified(path, copy.stream, diagnostic) &&
-                import(setup, copy.path, arena, module, &ignored);
-    temporary_close(&copy);
+    LlcInput input;
+    bool read = llc_input_open(&input, &reading, path, arena, diagnostic) &&
+                import(&reading, &input, arena, module, objection, diagnostic);
+    llc_input_close(&input);
     return read;
 }
 
@@ -73,11 +66,12 @@ static ExitStatus check_function(const char *path, const Function *function, Are
     Violations violations = check_finished_code(function, arena);
     for (const Violation *found = violations.items; found < violations.items + violations.count;
          found++)
-        printf("%s: %s: %s at %s: %s\n", path, function->name, violation_kind_name(found->kind),
-               place_describe(function, found->place, arena), found->message);
+        print_line(stdout, "%s: %s: %s at %s: %s", path, function->name,
+                   violation_kind_name(found->kind), place_describe(function, found->place, arena),
+                   found->message);
     if (!violations.count)
-        printf("%s: no fault of priming, ties, early-clobbers or undefined reads\n",
-               function->name);
+        print_line(stdout, "%s: no fault of priming, ties, early-clobbers or undefined reads",
+                   function->name);
     arena_rewind(arena, mark);
     return violations.count ? EXIT_FAULT : EXIT_FINE;
 }
@@ -94,6 +88,6 @@ ExitStatus allocated_mir_check(const Setup *setup, const char *path, Arena *aren
     for (uint32_t e = 0; e < module.count; e++)
         status = exit_worst(status, check_function(path, &module.items[e].function, arena));
     if (objection)
-        printf("%s: LLVM's verifier rejects it: %s\n", path, objection);
+        print_line(stdout, "%s: LLVM's verifier rejects it: %s", path, objection);
     return status;
 }

@@ -12,6 +12,3 @@ bool allocated_mir_load(const Setup *setup, const char *path, Arena *arena, Modu
 
 /* What `ralab check FILE.mir` does. */
 ExitStatus allocated_mir_check(const Setup *setup, const char *path, Arena *arena);
-
-/* If a run of llc failed because of LLVM's verifier, its complaint; else NULL. */
-const char *verifier_objection(const Diagnostic *failure, Arena *arena);

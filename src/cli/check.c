@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "cli/input.h"
 #include "cli/verdict.h"
+#include "support/escape.h"
 
 typedef struct {
     const Setup *setup;
@@ -18,13 +19,13 @@ static ExitStatus check_phase(Check *check, const ModuleEntry *entry, const Func
     uint32_t line = 0;
     const char *difference = input ? function_difference(input, function, scratch, &line) : NULL;
     if (difference) {
-        printf("%s%s: %s: differs from %s: %s\n", check->path,
-               line ? arena_printf(scratch, ":%u", line) : "", subject, check->input_path,
-               difference);
+        print_line(stdout, "%s%s: %s: differs from %s: %s", check->path,
+                   line ? arena_printf(scratch, ":%u", line) : "", subject, check->input_path,
+                   difference);
         return EXIT_FAULT;
     }
     if (!entry->allocation) {
-        printf("%s: %s: not allocated\n", check->path, subject);
+        print_line(stdout, "%s: %s: not allocated", check->path, subject);
         return EXIT_FAULT;
     }
     Outcome outcome = outcome_of_entry(entry);
@@ -32,7 +33,7 @@ static ExitStatus check_phase(Check *check, const ModuleEntry *entry, const Func
                                   &check->setup->allocator_options.weights, true, scratch);
     ExitStatus status = verdict_print_faults(stdout, check->path, function, row, scratch);
     if (status == EXIT_FINE)
-        printf("%s: ok, %s\n", subject, verdict_figures(row, scratch));
+        print_line(stdout, "%s: ok, %s", subject, verdict_figures(row, scratch));
     json_decref(row);
     return status;
 }
@@ -51,8 +52,8 @@ static ExitStatus check_module(Check *check)
         return fail_because("%s holds no allocated code; 'ralab alloc' makes that", check->path);
     ExitStatus status = EXIT_FINE;
     if (check->input_path && check->input.count != check->allocated.count) {
-        printf("%s: has %u functions and phases, but %s has %u\n", check->path,
-               check->allocated.count, check->input_path, check->input.count);
+        print_line(stdout, "%s: has %u functions and phases, but %s has %u", check->path,
+                   check->allocated.count, check->input_path, check->input.count);
         status = EXIT_FAULT;
     }
     for (uint32_t e = 0; e < check->allocated.count; e++) {

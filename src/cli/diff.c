@@ -9,6 +9,7 @@ typedef struct {
     const char *only[2]; /* in the old and the new report */
     uint64_t top;
     const char *markdown;
+    FileUses *files;
 } Settings;
 
 static const Option OPTIONS[] = {
@@ -35,10 +36,8 @@ static bool is_wanted(const Settings *settings, const char *only, const json_t *
 {
     if (only)
         return strcmp(only, result_text(row, "allocator")) == 0;
-    for (uint32_t a = 0; a < settings->allocators.count; a++)
-        if (strcmp(settings->allocators.items[a], result_text(row, "allocator")) == 0)
-            return true;
-    return !settings->allocators.count;
+    return !settings->allocators.count ||
+           strings_have(settings->allocators, result_text(row, "allocator"));
 }
 
 /* Also gives the report's weights, which the caller owns. */
@@ -46,7 +45,7 @@ static bool read_side(const Settings *settings, const char *path, const char *on
                       Figures *figures, json_t **weights, Arena *arena, Diagnostic *diagnostic)
 {
     ReportReader reader;
-    if (!report_open(&reader, path, diagnostic))
+    if (!report_open(&reader, path, settings->files, diagnostic))
         return false;
     *weights = json_incref(json_object_get(reader.header, "weights"));
     json_t *row;
@@ -81,6 +80,7 @@ static bool read_sides(const Settings *settings, Strings paths, Figures *sides, 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
     Settings *settings = data;
+    settings->files = file_uses_new(arena);
     Figures sides[2] = {0};
     Diagnostic diagnostic;
     if (!read_sides(settings, operands, sides, arena, &diagnostic))
@@ -93,7 +93,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     if (!sides[0].rows.count)
         return fail_because("%s has no result to compare with", operands.items[0]);
     Output markdown = {0};
-    if (settings->markdown && !output_open(&markdown, settings->markdown, arena, &diagnostic))
+    if (settings->markdown &&
+        !output_open(&markdown, settings->markdown, settings->files, arena, &diagnostic))
         return fail(&diagnostic);
     if (markdown.stream != stdout)
         changes_print(stdout, &changes, settings->top, TABLE_TEXT, arena);

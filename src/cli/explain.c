@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/json_output.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "cli/what_if_options.h"
 #include "report/explanation.h"
 
@@ -79,7 +79,7 @@ static ExitStatus explain_all(Explainer *explainer, const char *path, AllocatedM
         json_object_set_new(row, "file", json_text(path));
         if (json_leaves_stdout(explainer->settings->json))
             explanation_print(stdout, row);
-        if (result_failed(row))
+        if (result_failed(row) || phase->fails_verifier)
             status = EXIT_FAULT;
         if (explainer->settings->json)
             json_array_append(rows, row);
@@ -105,7 +105,8 @@ static bool prepare(Settings *settings, Explainer *explainer, Arena *arena, Diag
                         "%s knows only the real constraints; for a what-if, choose one of ralab's "
                         "allocators",
                         settings->allocator);
-    return host_find_allocator(settings->allocator, arena, &explainer->allocator, diagnostic);
+    return setup_find_allocator(&settings->setup, settings->allocator, arena, &explainer->allocator,
+                                diagnostic);
 }
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
@@ -119,7 +120,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Output output = {0};
     AllocatedModule phases;
     if (!prepare(settings, &explainer, arena, &diagnostic) ||
-        (settings->json && !output_open(&output, settings->json, arena, &diagnostic)) ||
+        (settings->json &&
+         !output_open(&output, settings->json, settings->setup.files, arena, &diagnostic)) ||
         !input_allocate(&settings->setup, operands.items[0], settings->allocator, arena, &phases,
                         &diagnostic)) {
         output_discard(&output);

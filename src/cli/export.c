@@ -2,7 +2,6 @@
 #include "api/json.h"
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/folder.h"
 #include "cli/input.h"
 #include "report/graph.h"
 
@@ -93,7 +92,7 @@ static bool write_file(const Settings *settings, const char *path, const ModuleE
                         "a %s file holds one function, and there are %u, counting phases: choose "
                         "with --filter and --phase, or write them all with --folder",
                         format->name, count);
-    if (!output_open(&output, path, arena, diagnostic))
+    if (!output_open(&output, path, settings->setup.files, arena, diagnostic))
         return false;
     for (uint32_t e = 0; e < count; e++) {
         fputs(e ? format->separator : format->opening, output.stream);

@@ -15,6 +15,33 @@ bool path_has_suffix(const char *path, const char *suffix)
     return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
 }
 
+bool path_has_any_suffix(const char *path, const char *const *suffixes)
+{
+    while (*suffixes && !path_has_suffix(path, *suffixes))
+        suffixes++;
+    return *suffixes != NULL;
+}
+
+const char *path_within(const char *folder, const char *path, Arena *arena)
+{
+    return folder && *path != '/' ? arena_printf(arena, "%s/%s", folder, path) : path;
+}
+
+bool path_check_regular(const char *path, Diagnostic *diagnostic)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return diagnose_cannot("read", path, diagnostic);
+    return S_ISREG(status.st_mode) || diagnose(diagnostic, (SourcePlace){.file = path},
+                                               "cannot read: it is not a regular file");
+}
+
+bool folder_make(const char *path, Diagnostic *diagnostic)
+{
+    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+           diagnose_cannot("make this folder", path, diagnostic);
+}
+
 const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
@@ -50,14 +77,22 @@ static mode_t mode_of_new_files(void)
     return 0666 & ~mask;
 }
 
+/* Through a symbolic link, it is the file at the other end that is replaced. */
+static const char *find_destination(const char *path, Arena *arena)
+{
+    char found[PATH_MAX];
+    if (realpath(path, found))
+        return arena_printf(arena, "%s", found);
+    const char *name = basename(path);
+    return realpath(arena_printf(arena, "%.*s.", (int)(name - path), path), found)
+               ? path_within(found, name, arena)
+               : path;
+}
+
 static FILE *open_beside(Output *output, mode_t mode, Arena *arena)
 {
-    /* Through a symbolic link, it is the file at the other end that is replaced. */
-    char *resolved = arena_alloc(arena, PATH_MAX);
-    output->destination = realpath(output->path, resolved) ? resolved : output->path;
-    const char *slash = strrchr(output->destination, '/');
-    int folder_length = slash ? (int)(slash + 1 - output->destination) : 0;
-    char *name = arena_printf(arena, "%.*s.ralab-XXXXXX", folder_length, output->destination);
+    const char *path = output->destination = find_destination(output->path, arena);
+    char *name = arena_printf(arena, "%.*s.ralab-XXXXXX", (int)(basename(path) - path), path);
     sigset_t held = interrupt_hold();
     int descriptor = mkostemp(name, O_CLOEXEC);
     if (descriptor >= 0) {
@@ -69,12 +104,15 @@ static FILE *open_beside(Output *output, mode_t mode, Arena *arena)
     return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
-bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *diagnostic)
+bool output_open(Output *output, const char *path, FileUses *files, Arena *arena,
+                 Diagnostic *diagnostic)
 {
     *output = (Output){.path = path};
     struct stat status;
     if (path_is_standard_stream(path) || strcmp(path, "/dev/stdout") == 0)
         output->stream = stdout;
+    else if (!file_uses_write(files, path, diagnostic))
+        return false;
     else if (stat(path, &status) != 0)
         output->stream =
             errno == ENOENT && *path ? open_beside(output, mode_of_new_files(), arena) : NULL;
@@ -82,7 +120,10 @@ bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *dia
         output->stream = fopen(path, "we");
     else if (access(path, W_OK) == 0)
         output->stream = open_beside(output, status.st_mode & 0777, arena);
-    return output->stream || diagnose_cannot("write", path, diagnostic);
+    if (!output->stream)
+        return diagnose_cannot("write", path, diagnostic);
+    output->replaces = output->destination && access(output->destination, F_OK) == 0;
+    return true;
 }
 
 static bool finish_writing(Output *output)

@@ -1,30 +1,42 @@
 /* Writes files whole or not at all. "-" is standard output. */
 #pragma once
 
-#include "support/arena.h"
+#include "cli/file_uses.h"
 #include "support/contents.h"
 
 #include <stdio.h>
 
 bool path_has_suffix(const char *path, const char *suffix);
+bool path_has_any_suffix(const char *path, const char *const *suffixes); /* up to a NULL */
+
+/* `path` as seen from `folder`, which may be NULL. */
+const char *path_within(const char *folder, const char *path, Arena *arena);
+
+/* For what is read more than once, or without being asked for: a pipe would hang. */
+bool path_check_regular(const char *path, Diagnostic *diagnostic);
+
+/* It may exist already. Its parent must. */
+bool folder_make(const char *path, Diagnostic *diagnostic);
 
 /* Where a file goes until it is complete.
  *
  *   Output output;
- *   if (!output_open(&output, path, arena, &diagnostic)) ...
+ *   if (!output_open(&output, path, files, arena, &diagnostic)) ...
  *   fputs(text, output.stream);
  *   if (!output_commit(&output, &diagnostic)) ...
  */
 typedef struct {
     FILE *stream;
     const char *path;
+    const char *destination; /* with links followed; NULL unless it is a regular file */
+    bool replaces;           /* there is such a file already */
     /* Private */
-    const char *destination;
     char *unfinished; /* NULL for a device or a pipe, which is written directly */
 } Output;
 
-/* Open outputs before long work, so that an unwritable one is found at once. */
-bool output_open(Output *output, const char *path, Arena *arena, Diagnostic *diagnostic);
+/* Open outputs before long work, so that one that is unwritable, or an input, is found at once. */
+bool output_open(Output *output, const char *path, FileUses *files, Arena *arena,
+                 Diagnostic *diagnostic);
 
 /* Reports any error of an earlier write, and then leaves what was at `path` as it was. */
 bool output_commit(Output *output, Diagnostic *diagnostic);

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/folder.h"
 #include "cli/fuzz_worker.h"
 #include "cli/setup.h"
 #include "support/child.h"
+#include "support/escape.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -68,11 +68,11 @@ static bool save_failure(Fuzzer *fuzzer, uint64_t index, uint32_t allocator, con
     uint64_t seed = settings->source.seed + index;
     const char *path = arena_printf(arena, "%s/seed%" PRIu64 ".ra", settings->folder, seed);
     what = arena_printf(arena, "%s: %s", fuzzer->allocators.items[allocator].name, what);
-    printf("%s: %s\n", path, what);
+    print_line(stdout, "%s: %s", path, what);
     fflush(stdout);
     Generated made = source_generate(&settings->source, seed, arena, &fuzzer->scratch);
     Output output;
-    if (!output_open(&output, path, arena, &fuzzer->diagnostic))
+    if (!output_open(&output, path, settings->setup.files, arena, &fuzzer->diagnostic))
         return false;
     print_case(output.stream, what, &made.function, arena);
     bool saved = output_commit(&output, &fuzzer->diagnostic);
@@ -168,14 +168,15 @@ static void print_summary(const Fuzzer *fuzzer)
     FuzzProgress total = total_progress(fuzzer);
     printf("%" PRIu64 " functions, %" PRIu64 " instructions%s\n", total.functions,
            total.instructions, has_had_enough(fuzzer) ? ", until --max-failures" : "");
-    printf("%10s %10s %8s %8s %9s %16s %8s  %s\n", "allocated", "infeasible", "failed", "optimal",
-           "fallbacks", "cost", "seconds", "allocator");
+    print_line(stdout, "%10s %10s %8s %8s %9s %16s %8s  %s", "allocated", "infeasible", "failed",
+               "optimal", "fallbacks", "cost", "seconds", "allocator");
     for (uint32_t a = 0; a < fuzzer->allocators.count; a++) {
         const FuzzTally *tally = &total.tallies[a];
-        printf("%10" PRIu64 " %10" PRIu64 " %8" PRIu64 " %8" PRIu64 " %9" PRIu64
-               " %16.1f %8.2f  %s\n",
-               tally->allocated, tally->infeasible, fuzzer->failures[a], tally->optimal,
-               tally->fallbacks, tally->cost, tally->seconds, fuzzer->allocators.items[a].name);
+        print_line(stdout,
+                   "%10" PRIu64 " %10" PRIu64 " %8" PRIu64 " %8" PRIu64 " %9" PRIu64
+                   " %16.1f %8.2f  %s",
+                   tally->allocated, tally->infeasible, fuzzer->failures[a], tally->optimal,
+                   tally->fallbacks, tally->cost, tally->seconds, fuzzer->allocators.items[a].name);
     }
 }
 
@@ -219,8 +220,9 @@ static ExitStatus run(void *untyped, Strings operands, Arena *arena)
                      .scratch = {.on_exhausted = arena->on_exhausted},
                      .job_count = children_at_once(settings->jobs)};
     if (!setup_finish(&settings->setup, arena, &fuzzer.diagnostic) ||
-        !source_finish(&settings->source, arena, &fuzzer.diagnostic) ||
-        !allocators_find(settings->allocator_names, arena, &fuzzer.allocators, &fuzzer.diagnostic))
+        !source_finish(&settings->source, settings->setup.files, arena, &fuzzer.diagnostic) ||
+        !allocators_find(&settings->setup, settings->allocator_names, arena, &fuzzer.allocators,
+                         &fuzzer.diagnostic))
         return fail(&fuzzer.diagnostic);
     if (fuzzer.allocators.count == 0 || fuzzer.allocators.count > MAX_FUZZED_ALLOCATORS)
         return fail_because("fuzz takes from 1 to %d allocators", MAX_FUZZED_ALLOCATORS);

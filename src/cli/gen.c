@@ -39,8 +39,9 @@ static ExitStatus run(void *untyped, Strings operands, Arena *arena)
     Settings *settings = untyped;
     Diagnostic diagnostic;
     Output output;
-    if (!source_finish(&settings->source, arena, &diagnostic) ||
-        !output_open(&output, settings->output, arena, &diagnostic))
+    FileUses *files = file_uses_new(arena);
+    if (!source_finish(&settings->source, files, arena, &diagnostic) ||
+        !output_open(&output, settings->output, files, arena, &diagnostic))
         return fail(&diagnostic);
     print_functions(settings, output.stream, arena);
     return output_commit(&output, &diagnostic) ? EXIT_FINE : fail(&diagnostic);

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
+#include "cli/llvm/llc.h"
 
 typedef struct {
     Setup setup;
@@ -22,7 +23,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Output output;
     Module module;
     if (!setup_finish(&settings->setup, arena, &diagnostic) ||
-        !output_open(&output, settings->output, arena, &diagnostic) ||
+        !output_open(&output, settings->output, settings->setup.files, arena, &diagnostic) ||
         !input_load(&settings->setup, operands.items[0], arena, &module, &diagnostic))
         return fail(&diagnostic);
     ModulePrinter printer = {.out = output.stream, .arena = arena};
@@ -37,7 +38,7 @@ const Command import_command = {
     .summary = "turn LLVM's input to its allocator into a .ra file",
     .operands = "FILE",
     .description =
-        "Compiles a .ll, .bc, .mir or .c file as far as register allocation, and writes "
+        "Compiles a " LLVM_INPUTS " file as far as register allocation, and writes "
         "its functions as .ra text, which needs no LLVM from then on. From a .ra file it "
         "takes the functions that pass --filter, without their allocations.",
     .examples = "ralab import kernel.c --target ppc64le -o kernel.ra",

@@ -13,8 +13,8 @@ static inline bool json_leaves_stdout(const char *json_path)
 static inline bool output_commit_json(Output *output, const json_t *document,
                                       Diagnostic *diagnostic)
 {
-    /* A failed write leaves its mark on the stream, which the commit reports. */
-    (void)json_dumpf(document, output->stream, REPORT_JSON_FLAGS | JSON_INDENT(1));
+    if (!json_print(output->stream, document, JSON_INDENT(1)))
+        return diagnose(diagnostic, (SourcePlace){0}, "out of memory");
     fputc('\n', output->stream);
     return output_commit(output, diagnostic);
 }

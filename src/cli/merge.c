@@ -7,6 +7,7 @@
 typedef struct {
     Publisher publisher;
     bool partial;
+    FileUses *files;
 } Settings;
 
 static const Option OPTIONS[] = {
@@ -152,7 +153,7 @@ static bool merge(Settings *settings, Parts parts, Arena *arena, Diagnostic *dia
     Publisher *publisher = &settings->publisher;
     if (!check_settings(parts, diagnostic) ||
         (!settings->partial && !check_complete(parts, diagnostic)) ||
-        !publish_open(publisher, arena, diagnostic))
+        !publish_open(publisher, settings->files, arena, diagnostic))
         return false;
     json_t *header = json_copy(parts.items->reader.header);
     json_object_del(header, "shard");
@@ -164,12 +165,13 @@ static bool merge(Settings *settings, Parts parts, Arena *arena, Diagnostic *dia
     return merge_results(parts, publisher, diagnostic) && publish_finish(publisher, diagnostic);
 }
 
-static bool open_parts(Strings paths, Parts *parts, Arena *arena, Diagnostic *diagnostic)
+static bool open_parts(Strings paths, FileUses *files, Parts *parts, Arena *arena,
+                       Diagnostic *diagnostic)
 {
     for (uint32_t p = 0; p < paths.count; p++) {
         Part *part = vec_add(arena, parts);
         part->row = NULL;
-        if (!report_open(&part->reader, paths.items[p], diagnostic) ||
+        if (!report_open(&part->reader, paths.items[p], files, diagnostic) ||
             !report_next(&part->reader, &part->row, diagnostic))
             return false;
     }
@@ -179,9 +181,10 @@ static bool open_parts(Strings paths, Parts *parts, Arena *arena, Diagnostic *di
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
     Settings *settings = data;
+    settings->files = file_uses_new(arena);
     Parts parts = {0};
     Diagnostic diagnostic;
-    bool merged = open_parts(operands, &parts, arena, &diagnostic) &&
+    bool merged = open_parts(operands, settings->files, &parts, arena, &diagnostic) &&
                   merge(settings, parts, arena, &diagnostic);
     publish_close(&settings->publisher);
     for (uint32_t p = 0; p < parts.count; p++) {

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
+#include "support/escape.h"
 
 typedef struct {
     Setup setup;
@@ -38,18 +39,18 @@ static const Function *choose_function(const Settings *settings, Module module, 
 static void summarize(const Function *function, const Weights *weights, const Outcome *outcome)
 {
     if (outcome->status != OUTCOME_ALLOCATED)
-        fprintf(stderr, "%s: %s\n", function->name, outcome->message);
+        print_line(stderr, "%s: %s", function->name, outcome->message);
     else
-        fprintf(stderr, "%s: cost %.10g, lower bound %.10g%s\n", function->name,
-                cost_of_allocation(function, &outcome->allocation, weights).cost,
-                outcome->lower_bound, outcome->optimal ? ", optimal" : "");
+        print_line(stderr, "%s: cost %.10g, lower bound %.10g%s", function->name,
+                   cost_of_allocation(function, &outcome->allocation, weights).cost,
+                   outcome->lower_bound, outcome->optimal ? ", optimal" : "");
 }
 
 static ExitStatus write_model(const Settings *settings, const Function *function, Arena *arena)
 {
     Diagnostic diagnostic;
     Output output;
-    if (!output_open(&output, settings->output, arena, &diagnostic))
+    if (!output_open(&output, settings->output, settings->setup.files, arena, &diagnostic))
         return fail(&diagnostic);
     bool mps = settings->format ? strcmp(settings->format, "mps") == 0
                                 : path_has_suffix(settings->output, ".mps");

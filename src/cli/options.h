@@ -8,12 +8,10 @@
  */
 #pragma once
 
+#include "cli/words.h"
 #include "support/diagnostic.h"
-#include "support/vec.h"
 
 #include <stdio.h>
-
-typedef VEC(const char *) Strings;
 
 /* Each comment gives the type of the field that the option sets. */
 typedef enum {

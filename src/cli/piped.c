@@ -10,11 +10,16 @@ static const struct {
 } LANGUAGES[] = {
     {"BC\xc0\xde", "bc"},
     {"---", "mir"},
+    {"\xde\xc0\x17\x0b", "bc"},
     {"source_filename", "ll"},
     {"target datalayout", "ll"},
     {"target triple", "ll"},
-    {"define ", "ll"},
-    {"declare ", "ll"},
+    {"module", "ll"},
+    {"define", "ll"},
+    {"declare", "ll"},
+    {"attributes", "ll"},
+    {"$", "ll"},
+    {"!", "ll"},
     {"@", "ll"},
     {"%", "ll"},
 };
@@ -47,7 +52,7 @@ static bool keep_copy(Contents text, const char *suffix, const char **path, Aren
     interrupt_track_file(folder);
     interrupt_track_file(*path);
     Output copy;
-    if (!output_open(&copy, *path, arena, diagnostic))
+    if (!output_open(&copy, *path, file_uses_new(arena), arena, diagnostic))
         return false;
     fwrite(text.bytes, 1, text.length, copy.stream);
     return output_commit(&copy, diagnostic);

@@ -1,15 +1,16 @@
 #include "cli/command.h"
-#include "cli/folder.h"
 #include "cli/report_reader.h"
 #include "report/plot_data.h"
 #include "support/child.h"
 #include "support/embedded.h"
+#include "support/escape.h"
 
 #include <fnmatch.h>
 
 typedef struct {
     const char *plot, *output, *format, *baseline;
     Strings allocators;
+    FileUses *files;
 } Settings;
 
 static const Option OPTIONS[] = {
@@ -84,10 +85,8 @@ static const Format *choose_format(const Settings *settings)
 
 static bool is_chosen(const Settings *settings, const char *allocator)
 {
-    for (uint32_t a = 0; a < settings->allocators.count; a++)
-        if (strcmp(settings->allocators.items[a], allocator) == 0)
-            return true;
-    return !settings->allocators.count || strcmp(settings->baseline, allocator) == 0;
+    return !settings->allocators.count || strings_have(settings->allocators, allocator) ||
+           strcmp(settings->baseline, allocator) == 0;
 }
 
 static bool same_function(const json_t *a, const json_t *b)
@@ -124,7 +123,7 @@ static bool read_report(Settings *settings, const char *path, PlotData *data,
     ReportReader reader;
     SourcePlace place = {.file = path_for_messages(path)};
     Strings named = settings->allocators;
-    if (!report_open(&reader, path, diagnostic))
+    if (!report_open(&reader, path, settings->files, diagnostic))
         return false;
     if (settings->baseline)
         vec_push(data->summary.arena, &named, settings->baseline);
@@ -197,11 +196,11 @@ static bool draw(FILE *out, const Plot *plot, const Format *format, PlotData *da
     return drawn;
 }
 
-static bool write_plot(const char *path, const Plot *plot, const Format *format, PlotData *data,
-                       Diagnostic *diagnostic)
+static bool write_plot(const char *path, FileUses *files, const Plot *plot, const Format *format,
+                       PlotData *data, Diagnostic *diagnostic)
 {
     Output output;
-    if (!output_open(&output, path, data->summary.arena, diagnostic))
+    if (!output_open(&output, path, files, data->summary.arena, diagnostic))
         return false;
     if (strcmp(format->name, "gp") == 0) {
         write_script(output.stream, plot, format, data);
@@ -232,10 +231,10 @@ static ExitStatus write_plots(const Settings *settings, PlotData *data)
         const char *path = to_file ? settings->output
                                    : arena_printf(data->summary.arena, "%s/%s.%s", settings->output,
                                                   plot->name, format->name);
-        if (!write_plot(path, plot, format, data, &diagnostic))
+        if (!write_plot(path, settings->files, plot, format, data, &diagnostic))
             return fail(&diagnostic);
         if (!to_file)
-            puts(path);
+            print_line(stdout, "%s", path);
     }
     return EXIT_FINE;
 }
@@ -244,6 +243,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
     Settings *settings = data;
     Diagnostic diagnostic;
+    settings->files = file_uses_new(arena);
     PlotData plot_data = {.summary.arena = arena};
     const Format *by_suffix = format_of_file(settings->output);
     if (by_suffix && by_suffix != choose_format(settings))

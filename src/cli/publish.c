@@ -3,8 +3,7 @@
 #include "cli/input.h"
 #include "report/csv.h"
 #include "report/gap.h"
-
-#include <stdlib.h>
+#include "support/escape.h"
 
 enum {
     MOST_COMPLAINTS = 20
@@ -38,7 +37,14 @@ static bool assign_by_suffix(Publisher *publisher, Diagnostic *diagnostic)
     return true;
 }
 
-bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic)
+static const char *place_of(const Output *output)
+{
+    return output->destination        ? output->destination
+           : output->stream == stdout ? "-"
+                                      : output->path;
+}
+
+bool publish_open(Publisher *publisher, FileUses *files, Arena *arena, Diagnostic *diagnostic)
 {
     if (!assign_by_suffix(publisher, diagnostic))
         return false;
@@ -46,26 +52,21 @@ bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic)
     publisher->errors = json_array();
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const char *path = publisher->paths[format];
-        for (int earlier = 0; path && earlier < format; earlier++)
-            if (publisher->paths[earlier] && strcmp(publisher->paths[earlier], path) == 0)
-                return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
-                                path);
+        Output *output = &publisher->outputs[format];
+        if (!path)
+            continue;
         /* As after `--json *.ra`, where the report's own name was forgotten. */
-        if (path && input_has_known_suffix(path))
+        if (input_has_known_suffix(path))
             return diagnose(diagnostic, (SourcePlace){.file = path},
                             "this is the name of an input; give the report another");
-        if (path && !output_open(&publisher->outputs[format], path, arena, diagnostic))
+        if (!output_open(output, path, files, arena, diagnostic))
             return false;
+        for (const Output *earlier = publisher->outputs; earlier < output; earlier++)
+            if (earlier->stream && strcmp(place_of(earlier), place_of(output)) == 0)
+                return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
+                                path);
     }
     return true;
-}
-
-/* One write for the whole value: jansson's own way to a stream is a call for each token. */
-static void print_json(FILE *out, const json_t *value, size_t flags)
-{
-    char *text = json_dumps(value, REPORT_JSON_FLAGS | flags);
-    fputs(text ? text : "null", out);
-    free(text);
 }
 
 void publish_header(Publisher *publisher, const json_t *header)
@@ -76,7 +77,7 @@ void publish_header(Publisher *publisher, const json_t *header)
     FILE *json = publisher->outputs[AS_JSON].stream, *csv = publisher->outputs[AS_CSV].stream;
     if (json) {
         fputc('{', json);
-        print_json(json, header, JSON_EMBED);
+        json_print(json, header, JSON_EMBED);
         fputs(",\n\"results\": [", json);
     }
     if (csv)
@@ -87,7 +88,7 @@ static void complain(Publisher *publisher, ExitStatus status, const char *text)
 {
     publisher->status = exit_worst(publisher->status, status);
     if (++publisher->complaints <= MOST_COMPLAINTS)
-        fprintf(stderr, "%s\n", text_escape(text, TABLE_TEXT, publisher->summary.arena));
+        print_line(stderr, "%s", text);
 }
 
 static void complain_of_row(Publisher *publisher, const json_t *row)
@@ -114,7 +115,7 @@ void publish_function(Publisher *publisher, const json_t *rows)
     json_array_foreach (rows, r, row) {
         if (json) {
             fputs(publisher->rows ? ",\n" : "\n", json);
-            print_json(json, row, 0);
+            json_print(json, row, 0);
         }
         if (csv)
             csv_print_row(csv, row);
@@ -144,7 +145,7 @@ static void print_list(FILE *out, const char *name, const json_t *list)
     size_t i;
     json_array_foreach (list, i, item) {
         fputs(i ? ",\n" : "\n", out);
-        print_json(out, item, 0);
+        json_print(out, item, 0);
     }
 }
 
@@ -153,7 +154,7 @@ static void print_tables(FILE *out, const Publisher *publisher, TableStyle style
     summary_print(out, &publisher->summary, style);
     size_t errors = json_array_size(publisher->errors);
     if (errors)
-        fprintf(out, "%zu input%s could not be read.\n", errors, errors == 1 ? "" : "s");
+        print_line(out, "%zu input%s could not be read.", errors, errors == 1 ? "" : "s");
 }
 
 bool publish_finish(Publisher *publisher, Diagnostic *diagnostic)
@@ -174,8 +175,12 @@ bool publish_finish(Publisher *publisher, Diagnostic *diagnostic)
     bool uses_stdout = false;
     for (int format = 0; format < FORMAT_COUNT; format++)
         uses_stdout |= publisher->outputs[format].stream == stdout;
-    for (int format = 0; format < FORMAT_COUNT; format++)
-        if (publisher->paths[format] && !output_commit(&publisher->outputs[format], diagnostic))
+    bool is_worthless = !publisher->rows && publisher->status != EXIT_FINE;
+    for (Output *output = publisher->outputs; output < publisher->outputs + FORMAT_COUNT; output++)
+        if (is_worthless && output->replaces)
+            print_line(stderr, "ralab: there are no results, so %s is left as it was",
+                       output->path);
+        else if (output->stream && !output_commit(output, diagnostic))
             return false;
     if (!uses_stdout)
         print_tables(stdout, publisher, TABLE_TEXT);

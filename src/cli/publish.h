@@ -29,7 +29,7 @@ typedef struct {
 extern const Option PUBLISH_OPTIONS[];
 
 /* Touches no output yet, and finds out whether each can be written. */
-bool publish_open(Publisher *publisher, Arena *arena, Diagnostic *diagnostic);
+bool publish_open(Publisher *publisher, FileUses *files, Arena *arena, Diagnostic *diagnostic);
 
 /* `header` holds the members that precede the results; its options name the baseline. */
 void publish_header(Publisher *publisher, const json_t *header);
@@ -41,7 +41,8 @@ void publish_function(Publisher *publisher, const json_t *rows);
  * One that repeats the last is dropped. */
 void publish_error(Publisher *publisher, json_t *error);
 
-/* Completes the outputs. Afterwards `status` is the exit status that the results call for. */
+/* Completes the outputs. Afterwards `status` is the exit status that the results call for.
+ * A run that failed without a single result replaces no file. */
 bool publish_finish(Publisher *publisher, Diagnostic *diagnostic);
 
 /* Always call it last. Outputs that were not finished are dropped. */

@@ -4,6 +4,7 @@
 #include "cli/input.h"
 #include "cli/trials.h"
 #include "support/child.h"
+#include "support/escape.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -202,8 +203,8 @@ static ExitStatus reduce_module(Reduction *reduction, Module module, const char 
     Function reduced = reduce_function(original, has_property, reduction, reduction->arena);
     if (reduction->broken)
         return fail(&reduction->diagnostic);
-    fprintf(stderr, "reduced %s from %u instructions to %u, in %u tries\n", reduced.name,
-            original->instructions.count, reduced.instructions.count, reduction->tries);
+    print_line(stderr, "reduced %s from %u instructions to %u, in %u tries", reduced.name,
+               original->instructions.count, reduced.instructions.count, reduction->tries);
     print_case(output->stream, reduction->detail, &reduced, reduction->arena);
     return output_commit(output, &reduction->diagnostic) ? EXIT_FINE : fail(&reduction->diagnostic);
 }
@@ -218,9 +219,12 @@ static ExitStatus run(void *untyped, Strings operands, Arena *arena)
     Module module = {0};
     Output output;
     if (!setup_finish(&settings->setup, arena, diagnostic) ||
-        !allocators_find(settings->allocator_names, arena, &reduction.allocators, diagnostic) ||
+        !allocators_find(&settings->setup, settings->allocator_names, arena, &reduction.allocators,
+                         diagnostic) ||
+        (settings->command &&
+         !setup_note_command(&settings->setup, settings->command, arena, diagnostic)) ||
         !input_load(&settings->setup, operands.items[0], arena, &module, diagnostic) ||
-        !output_open(&output, settings->output, arena, diagnostic))
+        !output_open(&output, settings->output, settings->setup.files, arena, diagnostic))
         return fail(diagnostic);
     ExitStatus status = reduce_module(&reduction, module, operands.items[0], &output);
     output_discard(&output);

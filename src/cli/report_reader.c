@@ -20,13 +20,18 @@ static bool expected(const ReportReader *reader, const char *what, Diagnostic *d
                     reader->at < reader->text.length ? what : "it ends too soon", diagnostic);
 }
 
-static bool accept(ReportReader *reader, char wanted)
+static void skip_blanks(ReportReader *reader)
 {
     const Contents *text = &reader->text;
     while (reader->at < text->length && text->bytes[reader->at] &&
            strchr(" \t\r\n", text->bytes[reader->at]))
         reader->at++;
-    bool found = reader->at < text->length && text->bytes[reader->at] == wanted;
+}
+
+static bool accept(ReportReader *reader, char wanted)
+{
+    skip_blanks(reader);
+    bool found = reader->at < reader->text.length && reader->text.bytes[reader->at] == wanted;
     reader->at += found;
     return found;
 }
@@ -103,6 +108,11 @@ static bool read_header(ReportReader *reader, Diagnostic *diagnostic)
     json_int_t schema = json_integer_value(json_object_get(reader->header, "schema"));
     if (!schema || !reader->first_result)
         return complain(reader, 0, "it needs \"schema\" and \"results\"", diagnostic);
+    const char *name;
+    json_t *weight;
+    json_object_foreach (json_object_get(reader->header, "weights"), name, weight)
+        if (!json_is_amount(weight))
+            return complain(reader, 0, "its weights must be numbers of at least 0", diagnostic);
     reader->at = reader->first_result;
     return schema == REPORT_SCHEMA ||
            diagnose(diagnostic, (SourcePlace){.file = reader->path},
@@ -110,25 +120,16 @@ static bool read_header(ReportReader *reader, Diagnostic *diagnostic)
                     REPORT_SCHEMA);
 }
 
-bool report_open(ReportReader *reader, const char *path, Diagnostic *diagnostic)
+bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagnostic *diagnostic)
 {
     *reader = (ReportReader){.path = path_for_messages(path)};
-    if (!contents_open(path, &reader->text, diagnostic))
+    if (!file_uses_read(files, path, diagnostic) || !contents_open(path, &reader->text, diagnostic))
         return false;
     reader->header = json_object();
     if (read_header(reader, diagnostic))
         return true;
     report_close(reader);
     return false;
-}
-
-static bool is_result(const json_t *row)
-{
-    static const char *const NAMES[] = {"file", "function", "target", "allocator", "status", NULL};
-    for (const char *const *name = NAMES; *name; name++)
-        if (!json_is_string(json_object_get(row, *name)))
-            return false;
-    return true;
 }
 
 bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic)
@@ -141,16 +142,20 @@ bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic)
     }
     if (!is_first && !accept(reader, ','))
         return expected(reader, "expected ',' or ']'", diagnostic);
+    skip_blanks(reader);
+    size_t start = reader->at;
     json_t *value = read_value(reader, diagnostic);
     if (!value)
         return false;
-    if (is_result(value)) {
+    ResultFlaw flaw = result_flaw(value);
+    if (!flaw.member) {
         *row = value;
         return true;
     }
     json_decref(value);
-    return complain(reader, reader->at,
-                    "a result needs a file, function, target, allocator and status", diagnostic);
+    char cause[128];
+    snprintf(cause, sizeof cause, "a result's \"%s\" must be %s", flaw.member, flaw.wanted);
+    return complain(reader, start, cause, diagnostic);
 }
 
 void report_close(ReportReader *reader)
@@ -158,19 +163,4 @@ void report_close(ReportReader *reader)
     json_decref(reader->header);
     contents_close(&reader->text);
     reader->header = NULL;
-}
-
-json_t *report_load(const char *path, Diagnostic *diagnostic)
-{
-    ReportReader reader;
-    if (!report_open(&reader, path, diagnostic))
-        return NULL;
-    json_t *results = json_array(), *row;
-    json_object_set_new(reader.header, "results", results);
-    bool read;
-    while ((read = report_next(&reader, &row, diagnostic)) && row)
-        json_array_append_new(results, row);
-    json_t *report = read ? json_incref(reader.header) : NULL;
-    report_close(&reader);
-    return report;
 }

@@ -13,12 +13,9 @@ typedef struct {
 } ReportReader;
 
 /* On failure there is nothing to close. */
-bool report_open(ReportReader *reader, const char *path, Diagnostic *diagnostic);
+bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagnostic *diagnostic);
 
 /* Sets `*row` to the next result, which the caller owns, or to NULL after the last. */
 bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic);
 
 void report_close(ReportReader *reader);
-
-/* The whole report at once, or NULL. */
-json_t *report_load(const char *path, Diagnostic *diagnostic);

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/json_output.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "cli/studies/notes.h"
 
 static const Study *const STUDIES[] = {&NESTED_REG_SEQUENCE, &TIED_PASSTHRU, &HALF_COPIES,
@@ -21,8 +21,7 @@ static const Option OPTIONS[] = {
      "work from the stored imports of LLVM's input and output, even where there is an llc"},
     {"store", 0, OPTION_PATH, offsetof(Settings, store), "FOLDER", NULL,
      "save the imports of this run in FOLDER, to renew the stored ones"},
-    {"llc", 0, OPTION_PATH, offsetof(Settings, setup.llc), "PATH", "llc-22",
-     "the llc of LLVM 22 to run"},
+    {"llc", 0, OPTION_PATH, offsetof(Settings, setup.llc), "PATH", DEFAULT_LLC, "the llc to run"},
     {"llc-arg", 0, OPTION_TEXTS, offsetof(Settings, setup.llc_arguments), "ARG", NULL,
      "one more argument for llc; may be repeated"},
     {0},
@@ -73,10 +72,10 @@ static bool run_study(Lab *lab)
 static ExitStatus reproduce(Lab *lab, const Settings *settings)
 {
     Output output = {0};
-    bool done =
-        (!settings->json || output_open(&output, settings->json, lab->arena, lab->diagnostic)) &&
-        run_study(lab) &&
-        (!settings->json || output_commit_json(&output, lab->report, lab->diagnostic));
+    bool done = (!settings->json || output_open(&output, settings->json, lab->setup->files,
+                                                lab->arena, lab->diagnostic)) &&
+                run_study(lab) &&
+                (!settings->json || output_commit_json(&output, lab->report, lab->diagnostic));
     output_discard(&output);
     if (!done)
         return fail(lab->diagnostic);

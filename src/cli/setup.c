@@ -1,18 +1,23 @@
 #include "cli/setup.h"
 
+#include "cli/named_files.h"
+#include "host/external.h"
 #include "target/load.h"
+
+#include <unistd.h>
 
 const Option INPUT_OPTIONS[] = {
     {"target", 't', OPTION_TARGET, offsetof(Setup, target_name), "NAME", NULL,
-     "for inputs that name no processor: ppc64le, riscv64, aarch64, gfx900, gfx90a, gfx1100, or "
-     "for .ra files the path of a target description"},
+     "for inputs that name no processor: ppc64le, riscv64, aarch64, gfx900, gfx90a, gfx1100, "
+     "any other that LLVM has for these architectures, or for .ra files the path of a target "
+     "description"},
     {"filter", 0, OPTION_TEXT, offsetof(Setup, filter), "REGEX", NULL,
      "take only the functions whose names match this extended regular expression"},
-    {"llc", 0, OPTION_PATH, offsetof(Setup, llc), "PATH", "llc-22", "the llc of LLVM 22 to run"},
+    {"llc", 0, OPTION_PATH, offsetof(Setup, llc), "PATH", DEFAULT_LLC, "the llc to run"},
     {"llc-arg", 0, OPTION_TEXTS, offsetof(Setup, llc_arguments), "ARG", NULL,
      "one more argument for llc; may be repeated"},
-    {"clang", 0, OPTION_PATH, offsetof(Setup, clang), "PATH", "clang-22",
-     "the clang to run on .c files"},
+    {"clang", 0, OPTION_PATH, offsetof(Setup, clang), "PATH", DEFAULT_CLANG,
+     "the clang to run on C, C++, OpenCL and HIP files"},
     {"clang-arg", 0, OPTION_TEXTS, offsetof(Setup, clang_arguments), "ARG", NULL,
      "one more argument for clang; may be repeated"},
     {0},
@@ -40,15 +45,60 @@ static bool compile_filter(Setup *setup, Diagnostic *diagnostic)
     return diagnose(diagnostic, (SourcePlace){0}, "--filter '%s': %s", setup->filter, cause);
 }
 
+static bool find_target(Setup *setup, Arena *arena, Diagnostic *diagnostic)
+{
+    const char *name = setup->target_name;
+    bool is_builtin = target_builtin_text(name) != NULL;
+    if (!is_builtin && access(name, F_OK) != 0) {
+        setup->processor = processor_find(name, setup->llc, arena);
+        if (setup->processor.triple)
+            return true;
+    }
+    if (!(is_builtin || file_uses_read(setup->files, name, diagnostic)) ||
+        !(setup->target = target_load(name, arena, diagnostic)))
+        return false;
+    setup->processor = processor_find(setup->target->processor, NULL, arena);
+    return true;
+}
+
+bool setup_note_command(const Setup *setup, const char *command, Arena *arena,
+                        Diagnostic *diagnostic)
+{
+    return file_uses_read_all(setup->files, files_named_by_command(command, arena), diagnostic);
+}
+
+static bool note_arguments(const Setup *setup, Strings arguments, Arena *arena,
+                           Diagnostic *diagnostic)
+{
+    for (uint32_t a = 0; a < arguments.count; a++)
+        if (!setup_note_command(setup, arguments.items[a], arena, diagnostic))
+            return false;
+    return true;
+}
+
+bool setup_find_allocator(const Setup *setup, const char *name, Arena *arena, Allocator *allocator,
+                          Diagnostic *diagnostic)
+{
+    if (!host_find_allocator(name, arena, allocator, diagnostic))
+        return false;
+    const char *command = external_allocator_command(name);
+    return !external_allocator_named(name) ||
+           setup_note_command(setup, command ? command : name, arena, diagnostic);
+}
+
 bool setup_finish(Setup *setup, Arena *arena, Diagnostic *diagnostic)
 {
+    setup->files = file_uses_new(arena);
     Weights *weights = &setup->allocator_options.weights;
     *weights = weights_default();
     if (setup->weights_text && !weights_parse(setup->weights_text, weights, diagnostic))
         return false;
-    if (setup->target_name && !(setup->target = target_load(setup->target_name, arena, diagnostic)))
-        return false;
-    return !setup->filter || compile_filter(setup, diagnostic);
+    return (!setup->target_name || find_target(setup, arena, diagnostic)) &&
+           (!setup->filter || compile_filter(setup, diagnostic)) &&
+           (!setup->llc || file_uses_read(setup->files, setup->llc, diagnostic)) &&
+           (!setup->clang || file_uses_read(setup->files, setup->clang, diagnostic)) &&
+           note_arguments(setup, setup->llc_arguments, arena, diagnostic) &&
+           note_arguments(setup, setup->clang_arguments, arena, diagnostic);
 }
 
 bool setup_selects(const Setup *setup, const char *function_name)

@@ -30,7 +30,7 @@ static bool add_target(Source *source, const char *name, Arena *arena, Diagnosti
     return target != NULL;
 }
 
-static bool choose_targets(Source *source, Arena *arena, Diagnostic *diagnostic)
+static bool choose_targets(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic)
 {
     bool any = strcmp(source->target_name, "any") == 0;
     if (strcmp(source->target_name, "random") == 0 || (any && source->recipe.shape == SHAPE_TINY)) {
@@ -38,7 +38,9 @@ static bool choose_targets(Source *source, Arena *arena, Diagnostic *diagnostic)
         return true;
     }
     if (!any)
-        return add_target(source, source->target_name, arena, diagnostic);
+        return (target_builtin_text(source->target_name) ||
+                file_uses_read(files, source->target_name, diagnostic)) &&
+               add_target(source, source->target_name, arena, diagnostic);
     for (uint32_t t = 0; target_builtin_name(t); t++) {
         if (!add_target(source, target_builtin_name(t), arena, diagnostic))
             return false;
@@ -47,14 +49,14 @@ static bool choose_targets(Source *source, Arena *arena, Diagnostic *diagnostic)
     return true;
 }
 
-bool source_finish(Source *source, Arena *arena, Diagnostic *diagnostic)
+bool source_finish(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic)
 {
     source->recipe = recipe_for(shape_named(source->shape_name));
     for (uint32_t k = 0; k < KNOB_COUNT; k++)
         if (source->knob_texts[k] &&
             !recipe_parse_knob(&source->recipe, k, source->knob_texts[k], diagnostic))
             return false;
-    return choose_targets(source, arena, diagnostic);
+    return choose_targets(source, files, arena, diagnostic);
 }
 
 Generated source_generate(const Source *source, uint64_t seed, Arena *arena, Arena *scratch)

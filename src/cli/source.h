@@ -2,6 +2,7 @@
  * decide a function, whatever came before it. */
 #pragma once
 
+#include "cli/file_uses.h"
 #include "cli/options.h"
 #include "gen/generate.h"
 
@@ -16,7 +17,7 @@ typedef struct {
 
 extern const Option SOURCE_OPTIONS[];
 
-bool source_finish(Source *source, Arena *arena, Diagnostic *diagnostic);
+bool source_finish(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic);
 
 /* A random target lives in `arena` too. */
 Generated source_generate(const Source *source, uint64_t seed, Arena *arena, Arena *scratch);

@@ -1,12 +1,14 @@
 #include "cli/trials.h"
 
-#include "host/allocators.h"
 #include "ir/text.h"
+#include "support/escape.h"
 
-bool allocators_find(Strings names, Arena *arena, Allocators *allocators, Diagnostic *diagnostic)
+bool allocators_find(const Setup *setup, Strings names, Arena *arena, Allocators *allocators,
+                     Diagnostic *diagnostic)
 {
     for (uint32_t a = 0; a < names.count; a++)
-        if (!host_find_allocator(names.items[a], arena, vec_add(arena, allocators), diagnostic))
+        if (!setup_find_allocator(setup, names.items[a], arena, vec_add(arena, allocators),
+                                  diagnostic))
             return false;
     return true;
 }
@@ -15,7 +17,7 @@ void print_case(FILE *out, const char *comment, const Function *function, Arena 
 {
     while (*comment) {
         int length = (int)strcspn(comment, "\r\n");
-        fprintf(out, "; %.*s\n", length, comment);
+        print_line(out, "; %.*s", length, comment);
         comment += length + (comment[length] != '\0');
     }
     text_print_header(out);

@@ -1,13 +1,11 @@
 #include "cli/verdict.h"
 
-#include "report/table.h"
+#include "support/escape.h"
 
 const char *verdict_subject(const Function *function, Arena *arena)
 {
-    const char *subject = function->phase
-                              ? arena_printf(arena, "%s, phase %s", function->name, function->phase)
-                              : function->name;
-    return text_escape(subject, TABLE_TEXT, arena);
+    return function->phase ? arena_printf(arena, "%s, phase %s", function->name, function->phase)
+                           : function->name;
 }
 
 ExitStatus verdict_print_faults(FILE *out, const char *path, const Function *function,
@@ -20,14 +18,14 @@ ExitStatus verdict_print_faults(FILE *out, const char *path, const Function *fun
     size_t v;
     json_array_foreach (violations, v, violation) {
         double line = result_number(violation, "line");
-        fprintf(out, "%s%s: %s: %s at %s: %s\n", path,
-                line > 0 ? arena_printf(arena, ":%.0f", line) : "", subject,
-                result_text(violation, "kind"), result_text(violation, "place"),
-                result_text(violation, "message"));
+        print_line(out, "%s%s: %s: %s at %s: %s", path,
+                   line > 0 ? arena_printf(arena, ":%.0f", line) : "", subject,
+                   result_text(violation, "kind"), result_text(violation, "place"),
+                   result_text(violation, "message"));
     }
     if (!json_array_size(violations))
-        fprintf(out, "%s: %s: %s: %s\n", path, subject, result_text(row, "status"),
-                result_text(row, "message"));
+        print_line(out, "%s: %s: %s: %s", path, subject, result_text(row, "status"),
+                   result_text(row, "message"));
     return EXIT_FAULT;
 }
 

@@ -1,10 +1,11 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "report/result.h"
 #include "report/view/page.h"
 #include "report/view/side.h"
+#include "support/escape.h"
 
 #define GIVEN "given"
 #define DEFAULT_PAGE "view.html"
@@ -82,8 +83,8 @@ static AllocatedPhase take_phase(Column *column, const Function *function)
             column->next = p + 1;
             return column->phases.items[p];
         }
-    return (AllocatedPhase){function,
-                            {.status = OUTCOME_GAVE_UP, .message = "it did not reach this phase"}};
+    return (AllocatedPhase){
+        function, {.status = OUTCOME_GAVE_UP, .message = "it did not reach this phase"}, false};
 }
 
 static ExitStatus write_page(const Settings *settings, Column *columns, FILE *out, Arena *arena)
@@ -101,9 +102,9 @@ static ExitStatus write_page(const Settings *settings, Column *columns, FILE *ou
                 side_describe(phase.function, columns[c].name, &phase.outcome,
                               &settings->setup.allocator_options.weights, arena, &scratch);
             const json_t *result = json_object_get(side, "result");
-            if (result_failed(result)) {
-                fprintf(stderr, "%s: %s: %s, as the page shows\n", function->name, columns[c].name,
-                        result_text(result, "status"));
+            if (result_failed(result) || phase.fails_verifier) {
+                print_line(stderr, "%s: %s: %s, as the page shows", function->name, columns[c].name,
+                           result_text(result, phase.fails_verifier ? "message" : "status"));
                 status = EXIT_FAULT;
             }
             json_array_append_new(sides, side);
@@ -127,7 +128,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
         return fail_because("a page has room for at most %d allocators", MOST_SIDES);
     ExitStatus status =
         setup_finish(&settings->setup, arena, &diagnostic) &&
-                output_open(&output, settings->output, arena, &diagnostic) &&
+                output_open(&output, settings->output, settings->setup.files, arena, &diagnostic) &&
                 allocate_columns(settings, operands.items[0], columns, arena, &diagnostic)
             ? write_page(settings, columns, output.stream, arena)
             : fail(&diagnostic);

@@ -182,7 +182,7 @@ static void run_external(const Allocator *allocator, Problem *problem, Outcome *
     outcome->status = outcome->message ? OUTCOME_GAVE_UP : OUTCOME_ALLOCATED;
 }
 
-static const char *command_of(const char *name)
+const char *external_allocator_command(const char *name)
 {
     size_t length = strlen(COMMAND_PREFIX);
     return strncmp(name, COMMAND_PREFIX, length) == 0 ? name + length : NULL;
@@ -191,7 +191,7 @@ static const char *command_of(const char *name)
 bool external_allocator_named(const char *name)
 {
     const char *suffix = strrchr(name, '.');
-    return command_of(name) || (suffix && strcmp(suffix, LIBRARY_SUFFIX) == 0);
+    return external_allocator_command(name) || (suffix && strcmp(suffix, LIBRARY_SUFFIX) == 0);
 }
 
 static bool find_library(const char *name, Arena *arena, UserCode *code, Diagnostic *diagnostic)
@@ -212,7 +212,7 @@ bool external_allocator_find(const char *name, Arena *arena, Allocator *allocato
     UserCode *code = arena_zeros(arena, UserCode, 1);
     *allocator = (Allocator){
         .name = arena_string(arena, name, strlen(name)), .run = run_external, .state = code};
-    code->command = command_of(allocator->name);
+    code->command = external_allocator_command(allocator->name);
     if (!code->command)
         return find_library(name, arena, code, diagnostic);
     if (code->command[strspn(code->command, " \t")] == '\0')

@@ -32,7 +32,7 @@ void figures_add(Figures *figures, const json_t *row, const char *metric, Arena 
         .target = intern(figures, result_text(row, "target"), arena),
         .allocator = intern(figures, result_text(row, "allocator"), arena),
         .status = intern(figures, result_text(row, "status"), arena),
-        .value = fmax(0, result_number(row, metric) + result_number(row, base)),
+        .value = result_number(row, metric) + result_number(row, base),
         .instructions = result_number(row, "instructions"),
         .failed = result_failed(row),
         .scored = result_is_scored(row),

@@ -1,5 +1,7 @@
 #include "report/csv.h"
 
+#include "support/escape.h"
+
 static const char *const COLUMNS[] = {"file",
                                       "function",
                                       "target",
@@ -40,10 +42,14 @@ static void print_text(FILE *out, const char *text)
     /* A spreadsheet would run it as a formula. */
     if (*text && strchr("=+-@\t\r", *text))
         fputc('\'', out);
-    for (; *text; text++) {
-        if (*text == '"')
+    while (*text) {
+        size_t length = strchr("\t\n", *text) ? 1 : printable_length(text);
+        if (!length)
+            fprintf(out, "\\x%02x", (unsigned char)*text++);
+        else if (*text == '"')
             fputc('"', out);
-        fputc(*text, out);
+        fwrite(text, 1, length, out);
+        text += length;
     }
     fputc('"', out);
 }

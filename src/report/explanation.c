@@ -3,6 +3,7 @@
 #include "explain/verdicts.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
+#include "support/escape.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -105,8 +106,16 @@ static void print_heading(FILE *out, const json_t *row)
 {
     const char *phase = result_text(row, "phase");
     const json_t *best = json_object_get(row, "best");
-    fprintf(out, "%s (%s%s%s), %s: ", result_text(row, "function"), result_text(row, "target"),
-            *phase ? ", " : "", phase, result_text(row, "allocator"));
+    const char *words[] = {result_text(row, "function"),
+                           " (",
+                           result_text(row, "target"),
+                           *phase ? ", " : "",
+                           phase,
+                           "), ",
+                           result_text(row, "allocator"),
+                           ": "};
+    for (size_t w = 0; w < sizeof words / sizeof *words; w++)
+        print_escaped(out, words[w]);
     if (!result_has_status(row, "ok"))
         fprintf(out, "%s; ", result_text(row, "status"));
     if (json_is_number(json_object_get(row, "cost")))
@@ -120,12 +129,12 @@ static void print_heading(FILE *out, const json_t *row)
                 result_number(best, "cost"));
     fputc('\n', out);
     if (json_object_get(row, "relaxed"))
-        fprintf(out, "  relaxed by %s, so not real code\n", result_text(row, "relaxed"));
+        print_line(out, "  relaxed by %s, so not real code", result_text(row, "relaxed"));
     if (json_is_number(json_object_get(row, "real_cost")))
         fprintf(out, "  under the real constraints it costs %.6g\n",
                 result_number(row, "real_cost"));
     if (*result_text(row, "message"))
-        fprintf(out, "  %s\n", result_text(row, "message"));
+        print_line(out, "  %s", result_text(row, "message"));
 }
 
 static void print_edit(FILE *out, const json_t *edit)
@@ -137,9 +146,10 @@ static void print_edit(FILE *out, const json_t *edit)
         fprintf(out, ", %.6g of it avoidable", avoidable);
     else if (json_object_get(edit, "verdict"))
         fprintf(out, ", %s", result_text(edit, "verdict"));
-    fprintf(out, "\n      %s: %s\n", result_text(edit, "cause"), result_text(edit, "reason"));
+    fputc('\n', out);
+    print_line(out, "      %s: %s", result_text(edit, "cause"), result_text(edit, "reason"));
     if (json_object_get(edit, "instruction"))
-        fprintf(out, "      see %s\n", result_text(edit, "instruction"));
+        print_line(out, "      see %s", result_text(edit, "instruction"));
     if (result_number(edit, "idle_lanes") > 0 && strcmp(result_text(edit, "cause"), "unused") != 0)
         fprintf(out, "      lanes that are undefined or never read: %.0f\n",
                 result_number(edit, "idle_lanes"));
@@ -168,12 +178,12 @@ void explanation_print(FILE *out, const json_t *explanation)
     const char *place = "";
     print_heading(out, explanation);
     json_array_foreach (json_object_get(explanation, "violations"), index, item) {
-        fprintf(out, "  %s violation at %s: %s\n", result_text(item, "kind"),
-                result_text(item, "place"), result_text(item, "message"));
+        print_line(out, "  %s violation at %s: %s", result_text(item, "kind"),
+                   result_text(item, "place"), result_text(item, "message"));
     }
     json_array_foreach (json_object_get(explanation, "edits"), index, item) {
         if (strcmp(place, result_text(item, "place")) != 0)
-            fprintf(out, "  at %s\n", result_text(item, "place"));
+            print_line(out, "  at %s", result_text(item, "place"));
         place = result_text(item, "place");
         print_edit(out, item);
     }

@@ -1,6 +1,7 @@
 #include "report/graph.h"
 
 #include "analysis/describe.h"
+#include "support/escape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -84,10 +85,12 @@ static void write_edges(FILE *out, const Selection *selection, const char *forma
 static void write_quoted(FILE *out, const char *text)
 {
     fputc('"', out);
-    for (; *text; text++) {
+    while (*text) {
+        size_t length = printable_length(text);
         if (*text == '"' || *text == '\\')
             fputc('\\', out);
-        fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
+        fwrite(length ? text : " ", 1, length ? length : 1, out);
+        text += length ? length : 1;
     }
     fputc('"', out);
 }

@@ -32,6 +32,22 @@ json_t *json_text(const char *text)
     return string;
 }
 
+bool json_print(FILE *out, const json_t *value, size_t flags)
+{
+    size_t precision = flags & JSON_REAL_PRECISION(~0U) ? 0 : REPORT_JSON_FLAGS;
+    char *text = json_dumps(value, precision | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | flags);
+    for (const char *rest = text; rest && *rest;) {
+        size_t length = strcspn(rest, "<\x7f");
+        fwrite(rest, 1, length, out);
+        rest += length;
+        if (*rest)
+            fprintf(out, "\\u%04x", (unsigned)*rest++);
+    }
+    bool is_printed = text != NULL;
+    free(text);
+    return is_printed;
+}
+
 double result_number(const json_t *row, const char *key)
 {
     return json_number_value(json_object_get(row, key));
@@ -226,6 +242,50 @@ static int severity(const json_t *row)
     while (rank < STATUS_COUNT && !result_has_status(row, STATUSES[rank]))
         rank++;
     return rank;
+}
+
+bool json_is_amount(const json_t *value)
+{
+    return json_is_number(value) && json_number_value(value) >= 0 &&
+           json_number_value(value) < 1e290;
+}
+
+ResultFlaw result_flaw(const json_t *row)
+{
+    static const char *const NAMES[] = {"file", "function", "target", "allocator", NULL};
+    static const char *const COUNTS[] = {
+        "index",   "instructions", "phases",   "copies",       "spills",
+        "reloads", "remats",       "primings", "callee_saved", "occupancy_registers",
+        NULL};
+    static const char *const AMOUNTS[] = {"cost",    "base_cost",   "moves", "base_moves",
+                                          "seconds", "lower_bound", NULL};
+    for (const char *const *key = NAMES; *key; key++)
+        if (!json_is_string(json_object_get(row, *key)))
+            return (ResultFlaw){*key, "a string"};
+    if (severity(row) == STATUS_COUNT)
+        return (ResultFlaw){"status", "ok, unchecked, gave-up, infeasible or invalid"};
+    for (const char *const *key = COUNTS; *key; key++) {
+        const json_t *count = json_object_get(row, *key);
+        double value = json_number_value(count);
+        if (count && !json_is_null(count) &&
+            !(json_is_amount(count) && value == floor(value) && value < 1e15))
+            return (ResultFlaw){*key, "a whole number of at least 0"};
+    }
+    for (const char *const *key = AMOUNTS; *key; key++) {
+        const json_t *amount = json_object_get(row, *key);
+        if (amount && !json_is_null(amount) && !json_is_amount(amount))
+            return (ResultFlaw){*key, "a number of at least 0"};
+    }
+    if (!result_has_status(row, "ok"))
+        return (ResultFlaw){0};
+    if (!json_is_number(json_object_get(row, "cost")))
+        return (ResultFlaw){"cost", "a number where its status is ok"};
+    if (json_array_size(json_object_get(row, "violations")))
+        return (ResultFlaw){"violations", "empty where its status is ok"};
+    const json_t *gap = json_object_get(row, "gap");
+    if (gap && !(json_is_number(gap) && json_number_value(gap) <= result_number(row, "cost")))
+        return (ResultFlaw){"gap", "a number of at most its cost"};
+    return (ResultFlaw){0};
 }
 
 static double sum(double a, double b)

@@ -32,6 +32,17 @@ json_t *result_without_score(const Function *function, const char *allocator, co
 /* A "gave-up" row for the function that `like` is a row of. */
 json_t *result_given_up(const json_t *like, const char *allocator, const char *message);
 
+typedef struct {
+    const char *member; /* NULL if nothing is wrong */
+    const char *wanted; /* "a number of at least 0" */
+} ResultFlaw;
+
+/* For a row from outside: the first member that no run could have written. */
+ResultFlaw result_flaw(const json_t *row);
+
+/* A number of at least 0, and small enough to be summed. */
+bool json_is_amount(const json_t *value);
+
 bool result_has_status(const json_t *row, const char *status);
 
 /* Whether the row is "invalid", "infeasible" or "gave-up". The other statuses are "ok", and
@@ -56,3 +67,7 @@ json_t *json_text(const char *text);
 
 /* In words: "block 3 (loop), instruction 12 (ADD)". */
 const char *place_describe(const Function *function, Place place, Arena *arena);
+
+/* As json_dumpf by default with REPORT_JSON_FLAGS, but in few writes, and safe on a terminal and
+ * within a web page. False if memory ran out; a failed write leaves its mark on the stream. */
+bool json_print(FILE *out, const json_t *value, size_t flags);

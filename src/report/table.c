@@ -1,5 +1,7 @@
 #include "report/table.h"
 
+#include "support/escape.h"
+
 #include <math.h>
 
 void table_add_columns(Table *table, const char *const *headings)
@@ -23,14 +25,14 @@ void table_add_amount(Table *table, double amount)
 const char *text_escape(const char *text, TableStyle style, Arena *arena)
 {
     char *escaped = arena_alloc(arena, 4 * strlen(text) + 1), *end = escaped;
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        if (*byte < ' ' || *byte == 0x7f) {
-            end += sprintf(end, "\\x%02x", *byte);
-            continue;
-        }
-        if (style == TABLE_MARKDOWN && strchr("\\`*_[]<>|&~$#", *byte))
+    while (*text) {
+        size_t length = printable_length(text);
+        if (!length)
+            end += sprintf(end, "\\x%02x", (unsigned char)*text++);
+        else if (style == TABLE_MARKDOWN && strchr("\\`*_[]<>|&~$#", *text))
             *end++ = '\\';
-        *end++ = (char)*byte;
+        end = mempcpy(end, text, length);
+        text += length;
     }
     *end = '\0';
     return escaped;

@@ -18,6 +18,8 @@ BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build"))
 RALAB = BUILD / "ralab"
 PLUGIN = BUILD / "ralab-llvm.so"
 CORPUS = ROOT / "corpus"
+LLVM_MAJOR = (ROOT / ".llvm-version").read_text().strip()
+LLC, CLANG = f"llc-{LLVM_MAJOR}", f"clang-{LLVM_MAJOR}"
 
 
 def needs(*programs):
@@ -26,8 +28,8 @@ def needs(*programs):
     return unittest.skipIf(missing, f"needs {', '.join(missing)}")
 
 
-HAS_LLVM = PLUGIN.exists() and bool(shutil.which("llc-22"))
-needs_llvm = unittest.skipUnless(HAS_LLVM, "needs LLVM 22 and the plugin")
+HAS_LLVM = PLUGIN.exists() and bool(shutil.which(LLC))
+needs_llvm = unittest.skipUnless(HAS_LLVM, f"needs LLVM {LLVM_MAJOR} and the plugin")
 
 
 class CommandTest(unittest.TestCase):

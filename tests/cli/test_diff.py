@@ -65,7 +65,7 @@ class Diff(CommandTest):
         self.write("good.json", good)
         for text, cause in (("", ":1:1: .*ends too soon"), (good[:70], ":1:71: .*ends too soon"),
                             ("[]", ":1:1: "), (good + "x", "more text"),
-                            ('{"schema": 1,\n "results": [3]}', r":2:\d+: .*a result needs"),
+                            ('{"schema": 1,\n "results": [3]}', r":2:\d+: .*a result's"),
                             (good.replace('"schema": 1', '"schema": 2'), "schema 2")):
             self.write("bad.json", text)
             self.assertRegex(self.ralab("diff", "good.json", "bad.json", status=2).stderr, cause)

@@ -1,9 +1,12 @@
 #include "cli/compare/scheduler.h"
 #include "cli/compare/settings.h"
 #include "cli/interrupt.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 
 #include <stdlib.h>
+
+/* llc has this many times as long for a file as an allocator has for a function. */
+static const double LLC_TIMEOUTS = 10;
 
 static const Option OPTIONS[] = {
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
@@ -77,7 +80,7 @@ static const char *check_llc(Plan *plan, Arena *arena)
 static const char *journal_path(const Publisher *publisher, Arena *arena)
 {
     for (int format = 0; format < FORMAT_COUNT; format++)
-        if (publisher->outputs[format].unfinished)
+        if (publisher->outputs[format].destination)
             return arena_printf(arena, "%s.resume", publisher->paths[format]);
     return NULL;
 }
@@ -133,11 +136,13 @@ static ExitStatus compare(Settings *settings, Arena *arena)
     const char *path = journal_path(&settings->publisher, arena);
     const char *advice = arena_printf(
         arena, "ralab: finished work is kept in %s; the same command resumes from there\n",
-        path ? path : "");
-    Journal journal;
+        text_escape(path ? path : "", TABLE_TEXT, arena));
+    Journal journal = {0};
     Diagnostic diagnostic;
-    bool done = journal_open(&journal, path, header_fingerprint(plan, header, arena),
-                             !settings->restart, plan->sources, arena, &diagnostic);
+    Fingerprint fingerprint = path ? header_fingerprint(plan, header, arena) : (Fingerprint){0};
+    bool done = (!path || file_uses_write(plan->setup.files, path, &diagnostic)) &&
+                journal_open(&journal, path, fingerprint, !settings->restart, plan->sources, arena,
+                             &diagnostic);
     if (done && journal.records)
         fprintf(stderr, "ralab: resuming after %llu functions\n",
                 (unsigned long long)journal.records);
@@ -152,6 +157,27 @@ static ExitStatus compare(Settings *settings, Arena *arena)
     return status;
 }
 
+static bool prepare(Settings *settings, Strings operands, Arena *arena, Diagnostic *diagnostic)
+{
+    Plan *plan = &settings->plan;
+    plan->setup.tool_patience = LLC_TIMEOUTS * plan->timeout;
+    if (!setup_finish(&plan->setup, arena, diagnostic) || !parse_shard(settings, diagnostic))
+        return false;
+    /* A list of sources is an input too, but a change to it spoils no finished work. */
+    FileUses *files = plan->setup.files;
+    strings_append(&plan->named_files, files->read, arena);
+    plan->sources = sources_find(&plan->setup, operands, arena);
+    uint32_t known = files->read.count;
+    if (!contenders_enter(settings, arena, diagnostic))
+        return false;
+    for (uint32_t f = known; f < files->read.count; f++)
+        vec_push(arena, &plan->named_files, files->read.items[f]);
+    for (uint32_t s = 0; s < plan->sources.count; s++)
+        if (!file_uses_read(files, plan->sources.items[s].path, diagnostic))
+            return false;
+    return publish_open(&settings->publisher, files, arena, diagnostic);
+}
+
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
     Settings *settings = data;
@@ -159,12 +185,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     if (plan->sample > 1)
         return fail_because("--sample takes a share from 0 to 1, not %g", plan->sample);
     Diagnostic diagnostic;
-    plan->sources = sources_find(operands, arena);
-    bool prepared = setup_finish(&plan->setup, arena, &diagnostic) &&
-                    parse_shard(settings, &diagnostic) &&
-                    contenders_enter(settings, arena, &diagnostic) &&
-                    publish_open(&settings->publisher, arena, &diagnostic);
-    ExitStatus status = prepared ? compare(settings, arena) : fail(&diagnostic);
+    ExitStatus status = prepare(settings, operands, arena, &diagnostic) ? compare(settings, arena)
+                                                                        : fail(&diagnostic);
     publish_close(&settings->publisher);
     return status;
 }
@@ -174,8 +196,10 @@ const Command compare_command = {
     .summary = "run allocators on files and folders, check them, and compare them",
     .operands = "PATH...",
     .description =
-        "Runs each allocator on each function of the .ra, .ll, .bc, .mir and .c files given, or "
-        "found in the folders given, checks every allocation, and prints a table for each target. "
+        "Runs each allocator on each function of the .ra, " LLVM_INPUTS
+        " files given, found in the "
+        "folders given or listed in a compile_commands.json, checks every allocation, and prints a "
+        "table for each target. "
         "The path 'corpus' is the kernels that come with ralab.\n"
         "Counts, cost and seconds are sums. 'x cost' and 'x moves' are geometric means of ratios "
         "to the baseline, and 'worse' is the share of functions that cost over 10% + 1 more. 'gap' "

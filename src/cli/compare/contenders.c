@@ -1,5 +1,5 @@
 #include "cli/compare/settings.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "host/external.h"
 
 static bool has_contender(const Plan *plan, const char *name)
@@ -31,11 +31,11 @@ static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic
         contender.kind = CONTENDER_IN_LLC;
     else if (strcmp(name, "stored") == 0)
         contender.kind = CONTENDER_STORED;
-    else if (!host_find_allocator(name, arena, &contender.allocator, diagnostic))
+    else if (!setup_find_allocator(&setup, name, arena, &contender.allocator, diagnostic))
         return false;
     if (contender.kind == CONTENDER_IN_LLC && !plan_any_through_llc(plan))
         return diagnose(diagnostic, (SourcePlace){0},
-                        "%s runs inside llc, and no input is a .ll, .bc, .mir or .c file", name);
+                        "%s runs inside llc, and no input is a " LLVM_INPUTS " file", name);
     vec_push(arena, &plan->contenders, contender);
     return true;
 }

@@ -1,10 +1,13 @@
+#include "cli/compare/digest.h"
 #include "cli/compare/settings.h"
+#include "cli/llvm/clang.h"
+#include "cli/named_files.h"
 #include "cli/paths.h"
 #include "support/hash.h"
 
 #include <glpk.h>
+#include <link.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static json_t *strings_to_json(Strings strings)
 {
@@ -42,32 +45,55 @@ json_t *header_make(const Settings *settings, const char *llvm_version)
                      "dear_remat", weights->dear_remat, "shard", shard);
 }
 
-/* Not any file: an allocator's command may also name a log that it writes. */
-static bool is_program(const char *path)
+/* Called for ralab, and for each of its libraries. */
+static int digest_own_code(struct dl_phdr_info *object, size_t size, void *hash)
 {
-    static const char *const SCRIPTS[] = {".so", ".py", ".sh",  ".js",  ".rb",
-                                          ".pl", ".jl", ".lua", ".jar", NULL};
-    for (const char *const *suffix = SCRIPTS; *suffix; suffix++)
-        if (path_has_suffix(path, *suffix))
-            return true;
-    return access(path, X_OK) == 0;
+    (void)size;
+    const char *path = *object->dlpi_name ? object->dlpi_name : "/proc/self/exe";
+    *(uint64_t *)hash = digest_files(*(uint64_t *)hash, STRINGS(path));
+    return 0;
 }
 
-uint64_t header_fingerprint(const Plan *plan, const json_t *header, Arena *arena)
+static Strings programs_of(const Plan *plan, Arena *arena)
 {
-    char *text = json_dumps(header, JSON_COMPACT), *rest;
+    Strings programs = {0};
+    const char *plugin = paths_plugin(arena);
+    if (plugin && plan_any_through_llc(plan)) {
+        vec_push(arena, &programs, plugin);
+        strings_append(&programs, files_named_by_command(plan->setup.llc, arena), arena);
+    }
+    for (uint32_t s = 0; s < plan->sources.count; s++)
+        if (clang_reads(plan->sources.items[s].path)) {
+            strings_append(&programs, files_named_by_command(plan->setup.clang, arena), arena);
+            break;
+        }
+    return programs;
+}
+
+Fingerprint header_fingerprint(const Plan *plan, const json_t *header, Arena *arena)
+{
+    char *text = json_dumps(header, JSON_COMPACT);
     if (!text)
         longjmp(*arena->on_exhausted, 1);
-    uint64_t hash = hash_file_identity(hash_text(HASH_START, text), "/proc/self/exe");
-    for (char *word = strtok_r(text, "\"' :=", &rest); word; word = strtok_r(NULL, "\"' :=", &rest))
-        if (is_program(word))
-            hash = hash_file_identity(hash, word);
+    uint64_t hash = hash_text(HASH_START, text);
     free(text);
-    if (plan->setup.target_name)
-        hash = hash_file_identity(hash, plan->setup.target_name);
+    dl_iterate_phdr(digest_own_code, &hash);
     /* Which functions a shard has depends on the list of files. */
     for (uint32_t s = 0; plan->shard_count > 1 && s < plan->sources.count; s++)
         hash = hash_text(hash, plan->sources.items[s].name);
-    const char *plugin = paths_plugin(arena);
-    return plugin ? hash_file_identity(hash, plugin) : hash;
+    Strings files = programs_of(plan, arena);
+    strings_append(&files, plan->named_files, arena);
+    files = files_reached_from(files, arena);
+    /* Data counts only if it was there at the start: a command may also name a log that it writes.
+     */
+    Fingerprint fingerprint = {0};
+    for (uint32_t f = 0; f < files.count; f++) {
+        Strings one = STRINGS(files.items[f]);
+        if (file_is_program(files.items[f]))
+            hash = digest_files(hash, one);
+        else
+            vec_push(arena, &fingerprint, digest_files(HASH_START, one));
+    }
+    vec_push(arena, &fingerprint, hash);
+    return fingerprint;
 }

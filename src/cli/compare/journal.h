@@ -1,10 +1,11 @@
 /* Finished work, in a file that only grows:
  *
- *   ralab journal 1 SETTINGS       a hash of all that decides the results
- *   SOURCE INDEX [ROW, ...]        one function; or "MESSAGE" where it could not be read
- *   SOURCE done                    the whole source
+ *   ralab journal 2 HASH...          the fingerprint of all but the sources
+ *   SOURCE DIGEST INDEX [ROW, ...]   one function; or "MESSAGE" where it could not be read
+ *   SOURCE DIGEST done               the whole source
  *
- * SOURCE is a Source's key. A line that was cut short is dropped when the file is opened again.
+ * SOURCE is a hash of its name, and DIGEST of all that it reads. A line with a new digest outdates
+ * the source's earlier ones. A line that was cut short is dropped when the file is opened again.
  */
 #pragma once
 
@@ -20,9 +21,16 @@ typedef struct {
     size_t line_capacity;
 } Journal;
 
-/* Gives `sources` the records of an earlier run with the same `settings`, if `resume`. */
-bool journal_open(Journal *journal, const char *path, uint64_t settings, bool resume,
+/* A later run may resume if it has each of these hashes too. */
+typedef VEC(uint64_t) Fingerprint;
+
+/* Gives `sources` the records of an earlier run, if `resume` and that run's fingerprint fits. */
+bool journal_open(Journal *journal, const char *path, Fingerprint fingerprint, bool resume,
                   Sources sources, Arena *arena, Diagnostic *diagnostic);
+
+/* Says what the source holds now, or 0 if it cannot be read. Records of anything else are dropped.
+ */
+void journal_set_digest(Journal *journal, Source *source, uint64_t digest);
 
 /* `record` is "INDEX JSON", without a newline. */
 bool journal_add(Journal *journal, Source *source, const char *record, Arena *arena,

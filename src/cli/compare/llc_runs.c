@@ -1,12 +1,9 @@
 #include "cli/compare/llc_runs.h"
 
-#include "cli/llvm.h"
 #include "report/result.h"
+#include "support/escape.h"
 
 static const char LEADER[] = "llvm-greedy";
-
-/* llc has this many times as long for a file as an allocator has for a function. */
-static const double LLC_TIMEOUTS = 10;
 
 static bool leads(const Contender *contender)
 {
@@ -35,31 +32,30 @@ void llc_runs_close(LlcRuns *runs)
         temporary_close(&runs->reports[run]);
 }
 
-bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const Source *source, Arena *arena,
+bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Arena *arena,
                       Diagnostic *diagnostic)
 {
-    LlcJob job = {.allocator = LEADER,
-                  .report = runs->reports[LEADING_RUN].path,
-                  .dump = runs->dump.path,
-                  .patience = LLC_TIMEOUTS * plan->timeout};
-    if (!llvm_run(&plan->setup, source->path, &job, arena, diagnostic))
+    LlcJob job = {
+        .allocator = LEADER, .report = runs->reports[LEADING_RUN].path, .dump = runs->dump.path};
+    Objection to_allocation;
+    if (!llc_verify_input(&plan->setup, input, NULL, &to_allocation, arena, diagnostic) ||
+        !llc_run(&plan->setup, input, &job, arena, diagnostic))
         return false;
     FILE *report = runs->reports[LEADING_RUN].stream;
-    if (path_has_suffix(source->path, ".mir") && !plan->setup.filter && fgetc(report) == EOF)
-        fprintf(stderr,
-                "%s: note: skipped, as it starts after allocation; 'ralab check' reads it\n",
-                source->name);
+    if (path_has_suffix(input->path, ".mir") && !plan->setup.filter && fgetc(report) == EOF)
+        print_line(stderr,
+                   "%s: note: skipped, as it starts after allocation; 'ralab check' reads it",
+                   input->path);
     for (uint32_t c = 0; c < plan->contenders.count; c++) {
         if (!has_own_run(plan, c))
             continue;
         const Contender *contender = &plan->contenders.items[c];
-        /* Ours keep to their own limits, function by function. */
         LlcJob own = {.allocator = contender->name,
                       .report = runs->reports[c].path,
-                      .patience = contender->kind == CONTENDER_IN_LLC ? job.patience : 0};
+                      .is_unhurried = contender->kind != CONTENDER_IN_LLC};
         Setup setup = plan->setup;
         setup.allocator_options = contender->options;
-        llvm_run(&setup, source->path, &own, arena, &runs->failures[c]);
+        llc_run(&setup, input, &own, arena, &runs->failures[c]);
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cli/compare/plan.h"
+#include "cli/llvm/llc.h"
 
 #include <jansson.h>
 
@@ -20,7 +21,7 @@ typedef struct {
 /* The scheduler opens and closes the files, and one worker fills them. */
 bool llc_runs_open(LlcRuns *runs, const Plan *plan, Diagnostic *diagnostic);
 void llc_runs_close(LlcRuns *runs);
-bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const Source *source, Arena *arena,
+bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Arena *arena,
                       Diagnostic *diagnostic);
 
 /* Walks through the reports of all runs in step. */

@@ -2,7 +2,7 @@
  *
  *   contenders.c  resolves the allocators
  *   header.c      records the settings, for the report and to recognize a run that resumes
- *   sources.c     finds the input files
+ *   sources.c     finds the input files, also in a project's compile commands
  *   scheduler.c   keeps a worker process on each core, and replaces those that crash or hang
  *   worker.c      reads one function after another
  *   contest.c     allocates, checks and scores one function
@@ -45,11 +45,13 @@ typedef struct {
     const char *path;
     bool through_llc;
     uint64_t size;
-    uint64_t key;      /* changes when the file does */
+    Strings clang_arguments; /* with `clang_folder`, from its compile command */
+    const char *clang_folder;
     const char *error; /* why none, or not all, of it was read */
     /* For the journal */
     VEC(uint64_t) records; /* by the function's index: an offset, or 0 if it is not done */
     bool finished;
+    uint64_t digest; /* of all that the records were made from */
 } Source;
 
 typedef VEC(Source) Sources;
@@ -58,6 +60,7 @@ typedef struct {
     Setup setup;
     VEC(Contender) contenders;
     Sources sources;     /* in the order of their names */
+    Strings named_files; /* by the options */
     TargetCache targets; /* that every worker starts with */
     uint64_t jobs;
     double timeout;
@@ -67,11 +70,12 @@ typedef struct {
     uint32_t shard, shard_count; /* from 0; 0 of 1 is everything */
 } Plan;
 
-/* Folders give their .ra, .ll, .bc, .mir and .c files. What cannot be read has an `error`. */
-Sources sources_find(Strings paths, Arena *arena);
+/* Folders give the files that ralab reads, and a .json file those that its compile commands name.
+ * Each file comes once. What cannot be read has an `error`. */
+Sources sources_find(const Setup *setup, Strings paths, Arena *arena);
 
-/* Changes when the file does. */
-uint64_t hash_file_identity(uint64_t hash, const char *path);
+/* The plan's, with the source's own arguments. */
+Setup source_setup(const Plan *plan, const Source *source, Arena *arena);
 
 /* A shard takes whole files where llc must run, and every nth function of the others. */
 static inline bool plan_shard_has(const Plan *plan, const Source *source, uint32_t index)

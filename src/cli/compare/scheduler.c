@@ -42,6 +42,7 @@ static bool start_worker(Scheduler *scheduler, uint32_t slot)
 {
     Assignment *assignment = &scheduler->assignments[slot];
     assignment->contender = NONE;
+    assignment->prepares = !assignment->open->ready;
     double patience = assignment->open->ready ? patience_per_function(scheduler->plan) : 0;
     return child_start(&scheduler->children[slot], worker_run, assignment, patience,
                        scheduler->diagnostic);
@@ -68,6 +69,8 @@ static void fail_source(Scheduler *scheduler, OpenSource *open, const char *erro
 {
     open->source->error = arena_printf(scheduler->arena, "%s", error);
     open->exhausted = true;
+    if (!open->ready)
+        journal_set_digest(scheduler->journal, open->source, 0);
 }
 
 /* NULL when none is left. A slot is idle, so a place is free. */
@@ -78,7 +81,7 @@ static OpenSource *open_next_source(Scheduler *scheduler)
         open++;
     while (scheduler->queue.count) {
         Source *source = scheduler->queue.items[--scheduler->queue.count];
-        *open = (OpenSource){.source = source, .ready = !source->through_llc};
+        *open = (OpenSource){.source = source};
         Diagnostic diagnostic;
         if (source->through_llc ? llc_runs_open(&open->llc, scheduler->plan, &diagnostic)
                                 : contents_open(source->path, &open->text, &diagnostic))
@@ -109,22 +112,35 @@ static bool fill_slot(Scheduler *scheduler, uint32_t slot)
     return start_worker(scheduler, slot);
 }
 
+static bool take_line(Scheduler *scheduler, uint32_t slot, const char *line)
+{
+    OpenSource *open = scheduler->assignments[slot].open;
+    Diagnostic *diagnostic = scheduler->diagnostic;
+    if (text_starts_with(line, WORKER_FATAL)) {
+        snprintf(diagnostic->text, sizeof diagnostic->text, "%s", line + strlen(WORKER_FATAL));
+        return false;
+    }
+    if (text_starts_with(line, WORKER_FAILURE)) {
+        fail_source(scheduler, open, line + strlen(WORKER_FAILURE));
+        return true;
+    }
+    if (!text_starts_with(line, WORKER_READY))
+        return journal_add(scheduler->journal, open->source, line, scheduler->arena, diagnostic);
+    open->ready = true;
+    scheduler->children[slot].patience = patience_per_function(scheduler->plan);
+    journal_set_digest(scheduler->journal, open->source,
+                       strtoull(line + strlen(WORKER_READY), NULL, 16));
+    return true;
+}
+
 static bool take_lines(Scheduler *scheduler, uint32_t slot)
 {
     Child *child = &scheduler->children[slot];
-    OpenSource *open = scheduler->assignments[slot].open;
     char *line = child->output;
     for (char *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
-        if (*line == WORKER_FAILURE) {
-            fail_source(scheduler, open, line + 2);
-        } else if (strcmp(line, WORKER_READY) == 0) {
-            open->ready = true;
-            child->patience = patience_per_function(scheduler->plan);
-        } else if (!journal_add(scheduler->journal, open->source, line, scheduler->arena,
-                                scheduler->diagnostic)) {
+        if (!take_line(scheduler, slot, line))
             return false;
-        }
     }
     child_consume(child, (size_t)(line - child->output));
     return true;
@@ -206,7 +222,7 @@ static void queue_sources(Scheduler *scheduler)
     for (uint32_t s = 0; s < plan->sources.count; s++) {
         Source *source = &plan->sources.items[s];
         bool is_ours = !source->through_llc || plan_shard_has(plan, source, 0);
-        if (is_ours && !source->finished && !source->error)
+        if (is_ours && !source->error)
             vec_push(scheduler->arena, &scheduler->queue, source);
     }
     scheduler->sources = scheduler->queue.count;

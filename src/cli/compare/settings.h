@@ -1,7 +1,7 @@
 /* The options of `ralab compare`, and the steps that turn them into a plan. */
 #pragma once
 
-#include "cli/compare/plan.h"
+#include "cli/compare/journal.h"
 #include "cli/publish.h"
 #include "cli/what_if_options.h"
 
@@ -24,5 +24,5 @@ bool contenders_enter(Settings *settings, Arena *arena, Diagnostic *diagnostic);
 /* All that decides the results, and so neither -j nor where they are written. */
 json_t *header_make(const Settings *settings, const char *llvm_version);
 
-/* Work is resumed only by the same options and the same programs. */
-uint64_t header_fingerprint(const Plan *plan, const json_t *header, Arena *arena);
+/* Work is resumed only by the same options, programs and files that those name. */
+Fingerprint header_fingerprint(const Plan *plan, const json_t *header, Arena *arena);

@@ -1,9 +1,16 @@
 #include "cli/compare/worker.h"
 
 #include "cli/compare/contest.h"
+#include "cli/compare/digest.h"
+#include "cli/input.h"
+#include "cli/llvm/clang.h"
 #include "report/gap.h"
+#include "support/escape.h"
+#include "support/hash.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Fresh pages would be charged to whichever allocator touches them first. */
 static const size_t WARM_SCRATCH = 1 << 21, WARM_RESULTS = 1 << 18, WARM_BYTES_PER_LETTER = 64;
@@ -15,7 +22,7 @@ enum {
 typedef struct {
     Assignment *assignment;
     const Plan *plan;
-    const Source *source;
+    Source *source; /* this process's own copy */
     Arena lasting, arena, scratch, target_arena;
     TargetCache targets;
     Contents text;
@@ -111,6 +118,8 @@ static json_t *make_record(Worker *worker)
     if (!worker->span_is_ahead && !module_read_span(&worker->input, &worker->span, &worker->arena,
                                                     &contest.phases, &diagnostic))
         return json_text(diagnostic.text);
+    if (worker->source->through_llc)
+        module_forget_lines(contest.phases);
     return contest_is_selected(&contest) ? run_contenders(worker, &contest) : json_array();
 }
 
@@ -151,17 +160,70 @@ static void take_functions(Worker *worker, FILE *out)
     open->exhausted = true;
 }
 
-static bool open_llc_results(Worker *worker, FILE *out, Diagnostic *diagnostic)
+static uint64_t digest_of(const Source *source, uint64_t hash, Strings reads)
 {
-    OpenSource *open = worker->assignment->open;
-    if (!open->ready) {
-        if (!llc_runs_perform(&open->llc, worker->plan, worker->source, &worker->lasting,
-                              diagnostic))
-            return false;
-        fputs(WORKER_READY "\n", out);
+    for (uint32_t a = 0; a < source->clang_arguments.count; a++)
+        hash = hash_text(hash, source->clang_arguments.items[a]);
+    return digest_files(hash, reads);
+}
+
+/* Earlier work holds only if it was made from the same contents. */
+static void announce(Worker *worker, uint64_t digest, FILE *out)
+{
+    Source *source = worker->source;
+    if (digest != source->digest) {
+        source->records.count = 0;
+        source->finished = false;
     }
-    return llc_cursor_open(&worker->llc, &open->llc, diagnostic) &&
-           contents_open(open->llc.dump.path, &worker->text, diagnostic);
+    fprintf(out, WORKER_READY "%" PRIx64 "\n", digest);
+}
+
+static bool prepare_text(Worker *worker, FILE *out, Diagnostic *diagnostic)
+{
+    const Source *source = worker->source;
+    Strings targets =
+        input_target_files(worker->text, path_for_messages(source->path), &worker->lasting);
+    for (uint32_t t = 0; t < targets.count; t++)
+        if (access(targets.items[t], F_OK) == 0 &&
+            !path_check_regular(targets.items[t], diagnostic))
+            return false;
+    if (!file_uses_read_all(worker->plan->setup.files, targets, diagnostic))
+        return false;
+    announce(worker, digest_of(source, digest_contents(HASH_START, worker->text), targets), out);
+    return true;
+}
+
+/* Preprocessing is enough to tell that a finished source need not be compiled again. */
+static bool is_unchanged(Worker *worker, const Setup *setup)
+{
+    const Source *source = worker->source;
+    Strings reads = {0};
+    Diagnostic ignored;
+    if (!clang_reads(source->path))
+        vec_push(&worker->lasting, &reads, source->path);
+    else if (!clang_compile(setup, source->path, NULL, &reads, &worker->lasting, &ignored))
+        return false;
+    return file_uses_read_all(setup->files, reads, &ignored) &&
+           digest_of(source, HASH_START, reads) == source->digest;
+}
+
+static bool prepare_with_llc(Worker *worker, FILE *out, Diagnostic *diagnostic)
+{
+    const Source *source = worker->source;
+    Setup setup = source_setup(worker->plan, source, &worker->lasting);
+    if (source->finished && is_unchanged(worker, &setup)) {
+        announce(worker, source->digest, out);
+        return true;
+    }
+    LlcInput input;
+    bool opened = llc_input_open(&input, &setup, source->path, &worker->lasting, diagnostic);
+    uint64_t digest = digest_of(source, HASH_START, input.reads);
+    bool ran = opened && llc_runs_perform(&worker->assignment->open->llc, worker->plan, &input,
+                                          &worker->lasting, diagnostic);
+    llc_input_close(&input);
+    if (ran)
+        announce(worker, digest, out);
+    return ran;
 }
 
 static void warm(Arena *arena, size_t size)
@@ -173,8 +235,17 @@ static void warm(Arena *arena, size_t size)
 static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
 {
     const Source *source = worker->source;
-    worker->text = worker->assignment->open->text;
-    if (source->through_llc && !open_llc_results(worker, out, diagnostic))
+    OpenSource *open = worker->assignment->open;
+    worker->text = open->text;
+    if (worker->assignment->prepares &&
+        !(source->through_llc ? prepare_with_llc : prepare_text)(worker, out, diagnostic))
+        return false;
+    if (source->finished) {
+        open->exhausted = true;
+        return true;
+    }
+    if (source->through_llc && !(llc_cursor_open(&worker->llc, &open->llc, diagnostic) &&
+                                 contents_open(open->llc.dump.path, &worker->text, diagnostic)))
         return false;
     worker->targets = worker->plan->targets;
     worker->targets.arena = &worker->target_arena;
@@ -205,10 +276,9 @@ int worker_run(void *assignment, FILE *out)
     worker.plan = worker.assignment->plan;
     worker.source = worker.assignment->open->source;
     Diagnostic diagnostic;
-    if (!work(&worker, out, &diagnostic)) {
-        for (char *newline; (newline = strchr(diagnostic.text, '\n'));)
-            *newline = ' ';
-        fprintf(out, "%c %s\n", WORKER_FAILURE, diagnostic.text);
-    }
+    if (!work(&worker, out, &diagnostic))
+        print_line(out, "%s%s",
+                   worker.plan->setup.files->has_refused ? WORKER_FATAL : WORKER_FAILURE,
+                   diagnostic.text);
     return 0;
 }

@@ -6,10 +6,10 @@ static const char *const FUNCTIONS[] = {
 
 static const struct {
     const char *name, *flags;
-} PROCESSORS[] = {{"gfx900", "-mtriple=amdgcn -mcpu=gfx900"},
-                  {"gfx90a", "-mtriple=amdgcn -mcpu=gfx90a"},
-                  {"gfx1100", "-mtriple=amdgcn -mcpu=gfx1100 -mattr=+real-true16"},
-                  {0}};
+} GPUS[] = {{"gfx900", "-mtriple=amdgcn -mcpu=gfx900"},
+            {"gfx90a", "-mtriple=amdgcn -mcpu=gfx90a"},
+            {"gfx1100", "-mtriple=amdgcn -mcpu=gfx1100 -mattr=+real-true16"},
+            {0}};
 
 /* The first implementation took one instruction within a register, and two between registers. */
 static uint32_t count_in_two_steps(const ModuleEntry *entry)
@@ -58,7 +58,7 @@ static void tabulate(Lab *lab, const char *processor, Module phases, const char 
         findings->two_steps_cost_more &=
             (two_steps > llvm.copies) == (strcmp(name, "within_one_register") != 0);
     }
-    if (strcmp(name, "both_halves") == 0 && processor == PROCESSORS[0].name) {
+    if (strcmp(name, "both_halves") == 0 && processor == GPUS[0].name) {
         note_code(lab, "LLVM copies both halves straight across, one by one", phases);
         note_explanation(lab, "greedy on the same code", ours.greedy);
     }
@@ -70,13 +70,12 @@ static void run(Lab *lab)
     Findings findings = {true, true, true, true, true};
     note_table(lab, "Instructions to copy halves while the other half stays",
                "processor|function|in two steps|LLVM 22|llc emits|its cost|" OUR_HEADINGS);
-    for (uint32_t p = 0; PROCESSORS[p].name; p++) {
-        LlcRun llc = {path, PROCESSORS[p].flags};
-        Module module = lab_import_allocated(lab, PROCESSORS[p].name, llc);
+    for (uint32_t p = 0; GPUS[p].name; p++) {
+        LlcRun llc = {path, GPUS[p].flags};
+        Module module = lab_import_allocated(lab, GPUS[p].name, llc);
         const char *assembly = lab_assembly(lab, llc);
         for (const char *const *name = FUNCTIONS; *name; name++)
-            tabulate(lab, PROCESSORS[p].name, lab_function(lab, module, *name), assembly,
-                     &findings);
+            tabulate(lab, GPUS[p].name, lab_function(lab, module, *name), assembly, &findings);
     }
     note_finding(lab, findings.halves_cost_one,
                  "one half moves in one instruction, and the checker sees the other half kept");

@@ -3,7 +3,7 @@
 #include "cli/allocated_mir.h"
 #include "cli/files.h"
 #include "cli/input.h"
-#include "cli/llvm.h"
+#include "cli/llvm/llc.h"
 #include "cli/paths.h"
 #include "constraints/what_if.h"
 #include "report/explanation.h"
@@ -37,19 +37,19 @@ Module lab_read(Lab *lab, const char *name)
     return module;
 }
 
-static Strings words_of(Lab *lab, const char *flags)
+static Setup setup_for(const Lab *lab, LlcRun run)
 {
-    Strings words = {0};
-    for (char *rest = flags ? arena_string(lab->arena, flags, strlen(flags)) : NULL; rest;)
-        vec_push(lab->arena, &words, strsep(&rest, " "));
-    return words;
+    Setup setup = *lab->setup;
+    setup.llc_arguments = strings_split(run.flags ? run.flags : "", " ", lab->arena);
+    strings_append(&setup.llc_arguments, lab->setup->llc_arguments, lab->arena);
+    return setup;
 }
 
 static void store(Lab *lab, const char *key, Module module)
 {
     Output output;
     const char *path = arena_printf(lab->arena, "%s/%s.ra", lab->store, key);
-    require(lab, output_open(&output, path, lab->arena, lab->diagnostic));
+    require(lab, output_open(&output, path, lab->setup->files, lab->arena, lab->diagnostic));
     ModulePrinter printer = {.out = output.stream, .arena = lab->arena};
     text_print_header(output.stream);
     for (uint32_t e = 0; e < module.count; e++)
@@ -68,11 +68,8 @@ static Module import(Lab *lab, const char *key, LlcRun run, ImportStage stage,
 {
     if (!lab->has_llc)
         return lab_read(lab, arena_printf(lab->arena, "stored/%s.ra", key));
-    Setup setup = *lab->setup;
+    Setup setup = setup_for(lab, run);
     setup.ssa_stage = stage == STAGE_SSA;
-    setup.llc_arguments = words_of(lab, run.flags);
-    for (uint32_t a = 0; a < lab->setup->llc_arguments.count; a++)
-        vec_push(lab->arena, &setup.llc_arguments, lab->setup->llc_arguments.items[a]);
     Module module;
     const char *objection = NULL;
     require(lab, stage != STAGE_ALLOCATED
@@ -118,9 +115,13 @@ const char *lab_assembly(Lab *lab, LlcRun run)
     Temporary file;
     Contents text = {0};
     require(lab, temporary_open(&file, lab->diagnostic));
-    LlcJob job = {.assembly = file.path, .arguments = words_of(lab, run.flags)};
-    bool read = llvm_run(lab->setup, run.path, &job, lab->arena, lab->diagnostic) &&
-                contents_open(file.path, &text, lab->diagnostic);
+    Setup setup = setup_for(lab, run);
+    LlcInput input;
+    bool read =
+        llc_input_open(&input, &setup, run.path, lab->arena, lab->diagnostic) &&
+        llc_run(&setup, &input, &(LlcJob){.assembly = file.path}, lab->arena, lab->diagnostic) &&
+        contents_open(file.path, &text, lab->diagnostic);
+    llc_input_close(&input);
     temporary_close(&file);
     require(lab, read);
     const char *assembly = arena_string(lab->arena, text.bytes, text.length);
@@ -146,13 +147,14 @@ uint32_t lab_count_emitted(Lab *lab, const char *assembly, const char *function,
 
 const char *lab_verify(Lab *lab, LlcRun run, const char *allocator)
 {
-    LlcJob job = {.allocator = allocator, .arguments = words_of(lab, run.flags)};
-    vec_push(lab->arena, &job.arguments, "-verify-machineinstrs");
-    if (llvm_run(lab->setup, run.path, &job, lab->arena, lab->diagnostic))
-        return NULL;
-    const char *objection = verifier_objection(lab->diagnostic, lab->arena);
-    require(lab, objection != NULL);
-    return objection;
+    Setup setup = setup_for(lab, run);
+    LlcInput input;
+    Objection objection = {0};
+    bool ran = llc_input_open(&input, &setup, run.path, lab->arena, lab->diagnostic) &&
+               llc_verify(&setup, &input, allocator, &objection, lab->arena, lab->diagnostic);
+    llc_input_close(&input);
+    require(lab, ran);
+    return objection.text;
 }
 
 static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Attempt attempt)

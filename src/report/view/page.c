@@ -12,20 +12,13 @@ void page_begin(FILE *out)
             embedded_text(report_assets, "page.css"));
 }
 
-/* Only '<' can end a script, and JSON has it nowhere but in strings. */
 static bool write_data(FILE *out, const char *role, json_t *data)
 {
-    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    json_decref(data);
-    if (!text)
-        return false;
     fprintf(out, "<script type=\"application/json\" class=\"%s\">", role);
-    const char *rest = text;
-    for (const char *bracket = NULL; (bracket = strchr(rest, '<')); rest = bracket + 1)
-        fprintf(out, "%.*s\\u003c", (int)(bracket - rest), rest);
-    fprintf(out, "%s</script>\n", rest);
-    free(text);
-    return true;
+    bool is_written = json_print(out, data, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    fputs("</script>\n", out);
+    json_decref(data);
+    return is_written;
 }
 
 /* The summary stands apart, so that the page parses only the function that it shows. */

@@ -1,0 +1,13 @@
+/* Works out the arguments that make llc compile a file for the right processor, from the right
+ * pass.
+ *
+ * They come from, in rising order of precedence: --target, the file's triple, its RUN line, and
+ * --llc-arg. A function that names its own processor keeps it.
+ */
+#pragma once
+
+#include "cli/setup.h"
+
+/* For a .ll, .bc or .mir file. Adds nothing that --llc-arg already settles. */
+bool llc_flags_for(const Setup *setup, const char *path, Strings *flags, Arena *arena,
+                   Diagnostic *diagnostic);
