@@ -22,7 +22,7 @@ typedef struct {
     const RalabGraph *graph;
     bool *class_matters, *register_matters;
     Arena arena;
-} Writer;
+} JsonWriter;
 
 static json_t *number(uint32_t index)
 {
@@ -45,7 +45,7 @@ static json_t *short_numbers(const uint16_t *indices, uint32_t count)
     return list;
 }
 
-static json_t *files_of(const Writer *writer, uint32_t mask)
+static json_t *files_of(const JsonWriter *writer, uint32_t mask)
 {
     json_t *list = json_array();
     for (uint32_t f = 0; f < writer->info.file_count; f++)
@@ -54,7 +54,7 @@ static json_t *files_of(const Writer *writer, uint32_t mask)
     return list;
 }
 
-static json_t *file_json(const Writer *writer, uint32_t index)
+static json_t *file_json(const JsonWriter *writer, uint32_t index)
 {
     RalabFile file = ralab_file(writer->function, index);
     uint32_t peak = 0;
@@ -69,7 +69,7 @@ static json_t *file_json(const Writer *writer, uint32_t index)
                      "reload_cost", file.reload_cost);
 }
 
-static json_t *block_json(const Writer *writer, uint32_t index)
+static json_t *block_json(const JsonWriter *writer, uint32_t index)
 {
     RalabBlock block = ralab_block(writer->function, index);
     const IndexVec *in = &writer->live_in[index];
@@ -80,14 +80,14 @@ static json_t *block_json(const Writer *writer, uint32_t index)
                      numbers(in->items, in->count), "live_out", numbers(out->items, out->count));
 }
 
-static json_t *edge_json(const Writer *writer, uint32_t index)
+static json_t *edge_json(const JsonWriter *writer, uint32_t index)
 {
     RalabEdge edge = ralab_edge(writer->function, index);
     return json_pack("{so so sf so}", "from", number(edge.from), "to", number(edge.to), "frequency",
                      edge.frequency, "editable", files_of(writer, edge.editable));
 }
 
-static json_t *step_json(const Writer *writer, uint32_t index)
+static json_t *step_json(const JsonWriter *writer, uint32_t index)
 {
     RalabStep step = ralab_step(writer->function, index);
     const Liveness *liveness = writer->function->liveness;
@@ -111,7 +111,7 @@ static json_t *use_json(RalabUse use)
                      "operand_lane", number(use.operand_lane));
 }
 
-static json_t *value_json(const Writer *writer, uint32_t index)
+static json_t *value_json(const JsonWriter *writer, uint32_t index)
 {
     const RalabFunction *function = writer->function;
     RalabValue value = ralab_value(function, index);
@@ -136,14 +136,14 @@ static json_t *value_json(const Writer *writer, uint32_t index)
         use_json(ralab_definition(function, index)), "uses", uses, "arguments", arguments);
 }
 
-static json_t *lane_json(const Writer *writer, uint32_t index)
+static json_t *lane_json(const JsonWriter *writer, uint32_t index)
 {
     RalabLane lane = ralab_lane(writer->function, index);
     return json_pack("{ss so sb sb}", "name", lane.name, "file", number(lane.file), "reserved",
                      lane.reserved, "callee_saved", lane.callee_saved);
 }
 
-static json_t *register_json(const Writer *writer, uint32_t index)
+static json_t *register_json(const JsonWriter *writer, uint32_t index)
 {
     RalabRegister reg = ralab_register(writer->function, index);
     if (reg.lane_count > 1 && !writer->register_matters[index])
@@ -152,7 +152,7 @@ static json_t *register_json(const Writer *writer, uint32_t index)
                      short_numbers(reg.lanes, reg.lane_count), "width", number(reg.width));
 }
 
-static json_t *class_json(const Writer *writer, uint32_t index)
+static json_t *class_json(const JsonWriter *writer, uint32_t index)
 {
     RalabClass cls = ralab_class(writer->function, index);
     if (!writer->class_matters[index])
@@ -161,7 +161,7 @@ static json_t *class_json(const Writer *writer, uint32_t index)
                      short_numbers(cls.members, cls.member_count));
 }
 
-static json_t *clobber_json(const Writer *writer, uint32_t index)
+static json_t *clobber_json(const JsonWriter *writer, uint32_t index)
 {
     const uint8_t *keeps = writer->function->problem.function->clobbers.items[index].keeps;
     json_t *list = json_array();
@@ -170,7 +170,7 @@ static json_t *clobber_json(const Writer *writer, uint32_t index)
     return list;
 }
 
-static json_t *operand_json(const Writer *writer, uint32_t index)
+static json_t *operand_json(const JsonWriter *writer, uint32_t index)
 {
     RalabOperand operand = ralab_operand(writer->function, index);
     if (!operand.values)
@@ -181,13 +181,13 @@ static json_t *operand_json(const Writer *writer, uint32_t index)
                      operand.def, "early_clobber", operand.early_clobber, "primed", operand.primed);
 }
 
-static json_t *neighbours_json(const Writer *writer, uint32_t value)
+static json_t *neighbours_json(const JsonWriter *writer, uint32_t value)
 {
     const uint32_t *first = writer->graph->first_neighbour + value;
     return numbers(writer->graph->neighbours + first[0], first[1] - first[0]);
 }
 
-static json_t *affinity_json(const Writer *writer, uint32_t index)
+static json_t *affinity_json(const JsonWriter *writer, uint32_t index)
 {
     const RalabAffinity *affinity = &writer->graph->affinities[index];
     return json_pack("{so so si ss sf}", "a", number(affinity->a), "b", number(affinity->b),
@@ -196,14 +196,14 @@ static json_t *affinity_json(const Writer *writer, uint32_t index)
                      affinity->frequency);
 }
 
-static void write_json(Writer *writer, json_t *json, size_t flags)
+static void write_json(JsonWriter *writer, json_t *json, size_t flags)
 {
     writer->failed |= !json_print(writer->out, json, DUMP_FLAGS | flags) || ferror(writer->out);
     json_decref(json);
 }
 
-static void write_list(Writer *writer, const char *key, uint32_t count,
-                       json_t *(*item)(const Writer *, uint32_t))
+static void write_list(JsonWriter *writer, const char *key, uint32_t count,
+                       json_t *(*item)(const JsonWriter *, uint32_t))
 {
     fprintf(writer->out, ",\n\"%s\":[", key);
     for (uint32_t i = 0; i < count; i++) {
@@ -213,7 +213,7 @@ static void write_list(Writer *writer, const char *key, uint32_t count,
     fputs("]", writer->out);
 }
 
-static void find_live_sets(Writer *writer, const Liveness *liveness)
+static void find_live_sets(JsonWriter *writer, const Liveness *liveness)
 {
     writer->live_in = arena_zeros(&writer->arena, IndexVec, writer->info.block_count);
     writer->live_out = arena_zeros(&writer->arena, IndexVec, writer->info.block_count);
@@ -227,7 +227,7 @@ static void find_live_sets(Writer *writer, const Liveness *liveness)
     }
 }
 
-static void write_liveness(Writer *writer)
+static void write_liveness(JsonWriter *writer)
 {
     const Liveness *liveness = writer->function->liveness;
     const RalabInfo *info = &writer->info;
@@ -247,7 +247,7 @@ static void write_liveness(Writer *writer)
     write_list(writer, "values", info->value_count, value_json);
 }
 
-static void note_class(Writer *writer, uint32_t index)
+static void note_class(JsonWriter *writer, uint32_t index)
 {
     if (index == RALAB_NONE || writer->class_matters[index])
         return;
@@ -258,7 +258,7 @@ static void note_class(Writer *writer, uint32_t index)
 }
 
 /* A GPU has thousands of tuples, and a function uses few of their classes. */
-static void find_what_matters(Writer *writer)
+static void find_what_matters(JsonWriter *writer)
 {
     writer->class_matters = arena_zeros(&writer->arena, bool, writer->info.class_count);
     writer->register_matters = arena_zeros(&writer->arena, bool, writer->info.register_count);
@@ -273,7 +273,7 @@ static void find_what_matters(Writer *writer)
         note_class(writer, ralab_value(writer->function, v).cls);
 }
 
-static void write_constraints(Writer *writer)
+static void write_constraints(JsonWriter *writer)
 {
     const RalabInfo *info = &writer->info;
     find_what_matters(writer);
@@ -289,7 +289,7 @@ static void write_constraints(Writer *writer)
     write_list(writer, "affinities", writer->graph->affinity_count, affinity_json);
 }
 
-static bool write_within_memory(Writer *writer)
+static bool write_within_memory(JsonWriter *writer)
 {
     jmp_buf exhausted;
     writer->arena.on_exhausted = &exhausted;
@@ -305,7 +305,7 @@ static bool write_within_memory(Writer *writer)
 
 static bool write_document(RalabFunction *function, const RalabGraph *graph, FILE *out)
 {
-    Writer writer = {
+    JsonWriter writer = {
         .function = function, .info = ralab_info(function), .out = out, .graph = graph};
     bool written = write_within_memory(&writer);
     arena_free(&writer.arena);

@@ -7,19 +7,19 @@
 typedef struct {
     Setup setup;
     const char *allocator, *output;
-} Settings;
+} AllocSettings;
 
 static const Option OPTIONS[] = {
-    {"allocator", 'a', OPTION_ALLOCATOR, offsetof(Settings, allocator), "NAME", "greedy",
+    {"allocator", 'a', OPTION_ALLOCATOR, offsetof(AllocSettings, allocator), "NAME", "greedy",
      "greedy, linear-scan, ilp, one of LLVM's such as llvm-greedy, ./YOURS.so or exec:COMMAND"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-",
+    {"output", 'o', OPTION_PATH, offsetof(AllocSettings, output), "FILE", "-",
      "where to write the allocated code"},
     {0},
 };
 
 /* An illegal allocation is written too, since it is what one needs to see. */
-static ExitStatus print_phase(ModulePrinter *printer, const Settings *settings, const char *path,
-                              const AllocatedPhase *phase, Arena *scratch)
+static ExitStatus print_phase(ModulePrinter *printer, const AllocSettings *settings,
+                              const char *path, const AllocatedPhase *phase, Arena *scratch)
 {
     json_t *row = result_of_phase(phase->function, settings->allocator, &phase->outcome,
                                   &settings->setup.allocator_options.weights, true, scratch);
@@ -41,7 +41,7 @@ static ExitStatus print_phase(ModulePrinter *printer, const Settings *settings, 
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    AllocSettings *settings = data;
     const char *path = operands.items[0];
     Diagnostic diagnostic;
     Output output;
@@ -72,10 +72,10 @@ const Command alloc_command = {
     .examples = "ralab alloc kernel.ra -a ilp -o allocated.ra",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(AllocSettings),
     .groups = {{OPTIONS, 0},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)}},
+               {TIME_LIMIT_OPTIONS, offsetof(AllocSettings, setup)},
+               {INPUT_OPTIONS, offsetof(AllocSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(AllocSettings, setup)}},
     .run = run,
 };

@@ -9,9 +9,9 @@ typedef struct {
     const char *input_path, *path;
     Module input, allocated;
     Arena scratch;
-} Check;
+} CheckRun;
 
-static ExitStatus check_phase(Check *check, const ModuleEntry *entry, const Function *input)
+static ExitStatus check_phase(CheckRun *check, const ModuleEntry *entry, const Function *input)
 {
     Arena *scratch = &check->scratch;
     const Function *function = &entry->function;
@@ -46,7 +46,7 @@ static bool holds_allocations(Module module)
     return false;
 }
 
-static ExitStatus check_module(Check *check)
+static ExitStatus check_module(CheckRun *check)
 {
     if (!holds_allocations(check->allocated))
         return fail_because("%s holds no allocated code; 'ralab alloc' makes that", check->path);
@@ -71,7 +71,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Setup *setup = data;
     const char *input = operands.count == 2 ? operands.items[0] : NULL;
     const char *allocated = operands.items[operands.count - 1];
-    Check check = {
+    CheckRun check = {
         .setup = setup,
         .input_path = input ? path_for_messages(input) : NULL,
         .path = path_for_messages(allocated),

@@ -10,29 +10,29 @@ typedef struct {
     uint64_t top;
     const char *markdown;
     FileUses *files;
-} Settings;
+} DiffSettings;
 
 static const Option OPTIONS[] = {
-    {"threshold", 0, OPTION_LIMIT, offsetof(Settings, gate.function_percent), "PERCENT", "1",
+    {"threshold", 0, OPTION_LIMIT, offsetof(DiffSettings, gate.function_percent), "PERCENT", "1",
      "fail if any one function grows by more than this"},
-    {"mean-threshold", 0, OPTION_LIMIT, offsetof(Settings, gate.mean_percent), "PERCENT", "inf",
+    {"mean-threshold", 0, OPTION_LIMIT, offsetof(DiffSettings, gate.mean_percent), "PERCENT", "inf",
      "fail if an allocator's mean on a target grows by more than this"},
-    {"metric", 0, OPTION_TEXT, offsetof(Settings, gate.metric),
+    {"metric", 0, OPTION_TEXT, offsetof(DiffSettings, gate.metric),
      "cost|moves|copies|spills|reloads|remats", "cost", "what to compare"},
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(DiffSettings, allocators), "LIST", NULL,
      "look only at these allocators"},
-    {"old", 0, OPTION_ALLOCATOR, offsetof(Settings, only[0]), "NAME", NULL,
+    {"old", 0, OPTION_ALLOCATOR, offsetof(DiffSettings, only[0]), "NAME", NULL,
      "take only this allocator from the old report"},
-    {"new", 0, OPTION_ALLOCATOR, offsetof(Settings, only[1]), "NAME", NULL,
+    {"new", 0, OPTION_ALLOCATOR, offsetof(DiffSettings, only[1]), "NAME", NULL,
      "and only this one from the new; one on each side pair up whatever their names"},
-    {"top", 0, OPTION_COUNT, offsetof(Settings, top), "N", "20",
+    {"top", 0, OPTION_COUNT, offsetof(DiffSettings, top), "N", "20",
      "list at most N gains and N regressions; 0 lists all"},
-    {"markdown", 0, OPTION_PATH, offsetof(Settings, markdown), "FILE", NULL,
+    {"markdown", 0, OPTION_PATH, offsetof(DiffSettings, markdown), "FILE", NULL,
      "write the tables as Markdown too"},
     {0},
 };
 
-static bool is_wanted(const Settings *settings, const char *only, const json_t *row)
+static bool is_wanted(const DiffSettings *settings, const char *only, const json_t *row)
 {
     if (only)
         return strcmp(only, result_text(row, "allocator")) == 0;
@@ -41,7 +41,7 @@ static bool is_wanted(const Settings *settings, const char *only, const json_t *
 }
 
 /* Also gives the report's weights, which the caller owns. */
-static bool read_side(const Settings *settings, const char *path, const char *only,
+static bool read_side(const DiffSettings *settings, const char *path, const char *only,
                       Figures *figures, json_t **weights, Arena *arena, Diagnostic *diagnostic)
 {
     ReportReader reader;
@@ -59,7 +59,7 @@ static bool read_side(const Settings *settings, const char *path, const char *on
     return read;
 }
 
-static bool read_sides(const Settings *settings, Strings paths, Figures *sides, Arena *arena,
+static bool read_sides(const DiffSettings *settings, Strings paths, Figures *sides, Arena *arena,
                        Diagnostic *diagnostic)
 {
     json_t *weights[2] = {NULL, NULL};
@@ -79,7 +79,7 @@ static bool read_sides(const Settings *settings, Strings paths, Figures *sides, 
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    DiffSettings *settings = data;
     settings->files = file_uses_new(arena);
     Figures sides[2] = {0};
     Diagnostic diagnostic;
@@ -119,7 +119,7 @@ const Command diff_command = {
     .examples = "ralab diff before.json after.json --threshold 10 --mean-threshold 0.5",
     .min_operands = 2,
     .max_operands = 2,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(DiffSettings),
     .groups = {{OPTIONS, 0}},
     .run = run,
 };

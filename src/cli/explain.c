@@ -10,33 +10,33 @@ typedef struct {
     WhatIfOptions what_ifs;
     const char *allocator, *json;
     bool ilp;
-} Settings;
+} ExplainSettings;
 
 static const Option OPTIONS[] = {
-    {"allocator", 'a', OPTION_ALLOCATOR, offsetof(Settings, allocator), "NAME", NULL,
+    {"allocator", 'a', OPTION_ALLOCATOR, offsetof(ExplainSettings, allocator), "NAME", NULL,
      "whose allocation to explain, LLVM's too; without it, the file's own, or else greedy's"},
-    {"ilp", 0, OPTION_FLAG, offsetof(Settings, ilp), NULL, NULL,
+    {"ilp", 0, OPTION_FLAG, offsetof(ExplainSettings, ilp), NULL, NULL,
      "say whether each edit was forced or avoidable, by solving for the optimum"},
-    {"json", 0, OPTION_PATH, offsetof(Settings, json), "FILE", NULL,
+    {"json", 0, OPTION_PATH, offsetof(ExplainSettings, json), "FILE", NULL,
      "write the explanation as JSON too; with -, instead of the text"},
     {0},
 };
 
 typedef struct {
-    const Settings *settings;
+    const ExplainSettings *settings;
     const char *name; /* of the allocator */
     Allocator allocator, ilp;
     bool is_ilp;
     Arena phase, scratch;
-} Explainer;
+} ExplainRun;
 
-static Outcome allocate(Explainer *explainer, const Allocator *allocator, const Function *function)
+static Outcome allocate(ExplainRun *explainer, const Allocator *allocator, const Function *function)
 {
     return allocator_run(allocator, function, &explainer->settings->setup.allocator_options,
                          &explainer->phase, &explainer->scratch);
 }
 
-static json_t *explain_outcome(Explainer *explainer, const Function *function,
+static json_t *explain_outcome(ExplainRun *explainer, const Function *function,
                                const Outcome *outcome)
 {
     const Weights *weights = &explainer->settings->setup.allocator_options.weights;
@@ -47,7 +47,7 @@ static json_t *explain_outcome(Explainer *explainer, const Function *function,
                                 &explainer->scratch);
 }
 
-static json_t *explain_what_if(Explainer *explainer, const AllocatedPhase *real,
+static json_t *explain_what_if(ExplainRun *explainer, const AllocatedPhase *real,
                                Diagnostic *diagnostic)
 {
     const WhatIf *what_if = &explainer->settings->what_ifs.what_if;
@@ -65,7 +65,7 @@ static json_t *explain_what_if(Explainer *explainer, const AllocatedPhase *real,
     return row;
 }
 
-static ExitStatus explain_all(Explainer *explainer, const char *path, AllocatedModule phases,
+static ExitStatus explain_all(ExplainRun *explainer, const char *path, AllocatedModule phases,
                               json_t *rows)
 {
     ExitStatus status = EXIT_FINE;
@@ -89,7 +89,8 @@ static ExitStatus explain_all(Explainer *explainer, const char *path, AllocatedM
     return status;
 }
 
-static bool prepare(Settings *settings, Explainer *explainer, Arena *arena, Diagnostic *diagnostic)
+static bool prepare(ExplainSettings *settings, ExplainRun *explainer, Arena *arena,
+                    Diagnostic *diagnostic)
 {
     explainer->is_ilp = settings->allocator && strcmp(settings->allocator, "ilp") == 0;
     if (!setup_finish(&settings->setup, arena, diagnostic) ||
@@ -111,11 +112,11 @@ static bool prepare(Settings *settings, Explainer *explainer, Arena *arena, Diag
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
-    Explainer explainer = {.settings = settings,
-                           .name = settings->allocator,
-                           .phase = {.on_exhausted = arena->on_exhausted},
-                           .scratch = {.on_exhausted = arena->on_exhausted}};
+    ExplainSettings *settings = data;
+    ExplainRun explainer = {.settings = settings,
+                            .name = settings->allocator,
+                            .phase = {.on_exhausted = arena->on_exhausted},
+                            .scratch = {.on_exhausted = arena->on_exhausted}};
     Diagnostic diagnostic;
     Output output = {0};
     AllocatedModule phases;
@@ -156,11 +157,11 @@ const Command explain_command = {
                 "ralab explain studies/tied-passthru/rvv_tied_ternary.ll --what-if rvv-overlap",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(ExplainSettings),
     .groups = {{OPTIONS, 0},
-               {WHAT_IF_OPTIONS, offsetof(Settings, what_ifs)},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+               {WHAT_IF_OPTIONS, offsetof(ExplainSettings, what_ifs)},
+               {INPUT_OPTIONS, offsetof(ExplainSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(ExplainSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(ExplainSettings, setup)}},
     .run = run,
 };

@@ -10,17 +10,18 @@
 typedef struct {
     Setup setup;
     const char *format, *output, *folder, *phase, *register_file;
-} Settings;
+} ExportSettings;
 
 static const Option OPTIONS[] = {
-    {"format", 0, OPTION_TEXT, offsetof(Settings, format), "dot|dimacs|liveness|problem", NULL,
+    {"format", 0, OPTION_TEXT, offsetof(ExportSettings, format), "dot|dimacs|liveness|problem",
+     NULL,
      "what to write (default: by the output's suffix .dot, .col or .json, or dot without one)"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write"},
-    {"folder", 0, OPTION_PATH, offsetof(Settings, folder), "FOLDER", NULL,
+    {"output", 'o', OPTION_PATH, offsetof(ExportSettings, output), "FILE", "-", "where to write"},
+    {"folder", 0, OPTION_PATH, offsetof(ExportSettings, folder), "FOLDER", NULL,
      "write a file for each function there instead"},
-    {"phase", 0, OPTION_TEXT, offsetof(Settings, phase), "NAME", NULL,
+    {"phase", 0, OPTION_TEXT, offsetof(ExportSettings, phase), "NAME", NULL,
      "only this phase of functions that have several"},
-    {"register-file", 0, OPTION_TEXT, offsetof(Settings, register_file), "NAME", NULL,
+    {"register-file", 0, OPTION_TEXT, offsetof(ExportSettings, register_file), "NAME", NULL,
      "only the values of this register file, in a graph"},
     {0},
 };
@@ -31,9 +32,9 @@ typedef struct {
     bool (*write_json)(RalabFunction *function, FILE *out);
     /* What goes before, between and after functions; NULL if a file holds only one. */
     const char *opening, *separator, *closing;
-} Format;
+} ExportFileFormat;
 
-static const Format FORMATS[] = {
+static const ExportFileFormat FORMATS[] = {
     {"dot", ".dot", graph_write_dot, NULL, "", "", ""},
     {"dimacs", ".col", graph_write_dimacs, NULL, "", NULL, ""},
     {"liveness", ".json", NULL, api_write_liveness, "[", ",", "]\n"},
@@ -41,9 +42,9 @@ static const Format FORMATS[] = {
     {0},
 };
 
-static const Format *choose_format(const Settings *settings)
+static const ExportFileFormat *choose_format(const ExportSettings *settings)
 {
-    for (const Format *format = FORMATS; format->name; format++)
+    for (const ExportFileFormat *format = FORMATS; format->name; format++)
         if (settings->format ? strcmp(settings->format, format->name) == 0
                              : path_has_suffix(settings->output, format->suffix))
             return format;
@@ -63,10 +64,10 @@ static bool find_files(const Target *target, const char *name, Arena *arena, Fil
                               target->name, name, known);
 }
 
-static bool write_function(const Settings *settings, const Function *code, FILE *out, Arena *arena,
-                           Diagnostic *diagnostic)
+static bool write_function(const ExportSettings *settings, const Function *code, FILE *out,
+                           Arena *arena, Diagnostic *diagnostic)
 {
-    const Format *format = choose_format(settings);
+    const ExportFileFormat *format = choose_format(settings);
     FileMask files = 0;
     if (!find_files(code->target, settings->register_file, arena, &files, diagnostic))
         return false;
@@ -82,10 +83,10 @@ static bool write_function(const Settings *settings, const Function *code, FILE 
     return written || diagnose(diagnostic, (SourcePlace){0}, "out of memory");
 }
 
-static bool write_file(const Settings *settings, const char *path, const ModuleEntry *entries,
+static bool write_file(const ExportSettings *settings, const char *path, const ModuleEntry *entries,
                        uint32_t count, Arena *arena, Diagnostic *diagnostic)
 {
-    const Format *format = choose_format(settings);
+    const ExportFileFormat *format = choose_format(settings);
     Output output;
     if (count > 1 && !format->separator)
         return diagnose(diagnostic, (SourcePlace){0},
@@ -116,7 +117,7 @@ static const char *file_name(const Function *function, uint32_t number, Arena *a
     return name;
 }
 
-static bool write_folder(const Settings *settings, Module module, Arena *arena,
+static bool write_folder(const ExportSettings *settings, Module module, Arena *arena,
                          Diagnostic *diagnostic)
 {
     if (!folder_make(settings->folder, diagnostic))
@@ -149,7 +150,7 @@ static bool keep_phase(const char *phase, Module *module, Diagnostic *diagnostic
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    ExportSettings *settings = data;
     Diagnostic diagnostic;
     Module module;
     if (settings->folder && strcmp(settings->output, "-") != 0)
@@ -181,10 +182,10 @@ const Command export_command = {
                 "ralab export gemm.ra -o liveness.json",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(ExportSettings),
     .groups = {{OPTIONS, 0},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+               {INPUT_OPTIONS, offsetof(ExportSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(ExportSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(ExportSettings, setup)}},
     .run = run,
 };

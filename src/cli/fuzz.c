@@ -12,32 +12,32 @@
 #include <unistd.h>
 
 typedef struct {
-    Source source;
+    FunctionSource source;
     Setup setup;
     Strings allocator_names;
     uint64_t count, jobs, max_failures;
     double timeout;
     const char *folder;
-} Settings;
+} FuzzSettings;
 
 static const Option OPTIONS[] = {
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocator_names), "NAMES",
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(FuzzSettings, allocator_names), "NAMES",
      "greedy,linear-scan", "the allocators to test"},
-    {"count", 'n', OPTION_COUNT, offsetof(Settings, count), "N", "10000",
+    {"count", 'n', OPTION_COUNT, offsetof(FuzzSettings, count), "N", "10000",
      "how many functions to try"},
-    {"jobs", 'j', OPTION_COUNT, offsetof(Settings, jobs), "N", "0",
+    {"jobs", 'j', OPTION_COUNT, offsetof(FuzzSettings, jobs), "N", "0",
      "how many processes to run; 0 is one for each core"},
-    {"save", 'o', OPTION_PATH, offsetof(Settings, folder), "FOLDER", "fuzz-failures",
+    {"save", 'o', OPTION_PATH, offsetof(FuzzSettings, folder), "FOLDER", "fuzz-failures",
      "where failing inputs go"},
-    {"max-failures", 0, OPTION_COUNT, offsetof(Settings, max_failures), "N", "20",
+    {"max-failures", 0, OPTION_COUNT, offsetof(FuzzSettings, max_failures), "N", "20",
      "stop after this many failures; 0 never stops"},
-    {"timeout", 0, OPTION_NUMBER, offsetof(Settings, timeout), "SECONDS", "30",
+    {"timeout", 0, OPTION_NUMBER, offsetof(FuzzSettings, timeout), "SECONDS", "30",
      "how long past twice the time limit an allocator may take before it counts as hung"},
     {0},
 };
 
 typedef struct {
-    const Settings *settings;
+    const FuzzSettings *settings;
     Allocators allocators;
     Arena *arena, scratch;
     uint32_t job_count;
@@ -56,7 +56,7 @@ static bool has_had_enough(const Fuzzer *fuzzer)
 
 static bool save_failure(Fuzzer *fuzzer, uint64_t index, uint32_t allocator, const char *what)
 {
-    const Settings *settings = fuzzer->settings;
+    const FuzzSettings *settings = fuzzer->settings;
     if (has_had_enough(fuzzer))
         return true;
     fuzzer->failure_count++;
@@ -98,7 +98,7 @@ static bool read_failures(Fuzzer *fuzzer, Child *child)
 /* Deals with what a child has written, and replaces it if it has died. */
 static bool tend(Fuzzer *fuzzer, uint32_t job)
 {
-    const Settings *settings = fuzzer->settings;
+    const FuzzSettings *settings = fuzzer->settings;
     Child *child = &fuzzer->children[job];
     FuzzProgress *progress = &fuzzer->progress[job];
     if (!read_failures(fuzzer, child))
@@ -182,7 +182,7 @@ static void print_summary(const Fuzzer *fuzzer)
 
 static ExitStatus fuzz(Fuzzer *fuzzer)
 {
-    const Settings *settings = fuzzer->settings;
+    const FuzzSettings *settings = fuzzer->settings;
     size_t shared_size = fuzzer->job_count * sizeof(FuzzProgress);
     fuzzer->progress =
         mmap(NULL, shared_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -214,7 +214,7 @@ static ExitStatus fuzz(Fuzzer *fuzzer)
 static ExitStatus run(void *untyped, Strings operands, Arena *arena)
 {
     (void)operands;
-    Settings *settings = untyped;
+    FuzzSettings *settings = untyped;
     Fuzzer fuzzer = {.settings = settings,
                      .arena = arena,
                      .scratch = {.on_exhausted = arena->on_exhausted},
@@ -241,10 +241,10 @@ const Command fuzz_command = {
     .examples = "ralab fuzz -n 100000\n"
                 "ralab fuzz -a greedy,ilp --shape tiny -n 1000\n"
                 "ralab fuzz -a ./mine.so --target riscv64 --no-edit 0",
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(FuzzSettings),
     .groups = {{OPTIONS, 0},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)},
-               {SOURCE_OPTIONS, offsetof(Settings, source)}},
+               {WEIGHT_OPTIONS, offsetof(FuzzSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(FuzzSettings, setup)},
+               {SOURCE_OPTIONS, offsetof(FuzzSettings, source)}},
     .run = run,
 };

@@ -17,15 +17,15 @@ typedef struct {
     /* Of the function at hand */
     double least_cost, greatest_bound;
     uint32_t cheapest, boldest;
-} Run;
+} FuzzRun;
 
-static void report(Run *run, uint32_t allocator, const char *kind, const char *message)
+static void report(FuzzRun *run, uint32_t allocator, const char *kind, const char *message)
 {
     fprintf(run->out, "%" PRIu64 " %u %s: %.*s\n", run->worker->progress->index, allocator, kind,
             (int)strcspn(message, "\n"), message);
 }
 
-static void note_allocation(Run *run, uint32_t allocator, const Attempt *attempt)
+static void note_allocation(FuzzRun *run, uint32_t allocator, const Attempt *attempt)
 {
     FuzzTally *tally = &run->worker->progress->tallies[allocator];
     tally->allocated++;
@@ -42,7 +42,7 @@ static void note_allocation(Run *run, uint32_t allocator, const Attempt *attempt
     }
 }
 
-static void try_allocator(Run *run, uint32_t allocator, const Generated *made)
+static void try_allocator(FuzzRun *run, uint32_t allocator, const Generated *made)
 {
     const FuzzWorker *worker = run->worker;
     FuzzTally *tally = &worker->progress->tallies[allocator];
@@ -64,7 +64,7 @@ static void try_allocator(Run *run, uint32_t allocator, const Generated *made)
     }
 }
 
-static void try_function(Run *run)
+static void try_function(FuzzRun *run)
 {
     const FuzzWorker *worker = run->worker;
     FuzzProgress *progress = worker->progress;
@@ -94,7 +94,7 @@ int fuzz_work(void *untyped, FILE *out)
 {
     const FuzzWorker *worker = untyped;
     Arena empty = {.on_exhausted = worker->on_exhausted};
-    Run run = {.worker = worker, .out = out, .arena = empty, .scratch = empty};
+    FuzzRun run = {.worker = worker, .out = out, .arena = empty, .scratch = empty};
     for (FuzzProgress *at = worker->progress; at->index < worker->count;
          at->index += worker->stride) {
         try_function(&run);

@@ -22,7 +22,7 @@ typedef struct {
 } FuzzProgress;
 
 typedef struct {
-    const Source *source;
+    const FunctionSource *source;
     Allocators allocators;
     const AllocatorOptions *options;
     uint64_t count, stride; /* it takes every `stride`th function before `count` */

@@ -4,18 +4,19 @@
 #include "ir/text.h"
 
 typedef struct {
-    Source source;
+    FunctionSource source;
     uint64_t count;
     const char *output;
-} Settings;
+} GenSettings;
 
 static const Option OPTIONS[] = {
-    {"count", 'n', OPTION_COUNT, offsetof(Settings, count), "N", "1", "how many functions to make"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write them"},
+    {"count", 'n', OPTION_COUNT, offsetof(GenSettings, count), "N", "1",
+     "how many functions to make"},
+    {"output", 'o', OPTION_PATH, offsetof(GenSettings, output), "FILE", "-", "where to write them"},
     {0},
 };
 
-static void print_functions(const Settings *settings, FILE *out, const Arena *model)
+static void print_functions(const GenSettings *settings, FILE *out, const Arena *model)
 {
     /* The printer looks back at the last target, so functions take turns in two arenas. */
     Arena empty = {.on_exhausted = model->on_exhausted};
@@ -36,7 +37,7 @@ static void print_functions(const Settings *settings, FILE *out, const Arena *mo
 static ExitStatus run(void *untyped, Strings operands, Arena *arena)
 {
     (void)operands;
-    Settings *settings = untyped;
+    GenSettings *settings = untyped;
     Diagnostic diagnostic;
     Output output;
     FileUses *files = file_uses_new(arena);
@@ -57,7 +58,7 @@ const Command gen_command = {
         "A RANGE is a number, or LOW..HIGH, from which each function draws its own.",
     .examples = "ralab gen --target ppc64le --tuples 80 --priming 50 -n 100 -o tuples.ra\n"
                 "ralab gen --target aarch64 --shape deep-loops --size 100000 -o loops.ra",
-    .settings_size = sizeof(Settings),
-    .groups = {{OPTIONS, 0}, {SOURCE_OPTIONS, offsetof(Settings, source)}},
+    .settings_size = sizeof(GenSettings),
+    .groups = {{OPTIONS, 0}, {SOURCE_OPTIONS, offsetof(GenSettings, source)}},
     .run = run,
 };

@@ -91,17 +91,17 @@ void help_print_command(FILE *out, const Command *command, Arena *arena)
 
 typedef struct {
     const char *format;
-} Settings;
+} HelpSettings;
 
 static const Option OPTIONS[] = {
-    {"format", 0, OPTION_TEXT, offsetof(Settings, format), "text|man|bash", "text",
+    {"format", 0, OPTION_TEXT, offsetof(HelpSettings, format), "text|man|bash", "text",
      "plain text, the manual page, or a completion script for bash"},
     {0},
 };
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    const Settings *settings = data;
+    const HelpSettings *settings = data;
     if (strcmp(settings->format, "man") == 0) {
         help_print_manual(stdout, arena);
     } else if (strcmp(settings->format, "bash") == 0) {
@@ -124,7 +124,7 @@ const Command help_command = {
     .description = "Describes one command, or lists them all.",
     .examples = "ralab help compare\nsource <(ralab help --format bash)",
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(HelpSettings),
     .groups = {{OPTIONS, 0}},
     .run = run,
 };

@@ -6,18 +6,18 @@
 typedef struct {
     Setup setup;
     const char *stage, *output;
-} Settings;
+} ImportSettings;
 
 static const Option OPTIONS[] = {
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write"},
-    {"stage", 0, OPTION_TEXT, offsetof(Settings, stage), "coalesced|ssa", "coalesced",
+    {"output", 'o', OPTION_PATH, offsetof(ImportSettings, output), "FILE", "-", "where to write"},
+    {"stage", 0, OPTION_TEXT, offsetof(ImportSettings, stage), "coalesced|ssa", "coalesced",
      "the code as LLVM's allocator gets it, or before PHI elimination"},
     {0},
 };
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    ImportSettings *settings = data;
     settings->setup.ssa_stage = strcmp(settings->stage, "ssa") == 0;
     Diagnostic diagnostic;
     Output output;
@@ -44,7 +44,7 @@ const Command import_command = {
     .examples = "ralab import kernel.c --target ppc64le -o kernel.ra",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
-    .groups = {{OPTIONS, 0}, {INPUT_OPTIONS, offsetof(Settings, setup)}},
+    .settings_size = sizeof(ImportSettings),
+    .groups = {{OPTIONS, 0}, {INPUT_OPTIONS, offsetof(ImportSettings, setup)}},
     .run = run,
 };

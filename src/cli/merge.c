@@ -8,10 +8,10 @@ typedef struct {
     Publisher publisher;
     bool partial;
     FileUses *files;
-} Settings;
+} MergeSettings;
 
 static const Option OPTIONS[] = {
-    {"partial", 0, OPTION_FLAG, offsetof(Settings, partial), NULL, NULL,
+    {"partial", 0, OPTION_FLAG, offsetof(MergeSettings, partial), NULL, NULL,
      "go on although some shards are missing"},
     {0},
 };
@@ -19,9 +19,9 @@ static const Option OPTIONS[] = {
 typedef struct {
     ReportReader reader;
     json_t *row; /* the next one, or NULL */
-} Part;
+} ReportPart;
 
-typedef VEC(Part) Parts;
+typedef VEC(ReportPart) ReportParts;
 
 static int compare_positions(const json_t *a, const json_t *b)
 {
@@ -32,13 +32,13 @@ static int compare_positions(const json_t *a, const json_t *b)
     return order ? order : (first > second) - (first < second);
 }
 
-static const json_t *member(const Part *part, const char *name)
+static const json_t *member(const ReportPart *part, const char *name)
 {
     return json_object_get(part->reader.header, name);
 }
 
 /* The name of a setting in which the two differ, or NULL. */
-static const char *difference(const Part *a, const Part *b)
+static const char *difference(const ReportPart *a, const ReportPart *b)
 {
     static const char *const GROUPS[] = {"versions", "options", "weights", NULL};
     for (const char *const *group = GROUPS; *group; group++) {
@@ -51,9 +51,9 @@ static const char *difference(const Part *a, const Part *b)
     return NULL;
 }
 
-static bool check_settings(Parts parts, Diagnostic *diagnostic)
+static bool check_settings(ReportParts parts, Diagnostic *diagnostic)
 {
-    for (const Part *part = parts.items + 1; part < parts.items + parts.count; part++) {
+    for (const ReportPart *part = parts.items + 1; part < parts.items + parts.count; part++) {
         const char *setting = difference(parts.items, part);
         if (result_number(member(part, "shard"), "count") !=
             result_number(member(parts.items, "shard"), "count"))
@@ -66,7 +66,7 @@ static bool check_settings(Parts parts, Diagnostic *diagnostic)
     return true;
 }
 
-static uint32_t parts_of_shard(Parts parts, double index)
+static uint32_t parts_of_shard(ReportParts parts, double index)
 {
     uint32_t count = 0;
     for (uint32_t p = 0; p < parts.count; p++)
@@ -74,7 +74,7 @@ static uint32_t parts_of_shard(Parts parts, double index)
     return count;
 }
 
-static bool check_complete(Parts parts, Diagnostic *diagnostic)
+static bool check_complete(ReportParts parts, Diagnostic *diagnostic)
 {
     double count = result_number(member(parts.items, "shard"), "count");
     for (uint32_t index = 1; index <= count; index++)
@@ -84,17 +84,17 @@ static bool check_complete(Parts parts, Diagnostic *diagnostic)
     return true;
 }
 
-static Part *earliest(Parts parts)
+static ReportPart *earliest(ReportParts parts)
 {
-    Part *best = NULL;
-    for (Part *part = parts.items; part < parts.items + parts.count; part++)
+    ReportPart *best = NULL;
+    for (ReportPart *part = parts.items; part < parts.items + parts.count; part++)
         if (part->row && (!best || compare_positions(part->row, best->row) < 0))
             best = part;
     return best;
 }
 
 /* Moves the rows of the part's next function to `rows`. */
-static bool take_function(Part *part, json_t *rows, Diagnostic *diagnostic)
+static bool take_function(ReportPart *part, json_t *rows, Diagnostic *diagnostic)
 {
     const json_t *first = part->row;
     do {
@@ -107,14 +107,14 @@ static bool take_function(Part *part, json_t *rows, Diagnostic *diagnostic)
                     "its results are not in the order of \"file\" and \"index\"");
 }
 
-static bool merge_results(Parts parts, Publisher *publisher, Diagnostic *diagnostic)
+static bool merge_results(ReportParts parts, Publisher *publisher, Diagnostic *diagnostic)
 {
     bool merged = true;
-    for (Part *part = earliest(parts); part && merged;) {
+    for (ReportPart *part = earliest(parts); part && merged;) {
         json_t *rows = json_array();
         merged = take_function(part, rows, diagnostic);
         const json_t *row = json_array_get(rows, 0);
-        Part *next = earliest(parts);
+        ReportPart *next = earliest(parts);
         if (merged && next && compare_positions(next->row, row) == 0)
             merged = diagnose(diagnostic, (SourcePlace){.file = next->reader.path},
                               "%s of %s is in %s too", result_text(row, "function"),
@@ -133,7 +133,7 @@ static int by_position(const void *a, const void *b)
 }
 
 /* Every shard reports a file that none of them can read; in order, the repeats are dropped. */
-static void merge_errors(Parts parts, Publisher *publisher, Arena *arena)
+static void merge_errors(ReportParts parts, Publisher *publisher, Arena *arena)
 {
     VEC(json_t *) errors = {0};
     for (uint32_t p = 0; p < parts.count; p++) {
@@ -148,7 +148,7 @@ static void merge_errors(Parts parts, Publisher *publisher, Arena *arena)
         publish_error(publisher, json_incref(errors.items[e]));
 }
 
-static bool merge(Settings *settings, Parts parts, Arena *arena, Diagnostic *diagnostic)
+static bool merge(MergeSettings *settings, ReportParts parts, Arena *arena, Diagnostic *diagnostic)
 {
     Publisher *publisher = &settings->publisher;
     if (!check_settings(parts, diagnostic) ||
@@ -165,11 +165,11 @@ static bool merge(Settings *settings, Parts parts, Arena *arena, Diagnostic *dia
     return merge_results(parts, publisher, diagnostic) && publish_finish(publisher, diagnostic);
 }
 
-static bool open_parts(Strings paths, FileUses *files, Parts *parts, Arena *arena,
+static bool open_parts(Strings paths, FileUses *files, ReportParts *parts, Arena *arena,
                        Diagnostic *diagnostic)
 {
     for (uint32_t p = 0; p < paths.count; p++) {
-        Part *part = vec_add(arena, parts);
+        ReportPart *part = vec_add(arena, parts);
         part->row = NULL;
         if (!report_open(&part->reader, paths.items[p], files, diagnostic) ||
             !report_next(&part->reader, &part->row, diagnostic))
@@ -180,9 +180,9 @@ static bool open_parts(Strings paths, FileUses *files, Parts *parts, Arena *aren
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    MergeSettings *settings = data;
     settings->files = file_uses_new(arena);
-    Parts parts = {0};
+    ReportParts parts = {0};
     Diagnostic diagnostic;
     bool merged = open_parts(operands, settings->files, &parts, arena, &diagnostic) &&
                   merge(settings, parts, arena, &diagnostic);
@@ -205,7 +205,7 @@ const Command merge_command = {
     .examples = "ralab merge part-*.json --json report.json",
     .min_operands = 1,
     .max_operands = NONE,
-    .settings_size = sizeof(Settings),
-    .groups = {{PUBLISH_OPTIONS, offsetof(Settings, publisher)}, {OPTIONS, 0}},
+    .settings_size = sizeof(MergeSettings),
+    .groups = {{PUBLISH_OPTIONS, offsetof(MergeSettings, publisher)}, {OPTIONS, 0}},
     .run = run,
 };

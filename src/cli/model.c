@@ -8,21 +8,22 @@ typedef struct {
     Setup setup;
     const char *format, *output, *phase;
     bool logs;
-} Settings;
+} ModelSettings;
 
 static const Option OPTIONS[] = {
-    {"format", 'f', OPTION_TEXT, offsetof(Settings, format), "lp|mps", NULL,
+    {"format", 'f', OPTION_TEXT, offsetof(ModelSettings, format), "lp|mps", NULL,
      "CPLEX LP or free MPS (default: by the output's suffix, else lp)"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-", "where to write"},
-    {"phase", 0, OPTION_TEXT, offsetof(Settings, phase), "NAME", NULL,
+    {"output", 'o', OPTION_PATH, offsetof(ModelSettings, output), "FILE", "-", "where to write"},
+    {"phase", 0, OPTION_TEXT, offsetof(ModelSettings, phase), "NAME", NULL,
      "which phase, of a function that has several"},
-    {"log", 0, OPTION_FLAG, offsetof(Settings, logs), NULL, NULL,
+    {"log", 0, OPTION_FLAG, offsetof(ModelSettings, logs), NULL, NULL,
      "describe each stage of the search on standard error"},
     {0},
 };
 
 /* NULL unless exactly one is chosen. */
-static const Function *choose_function(const Settings *settings, Module module, uint32_t *count)
+static const Function *choose_function(const ModelSettings *settings, Module module,
+                                       uint32_t *count)
 {
     const Function *chosen = NULL;
     *count = 0;
@@ -46,7 +47,7 @@ static void summarize(const Function *function, const Weights *weights, const Ou
                    outcome->lower_bound, outcome->optimal ? ", optimal" : "");
 }
 
-static ExitStatus write_model(const Settings *settings, const Function *function, Arena *arena)
+static ExitStatus write_model(const ModelSettings *settings, const Function *function, Arena *arena)
 {
     Diagnostic diagnostic;
     Output output;
@@ -72,7 +73,7 @@ static ExitStatus write_model(const Settings *settings, const Function *function
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    ModelSettings *settings = data;
     Diagnostic diagnostic;
     Module module;
     if (!setup_finish(&settings->setup, arena, &diagnostic) ||
@@ -99,10 +100,10 @@ const Command model_command = {
                 "ralab model kernel.ll --filter '^tile$' --phase vgpr --log -o tile.mps",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(ModelSettings),
     .groups = {{OPTIONS, 0},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+               {INPUT_OPTIONS, offsetof(ModelSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(ModelSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(ModelSettings, setup)}},
     .run = run,
 };

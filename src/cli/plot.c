@@ -11,19 +11,19 @@ typedef struct {
     const char *plot, *output, *format, *baseline;
     Strings allocators;
     FileUses *files;
-} Settings;
+} PlotSettings;
 
 static const Option OPTIONS[] = {
-    {"plot", 'p', OPTION_TEXT, offsetof(Settings, plot),
+    {"plot", 'p', OPTION_TEXT, offsetof(PlotSettings, plot),
      "headline|cost|copies|profile|tradeoff|scaling|gap", NULL,
      "which plot (default: all for a folder, headline for a file)"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "PATH", "figures",
+    {"output", 'o', OPTION_PATH, offsetof(PlotSettings, output), "PATH", "figures",
      "a folder, or a file whose suffix is its format"},
-    {"format", 0, OPTION_TEXT, offsetof(Settings, format), "svg|pdf|png|gp", NULL,
+    {"format", 0, OPTION_TEXT, offsetof(PlotSettings, format), "svg|pdf|png|gp", NULL,
      "gp is a gnuplot script with its data, to edit (default: svg)"},
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(PlotSettings, allocators), "LIST", NULL,
      "only these, and the baseline"},
-    {"baseline", 0, OPTION_ALLOCATOR, offsetof(Settings, baseline), "NAME", NULL,
+    {"baseline", 0, OPTION_ALLOCATOR, offsetof(PlotSettings, baseline), "NAME", NULL,
      "what ratios are to (default: the report's)"},
     {0},
 };
@@ -51,11 +51,11 @@ typedef struct {
     const char *name;
     const char *terminal; /* takes the width and the height */
     double units_per_inch;
-} Format;
+} PlotFormat;
 
 #define SVG_TERMINAL "svg size %g, %g font 'Helvetica,10' fontscale 1.3 background 'white'"
 
-static const Format FORMATS[] = {
+static const PlotFormat FORMATS[] = {
     {"svg", SVG_TERMINAL, 100},
     {"pdf", "pdfcairo size %g, %g font 'Helvetica,10' fontscale 0.7", 1},
     {"png", "pngcairo size %g, %g font 'Helvetica,10' fontscale 2 linewidth 2 pointscale 2", 200},
@@ -66,24 +66,24 @@ static const Format FORMATS[] = {
 static const double WIDTH_IN_INCHES = 8;
 static const double GNUPLOT_PATIENCE = 120;
 
-static const Format *format_of_file(const char *path)
+static const PlotFormat *format_of_file(const char *path)
 {
     const char *suffix = strrchr(path, '.');
-    for (const Format *format = FORMATS; suffix && format->name; format++)
+    for (const PlotFormat *format = FORMATS; suffix && format->name; format++)
         if (strcmp(suffix + 1, format->name) == 0)
             return format;
     return NULL;
 }
 
-static const Format *choose_format(const Settings *settings)
+static const PlotFormat *choose_format(const PlotSettings *settings)
 {
-    for (const Format *format = FORMATS; settings->format && format->name; format++)
+    for (const PlotFormat *format = FORMATS; settings->format && format->name; format++)
         if (strcmp(settings->format, format->name) == 0)
             return format;
     return format_of_file(settings->output) ? format_of_file(settings->output) : FORMATS;
 }
 
-static bool is_chosen(const Settings *settings, const char *allocator)
+static bool is_chosen(const PlotSettings *settings, const char *allocator)
 {
     return !settings->allocators.count || strings_have(settings->allocators, allocator) ||
            strcmp(settings->baseline, allocator) == 0;
@@ -96,7 +96,7 @@ static bool same_function(const json_t *a, const json_t *b)
            result_number(a, "index") == result_number(b, "index");
 }
 
-static bool read_functions(const Settings *settings, ReportReader *reader, PlotData *data,
+static bool read_functions(const PlotSettings *settings, ReportReader *reader, PlotData *data,
                            Diagnostic *diagnostic)
 {
     json_t *rows = json_array();
@@ -117,7 +117,7 @@ static bool read_functions(const Settings *settings, ReportReader *reader, PlotD
     return read;
 }
 
-static bool read_report(Settings *settings, const char *path, PlotData *data,
+static bool read_report(PlotSettings *settings, const char *path, PlotData *data,
                         Diagnostic *diagnostic)
 {
     ReportReader reader;
@@ -140,7 +140,7 @@ static bool read_report(Settings *settings, const char *path, PlotData *data,
     return read && (data->series.count || diagnose(diagnostic, place, "the report has no results"));
 }
 
-static void write_script(FILE *out, const Plot *plot, const Format *format, PlotData *data)
+static void write_script(FILE *out, const Plot *plot, const PlotFormat *format, PlotData *data)
 {
     fprintf(out, "# gnuplot %s.gp > %s.svg\nset encoding utf8\nset terminal ", plot->name,
             plot->name);
@@ -173,7 +173,7 @@ static bool run_gnuplot(const Temporary *script, const Temporary *picture, Arena
     return drawn;
 }
 
-static bool draw(FILE *out, const Plot *plot, const Format *format, PlotData *data,
+static bool draw(FILE *out, const Plot *plot, const PlotFormat *format, PlotData *data,
                  Diagnostic *diagnostic)
 {
     Temporary script = {0};
@@ -196,8 +196,8 @@ static bool draw(FILE *out, const Plot *plot, const Format *format, PlotData *da
     return drawn;
 }
 
-static bool write_plot(const char *path, FileUses *files, const Plot *plot, const Format *format,
-                       PlotData *data, Diagnostic *diagnostic)
+static bool write_plot(const char *path, FileUses *files, const Plot *plot,
+                       const PlotFormat *format, PlotData *data, Diagnostic *diagnostic)
 {
     Output output;
     if (!output_open(&output, path, files, data->summary.arena, diagnostic))
@@ -211,10 +211,10 @@ static bool write_plot(const char *path, FileUses *files, const Plot *plot, cons
     return output_commit(&output, diagnostic);
 }
 
-static ExitStatus write_plots(const Settings *settings, PlotData *data)
+static ExitStatus write_plots(const PlotSettings *settings, PlotData *data)
 {
     Diagnostic diagnostic;
-    const Format *format = choose_format(settings);
+    const PlotFormat *format = choose_format(settings);
     bool to_file = format_of_file(settings->output) || strcmp(settings->output, "-") == 0;
     const char *only = settings->plot || !to_file ? settings->plot : PLOTS[0].name;
     if (!to_file && !folder_make(settings->output, &diagnostic))
@@ -241,11 +241,11 @@ static ExitStatus write_plots(const Settings *settings, PlotData *data)
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    PlotSettings *settings = data;
     Diagnostic diagnostic;
     settings->files = file_uses_new(arena);
     PlotData plot_data = {.summary.arena = arena};
-    const Format *by_suffix = format_of_file(settings->output);
+    const PlotFormat *by_suffix = format_of_file(settings->output);
     if (by_suffix && by_suffix != choose_format(settings))
         return fail_because("'%s' is no name for a %s file", settings->output, settings->format);
     if (!by_suffix && fnmatch("?*.[!.]*", basename(settings->output), 0) == 0)
@@ -269,7 +269,7 @@ const Command plot_command = {
                 "ralab plot report.json --plot profile -a greedy,linear-scan -o profile.pdf",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(PlotSettings),
     .groups = {{OPTIONS, 0}},
     .run = run,
 };

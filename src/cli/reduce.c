@@ -14,25 +14,25 @@ typedef struct {
     Strings allocator_names;
     const char *command, *output;
     double gap, timeout;
-} Settings;
+} ReduceSettings;
 
 static const Option OPTIONS[] = {
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocator_names), "NAMES", "greedy",
-     "the allocator that fails, then any that must go on succeeding"},
-    {"gap", 0, OPTION_NUMBER, offsetof(Settings, gap), "COST", NULL,
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(ReduceSettings, allocator_names), "NAMES",
+     "greedy", "the allocator that fails, then any that must go on succeeding"},
+    {"gap", 0, OPTION_NUMBER, offsetof(ReduceSettings, gap), "COST", NULL,
      "keep the first of two allocators at least this much dearer than the second"},
-    {"command", 'c', OPTION_TEXT, offsetof(Settings, command), "COMMAND", NULL,
+    {"command", 'c', OPTION_TEXT, offsetof(ReduceSettings, command), "COMMAND", NULL,
      "keep this shell command succeeding; it gets the candidate's path as $1"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", "-",
+    {"output", 'o', OPTION_PATH, offsetof(ReduceSettings, output), "FILE", "-",
      "where to write the result"},
-    {"timeout", 0, OPTION_NUMBER, offsetof(Settings, timeout), "SECONDS", "10",
+    {"timeout", 0, OPTION_NUMBER, offsetof(ReduceSettings, timeout), "SECONDS", "10",
      "how long past twice the time limit an allocator or the command may take before it counts as "
      "hung"},
     {0},
 };
 
 typedef struct {
-    const Settings *settings;
+    const ReduceSettings *settings;
     Allocators allocators;
     Arena *arena;
     /* What the first allocator does wrong on the input, which each candidate must repeat. */
@@ -47,28 +47,28 @@ typedef struct {
     Reduction *reduction;
     const Allocator *allocator;
     const Function *function;
-} Job;
+} ReduceJob;
 
 /* `failure` is empty if there is a legal allocation. */
 typedef struct {
     char failure[128], message[800];
     double cost;
-} Verdict;
+} ChildVerdict;
 
-static double patience(const Settings *settings)
+static double patience(const ReduceSettings *settings)
 {
     return attempt_patience(settings->timeout, &settings->setup.allocator_options);
 }
 
 static int allocate_in_child(void *context, FILE *out)
 {
-    const Job *job = context;
+    const ReduceJob *job = context;
     Arena *arena = job->reduction->arena;
     Arena scratch = {.on_exhausted = arena->on_exhausted};
     Attempt attempt =
         attempt_allocation(job->allocator, job->function,
                            &job->reduction->settings->setup.allocator_options, arena, &scratch);
-    Verdict verdict = {.cost = attempt.assessment.score.cost};
+    ChildVerdict verdict = {.cost = attempt.assessment.score.cost};
     if (attempt.failure) {
         snprintf(verdict.failure, sizeof verdict.failure, "%s", attempt.failure);
         snprintf(verdict.message, sizeof verdict.message, ": %s", attempt.message);
@@ -77,11 +77,12 @@ static int allocate_in_child(void *context, FILE *out)
     return fwrite(&verdict, sizeof verdict, 1, out) != 1;
 }
 
-static Verdict try_allocator(Reduction *reduction, uint32_t allocator, const Function *function)
+static ChildVerdict try_allocator(Reduction *reduction, uint32_t allocator,
+                                  const Function *function)
 {
-    Job job = {reduction, &reduction->allocators.items[allocator], function};
+    ReduceJob job = {reduction, &reduction->allocators.items[allocator], function};
     Child child = {0};
-    Verdict verdict = {0};
+    ChildVerdict verdict = {0};
     if (!child_run(&child, allocate_in_child, &job, patience(reduction->settings),
                    &reduction->diagnostic))
         reduction->broken = true;
@@ -95,7 +96,7 @@ static Verdict try_allocator(Reduction *reduction, uint32_t allocator, const Fun
 
 /* Giving up has many causes, a crash of a user's allocator among them. The first words of the
  * message tell them apart, and do not change with the function. */
-static void name_symptom(const Verdict *verdict, char *symptom, size_t size)
+static void name_symptom(const ChildVerdict *verdict, char *symptom, size_t size)
 {
     const char *words = strcmp(verdict->failure, "gave-up") == 0 ? verdict->message : "";
     int length = (int)strspn(words, ": abcdefghijklmnopqrstuvwxyz");
@@ -104,7 +105,7 @@ static void name_symptom(const Verdict *verdict, char *symptom, size_t size)
 
 static bool still_fails(Reduction *reduction, const Function *function)
 {
-    Verdict verdict = try_allocator(reduction, 0, function);
+    ChildVerdict verdict = try_allocator(reduction, 0, function);
     char symptom[sizeof reduction->symptom];
     name_symptom(&verdict, symptom, sizeof symptom);
     if (!*symptom || (*reduction->symptom && strcmp(symptom, reduction->symptom) != 0))
@@ -122,10 +123,10 @@ static bool has_gap(Reduction *reduction, const Function *function)
 {
     static const double ROUNDING = 1e-9;
     double gap = reduction->settings->gap * (1 - ROUNDING);
-    Verdict dear = try_allocator(reduction, 0, function);
+    ChildVerdict dear = try_allocator(reduction, 0, function);
     if (*dear.failure || dear.cost < gap)
         return false;
-    Verdict cheap = try_allocator(reduction, 1, function);
+    ChildVerdict cheap = try_allocator(reduction, 1, function);
     if (*cheap.failure || dear.cost - cheap.cost < gap)
         return false;
     snprintf(reduction->detail, sizeof reduction->detail, "%s costs %g, and %s costs %g",
@@ -177,7 +178,7 @@ static bool has_property(void *context, const Function *function)
     return holds && !reduction->broken;
 }
 
-static ExitStatus fail_for_lack_of_property(const Settings *settings, const char *path)
+static ExitStatus fail_for_lack_of_property(const ReduceSettings *settings, const char *path)
 {
     const char *const *names = settings->allocator_names.items;
     path = path_for_messages(path);
@@ -211,7 +212,7 @@ static ExitStatus reduce_module(Reduction *reduction, Module module, const char 
 
 static ExitStatus run(void *untyped, Strings operands, Arena *arena)
 {
-    Settings *settings = untyped;
+    ReduceSettings *settings = untyped;
     if (settings->gap > 0 && (settings->command || settings->allocator_names.count != 2))
         return fail_because("--gap needs two allocators, as in -a greedy,ilp, and no --command");
     Reduction reduction = {.settings = settings, .arena = arena};
@@ -245,10 +246,10 @@ const Command reduce_command = {
                 "ralab reduce kernel.ra --command 'ralab alloc \"$1\" | grep -q ^+.reload'",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(ReduceSettings),
     .groups = {{OPTIONS, 0},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+               {INPUT_OPTIONS, offsetof(ReduceSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(ReduceSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(ReduceSettings, setup)}},
     .run = run,
 };

@@ -10,19 +10,20 @@ typedef struct {
     Setup setup;
     const char *json, *store;
     bool sweep, stored;
-} Settings;
+} ReproSettings;
 
 static const Option OPTIONS[] = {
-    {"json", 0, OPTION_PATH, offsetof(Settings, json), "FILE", NULL,
+    {"json", 0, OPTION_PATH, offsetof(ReproSettings, json), "FILE", NULL,
      "write the study as JSON too; with -, instead of the text"},
-    {"sweep", 0, OPTION_FLAG, offsetof(Settings, sweep), NULL, NULL,
+    {"sweep", 0, OPTION_FLAG, offsetof(ReproSettings, sweep), NULL, NULL,
      "in nested-reg-sequence, run all patterns of repeated and undefined lanes too"},
-    {"stored", 0, OPTION_FLAG, offsetof(Settings, stored), NULL, NULL,
+    {"stored", 0, OPTION_FLAG, offsetof(ReproSettings, stored), NULL, NULL,
      "work from the stored imports of LLVM's input and output, even where there is an llc"},
-    {"store", 0, OPTION_PATH, offsetof(Settings, store), "FOLDER", NULL,
+    {"store", 0, OPTION_PATH, offsetof(ReproSettings, store), "FOLDER", NULL,
      "save the imports of this run in FOLDER, to renew the stored ones"},
-    {"llc", 0, OPTION_PATH, offsetof(Settings, setup.llc), "PATH", DEFAULT_LLC, "the llc to run"},
-    {"llc-arg", 0, OPTION_TEXTS, offsetof(Settings, setup.llc_arguments), "ARG", NULL,
+    {"llc", 0, OPTION_PATH, offsetof(ReproSettings, setup.llc), "PATH", DEFAULT_LLC,
+     "the llc to run"},
+    {"llc-arg", 0, OPTION_TEXTS, offsetof(ReproSettings, setup.llc_arguments), "ARG", NULL,
      "one more argument for llc; may be repeated"},
     {0},
 };
@@ -69,7 +70,7 @@ static bool run_study(Lab *lab)
     return true;
 }
 
-static ExitStatus reproduce(Lab *lab, const Settings *settings)
+static ExitStatus reproduce(Lab *lab, const ReproSettings *settings)
 {
     Output output = {0};
     bool done = (!settings->json || output_open(&output, settings->json, lab->setup->files,
@@ -86,7 +87,7 @@ static ExitStatus reproduce(Lab *lab, const Settings *settings)
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    ReproSettings *settings = data;
     if (!operands.count)
         return list_studies();
     const Study *study = find_study(operands.items[0]);
@@ -130,7 +131,7 @@ const Command repro_command = {
         "reproduces, and 1 if it does not.",
     .examples = "ralab repro\nralab repro nested-reg-sequence --sweep",
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
-    .groups = {{OPTIONS, 0}, {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+    .settings_size = sizeof(ReproSettings),
+    .groups = {{OPTIONS, 0}, {TIME_LIMIT_OPTIONS, offsetof(ReproSettings, setup)}},
     .run = run,
 };

@@ -4,17 +4,17 @@
 #include "target/load.h"
 
 const Option SOURCE_OPTIONS[] = {
-    {"seed", 's', OPTION_COUNT, offsetof(Source, seed), "N", "1",
+    {"seed", 's', OPTION_COUNT, offsetof(FunctionSource, seed), "N", "1",
      "the seed of the first function; each next one has the next"},
-    {"target", 't', OPTION_TARGET, offsetof(Source, target_name), "TARGET", "any",
+    {"target", 't', OPTION_TARGET, offsetof(FunctionSource, target_name), "TARGET", "any",
      "a built-in target, a JSON file, 'random', or 'any' for a mix of built-in and random ones"},
-    {"shape", 0, OPTION_TEXT, offsetof(Source, shape_name), SHAPE_NAMES, "random",
+    {"shape", 0, OPTION_TEXT, offsetof(FunctionSource, shape_name), SHAPE_NAMES, "random",
      "the kind of function, which also sets the defaults of the knobs below"},
 #define KNOB(id, name, low, high, most, help)                                                      \
     {name,                                                                                         \
      0,                                                                                            \
      OPTION_TEXT,                                                                                  \
-     offsetof(Source, knob_texts[KNOB_##id]),                                                      \
+     offsetof(FunctionSource, knob_texts[KNOB_##id]),                                              \
      "RANGE",                                                                                      \
      NULL,                                                                                         \
      help " (random shape: " #low ".." #high ")"},
@@ -23,14 +23,16 @@ const Option SOURCE_OPTIONS[] = {
     {0},
 };
 
-static bool add_target(Source *source, const char *name, Arena *arena, Diagnostic *diagnostic)
+static bool add_target(FunctionSource *source, const char *name, Arena *arena,
+                       Diagnostic *diagnostic)
 {
     const Target *target = target_load(name, arena, diagnostic);
     vec_push(arena, &source->targets, target);
     return target != NULL;
 }
 
-static bool choose_targets(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic)
+static bool choose_targets(FunctionSource *source, FileUses *files, Arena *arena,
+                           Diagnostic *diagnostic)
 {
     bool any = strcmp(source->target_name, "any") == 0;
     if (strcmp(source->target_name, "random") == 0 || (any && source->recipe.shape == SHAPE_TINY)) {
@@ -49,7 +51,7 @@ static bool choose_targets(Source *source, FileUses *files, Arena *arena, Diagno
     return true;
 }
 
-bool source_finish(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic)
+bool source_finish(FunctionSource *source, FileUses *files, Arena *arena, Diagnostic *diagnostic)
 {
     source->recipe = recipe_for(shape_named(source->shape_name));
     for (uint32_t k = 0; k < KNOB_COUNT; k++)
@@ -59,7 +61,7 @@ bool source_finish(Source *source, FileUses *files, Arena *arena, Diagnostic *di
     return choose_targets(source, files, arena, diagnostic);
 }
 
-Generated source_generate(const Source *source, uint64_t seed, Arena *arena, Arena *scratch)
+Generated source_generate(const FunctionSource *source, uint64_t seed, Arena *arena, Arena *scratch)
 {
     Random random = random_stream(seed, 2);
     const Target *target = source->targets.items[random_below(&random, source->targets.count)];

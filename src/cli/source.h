@@ -13,11 +13,12 @@ typedef struct {
     /* Derived */
     Recipe recipe;
     VEC(const Target *) targets; /* NULL stands for a random one */
-} Source;
+} FunctionSource;
 
 extern const Option SOURCE_OPTIONS[];
 
-bool source_finish(Source *source, FileUses *files, Arena *arena, Diagnostic *diagnostic);
+bool source_finish(FunctionSource *source, FileUses *files, Arena *arena, Diagnostic *diagnostic);
 
 /* A random target lives in `arena` too. */
-Generated source_generate(const Source *source, uint64_t seed, Arena *arena, Arena *scratch);
+Generated source_generate(const FunctionSource *source, uint64_t seed, Arena *arena,
+                          Arena *scratch);

@@ -18,13 +18,13 @@ typedef struct {
     Setup setup;
     Strings allocators;
     const char *output;
-} Settings;
+} ViewSettings;
 
 static const Option OPTIONS[] = {
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "A,B", NULL,
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(ViewSettings, allocators), "A,B", NULL,
      "up to four, side by side; '" GIVEN "' is the allocation in the file (default: that, or else "
      "greedy)"},
-    {"output", 'o', OPTION_PATH, offsetof(Settings, output), "FILE", DEFAULT_PAGE,
+    {"output", 'o', OPTION_PATH, offsetof(ViewSettings, output), "FILE", DEFAULT_PAGE,
      "where to write the page"},
     {0},
 };
@@ -44,8 +44,8 @@ static bool all_allocated(Module module)
 }
 
 /* A .ra file is read once, as it may be standard input. */
-static bool allocate_columns(Settings *settings, const char *path, Column *columns, Arena *arena,
-                             Diagnostic *diagnostic)
+static bool allocate_columns(ViewSettings *settings, const char *path, Column *columns,
+                             Arena *arena, Diagnostic *diagnostic)
 {
     const Setup *setup = &settings->setup;
     Module module = {0};
@@ -87,7 +87,7 @@ static AllocatedPhase take_phase(Column *column, const Function *function)
         function, {.status = OUTCOME_GAVE_UP, .message = "it did not reach this phase"}, false};
 }
 
-static ExitStatus write_page(const Settings *settings, Column *columns, FILE *out, Arena *arena)
+static ExitStatus write_page(const ViewSettings *settings, Column *columns, FILE *out, Arena *arena)
 {
     ExitStatus status = EXIT_FINE;
     Arena scratch = {.on_exhausted = arena->on_exhausted};
@@ -120,7 +120,7 @@ static ExitStatus write_page(const Settings *settings, Column *columns, FILE *ou
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    ViewSettings *settings = data;
     Diagnostic diagnostic;
     Output output = {0};
     Column columns[MOST_SIDES] = {0};
@@ -152,10 +152,10 @@ const Command view_command = {
                 "ralab view allocated.ra -a given,ilp --filter '^tile$'",
     .min_operands = 1,
     .max_operands = 1,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(ViewSettings),
     .groups = {{OPTIONS, 0},
-               {INPUT_OPTIONS, offsetof(Settings, setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(Settings, setup)}},
+               {INPUT_OPTIONS, offsetof(ViewSettings, setup)},
+               {WEIGHT_OPTIONS, offsetof(ViewSettings, setup)},
+               {TIME_LIMIT_OPTIONS, offsetof(ViewSettings, setup)}},
     .run = run,
 };

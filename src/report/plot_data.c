@@ -99,7 +99,7 @@ static void write_summary(FILE *out, const PlotData *data)
     size_t next = 0;
     fputs("$summary << END\n", out);
     for (uint32_t g = 0; g < data->summary.groups.count; g++) {
-        const Group *group = &data->summary.groups.items[g];
+        const SummaryGroup *group = &data->summary.groups.items[g];
         for (uint32_t t = 0; t < group->tallies.count; t++) {
             const json_t *tally = json_array_get(tallies, next++);
             const Series *series = plot_data_series(data, result_text(tally, "allocator"));

@@ -24,29 +24,29 @@ static const json_t *baseline_of(const Summary *summary, const json_t *rows)
     return json_array_get(rows, 0);
 }
 
-static Group *group_of(Summary *summary, const json_t *baseline)
+static SummaryGroup *group_of(Summary *summary, const json_t *baseline)
 {
     const char *target = result_text(baseline, "target");
     const char *name = result_text(baseline, "allocator");
     for (uint32_t g = 0; g < summary->groups.count; g++) {
-        Group *group = &summary->groups.items[g];
+        SummaryGroup *group = &summary->groups.items[g];
         if (strcmp(group->target, target) == 0 && strcmp(group->baseline, name) == 0)
             return group;
     }
-    Group *group = vec_add(summary->arena, &summary->groups);
+    SummaryGroup *group = vec_add(summary->arena, &summary->groups);
     for (; group > summary->groups.items && strcmp(group[-1].target, target) > 0; group--)
         *group = group[-1];
-    *group = (Group){.target = keep(summary, target), .baseline = keep(summary, name)};
+    *group = (SummaryGroup){.target = keep(summary, target), .baseline = keep(summary, name)};
     return group;
 }
 
-static Tally *tally_of(Summary *summary, Group *group, const char *allocator)
+static AllocatorTally *tally_of(Summary *summary, SummaryGroup *group, const char *allocator)
 {
     for (uint32_t t = 0; t < group->tallies.count; t++)
         if (strcmp(group->tallies.items[t].allocator, allocator) == 0)
             return &group->tallies.items[t];
-    Tally *tally = vec_add(summary->arena, &group->tallies);
-    *tally = (Tally){.allocator = keep(summary, allocator)};
+    AllocatorTally *tally = vec_add(summary->arena, &group->tallies);
+    *tally = (AllocatorTally){.allocator = keep(summary, allocator)};
     return tally;
 }
 
@@ -55,7 +55,7 @@ static double total_moves(const json_t *row)
     return result_number(row, "moves") + result_number(row, "base_moves");
 }
 
-static void pair_with_baseline(Tally *tally, const json_t *row, const json_t *baseline)
+static void pair_with_baseline(AllocatorTally *tally, const json_t *row, const json_t *baseline)
 {
     double size = result_number(baseline, "instructions");
     double ours = result_total_cost(row), theirs = result_total_cost(baseline);
@@ -67,7 +67,7 @@ static void pair_with_baseline(Tally *tally, const json_t *row, const json_t *ba
     tally->baseline_seconds += result_number(baseline, "seconds");
 }
 
-static void pair_with_bound(Tally *tally, const json_t *row, const json_t *rows)
+static void pair_with_bound(AllocatorTally *tally, const json_t *row, const json_t *rows)
 {
     double cost = result_total_cost(row);
     tally->bounded++;
@@ -80,7 +80,8 @@ static void pair_with_bound(Tally *tally, const json_t *row, const json_t *rows)
               cost - gap + fmin(gap_of_best_allocation(rows), fmax(gap, 0)), size);
 }
 
-static void count_row(Tally *tally, const json_t *row, const json_t *baseline, const json_t *rows)
+static void count_row(AllocatorTally *tally, const json_t *row, const json_t *baseline,
+                      const json_t *rows)
 {
     tally->functions++;
     tally->failed += result_failed(row);
@@ -125,7 +126,7 @@ static void rank_opportunity(Summary *summary, const json_t *rows, const json_t 
 void summary_add(Summary *summary, const json_t *rows)
 {
     const json_t *baseline = baseline_of(summary, rows), *row;
-    Group *group = group_of(summary, baseline);
+    SummaryGroup *group = group_of(summary, baseline);
     group->functions++;
     group->instructions += (uint64_t)result_number(baseline, "instructions");
     size_t r;
@@ -140,7 +141,7 @@ void summary_release(Summary *summary)
         json_decref(summary->opportunities.items[--summary->opportunities.count].baseline_row);
 }
 
-static bool has_time_ratio(const Tally *tally)
+static bool has_time_ratio(const AllocatorTally *tally)
 {
     return tally->baseline_seconds > 0;
 }
@@ -150,7 +151,7 @@ static json_t *real_if(bool known, double value)
     return known && isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *tally_to_json(const Group *group, const Tally *tally)
+static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *tally)
 {
     json_t *object =
         json_pack("{ss ss ss sI sI sI sI}", "target", group->target, "allocator", tally->allocator,
@@ -179,7 +180,7 @@ json_t *summary_to_json(const Summary *summary)
 {
     json_t *all = json_array();
     for (uint32_t g = 0; g < summary->groups.count; g++) {
-        const Group *group = &summary->groups.items[g];
+        const SummaryGroup *group = &summary->groups.items[g];
         for (uint32_t t = 0; t < group->tallies.count; t++)
             json_array_append_new(all, tally_to_json(group, &group->tallies.items[t]));
     }
@@ -193,14 +194,14 @@ static void add_if(Table *table, bool shown, const char *format, double value)
 
 /* The optimum lies between the best allocation and the bound, so the distance from it is a range.
  */
-static const char *gap_range(const Tally *tally, Arena *arena)
+static const char *gap_range(const AllocatorTally *tally, Arena *arena)
 {
     const char *least = arena_printf(arena, "%.1f%%", 100 * (ratio_value(tally->least_gap) - 1));
     const char *most = arena_printf(arena, "%.1f%%", 100 * (ratio_value(tally->gap) - 1));
     return strcmp(least, most) == 0 ? most : arena_printf(arena, "%s to %s", least, most);
 }
 
-static void add_tally(Table *table, const Tally *tally)
+static void add_tally(Table *table, const AllocatorTally *tally)
 {
     table_add(table, tally->allocator);
     add_if(table, tally->failed, "%.0f", (double)tally->failed);
@@ -219,7 +220,7 @@ static void add_tally(Table *table, const Tally *tally)
     add_if(table, tally->bounded, "%.0f", (double)tally->optimal);
 }
 
-static void print_group(FILE *out, const Group *group, TableStyle style, Arena *arena)
+static void print_group(FILE *out, const SummaryGroup *group, TableStyle style, Arena *arena)
 {
     Table table = {.arena = arena};
     table.title = arena_printf(arena, "%s: %llu function%s, %llu instructions; ratios (x) to %s",
@@ -254,10 +255,10 @@ static void print_opportunities(FILE *out, const Summary *summary, TableStyle st
     table_print(out, &table, style);
 }
 
-static void print_notes(FILE *out, const Group *group, TableStyle style, Arena *arena)
+static void print_notes(FILE *out, const SummaryGroup *group, TableStyle style, Arena *arena)
 {
     for (uint32_t t = 0; t < group->tallies.count; t++) {
-        const Tally *tally = &group->tallies.items[t];
+        const AllocatorTally *tally = &group->tallies.items[t];
         if (tally->below_bound)
             fprintf(out,
                     "%s is below the bound in %llu of these; each result's \"note\" says why.\n\n",

@@ -22,14 +22,14 @@ typedef struct {
     /* Over the functions that have a bound */
     uint64_t bounded, optimal, below_bound;
     MeanRatio least_gap, gap; /* to the best allocation known, and to the bound */
-} Tally;
+} AllocatorTally;
 
 /* The functions of one target that have the same baseline, so that their sums compare. */
 typedef struct {
     const char *target, *baseline;
     uint64_t functions, instructions;
-    VEC(Tally) tallies;
-} Group;
+    VEC(AllocatorTally) tallies;
+} SummaryGroup;
 
 typedef struct {
     json_t *baseline_row;
@@ -41,7 +41,7 @@ typedef struct {
     Arena *arena;
     const char *baseline; /* a function without its row takes its first allocator instead */
     uint64_t opportunities_wanted;
-    VEC(Group) groups;
+    VEC(SummaryGroup) groups;
     VEC(Opportunity) opportunities; /* the largest first */
 } Summary;
 

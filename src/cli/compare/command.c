@@ -9,42 +9,43 @@
 static const double LLC_TIMEOUTS = 10;
 
 static const Option OPTIONS[] = {
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(Settings, allocators), "LIST", NULL,
+    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(CompareSettings, allocators), "LIST", NULL,
      "any of greedy, linear-scan, ilp, llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned, "
      "./YOURS.so, exec:COMMAND, and stored for the allocations that .ra files hold (default: the "
      "first three, and llvm-greedy for inputs that go through llc)"},
-    {"baseline", 'b', OPTION_ALLOCATOR, offsetof(Settings, baseline), "NAME", NULL,
+    {"baseline", 'b', OPTION_ALLOCATOR, offsetof(CompareSettings, baseline), "NAME", NULL,
      "what ratios are to (default: llvm-greedy where it runs, else the first allocator)"},
-    {"time-limit", 0, OPTION_TEXT, offsetof(Settings, time_limit), "SECONDS", NULL,
+    {"time-limit", 0, OPTION_TEXT, offsetof(CompareSettings, time_limit), "SECONDS", NULL,
      "how long an allocator may search in each function (default: " SEARCH_SECONDS
      " for ilp, and " VISITOR_SECONDS " for your own)"},
-    {"jobs", 'j', OPTION_COUNT, offsetof(Settings, plan.jobs), "N", NULL,
+    {"jobs", 'j', OPTION_COUNT, offsetof(CompareSettings, plan.jobs), "N", NULL,
      "how many processes to run at once (default: one for each core)"},
     {0},
 };
 
 static const Option SCALE_OPTIONS[] = {
-    {"min-size", 0, OPTION_COUNT, offsetof(Settings, plan.min_size), "N", NULL,
+    {"min-size", 0, OPTION_COUNT, offsetof(CompareSettings, plan.min_size), "N", NULL,
      "take only functions of at least N instructions"},
-    {"max-size", 0, OPTION_COUNT, offsetof(Settings, plan.max_size), "N", NULL,
+    {"max-size", 0, OPTION_COUNT, offsetof(CompareSettings, plan.max_size), "N", NULL,
      "take only functions of at most N instructions"},
-    {"sample", 0, OPTION_NUMBER, offsetof(Settings, plan.sample), "SHARE", "1",
+    {"sample", 0, OPTION_NUMBER, offsetof(CompareSettings, plan.sample), "SHARE", "1",
      "take only this share of the functions, such as 0.1"},
-    {"seed", 0, OPTION_COUNT, offsetof(Settings, plan.seed), "N", "1", "which sample to take"},
-    {"shard", 0, OPTION_TEXT, offsetof(Settings, shard), "I/N", NULL,
+    {"seed", 0, OPTION_COUNT, offsetof(CompareSettings, plan.seed), "N", "1",
+     "which sample to take"},
+    {"shard", 0, OPTION_TEXT, offsetof(CompareSettings, shard), "I/N", NULL,
      "do only part I of N, from 1; 'ralab merge' joins the reports"},
-    {"restart", 0, OPTION_FLAG, offsetof(Settings, restart), NULL, NULL,
+    {"restart", 0, OPTION_FLAG, offsetof(CompareSettings, restart), NULL, NULL,
      "do not resume an interrupted run"},
-    {"timeout", 0, OPTION_NUMBER, offsetof(Settings, plan.timeout), "SECONDS", "60",
+    {"timeout", 0, OPTION_NUMBER, offsetof(CompareSettings, plan.timeout), "SECONDS", "60",
      "how long past the time limit a function may take before its allocator counts as hung; llc "
      "has ten times as long for a file, and 0 is forever"},
-    {"end-to-end", 0, OPTION_FLAG, offsetof(Settings, plan.end_to_end), NULL, NULL,
+    {"end-to-end", 0, OPTION_FLAG, offsetof(CompareSettings, plan.end_to_end), NULL, NULL,
      "run each allocator inside llc, so that its second phase follows its own first; otherwise "
      "all get the problem that LLVM's greedy got"},
     {0},
 };
 
-static bool parse_shard(Settings *settings, Diagnostic *diagnostic)
+static bool parse_shard(CompareSettings *settings, Diagnostic *diagnostic)
 {
     const char *text = settings->shard ? settings->shard : "1/1";
     char *end;
@@ -67,7 +68,7 @@ static const char *check_llc(Plan *plan, Arena *arena)
     if (llvm_is_usable(&plan->setup, arena, &problem))
         return llvm_version(&plan->setup, arena);
     for (uint32_t s = 0; s < plan->sources.count; s++) {
-        Source *source = &plan->sources.items[s];
+        InputFile *source = &plan->sources.items[s];
         diagnose(&diagnostic, (SourcePlace){.file = source->name}, "%s",
                  problem.text + strlen("error: "));
         if (source->through_llc)
@@ -85,12 +86,12 @@ static const char *journal_path(const Publisher *publisher, Arena *arena)
     return NULL;
 }
 
-static json_t *error_of(const Source *source, json_t *message)
+static json_t *error_of(const InputFile *source, json_t *message)
 {
     return json_pack("{so so}", "file", json_text(source->name), "message", message);
 }
 
-static bool publish_source(Publisher *publisher, Journal *journal, const Source *source,
+static bool publish_source(Publisher *publisher, Journal *journal, const InputFile *source,
                            Diagnostic *diagnostic)
 {
     if (source->error)
@@ -113,11 +114,11 @@ static bool publish_source(Publisher *publisher, Journal *journal, const Source 
     return true;
 }
 
-static bool publish_journal(Settings *settings, Journal *journal, const json_t *header,
+static bool publish_journal(CompareSettings *settings, Journal *journal, const json_t *header,
                             Diagnostic *diagnostic)
 {
     Publisher *publisher = &settings->publisher;
-    Sources sources = settings->plan.sources;
+    InputFiles sources = settings->plan.sources;
     publish_header(publisher, header);
     for (uint32_t s = 0; s < sources.count; s++)
         if (!publish_source(publisher, journal, &sources.items[s], diagnostic))
@@ -129,7 +130,7 @@ static bool publish_journal(Settings *settings, Journal *journal, const json_t *
     return publish_finish(publisher, diagnostic);
 }
 
-static ExitStatus compare(Settings *settings, Arena *arena)
+static ExitStatus compare(CompareSettings *settings, Arena *arena)
 {
     Plan *plan = &settings->plan;
     json_t *header = header_make(settings, check_llc(plan, arena));
@@ -157,7 +158,8 @@ static ExitStatus compare(Settings *settings, Arena *arena)
     return status;
 }
 
-static bool prepare(Settings *settings, Strings operands, Arena *arena, Diagnostic *diagnostic)
+static bool prepare(CompareSettings *settings, Strings operands, Arena *arena,
+                    Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
     plan->setup.tool_patience = LLC_TIMEOUTS * plan->timeout;
@@ -180,7 +182,7 @@ static bool prepare(Settings *settings, Strings operands, Arena *arena, Diagnost
 
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
-    Settings *settings = data;
+    CompareSettings *settings = data;
     Plan *plan = &settings->plan;
     if (plan->sample > 1)
         return fail_because("--sample takes a share from 0 to 1, not %g", plan->sample);
@@ -212,12 +214,12 @@ const Command compare_command = {
                 "ralab compare kernel.c --target riscv64 -a greedy,llvm-greedy --json report.json",
     .min_operands = 1,
     .max_operands = NONE,
-    .settings_size = sizeof(Settings),
+    .settings_size = sizeof(CompareSettings),
     .groups = {{OPTIONS, 0},
-               {PUBLISH_OPTIONS, offsetof(Settings, publisher)},
-               {WHAT_IF_OPTIONS, offsetof(Settings, what_ifs)},
-               {INPUT_OPTIONS, offsetof(Settings, plan.setup)},
-               {WEIGHT_OPTIONS, offsetof(Settings, plan.setup)},
+               {PUBLISH_OPTIONS, offsetof(CompareSettings, publisher)},
+               {WHAT_IF_OPTIONS, offsetof(CompareSettings, what_ifs)},
+               {INPUT_OPTIONS, offsetof(CompareSettings, plan.setup)},
+               {WEIGHT_OPTIONS, offsetof(CompareSettings, plan.setup)},
                {SCALE_OPTIONS, 0}},
     .run = run,
 };

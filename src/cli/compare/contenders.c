@@ -10,14 +10,14 @@ static bool has_contender(const Plan *plan, const char *name)
     return false;
 }
 
-static bool set_time_limit(const Settings *settings, const char *otherwise, Setup *setup,
+static bool set_time_limit(const CompareSettings *settings, const char *otherwise, Setup *setup,
                            Arena *arena, Diagnostic *diagnostic)
 {
     const char *limit = settings->time_limit ? settings->time_limit : otherwise;
     return option_store(TIME_LIMIT_OPTIONS, limit, setup, arena, diagnostic);
 }
 
-static bool enter(Settings *settings, const char *name, Arena *arena, Diagnostic *diagnostic)
+static bool enter(CompareSettings *settings, const char *name, Arena *arena, Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
     if (has_contender(plan, name))
@@ -47,7 +47,7 @@ static bool apply_what_if(const Contender *contender, const Function *function, 
 }
 
 /* Each allocator that takes any constraints runs a second time, under the changed ones. */
-static bool enter_what_ifs(Settings *settings, Arena *arena, Diagnostic *diagnostic)
+static bool enter_what_ifs(CompareSettings *settings, Arena *arena, Diagnostic *diagnostic)
 {
     const WhatIf *what_if = &settings->what_ifs.what_if;
     Plan *plan = &settings->plan;
@@ -67,7 +67,7 @@ static bool enter_what_ifs(Settings *settings, Arena *arena, Diagnostic *diagnos
                     "ralab's");
 }
 
-bool contenders_enter(Settings *settings, Arena *arena, Diagnostic *diagnostic)
+bool contenders_enter(CompareSettings *settings, Arena *arena, Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
     if (!set_time_limit(settings, SEARCH_SECONDS, &plan->setup, arena, diagnostic))

@@ -17,7 +17,7 @@ static json_t *strings_to_json(Strings strings)
     return array;
 }
 
-json_t *header_make(const Settings *settings, const char *llvm_version)
+json_t *header_make(const CompareSettings *settings, const char *llvm_version)
 {
     const Plan *plan = &settings->plan;
     const Setup *setup = &plan->setup;

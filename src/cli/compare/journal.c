@@ -19,7 +19,7 @@ enum {
 static const char SIGNATURE[] = "ralab journal ", VERSION[] = "2";
 static const char DONE[] = "done";
 
-static uint64_t key_of(const Source *source)
+static uint64_t key_of(const InputFile *source)
 {
     return hash_text(HASH_START, source->name);
 }
@@ -29,7 +29,7 @@ static const char *name_of(const Journal *journal)
     return journal->path ? journal->path : "a temporary file";
 }
 
-static void note_record(Journal *journal, Source *source, const char *record, Arena *arena)
+static void note_record(Journal *journal, InputFile *source, const char *record, Arena *arena)
 {
     unsigned long index = strtoul(record, NULL, 10);
     if (index >= LARGEST_INDEX)
@@ -48,7 +48,7 @@ static ssize_t read_whole_line(Journal *journal)
     return whole ? length : 0;
 }
 
-void journal_set_digest(Journal *journal, Source *source, uint64_t digest)
+void journal_set_digest(Journal *journal, InputFile *source, uint64_t digest)
 {
     if (digest == source->digest)
         return;
@@ -70,7 +70,7 @@ static bool heading_fits(const char *heading, Fingerprint fingerprint, Arena *ar
     return words.count > 1 && strcmp(words.items[0], VERSION) == 0;
 }
 
-static void recover(Journal *journal, Fingerprint fingerprint, Sources sources, Arena *arena)
+static void recover(Journal *journal, Fingerprint fingerprint, InputFiles sources, Arena *arena)
 {
     if (read_whole_line(journal) < (ssize_t)sizeof SIGNATURE)
         return;
@@ -93,7 +93,7 @@ static void recover(Journal *journal, Fingerprint fingerprint, Sources sources, 
             length > PREFIX_LENGTH ? hash_table_find(&by_key, journal->line, KEY_DIGITS) : NONE;
         if (s == NONE)
             continue;
-        Source *source = &sources.items[s];
+        InputFile *source = &sources.items[s];
         const char *record = journal->line + PREFIX_LENGTH;
         journal_set_digest(journal, source, strtoull(journal->line + KEY_DIGITS, NULL, 16));
         if (text_starts_with(record, DONE))
@@ -143,7 +143,7 @@ static bool count_written(Journal *journal, int length, Diagnostic *diagnostic)
 }
 
 bool journal_open(Journal *journal, const char *path, Fingerprint fingerprint, bool resume,
-                  Sources sources, Arena *arena, Diagnostic *diagnostic)
+                  InputFiles sources, Arena *arena, Diagnostic *diagnostic)
 {
     *journal = (Journal){.path = path};
     if (!open_file(journal, diagnostic))
@@ -160,21 +160,22 @@ bool journal_open(Journal *journal, const char *path, Fingerprint fingerprint, b
            count_written(journal, fprintf(journal->file, "%s\n", heading), diagnostic);
 }
 
-static bool append(Journal *journal, const Source *source, const char *text, Diagnostic *diagnostic)
+static bool append(Journal *journal, const InputFile *source, const char *text,
+                   Diagnostic *diagnostic)
 {
     int length = fprintf(journal->file, "%016" PRIx64 " %016" PRIx64 " %s\n", key_of(source),
                          source->digest, text);
     return count_written(journal, length, diagnostic);
 }
 
-bool journal_add(Journal *journal, Source *source, const char *record, Arena *arena,
+bool journal_add(Journal *journal, InputFile *source, const char *record, Arena *arena,
                  Diagnostic *diagnostic)
 {
     note_record(journal, source, record, arena);
     return append(journal, source, record, diagnostic);
 }
 
-bool journal_finish_source(Journal *journal, Source *source, Diagnostic *diagnostic)
+bool journal_finish_source(Journal *journal, InputFile *source, Diagnostic *diagnostic)
 {
     if (source->finished)
         return true;

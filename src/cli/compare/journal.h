@@ -26,16 +26,16 @@ typedef VEC(uint64_t) Fingerprint;
 
 /* Gives `sources` the records of an earlier run, if `resume` and that run's fingerprint fits. */
 bool journal_open(Journal *journal, const char *path, Fingerprint fingerprint, bool resume,
-                  Sources sources, Arena *arena, Diagnostic *diagnostic);
+                  InputFiles sources, Arena *arena, Diagnostic *diagnostic);
 
 /* Says what the source holds now, or 0 if it cannot be read. Records of anything else are dropped.
  */
-void journal_set_digest(Journal *journal, Source *source, uint64_t digest);
+void journal_set_digest(Journal *journal, InputFile *source, uint64_t digest);
 
 /* `record` is "INDEX JSON", without a newline. */
-bool journal_add(Journal *journal, Source *source, const char *record, Arena *arena,
+bool journal_add(Journal *journal, InputFile *source, const char *record, Arena *arena,
                  Diagnostic *diagnostic);
-bool journal_finish_source(Journal *journal, Source *source, Diagnostic *diagnostic);
+bool journal_finish_source(Journal *journal, InputFile *source, Diagnostic *diagnostic);
 
 /* The JSON of the record at `offset`, or NULL. */
 json_t *journal_read(Journal *journal, uint64_t offset, Diagnostic *diagnostic);

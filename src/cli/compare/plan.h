@@ -52,14 +52,14 @@ typedef struct {
     VEC(uint64_t) records; /* by the function's index: an offset, or 0 if it is not done */
     bool finished;
     uint64_t digest; /* of all that the records were made from */
-} Source;
+} InputFile;
 
-typedef VEC(Source) Sources;
+typedef VEC(InputFile) InputFiles;
 
 typedef struct {
     Setup setup;
     VEC(Contender) contenders;
-    Sources sources;     /* in the order of their names */
+    InputFiles sources;  /* in the order of their names */
     Strings named_files; /* by the options */
     TargetCache targets; /* that every worker starts with */
     uint64_t jobs;
@@ -72,13 +72,13 @@ typedef struct {
 
 /* Folders give the files that ralab reads, and a .json file those that its compile commands name.
  * Each file comes once. What cannot be read has an `error`. */
-Sources sources_find(const Setup *setup, Strings paths, Arena *arena);
+InputFiles sources_find(const Setup *setup, Strings paths, Arena *arena);
 
 /* The plan's, with the source's own arguments. */
-Setup source_setup(const Plan *plan, const Source *source, Arena *arena);
+Setup source_setup(const Plan *plan, const InputFile *source, Arena *arena);
 
 /* A shard takes whole files where llc must run, and every nth function of the others. */
-static inline bool plan_shard_has(const Plan *plan, const Source *source, uint32_t index)
+static inline bool plan_shard_has(const Plan *plan, const InputFile *source, uint32_t index)
 {
     uint64_t position =
         (uint64_t)(source - plan->sources.items) + (source->through_llc ? 0 : index);
@@ -93,7 +93,7 @@ static inline bool plan_any_through_llc(const Plan *plan)
     return false;
 }
 
-static inline bool source_has_record(const Source *source, uint32_t index)
+static inline bool source_has_record(const InputFile *source, uint32_t index)
 {
     return index < source->records.count && source->records.items[index];
 }

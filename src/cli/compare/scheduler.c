@@ -24,7 +24,7 @@ typedef struct {
     Child *children;
     Assignment *assignments;
     OpenSource *open;
-    VEC(Source *) queue; /* the largest last, to be started first */
+    VEC(InputFile *) queue; /* the largest last, to be started first */
     uint32_t sources, sources_done;
     bool shows_progress;
     double started, shown;
@@ -80,7 +80,7 @@ static OpenSource *open_next_source(Scheduler *scheduler)
     while (open->source)
         open++;
     while (scheduler->queue.count) {
-        Source *source = scheduler->queue.items[--scheduler->queue.count];
+        InputFile *source = scheduler->queue.items[--scheduler->queue.count];
         *open = (OpenSource){.source = source};
         Diagnostic diagnostic;
         if (source->through_llc ? llc_runs_open(&open->llc, scheduler->plan, &diagnostic)
@@ -170,7 +170,7 @@ static bool bury(Scheduler *scheduler, uint32_t slot)
     }
     if (workers_on(scheduler, open))
         return true;
-    Source *source = open->source;
+    InputFile *source = open->source;
     close_source(scheduler, open);
     return source->error ||
            journal_finish_source(scheduler->journal, source, scheduler->diagnostic);
@@ -210,7 +210,7 @@ static bool run_until_done(Scheduler *scheduler)
 
 static int by_size(const void *a, const void *b)
 {
-    const Source *first = *(Source *const *)a, *second = *(Source *const *)b;
+    const InputFile *first = *(InputFile *const *)a, *second = *(InputFile *const *)b;
     if (first->size != second->size)
         return first->size < second->size ? -1 : 1;
     return strcmp(second->name, first->name);
@@ -220,14 +220,14 @@ static void queue_sources(Scheduler *scheduler)
 {
     const Plan *plan = scheduler->plan;
     for (uint32_t s = 0; s < plan->sources.count; s++) {
-        Source *source = &plan->sources.items[s];
+        InputFile *source = &plan->sources.items[s];
         bool is_ours = !source->through_llc || plan_shard_has(plan, source, 0);
         if (is_ours && !source->error)
             vec_push(scheduler->arena, &scheduler->queue, source);
     }
     scheduler->sources = scheduler->queue.count;
     if (scheduler->queue.count)
-        qsort((void *)scheduler->queue.items, scheduler->queue.count, sizeof(Source *), by_size);
+        qsort((void *)scheduler->queue.items, scheduler->queue.count, sizeof(InputFile *), by_size);
 }
 
 /* Loading its target takes a worker longer than a small file does. */

@@ -16,13 +16,13 @@ typedef struct {
     Strings allocators;
     const char *baseline, *shard, *time_limit;
     bool restart;
-} Settings;
+} CompareSettings;
 
 /* Fills the plan's contenders and time limits, and settles the baseline. Sources come first. */
-bool contenders_enter(Settings *settings, Arena *arena, Diagnostic *diagnostic);
+bool contenders_enter(CompareSettings *settings, Arena *arena, Diagnostic *diagnostic);
 
 /* All that decides the results, and so neither -j nor where they are written. */
-json_t *header_make(const Settings *settings, const char *llvm_version);
+json_t *header_make(const CompareSettings *settings, const char *llvm_version);
 
 /* Work is resumed only by the same options, programs and files that those name. */
 Fingerprint header_fingerprint(const Plan *plan, const json_t *header, Arena *arena);

@@ -15,10 +15,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static Source *add_source(Sources *sources, const char *name, const char *path, Arena *arena)
+static InputFile *add_source(InputFiles *sources, const char *name, const char *path, Arena *arena)
 {
-    Source *source = vec_add(arena, sources);
-    *source = (Source){
+    InputFile *source = vec_add(arena, sources);
+    *source = (InputFile){
         .name = arena_string(arena, name, strlen(name)),
         .path = arena_string(arena, path, strlen(path)),
         .through_llc = llvm_reads(path),
@@ -26,15 +26,15 @@ static Source *add_source(Sources *sources, const char *name, const char *path, 
     return source;
 }
 
-static void add_diagnosed(Sources *sources, const char *name, const Diagnostic *diagnostic,
+static void add_diagnosed(InputFiles *sources, const char *name, const Diagnostic *diagnostic,
                           Arena *arena)
 {
-    Source *source = add_source(sources, name, name, arena);
+    InputFile *source = add_source(sources, name, name, arena);
     source->error = arena_printf(arena, "%s", diagnostic->text);
     source->through_llc = false;
 }
 
-static void add_failure(Sources *sources, const char *name, const char *cause, Arena *arena)
+static void add_failure(InputFiles *sources, const char *name, const char *cause, Arena *arena)
 {
     Diagnostic diagnostic;
     diagnose(&diagnostic, (SourcePlace){.file = name}, "%s", cause);
@@ -42,7 +42,7 @@ static void add_failure(Sources *sources, const char *name, const char *cause, A
 }
 
 /* A pipe is read only if the user names it. */
-static void add_entry(Sources *sources, const FTSENT *entry, const char *name, Arena *arena)
+static void add_entry(InputFiles *sources, const FTSENT *entry, const char *name, Arena *arena)
 {
     bool is_named = entry->fts_level == FTS_ROOTLEVEL;
     bool wanted = is_named || input_has_known_suffix(entry->fts_path);
@@ -91,7 +91,7 @@ static bool is_skipped(const FTSENT *entry, const char *relative, Strings ignore
 }
 
 /* Results name a shipped file as the user did, not by where it is installed. */
-static void add_tree(Sources *sources, const char *given, FileUses *files, Arena *arena)
+static void add_tree(InputFiles *sources, const char *given, FileUses *files, Arena *arena)
 {
     size_t length = strlen(given);
     while (length > 1 && given[length - 1] == '/')
@@ -123,7 +123,7 @@ static const char *seen_from_here(const char *path)
                                                                              : path;
 }
 
-static void add_compile_commands(Sources *sources, const char *path, const Setup *setup,
+static void add_compile_commands(InputFiles *sources, const char *path, const Setup *setup,
                                  Arena *arena)
 {
     CompileCommands commands = {0};
@@ -143,13 +143,13 @@ static void add_compile_commands(Sources *sources, const char *path, const Setup
                         command->error ? command->error : "it is not C, C++, OpenCL or HIP", arena);
             continue;
         }
-        Source *source = add_source(sources, name, command->file, arena);
+        InputFile *source = add_source(sources, name, command->file, arena);
         source->clang_arguments = command->arguments;
         source->clang_folder = command->folder;
     }
 }
 
-static uint64_t hash_arguments(uint64_t hash, const Source *source)
+static uint64_t hash_arguments(uint64_t hash, const InputFile *source)
 {
     for (uint32_t a = 0; a < source->clang_arguments.count; a++)
         hash = hash_text(hash, source->clang_arguments.items[a]);
@@ -158,7 +158,7 @@ static uint64_t hash_arguments(uint64_t hash, const Source *source)
 
 static int by_name(const void *a, const void *b)
 {
-    const Source *first = a, *second = b;
+    const InputFile *first = a, *second = b;
     int order = strcmp(first->name, second->name);
     if (order)
         return order;
@@ -167,7 +167,7 @@ static int by_name(const void *a, const void *b)
 }
 
 /* A file is the same under any name, but not under other arguments. */
-static bool is_repeated(HashTable *seen, Source *source, Arena *arena)
+static bool is_repeated(HashTable *seen, InputFile *source, Arena *arena)
 {
     struct stat status;
     bool exists = !path_is_standard_stream(source->path) && stat(source->path, &status) == 0;
@@ -179,14 +179,14 @@ static bool is_repeated(HashTable *seen, Source *source, Arena *arena)
     return (*is_seen)++ != 0;
 }
 
-static void drop_repeats(Sources *sources, Arena *arena)
+static void drop_repeats(InputFiles *sources, Arena *arena)
 {
     qsort(sources->items, sources->count, sizeof *sources->items, by_name);
     HashTable seen = {0};
     uint32_t kept = 0, variant = 1;
     const char *last = "";
     for (uint32_t s = 0; s < sources->count; s++) {
-        Source source = sources->items[s];
+        InputFile source = sources->items[s];
         if (is_repeated(&seen, &source, arena))
             continue;
         variant = strcmp(source.name, last) == 0 ? variant + 1 : 1;
@@ -199,9 +199,9 @@ static void drop_repeats(Sources *sources, Arena *arena)
     qsort(sources->items, sources->count, sizeof *sources->items, by_name);
 }
 
-Sources sources_find(const Setup *setup, Strings paths, Arena *arena)
+InputFiles sources_find(const Setup *setup, Strings paths, Arena *arena)
 {
-    Sources sources = {0};
+    InputFiles sources = {0};
     for (uint32_t p = 0; p < paths.count; p++) {
         const char *path = paths.items[p];
         if (path_is_standard_stream(path))
@@ -216,7 +216,7 @@ Sources sources_find(const Setup *setup, Strings paths, Arena *arena)
     return sources;
 }
 
-Setup source_setup(const Plan *plan, const Source *source, Arena *arena)
+Setup source_setup(const Plan *plan, const InputFile *source, Arena *arena)
 {
     Setup setup = plan->setup;
     setup.clang_folder = source->clang_folder;

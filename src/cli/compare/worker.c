@@ -22,7 +22,7 @@ enum {
 typedef struct {
     Assignment *assignment;
     const Plan *plan;
-    Source *source; /* this process's own copy */
+    InputFile *source; /* this process's own copy */
     Arena lasting, arena, scratch, target_arena;
     TargetCache targets;
     Contents text;
@@ -160,7 +160,7 @@ static void take_functions(Worker *worker, FILE *out)
     open->exhausted = true;
 }
 
-static uint64_t digest_of(const Source *source, uint64_t hash, Strings reads)
+static uint64_t digest_of(const InputFile *source, uint64_t hash, Strings reads)
 {
     for (uint32_t a = 0; a < source->clang_arguments.count; a++)
         hash = hash_text(hash, source->clang_arguments.items[a]);
@@ -170,7 +170,7 @@ static uint64_t digest_of(const Source *source, uint64_t hash, Strings reads)
 /* Earlier work holds only if it was made from the same contents. */
 static void announce(Worker *worker, uint64_t digest, FILE *out)
 {
-    Source *source = worker->source;
+    InputFile *source = worker->source;
     if (digest != source->digest) {
         source->records.count = 0;
         source->finished = false;
@@ -180,7 +180,7 @@ static void announce(Worker *worker, uint64_t digest, FILE *out)
 
 static bool prepare_text(Worker *worker, FILE *out, Diagnostic *diagnostic)
 {
-    const Source *source = worker->source;
+    const InputFile *source = worker->source;
     Strings targets =
         input_target_files(worker->text, path_for_messages(source->path), &worker->lasting);
     for (uint32_t t = 0; t < targets.count; t++)
@@ -196,7 +196,7 @@ static bool prepare_text(Worker *worker, FILE *out, Diagnostic *diagnostic)
 /* Preprocessing is enough to tell that a finished source need not be compiled again. */
 static bool is_unchanged(Worker *worker, const Setup *setup)
 {
-    const Source *source = worker->source;
+    const InputFile *source = worker->source;
     Strings reads = {0};
     Diagnostic ignored;
     if (!clang_reads(source->path))
@@ -209,7 +209,7 @@ static bool is_unchanged(Worker *worker, const Setup *setup)
 
 static bool prepare_with_llc(Worker *worker, FILE *out, Diagnostic *diagnostic)
 {
-    const Source *source = worker->source;
+    const InputFile *source = worker->source;
     Setup setup = source_setup(worker->plan, source, &worker->lasting);
     if (source->finished && is_unchanged(worker, &setup)) {
         announce(worker, source->digest, out);
@@ -234,7 +234,7 @@ static void warm(Arena *arena, size_t size)
 
 static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
 {
-    const Source *source = worker->source;
+    const InputFile *source = worker->source;
     OpenSource *open = worker->assignment->open;
     worker->text = open->text;
     if (worker->assignment->prepares &&

@@ -14,7 +14,7 @@
 
 /* A source that is being worked on, in memory that all processes share. */
 typedef struct {
-    Source *source;
+    InputFile *source;
     Contents text; /* of a .ra file */
     LlcRuns llc;
     bool ready;

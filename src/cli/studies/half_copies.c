@@ -37,7 +37,7 @@ static void tabulate(Lab *lab, const char *processor, Module phases, const char 
 {
     const char *name = phases.items[0].function.name;
     const char *label = arena_printf(lab->arena, "%s, %s", name, processor);
-    Measure llvm = lab_measure(lab, label, phases, (Attempt){"llvm", true, NULL});
+    Measure llvm = lab_measure(lab, label, phases, (Entrant){"llvm", true, NULL});
     Ours ours = lab_measure_ours(lab, label, phases, NULL);
     uint32_t two_steps = count_in_two_steps(&phases.items[0]);
     uint32_t emitted = lab_count_emitted(lab, assembly, name, "v_*");

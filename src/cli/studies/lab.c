@@ -157,7 +157,7 @@ const char *lab_verify(Lab *lab, LlcRun run, const char *allocator)
     return objection.text;
 }
 
-static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Attempt attempt)
+static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Entrant attempt)
 {
     const AllocatorOptions *options = &lab->setup->allocator_options;
     Function function = phase->function;
@@ -180,7 +180,7 @@ static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Attempt attempt
     return row;
 }
 
-Measure lab_measure(Lab *lab, const char *label, Module phases, Attempt attempt)
+Measure lab_measure(Lab *lab, const char *label, Module phases, Entrant attempt)
 {
     json_t *explanations = json_array();
     json_array_append_new(json_object_get(lab->report, "results"),
@@ -203,18 +203,18 @@ Measure lab_measure(Lab *lab, const char *label, Module phases, Attempt attempt)
 Ours lab_measure_ours(Lab *lab, const char *label, Module phases, const char *what_if)
 {
     Ours ours;
-    ours.linear_scan = lab_measure(lab, label, phases, (Attempt){"linear-scan", false, what_if});
-    ours.greedy = lab_measure(lab, label, phases, (Attempt){"greedy", false, what_if});
-    ours.ilp = lab_measure(lab, label, phases, (Attempt){"ilp", false, what_if});
+    ours.linear_scan = lab_measure(lab, label, phases, (Entrant){"linear-scan", false, what_if});
+    ours.greedy = lab_measure(lab, label, phases, (Entrant){"greedy", false, what_if});
+    ours.ilp = lab_measure(lab, label, phases, (Entrant){"ilp", false, what_if});
     return ours;
 }
 
 Measure lab_measure_ssa(Lab *lab, const char *label, Module phases, bool *is_least)
 {
     const char *staged = arena_printf(lab->arena, "%s, SSA", label);
-    Measure greedy = lab_measure(lab, staged, phases, (Attempt){"greedy", false, NULL});
+    Measure greedy = lab_measure(lab, staged, phases, (Entrant){"greedy", false, NULL});
     *is_least &=
-        measure_is_least(greedy, lab_measure(lab, staged, phases, (Attempt){"ilp", false, NULL}));
+        measure_is_least(greedy, lab_measure(lab, staged, phases, (Entrant){"ilp", false, NULL}));
     return greedy;
 }
 

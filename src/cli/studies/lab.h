@@ -66,7 +66,7 @@ typedef struct {
     const char *allocator; /* one of ours, or else a label for the allocation that is given */
     bool given;
     const char *what_if; /* may be NULL */
-} Attempt;
+} Entrant;
 
 /* One allocator's result on all phases of a function. */
 typedef struct {
@@ -77,7 +77,7 @@ typedef struct {
 } Measure;
 
 /* Allocates, checks, scores and explains, and adds the explanations to the report's results. */
-Measure lab_measure(Lab *lab, const char *label, Module phases, Attempt attempt);
+Measure lab_measure(Lab *lab, const char *label, Module phases, Entrant attempt);
 
 /* The same with each of our three allocators. */
 typedef struct {

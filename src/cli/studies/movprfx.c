@@ -71,7 +71,7 @@ static Measure tabulate_llvm(Lab *lab, const char *key, const char *features)
     for (uint32_t f = 0; f < FUNCTION_COUNT; f++) {
         Module phases = lab_function(lab, module, FUNCTIONS[f]);
         const char *label = arena_printf(lab->arena, "%s, %s", FUNCTIONS[f], key);
-        llvm[f] = lab_measure(lab, label, phases, (Attempt){"llvm-greedy", true, NULL});
+        llvm[f] = lab_measure(lab, label, phases, (Entrant){"llvm-greedy", true, NULL});
         note_text(lab, FUNCTIONS[f]);
         note_text(lab, key);
         note_count(lab, llvm[f].copies);

@@ -48,7 +48,7 @@ typedef struct {
     Measure llvm; /* its greedy */
     Ours ours;
     bool is_optimal; /* greedy, both on SSA and on what LLVM's allocators get */
-} Row;
+} FormRow;
 
 #define HEADINGS "llvm-greedy|llvm-basic|llvm-pbqp|llc emits|" OUR_HEADINGS "|greedy on SSA"
 
@@ -64,16 +64,16 @@ static Input import(Lab *lab, const char *stem, const char *suffix)
     return input;
 }
 
-static Row tabulate(Lab *lab, const Input *input, const char *function, const char *label)
+static FormRow tabulate(Lab *lab, const Input *input, const char *function, const char *label)
 {
-    Row row = {0};
+    FormRow row = {0};
     note_text(lab, label);
     for (uint32_t a = 0; a < LLVM_COUNT; a++) {
         Module phases = lab_function(lab, input->modules[a], function);
-        Measure measure = lab_measure(lab, label, phases, (Attempt){OBSERVED[a], true, NULL});
+        Measure measure = lab_measure(lab, label, phases, (Entrant){OBSERVED[a], true, NULL});
         note_count(lab, measure.copies);
         if (a == 0)
-            row = (Row){.llvm_code = phases, .llvm = measure};
+            row = (FormRow){.llvm_code = phases, .llvm = measure};
     }
     note_count(lab, lab_count_emitted(lab, input->assembly, function, MOVES));
     row.ours = lab_measure_ours(lab, label, row.llvm_code, NULL);
@@ -85,14 +85,14 @@ static Row tabulate(Lab *lab, const Input *input, const char *function, const ch
 }
 
 /* A copy out of a narrowed class that also reads a register which nothing has defined. */
-static bool has_the_pair_copy(const Row *row)
+static bool has_the_pair_copy(const FormRow *row)
 {
     return result_number(measure_edit(row->llvm, "disjoint-classes"), "idle_lanes") > 0;
 }
 
 static bool study_holes(Lab *lab)
 {
-    Row rows[FORM_COUNT];
+    FormRow rows[FORM_COUNT];
     const char *objections[FORM_COUNT];
     bool follows_class = true;
     bool verifier_follows_class = true;
@@ -109,7 +109,7 @@ static bool study_holes(Lab *lab)
         verifier_follows_class &= (objections[f] != NULL) == FORMS[f].is_narrowed;
         optimal &= rows[f].is_optimal;
     }
-    const Row *reproducer = &rows[NESTED_NARROWED];
+    const FormRow *reproducer = &rows[NESTED_NARROWED];
     const char *objection = objections[NESTED_NARROWED];
     note_code(lab, "The nested, narrowed form", reproducer->ssa_code);
     note_code(lab, "LLVM's greedy on it, once it is coalesced", reproducer->llvm_code);
@@ -131,7 +131,7 @@ static bool study_holes(Lab *lab)
 static bool study_duplicates(Lab *lab)
 {
     Input input = import(lab, "ppc_duplicates", "mir");
-    Row rows[FORM_COUNT] = {0};
+    FormRow rows[FORM_COUNT] = {0};
     bool optimal = true;
     note_table(lab, "Copies for the lanes (a, b, b, b)", "form|" HEADINGS);
     for (uint32_t f = 0; f < FORM_COUNT; f++) {
@@ -155,7 +155,7 @@ static void study_plain_ir(Lab *lab)
     bool wastes = false;
     note_table(lab, "Copies from plain IR", "function|" HEADINGS);
     for (const char *const *function = FUNCTIONS; *function; function++) {
-        Row row = tabulate(lab, &input, *function, *function);
+        FormRow row = tabulate(lab, &input, *function, *function);
         optimal &= row.is_optimal;
         wastes |= row.llvm.valid && row.llvm.copies > row.ours.ilp.copies;
     }
@@ -170,7 +170,7 @@ static void study_plain_ir(Lab *lab)
 static bool is_rejected_for(Lab *lab, Module wrong, const char *function, const char *kind)
 {
     Module phases = lab_function(lab, wrong, function);
-    Measure measure = lab_measure(lab, function, phases, (Attempt){"wrong on purpose", true, NULL});
+    Measure measure = lab_measure(lab, function, phases, (Entrant){"wrong on purpose", true, NULL});
     const json_t *violations =
         json_object_get(json_array_get(measure.explanations, 0), "violations");
     const json_t *first = json_array_get(violations, 0);

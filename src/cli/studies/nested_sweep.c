@@ -22,7 +22,7 @@ typedef enum {
     NESTED_NARROWED,
     FLAT,
     FORM_COUNT
-} Form;
+} SweptForm;
 
 static const char *const FORM_NAMES[FORM_COUNT] = {"inserts", "mixed", "wide", "narrowed", "flat"};
 
@@ -49,7 +49,7 @@ static Patterns all_patterns(Arena *arena)
     return patterns;
 }
 
-static void write_pair(FILE *out, Form form, uint32_t pair, const char *lanes)
+static void write_pair(FILE *out, SweptForm form, uint32_t pair, const char *lanes)
 {
     if (form == INSERTS || form == MIXED)
         fprintf(out,
@@ -65,7 +65,7 @@ static void write_pair(FILE *out, Form form, uint32_t pair, const char *lanes)
     fprintf(out, "    %%k%1$u:vsrprc = KILL_PAIR %%p%1$u\n", pair);
 }
 
-static void write_accumulator(FILE *out, Form form, const char *lanes)
+static void write_accumulator(FILE *out, SweptForm form, const char *lanes)
 {
     if (form == FLAT) {
         fprintf(out,
@@ -84,12 +84,12 @@ static void write_accumulator(FILE *out, Form form, const char *lanes)
           out);
 }
 
-static const char *function_name(Lab *lab, Form form, const Pattern *pattern)
+static const char *function_name(Lab *lab, SweptForm form, const Pattern *pattern)
 {
     return arena_printf(lab->arena, "%s_%s", FORM_NAMES[form], pattern->lanes);
 }
 
-static void write_function(Lab *lab, FILE *out, Form form, const Pattern *pattern)
+static void write_function(Lab *lab, FILE *out, SweptForm form, const Pattern *pattern)
 {
     fprintf(out,
             "---\nname: %s\ntracksRegLiveness: true\nbody: |\n  bb.0:\n"
@@ -111,7 +111,7 @@ static Module import(Lab *lab, Patterns patterns, Module *ssa)
     if (!temporary_open(&file, lab->diagnostic))
         lab_fail(lab);
     for (uint32_t p = 0; p < patterns.count; p++)
-        for (Form form = 0; form < FORM_COUNT; form++)
+        for (SweptForm form = 0; form < FORM_COUNT; form++)
             write_function(lab, file.stream, form, &patterns.items[p]);
     if (fflush(file.stream) != 0) {
         diagnose(lab->diagnostic, (SourcePlace){0}, "cannot write a temporary file: %m");
@@ -145,10 +145,10 @@ void nested_sweep(Lab *lab)
         Ours worst = {0};
         uint32_t worst_on_ssa = 0;
         note_text(lab, pattern->lanes);
-        for (Form form = 0; form < FORM_COUNT; form++) {
+        for (SweptForm form = 0; form < FORM_COUNT; form++) {
             const char *name = function_name(lab, form, pattern);
             Module phases = lab_function(lab, module, name);
-            Measure llvm = lab_measure(lab, name, phases, (Attempt){"llvm-greedy", true, NULL});
+            Measure llvm = lab_measure(lab, name, phases, (Entrant){"llvm-greedy", true, NULL});
             Ours ours = lab_measure_ours(lab, name, phases, NULL);
             note_count(lab, llvm.copies);
             llvm_totals[form] += llvm.valid ? llvm.copies : 0;

@@ -34,15 +34,16 @@ static void study_passthrus(Lab *lab)
 
 typedef struct {
     uint32_t blocked, passed, emitted;
-} Changes;
+} LengthChanges;
 
-static Changes count_changes(Lab *lab, Module models, const char *assembly, const char *name)
+static LengthChanges count_changes(Lab *lab, Module models, const char *assembly, const char *name)
 {
     const Function *function = &lab_function(lab, models, name).items[0].function;
     Liveness liveness = liveness_build(function, LANES_APART, lab->arena);
-    Changes changes = {vector_lengths_shorten(&liveness, TIES_BLOCK_DEMAND, lab->arena).changes,
-                       vector_lengths_shorten(&liveness, TIES_PASS_DEMAND, lab->arena).changes,
-                       lab_count_emitted(lab, assembly, name, "vset?(i)vli")};
+    LengthChanges changes = {
+        vector_lengths_shorten(&liveness, TIES_BLOCK_DEMAND, lab->arena).changes,
+        vector_lengths_shorten(&liveness, TIES_PASS_DEMAND, lab->arena).changes,
+        lab_count_emitted(lab, assembly, name, "vset?(i)vli")};
     note_text(lab, name);
     note_count(lab, changes.blocked);
     note_count(lab, changes.passed);
@@ -56,8 +57,8 @@ static void study_lengths(Lab *lab, LlcRun run)
     const char *assembly = lab_assembly(lab, run);
     note_table(lab, "Changes of the vector length (vsetvli)",
                "function|ties block demand|demand flows through|llc emits");
-    Changes dead = count_changes(lab, models, assembly, "tail_dead");
-    Changes live = count_changes(lab, models, assembly, "tail_live");
+    LengthChanges dead = count_changes(lab, models, assembly, "tail_dead");
+    LengthChanges live = count_changes(lab, models, assembly, "tail_live");
     note_code(lab, "The tie that kept the extension at full length",
               lab_function(lab, models, "tail_dead"));
     note_finding(lab, dead.passed < dead.blocked,
@@ -74,11 +75,11 @@ typedef struct {
 static CopyCounts price_constraints(Lab *lab, Module module, const char *name)
 {
     Module phases = lab_function(lab, module, name);
-    Measure llvm = lab_measure(lab, name, phases, (Attempt){"llvm-greedy", true, NULL});
+    Measure llvm = lab_measure(lab, name, phases, (Entrant){"llvm-greedy", true, NULL});
     Ours ours = lab_measure_ours(lab, name, phases, NULL);
     CopyCounts prices = {.least = ours.ilp};
-    prices.without_ties = lab_measure(lab, name, phases, (Attempt){"ilp", false, "no-ties"});
-    prices.with_overlap = lab_measure(lab, name, phases, (Attempt){"ilp", false, "rvv-overlap"});
+    prices.without_ties = lab_measure(lab, name, phases, (Entrant){"ilp", false, "no-ties"});
+    prices.with_overlap = lab_measure(lab, name, phases, (Entrant){"ilp", false, "rvv-overlap"});
     note_text(lab, name);
     note_count(lab, llvm.copies);
     note_ours(lab, ours);

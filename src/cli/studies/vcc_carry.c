@@ -81,7 +81,7 @@ static Counts tabulate_llvm(Lab *lab, const char *processor, bool sdwa)
     for (uint32_t f = 0; f < FUNCTION_COUNT; f++) {
         Module phases = lab_function(lab, module, FUNCTIONS[f]);
         const char *label = arena_printf(lab->arena, "%s, %s", FUNCTIONS[f], key);
-        Measure llvm = lab_measure(lab, label, phases, (Attempt){"llvm-greedy", true, NULL});
+        Measure llvm = lab_measure(lab, label, phases, (Entrant){"llvm-greedy", true, NULL});
         counts.instructions[f] = count_arithmetic(phases) + count_edits(llvm);
         note_text(lab, processor);
         note_text(lab, sdwa ? "on" : "off");

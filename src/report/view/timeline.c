@@ -20,20 +20,20 @@ typedef struct {
     Stays open;
     uint32_t *open_at; /* by location: its position in `open`, or NONE */
     bool recording;
-} Walk;
+} TimelineWalk;
 
-static void add_row(Walk *walk, RowKind kind, uint32_t index)
+static void add_row(TimelineWalk *walk, RowKind kind, uint32_t index)
 {
     vec_push(walk->arena, &walk->timeline.rows, {kind, index});
 }
 
-static void add_edit_rows(Walk *walk, const uint32_t *first_edit, Place place)
+static void add_edit_rows(TimelineWalk *walk, const uint32_t *first_edit, Place place)
 {
     for (uint32_t e = first_edit[place]; e < first_edit[place + 1]; e++)
         add_row(walk, ROW_EDIT, e);
 }
 
-static void list_rows(Walk *walk)
+static void list_rows(TimelineWalk *walk)
 {
     const Function *function = walk->function;
     uint32_t *first_edit = arena_zeros(walk->arena, uint32_t, place_count(function) + 1);
@@ -88,7 +88,7 @@ uint32_t timeline_edit_location(const Timeline *timeline, const Target *target, 
 }
 
 /* Returns how many locations there are. */
-static uint32_t locate_slots(Walk *walk)
+static uint32_t locate_slots(TimelineWalk *walk)
 {
     const Allocation *allocation = walk->allocation;
     uint32_t *first = arena_zeros(walk->arena, uint32_t, allocation->slot_count + 1);
@@ -105,7 +105,7 @@ static uint32_t locate_slots(Walk *walk)
     return first[allocation->slot_count];
 }
 
-static void want(Walk *walk, uint32_t location, ValueId value, bool primed, uint32_t until)
+static void want(TimelineWalk *walk, uint32_t location, ValueId value, bool primed, uint32_t until)
 {
     if (location == NONE || value == NONE || walk->open_at[location] != NONE)
         return;
@@ -114,7 +114,7 @@ static void want(Walk *walk, uint32_t location, ValueId value, bool primed, uint
 }
 
 /* Ends the search for what the location holds: it is written at `time`. */
-static Stay supply(Walk *walk, uint32_t location, uint32_t time)
+static Stay supply(TimelineWalk *walk, uint32_t location, uint32_t time)
 {
     uint32_t position = location == NONE ? NONE : walk->open_at[location];
     if (position == NONE)
@@ -129,8 +129,8 @@ static Stay supply(Walk *walk, uint32_t location, uint32_t time)
     return stay;
 }
 
-static void pass_operands(Walk *walk, uint32_t instruction, const RegId *registers, bool defs,
-                          uint32_t time)
+static void pass_operands(TimelineWalk *walk, uint32_t instruction, const RegId *registers,
+                          bool defs, uint32_t time)
 {
     const Instruction *found = &walk->function->instructions.items[instruction];
     for (uint32_t n = 0; n < found->operand_count; n++) {
@@ -149,7 +149,7 @@ static void pass_operands(Walk *walk, uint32_t instruction, const RegId *registe
     }
 }
 
-static void pass_instruction(Walk *walk, uint32_t instruction, uint32_t time)
+static void pass_instruction(TimelineWalk *walk, uint32_t instruction, uint32_t time)
 {
     const RegId *registers =
         walk->allocation->registers + walk->function->instructions.items[instruction].first_operand;
@@ -157,7 +157,7 @@ static void pass_instruction(Walk *walk, uint32_t instruction, uint32_t time)
     pass_operands(walk, instruction, registers, false, time);
 }
 
-static void pass_edit(Walk *walk, uint32_t index, uint32_t time)
+static void pass_edit(TimelineWalk *walk, uint32_t index, uint32_t time)
 {
     const Target *target = walk->function->target;
     const Edit *edit = &walk->allocation->edits.items[index];
@@ -176,7 +176,7 @@ static void pass_edit(Walk *walk, uint32_t index, uint32_t time)
 }
 
 /* Appends what is wanted at the top of the rows to `wanted`. */
-static void pass_rows(Walk *walk, RowRange rows, Stays *wanted)
+static void pass_rows(TimelineWalk *walk, RowRange rows, Stays *wanted)
 {
     for (uint32_t r = rows.end; r-- > rows.first;) {
         const Row *row = &walk->timeline.rows.items[r];
@@ -189,7 +189,7 @@ static void pass_rows(Walk *walk, RowRange rows, Stays *wanted)
         vec_push(walk->arena, wanted, supply(walk, walk->open.items[0].location, 2 * rows.first));
 }
 
-static void pass_edge(Walk *walk, uint32_t edge, uint32_t nth_incoming, Stays *wanted)
+static void pass_edge(TimelineWalk *walk, uint32_t edge, uint32_t nth_incoming, Stays *wanted)
 {
     const Liveness *liveness = walk->liveness;
     uint32_t to = walk->function->edges.items[edge].to;
@@ -205,7 +205,7 @@ static void pass_edge(Walk *walk, uint32_t edge, uint32_t nth_incoming, Stays *w
 }
 
 /* Returns whether more is wanted at some block's start than before. */
-static bool pass_function(Walk *walk, const uint32_t *nth_incoming)
+static bool pass_function(TimelineWalk *walk, const uint32_t *nth_incoming)
 {
     bool grew = false;
     Stays at_end = {0};
@@ -256,7 +256,7 @@ static void join_across_blocks(Timeline *timeline)
 Timeline timeline_build(const Liveness *liveness, const Allocation *allocation, Arena *arena)
 {
     const Function *function = liveness->function;
-    Walk walk = {
+    TimelineWalk walk = {
         .liveness = liveness,
         .function = function,
         .allocation = allocation,
