@@ -1,17 +1,22 @@
 #include "alloc/pipeline.h"
 
 #include "alloc/realize/realize.h"
+#include "alloc/shared/dispatch.h"
 #include "alloc/shared/frame.h"
 #include "alloc/shared/layout.h"
+#include "alloc/shared/unhoist.h"
 
 const Parameter REMAT =
     SWITCH_PARAMETER("remat", "recompute constants instead of spilling or copying them");
 const Parameter SINK =
     SWITCH_PARAMETER("sink", "compute a value where it is wanted instead of moving it there");
+const Parameter UNHOIST =
+    SWITCH_PARAMETER("unhoist", "compute cheap values that share a base at their cold uses");
 const Parameter PASSAGES = SWITCH_PARAMETER(
     "passages", "one interval for a run of blocks that a value only passes through");
-const Parameter RARE_CALL = NUMBER_PARAMETER(
-    "rare-call", 0.25, 0, 1, "a passage ends at a call that runs less often than this share of it");
+const Parameter RARE_CALL =
+    NUMBER_PARAMETER("rare-call", 0.5, 0, 1,
+                     "a passage ends at a call or loop that is reached by less than this share");
 const Parameter SHRINK_WRAP =
     SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");
 
@@ -28,8 +33,12 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
 {
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
+    Unhoisted unhoisted = {*problem->function, problem->function, NULL, NULL};
+    if (parameter_is_on(configuration, &REMAT) && assigner_wants(configuration, &UNHOIST))
+        unhoisted = unhoist(problem->function, &problem->prices, scratch);
+    FactoredDispatch factored = dispatch_factor(&unhoisted.function, scratch);
     BlockLayout layout = layout_by_flow(
-        problem->function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
+        &factored.function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
     const Function *function = &layout.function;
     const Liveness liveness =
         assigner_wants(configuration, &PASSAGES)
@@ -64,5 +73,7 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
     layout_restore(&layout, &outcome->allocation);
-    allocation_sort_edits(&outcome->allocation, function, scratch);
+    dispatch_restore(&factored, &outcome->allocation);
+    allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
+    unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
 }

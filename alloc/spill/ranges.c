@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+/* A cheap repeat costs little, but is still an instruction, where a callee-saved register is two
+ * for a whole call. */
+const Parameter REMAT_WEIGHT =
+    NUMBER_PARAMETER("remat-weight", 2, 0, 100, "factor on a repeat when choosing what to evict");
 const Parameter SPLIT_EDGE_RELOAD =
     NUMBER_PARAMETER("split-edge-reload", 1.1, 1, 100,
                      "factor on a reload on a split edge, which may also cost a jump");
@@ -16,6 +20,7 @@ typedef struct {
     ValueId *loop_seen;          /* by loop: the value for which `idle_around` holds */
     uint32_t *idle_around;       /* by loop: as SpillRange.idle_loop */
     float *edge_weights;
+    double remat_weight;
     bool any_frozen; /* among the arcs */
 } Builder;
 
@@ -45,7 +50,8 @@ static void price_value(Builder *builder, ValueId v)
     prices->reload = (float)(view->price->reload * natives + priming);
     prices->store = (float)(view->price->spill * natives + priming);
     if (remat >= 0 && remat <= prices->reload + prices->store) {
-        prices->reload = (float)remat;
+        prices->reload =
+            (float)lesser(prices->reload + prices->store, builder->remat_weight * remat);
         prices->store = 0;
     }
     prices->store_at_definition =
@@ -372,6 +378,7 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
         spiller,
         liveness,
         spiller->view,
+        .remat_weight = parameter_value(spiller->view->configuration, &REMAT_WEIGHT),
         .head_of = arena_array(scratch, uint32_t, interval_count),
         .tail_of = arena_array(scratch, uint32_t, interval_count),
         .interval_in = arena_array(scratch, uint32_t, liveness->function->blocks.count),

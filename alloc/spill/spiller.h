@@ -127,7 +127,7 @@ typedef struct {
     MinCut cut;
 } Spiller;
 
-extern const Parameter BUSY_RELIEF, SPLIT_EDGE_RELOAD, SMALLEST_SET;
+extern const Parameter BUSY_RELIEF, REMAT_WEIGHT, SPLIT_EDGE_RELOAD, SMALLEST_SET;
 
 /* pressure_sets.c */
 

@@ -1,5 +1,7 @@
 #include "analysis/passages.h"
 
+#include <math.h>
+
 /* The first and the last of a block's reachable predecessors, or the block itself. */
 typedef struct {
     uint32_t lowest, highest;
@@ -49,28 +51,41 @@ static bool has_clobber(const Function *function, const Block *block)
     return false;
 }
 
-/* The stack holds the later calls that are rarer than all before them, the nearest on top. */
-static void stop_at_rare_calls(Passages *passages, const Function *function, double rare_share,
-                               Arena *arena)
+/* How often a value may have to leave its register at the block, for a call or for a loop. */
+static double leaving_frequency(const Function *function, const Flow *flow, uint32_t b)
 {
-    const Block *blocks = function->blocks.items;
-    uint32_t *stack = arena_array(arena, uint32_t, function->blocks.count);
+    uint32_t loop = flow->loop_of[b];
+    if (loop != NONE && flow->loops.items[loop].header == b)
+        return flow->loops.items[loop].entry_frequency;
+    return has_clobber(function, &function->blocks.items[b]) ? function->blocks.items[b].frequency
+                                                             : INFINITY;
+}
+
+/* The stack holds the later such blocks that are rarer than all before them, the nearest on top. */
+static void stop_where_rare(Passages *passages, const Function *function, const Flow *flow,
+                            double rare_share, Arena *arena)
+{
+    struct Stop {
+        uint32_t block;
+        double frequency;
+    } *stack = arena_array(arena, struct Stop, function->blocks.count);
     for (uint32_t b = function->blocks.count, depth = 0; b-- > 0;) {
         uint32_t rare = 0;
         for (uint32_t end = depth; rare < end;) {
             uint32_t middle = (rare + end) / 2;
-            if (blocks[stack[middle]].frequency < rare_share * blocks[b].frequency)
+            if (stack[middle].frequency < rare_share * function->blocks.items[b].frequency)
                 rare = middle + 1;
             else
                 end = middle;
         }
-        if (rare && stack[rare - 1] < passages->limit[b])
-            passages->limit[b] = stack[rare - 1];
-        if (!has_clobber(function, &blocks[b]))
+        if (rare && stack[rare - 1].block < passages->limit[b])
+            passages->limit[b] = stack[rare - 1].block;
+        double frequency = leaving_frequency(function, flow, b);
+        if (isinf(frequency))
             continue;
-        while (depth && blocks[stack[depth - 1]].frequency >= blocks[b].frequency)
+        while (depth && stack[depth - 1].frequency >= frequency)
             depth--;
-        stack[depth++] = b;
+        stack[depth++] = (struct Stop){b, frequency};
     }
 }
 
@@ -85,8 +100,8 @@ Passages passages_find(const Function *function, const Flow *flow, double rare_s
         sources[b] = sources_of(function, flow, b);
     stop_at_side_entries(&passages, sources, count);
     find_reentries(&passages, sources, count);
-    if (rare_share > 0 && function->clobbers.count)
-        stop_at_rare_calls(&passages, function, rare_share, arena);
+    if (rare_share > 0)
+        stop_where_rare(&passages, function, flow, rare_share, arena);
     arena_rewind(arena, mark);
     return passages;
 }

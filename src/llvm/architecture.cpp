@@ -49,8 +49,11 @@ Architecture describePower(const TargetSubtargetInfo &subtarget)
         power.exclusiveMnemonics.push_back({load, Role::ExclusiveLoad});
     for (const char *store : {"stbcx.", "sthcx.", "stwcx.", "stdcx.", "stqcx."})
         power.exclusiveMnemonics.push_back({store, Role::ExclusiveStore});
-    power.pureOpcodes = {"ADDI",     "ADDI8",    "ADDIS",    "ADDIS8",   "PADDI*",
-                         "ADDItoc*", "VSPLTIS*", "XXSPLTIB", "MTVSRBMI", "LXVKQ"};
+    power.pureOpcodes = {"ADDI",     "ADDI8",       "ADDIS",    "ADDIS8",  "PADDI*", "ADDItoc*",
+                         "VSPLTIS*", "XXSPLTIB",    "MTVSRBMI", "LXVKQ",   "ORI",    "ORI8",
+                         "ORIS",     "ORIS8",       "ADD4",     "ADD8",    "SUBF",   "SUBF8",
+                         "EXTSW",    "EXTSW_32_64", "RLWINM",   "RLWINM8", "RLDICL", "RLDICL_32_64",
+                         "RLDICR",   "RLDIC"};
     power.abiRegisters = {"X2", "R2", "X13", "R13"};
     power.callMask = "CSR_SVR464_VSRP";
     power.trapOpcode = "TRAP";
@@ -73,9 +76,31 @@ Architecture describeRiscv(const TargetSubtargetInfo &subtarget)
     riscv.reserved = {"x0", "x2", "x3", "x4"};
     riscv.roles = {{"LR_*", Role::ExclusiveLoad}, {"SC_*", Role::ExclusiveStore}};
     riscv.exclusiveMnemonics = {{"lr.*", Role::ExclusiveLoad}, {"sc.*", Role::ExclusiveStore}};
-    riscv.pureOpcodes = {"PseudoMovAddr",   "PseudoLLA",     "PseudoReadVLENB", "FMV_W_X",
-                         "FMV_D_X",         "FMV_H_X",       "FLI_*",           "PseudoVID_*",
-                         "PseudoVMV_V_I_*", "PseudoVMCLR_*", "PseudoVMSET_*"};
+    riscv.pureOpcodes = {"ADDIW",
+                         "ADD",
+                         "ADDW",
+                         "SUB",
+                         "SUBW",
+                         "ANDI",
+                         "SLLI",
+                         "SRLI",
+                         "SLLIW",
+                         "SRLIW",
+                         "ADD_UW",
+                         "SH1ADD",
+                         "SH2ADD",
+                         "SH3ADD",
+                         "PseudoMovAddr",
+                         "PseudoLLA",
+                         "PseudoReadVLENB",
+                         "FMV_W_X",
+                         "FMV_D_X",
+                         "FMV_H_X",
+                         "FLI_*",
+                         "PseudoVID_*",
+                         "PseudoVMV_V_I_*",
+                         "PseudoVMCLR_*",
+                         "PseudoVMSET_*"};
     riscv.abiRegisters = {"X3", "X4"};
     riscv.callMask = "CSR_ILP32D_LP64D";
     riscv.trapOpcode = "UNIMP";
@@ -108,7 +133,8 @@ Architecture describeAArch64()
                               {"stlx*", Role::ExclusiveStore},
                               {"clrex", Role::ClearExclusive}};
     /* The vector length is read unseen too, so nothing is repeated where that may change. */
-    arm.pureOpcodes = {"MOVaddr*",  "ADRP",      "ADR",      "PTRUE_B",    "PTRUE_H",
+    arm.pureOpcodes = {"UBFMWri",   "UBFMXri",   "SBFMWri",  "SBFMXri",    "ADDXrx",
+                       "MOVaddr*",  "ADRP",      "ADR",      "PTRUE_B",    "PTRUE_H",
                        "PTRUE_S",   "PTRUE_D",   "PFALSE",   "CNTB_XPiI",  "CNTH_XPiI",
                        "CNTW_XPiI", "CNTD_XPiI", "RDVLI_XI", "INDEX_II_*", "MOVI*",
                        "MVNI*",     "FMOVv*",    "DUP_ZI_*", "DUPM_ZI",    "FDUP_ZI_*"};

@@ -62,6 +62,9 @@ Option<unsigned> registersOption("ralab-registers", "count",
                                  "Cut each register file to about this many registers");
 Option<std::string> filterOption("ralab-filter", "regex",
                                  "Report, dump and search only these functions");
+Option<std::string> frequenciesOption("ralab-frequencies", "name",
+                                      "The estimate of frequencies: auto, llvm, hedged or flat",
+                                      cl::init("auto"));
 Option<std::string> countsOption("ralab-counts", "file",
                                  "Take frequencies from this report of `ralab measure`");
 /* For `ralab measure`, which counts blocks and edges; see counts.h. */
@@ -314,7 +317,7 @@ Settings readSettings()
             dumpAllocatedOption, dumpTargetOption, filterOption,
             weightsOption,       checkOption,      stageOption == DumpStage::Ssa,
             keepGoingOption,     timeLimitOption,  registersOption,
-            countsOption};
+            countsOption,        frequenciesOption};
 }
 
 } // namespace ralab

@@ -84,7 +84,6 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
     const llvm::MCInstrDesc &descriptor = instruction.getDesc();
     if (!descriptor.isRematerializable() && !descriptor.mayLoad() && !opcode.isPure)
         return 0;
-    bool hasInputs = false;
     unsigned definitions = 0;
     for (const Pending &operand : pending) {
         if (operand.operand.flags & OPERAND_PHYSICAL ||
@@ -92,10 +91,8 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
              operand.machineOperand->isTied()))
             return 0;
         definitions += operand.leader < 0 && operand.operand.flags & OPERAND_DEF;
-        hasInputs |= operand.machineOperand->isUse() && !operand.machineOperand->isUndef();
     }
-    if (definitions != 1 ||
-        (hasInputs && !descriptor.isRematerializable() && !descriptor.mayLoad()))
+    if (definitions != 1)
         return 0;
     if (instruction.isBundled() || instruction.isInlineAsm() || instruction.isMetaInstruction() ||
         instruction.isTerminator() || instruction.isCall() || instruction.isNotDuplicable() ||

@@ -50,6 +50,8 @@ Session::Session(Settings chosen) : settings(std::move(chosen)), filter(settings
     counts.load(settings.counts);
 
     Diagnostic diagnostic;
+    if (!estimate_find(settings.frequencies.c_str(), &estimate, &diagnostic))
+        fail(causeOf(diagnostic));
     allocatorOptions.weights = weights_default();
     allocatorOptions.time_limit = settings.timeLimit;
     if (!settings.weights.empty() &&
@@ -140,6 +142,18 @@ bool Session::isWanted(const MachineFunction &function) const
     return !counts.neverRan() && (settings.filter.empty() || filter.match(nameOf(function)));
 }
 
+/* The hedge was fitted to programs that ran, and no GPU's can be run here. */
+Estimate Session::estimateFor(const MachineFunction &function, const Machine &machine) const
+{
+    if (estimate != ESTIMATE_AUTO)
+        return estimate;
+    if (machine.threadFiles)
+        return ESTIMATE_LLVM;
+    if (function.getFunction().hasOptSize())
+        return ESTIMATE_FLAT;
+    return function.getFunction().hasProfileData() ? ESTIMATE_LLVM : ESTIMATE_HEDGED;
+}
+
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
                    const Phase *phase, Reading &reading, bool bypasses)
 {
@@ -167,6 +181,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     }
     if (reading.refusal)
         return false;
+    frequencies_estimate(&reading.function, estimateFor(function, machine), &scratch);
     counts.impose(reading);
     hasExclusiveSections = reading.exclusiveRegisters;
     hasBypasses = reading.bypasses.count;

@@ -12,6 +12,7 @@
 
 extern "C" {
 #include "alloc/allocator.h"
+#include "analysis/estimate.h"
 }
 
 namespace ralab
@@ -23,7 +24,7 @@ struct Settings {
     bool check, dumpSsa, keepGoing;
     double timeLimit;
     unsigned registers;
-    std::string counts;
+    std::string counts, frequencies;
 
     /* LLVM allocates, and the plugin only watches. */
     bool observes() const;
@@ -77,10 +78,12 @@ class Session
     void finishFunction();
 
   private:
+    Estimate estimateFor(const MachineFunction &function, const Machine &machine) const;
     void dumpTarget(const Target &target);
 
     OwnedArena lasting;
     llvm::Regex filter;
+    Estimate estimate = ESTIMATE_AUTO;
     std::optional<llvm::raw_fd_ostream> report;
     DumpFile inputs, allocated;
     json_t *row = nullptr;

@@ -1,0 +1,15 @@
+/* Predicts branches from the shape of the code around them.
+ *
+ * Each way out of a block gets a score, and its probability is in proportion to the score's
+ * exponential. Odds in the function's own frequencies that no heuristic of LLVM's gives are
+ * evidence, such as __builtin_expect or a call that does not return, and are kept. */
+#pragma once
+
+#include "analysis/flow.h"
+
+typedef struct {
+    double *probability; /* by edge */
+    bool *is_cold;       /* by block: every way to it goes against evidence */
+} Prediction;
+
+Prediction branches_predict(const Function *function, const Flow *flow, Arena *arena);

@@ -1,0 +1,53 @@
+#include "analysis/estimate.h"
+
+#include "analysis/branches.h"
+#include "analysis/propagation.h"
+
+/* Among edits of one size, the colder is still the better. */
+static const double FLAT_TIE_BREAK = 1e-3;
+
+const char *estimate_name(Estimate estimate)
+{
+    static const char *const NAMES[] = {"auto", "llvm", "hedged", "flat"};
+    return estimate <= ESTIMATE_FLAT ? NAMES[estimate] : NULL;
+}
+
+bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic)
+{
+    for (*estimate = ESTIMATE_AUTO; estimate_name(*estimate); ++*estimate)
+        if (strcmp(name, estimate_name(*estimate)) == 0)
+            return true;
+    return diagnose(diagnostic, (SourcePlace){0},
+                    "'%s' is no estimate of frequencies (there are auto, llvm, hedged and flat)",
+                    name);
+}
+
+static double flattened(double frequency)
+{
+    return 1 + FLAT_TIE_BREAK * (frequency - 1) / (frequency + 1);
+}
+
+static void flatten(Function *function)
+{
+    for (uint32_t b = 0; b < function->blocks.count; b++)
+        function->blocks.items[b].frequency = flattened(function->blocks.items[b].frequency);
+    for (uint32_t e = 0; e < function->edges.count; e++)
+        function->edges.items[e].frequency = flattened(function->edges.items[e].frequency);
+}
+
+static void hedge(Function *function, Arena *scratch)
+{
+    ArenaMark mark = arena_mark(scratch);
+    Flow flow = flow_build(function, scratch);
+    Prediction prediction = branches_predict(function, &flow, scratch);
+    frequencies_propagate(function, &flow, &prediction, scratch);
+    arena_rewind(scratch, mark);
+}
+
+void frequencies_estimate(Function *function, Estimate estimate, Arena *scratch)
+{
+    if (estimate == ESTIMATE_FLAT)
+        flatten(function);
+    else if (estimate == ESTIMATE_HEDGED && function->blocks.count > 1)
+        hedge(function, scratch);
+}

@@ -1,0 +1,20 @@
+/* The frequencies that allocators are fed and scored by. */
+#pragma once
+
+#include "ir/function.h"
+
+typedef enum {
+    /* By what the function is compiled for: FLAT for size, LLVM with a profile or for a GPU, and
+     * else HEDGED. */
+    ESTIMATE_AUTO,
+    ESTIMATE_LLVM,   /* those that the function came with */
+    ESTIMATE_HEDGED, /* predicted anew, and raised where a wrong guess would be dear */
+    ESTIMATE_FLAT,   /* every block counts once, as its bytes do */
+} Estimate;
+
+/* NULL past the last one. */
+const char *estimate_name(Estimate estimate);
+bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic);
+
+/* Replaces the frequencies. ESTIMATE_AUTO must have been resolved. `scratch` is rewound. */
+void frequencies_estimate(Function *function, Estimate estimate, Arena *scratch);
