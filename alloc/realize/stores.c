@@ -106,13 +106,25 @@ static void start_merge_in_memory(Stores *stores, const Interval *interval)
         store_argument(stores, merge, slot, stores->traced.items[i]);
 }
 
-/* A merge that leaves its register before the first gap cannot be stored from there. */
+static bool every_exit_takes_edits(const Gaps *gaps, uint32_t index)
+{
+    const Block *block = &gaps->liveness->function->blocks.items[index];
+    for (uint32_t n = 0; n < block->successor_count; n++)
+        if (gaps->edge_access[block->first_successor + n] == EDGE_FROZEN)
+            return false;
+    return true;
+}
+
+/* A merge that leaves its register before the first chance of an edit cannot be stored from there.
+ */
 static bool needs_stores_on_entry(const Stores *stores, const Interval *interval)
 {
     const Gaps *gaps = gaps_of(stores, interval->value);
     uint32_t gap = gap_after(gaps, interval->from / 2);
-    if (gap != NONE &&
-        realizer_piece_at(stores->realizer, interval->value, read_point(gap) - 1, NO_LANE) != NONE)
+    uint32_t block = block_of_point(stores->liveness, interval->from);
+    Point chance = gap == NONE ? block_end(stores->liveness, block) : read_point(gap);
+    if ((gap != NONE || every_exit_takes_edits(gaps, block)) &&
+        realizer_piece_at(stores->realizer, interval->value, chance - 1, NO_LANE) != NONE)
         return false;
     return merge_can_start_in_memory(gaps, interval->value, stores->realizer->scratch);
 }
