@@ -41,7 +41,7 @@ const BuiltinAllocator LINEAR_SCAN = {
 
 const BuiltinAllocator GRAPH_COLOURING = {
     "graph-colouring", "iterated register coalescing on the interference graph", run_recipe, RECIPE,
-    "spill=min-cut:assign=simplify-select"};
+    "spill=none:assign=simplify-select"};
 
 const BuiltinAllocator SSA = {
     "ssa", "spills to the pressure limit, then colours in dominance order by preferences",

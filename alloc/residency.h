@@ -15,6 +15,7 @@ typedef struct {
     const uint32_t *first_range;
     const Interval *ranges;
     uint32_t saved_lanes;   /* how many of the view's unsaved lanes are worth their price */
+    bool ignores_saves;     /* it has not weighed that price, and offers them all */
     const uint64_t *scarce; /* lanes best left to the values that are confined to them */
 } Residency;
 

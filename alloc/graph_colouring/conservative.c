@@ -11,7 +11,7 @@
  */
 #include "alloc/graph_colouring/conservative.h"
 
-#include "alloc/graph_colouring/graph.h"
+#include "alloc/graph_colouring/merging.h"
 #include "support/sort.h"
 
 enum {
@@ -25,6 +25,8 @@ typedef struct {
     uint32_t count; /* of its moves that are not settled */
     float price;    /* of those */
     IndexVec waiting;
+    /* Changes near it since they were last woken, and how many it takes to wake them. */
+    uint32_t changes, patience;
 } NodeMoves;
 
 typedef enum {
@@ -35,6 +37,7 @@ typedef enum {
 
 typedef struct {
     Graph graph;
+    Merger merger;
     Groups *groups;
     const Webs *webs;
     NodeMoves *moves_of; /* by leader */
@@ -42,15 +45,7 @@ typedef struct {
     uint32_t unsettled, waiting;
     Heap ready, freezable;
     IndexVec simplifiable; /* like `freezable`, it may list nodes that no longer are */
-    uint8_t *sides;        /* by leader, during a test: whose neighbour it is */
-    IndexVec around;       /* those with a side */
-    int64_t effort_left;
 } Coalescer;
-
-enum {
-    BESIDE_LARGE = 1,
-    BESIDE_SMALL = 2
-};
 
 static void classify(Coalescer *coalescer, uint32_t node)
 {
@@ -75,6 +70,7 @@ static void make_ready(Coalescer *coalescer, uint32_t move)
 static void wake_moves(Coalescer *coalescer, uint32_t node)
 {
     IndexVec *waiting = &coalescer->moves_of[node].waiting;
+    coalescer->moves_of[node].changes = 0;
     while (waiting->count) {
         uint32_t move = waiting->items[--waiting->count];
         if (coalescer->state[move] != MOVE_WAITING)
@@ -82,6 +78,16 @@ static void wake_moves(Coalescer *coalescer, uint32_t node)
         coalescer->waiting--;
         make_ready(coalescer, move);
     }
+}
+
+/* A test that has failed mostly fails again, so the node waits twice as long each time. */
+static void note_change(Coalescer *coalescer, uint32_t node)
+{
+    NodeMoves *moves = &coalescer->moves_of[node];
+    if (!moves->waiting.count || moves->changes++ < moves->patience)
+        return;
+    moves->patience = 2 * moves->patience + 1;
+    wake_moves(coalescer, node);
 }
 
 static void settle(Coalescer *coalescer, uint32_t move)
@@ -113,128 +119,35 @@ static void note_relief(Coalescer *coalescer, uint32_t node)
     classify(coalescer, node);
     if (!coalescer->waiting)
         return;
-    wake_moves(coalescer, node);
+    note_change(coalescer, node);
     const IndexVec *neighbours = graph_neighbours(&coalescer->graph, node);
     for (uint32_t n = 0; n < neighbours->count; n++)
-        wake_moves(coalescer, neighbours->items[n]);
-}
-
-/* Whether two webs that interfere would share a lane. */
-static bool would_clash(Coalescer *coalescer, const GroupUnion *proposal)
-{
-    const Groups *groups = coalescer->groups;
-    const Interference *edges = coalescer->graph.edges;
-    const Web *webs = coalescer->webs->all.items;
-    FOR_EACH_MEMBER (web, groups, proposal->small) {
-        int32_t own = groups->offset[web] + proposal->shift;
-        coalescer->effort_left -= edges->first_neighbour[web + 1] - edges->first_neighbour[web];
-        for (uint32_t n = edges->first_neighbour[web]; n < edges->first_neighbour[web + 1]; n++) {
-            uint32_t other = edges->neighbours[n];
-            if (groups->leader[other] == proposal->large &&
-                own < groups->offset[other] + webs[other].lanes &&
-                groups->offset[other] < own + webs[web].lanes)
-                return true;
-        }
-    }
-    return false;
-}
-
-static void look_around(Coalescer *coalescer, const GroupUnion *proposal)
-{
-    while (coalescer->around.count)
-        coalescer->sides[coalescer->around.items[--coalescer->around.count]] = 0;
-    for (int side = BESIDE_LARGE; side <= BESIDE_SMALL; side++) {
-        const IndexVec *neighbours = graph_keep_neighbours(
-            &coalescer->graph, side == BESIDE_LARGE ? proposal->large : proposal->small);
-        coalescer->effort_left -= neighbours->count;
-        for (uint32_t n = 0; n < neighbours->count; n++) {
-            uint32_t other = neighbours->items[n];
-            if (other == proposal->large || other == proposal->small)
-                continue;
-            if (!coalescer->sides[other])
-                vec_push(coalescer->graph.arena, &coalescer->around, other);
-            coalescer->sides[other] |= (uint8_t)side;
-        }
-    }
-}
-
-static uint32_t degree_after(const Coalescer *coalescer, const GroupUnion *proposal,
-                             const Silhouette *joint, uint32_t neighbour)
-{
-    const Node *nodes = coalescer->graph.nodes;
-    const Silhouette *own = &nodes[neighbour].silhouette;
-    uint8_t sides = coalescer->sides[neighbour];
-    return nodes[neighbour].degree + colours_blocked(own, joint) -
-           (sides & BESIDE_LARGE ? colours_blocked(own, &nodes[proposal->large].silhouette) : 0) -
-           (sides & BESIDE_SMALL ? colours_blocked(own, &nodes[proposal->small].silhouette) : 0);
-}
-
-static bool is_no_harder(const Silhouette *joint, const Silhouette *before)
-{
-    return joint->colours >= before->colours && joint->width <= before->width;
-}
-
-/* Briggs: the significant neighbours cannot block all colours of the union. George: the union is
- * no harder to place than one of the two, which has all the significant neighbours already. */
-static bool is_safe(const Coalescer *coalescer, const GroupUnion *proposal, const Silhouette *joint)
-{
-    const Node *nodes = coalescer->graph.nodes;
-    uint32_t blocked = 0;
-    uint8_t beside_all = BESIDE_LARGE | BESIDE_SMALL;
-    for (uint32_t n = 0; n < coalescer->around.count; n++) {
-        uint32_t other = coalescer->around.items[n];
-        if (degree_after(coalescer, proposal, joint, other) < nodes[other].silhouette.colours)
-            continue;
-        blocked += colours_blocked(joint, &nodes[other].silhouette);
-        beside_all &= coalescer->sides[other];
-    }
-    return blocked < joint->colours ||
-           (beside_all & BESIDE_LARGE && is_no_harder(joint, &nodes[proposal->large].silhouette)) ||
-           (beside_all & BESIDE_SMALL && is_no_harder(joint, &nodes[proposal->small].silhouette));
-}
-
-static void combine(Coalescer *coalescer, const GroupUnion *proposal, const Silhouette *joint)
-{
-    Graph *graph = &coalescer->graph;
-    Node *large = &graph->nodes[proposal->large];
-    uint32_t degree = 0;
-    for (uint32_t n = 0; n < coalescer->around.count; n++) {
-        uint32_t index = coalescer->around.items[n];
-        Node *other = &graph->nodes[index];
-        bool was_significant = node_is_significant(other);
-        other->degree = degree_after(coalescer, proposal, joint, index);
-        degree += colours_blocked(joint, &other->silhouette);
-        if (was_significant && !node_is_significant(other))
-            vec_push(graph->arena, &graph->relieved, index);
-        if (coalescer->sides[index] == BESIDE_SMALL)
-            vec_push(graph->arena, &graph->lists[proposal->large], index);
-    }
-    large->silhouette = *joint;
-    large->degree = degree;
-    large->spill_price = bounded(large->spill_price + graph->nodes[proposal->small].spill_price);
-    wake_moves(coalescer, proposal->large);
-    wake_moves(coalescer, proposal->small);
-    coalescer->moves_of[proposal->large].count += coalescer->moves_of[proposal->small].count;
-    coalescer->moves_of[proposal->large].price += coalescer->moves_of[proposal->small].price;
-    groups_unite(coalescer->groups, proposal);
-    classify(coalescer, proposal->large);
+        note_change(coalescer, neighbours->items[n]);
 }
 
 static void try_move(Coalescer *coalescer, uint32_t move)
 {
     GroupUnion proposal;
-    if (groups_propose(coalescer->groups, &coalescer->webs->affinities.items[move], &proposal) &&
-        !would_clash(coalescer, &proposal)) {
-        Silhouette joint = graph_silhouette(&coalescer->graph, &proposal.joint, proposal.suitable);
-        look_around(coalescer, &proposal);
-        if (!is_safe(coalescer, &proposal, &joint)) {
-            coalescer->state[move] = MOVE_WAITING;
-            coalescer->waiting++;
-            vec_push(coalescer->graph.arena, &coalescer->moves_of[proposal.large].waiting, move);
-            vec_push(coalescer->graph.arena, &coalescer->moves_of[proposal.small].waiting, move);
-            return;
-        }
-        combine(coalescer, &proposal, &joint);
+    if (!groups_propose(coalescer->groups, &coalescer->webs->affinities.items[move], &proposal)) {
+        settle(coalescer, move);
+        return;
+    }
+    NodeMoves *large = &coalescer->moves_of[proposal.large];
+    NodeMoves *small = &coalescer->moves_of[proposal.small];
+    MergeResult result = merger_try(&coalescer->merger, &proposal);
+    if (result == MERGE_UNSAFE) {
+        coalescer->state[move] = MOVE_WAITING;
+        coalescer->waiting++;
+        vec_push(coalescer->graph.arena, &large->waiting, move);
+        vec_push(coalescer->graph.arena, &small->waiting, move);
+        return;
+    }
+    if (result == MERGE_DONE) {
+        large->count += small->count;
+        large->price += small->price;
+        wake_moves(coalescer, proposal.small);
+        note_change(coalescer, proposal.large);
+        classify(coalescer, proposal.large);
     }
     settle(coalescer, move);
 }
@@ -243,6 +156,17 @@ static void remove_if_insignificant(Coalescer *coalescer, uint32_t node)
 {
     if (graph_has(&coalescer->graph, node) && !node_is_significant(&coalescer->graph.nodes[node]))
         remove_node(coalescer, node);
+}
+
+/* Its moves get a last try first, if anything has changed. */
+static void freeze(Coalescer *coalescer, uint32_t node)
+{
+    if (!coalescer->moves_of[node].changes) {
+        remove_if_insignificant(coalescer, node);
+        return;
+    }
+    wake_moves(coalescer, node);
+    classify(coalescer, node);
 }
 
 static void take_a_turn(Coalescer *coalescer)
@@ -258,7 +182,7 @@ static void take_a_turn(Coalescer *coalescer)
         if (coalescer->state[move] == MOVE_READY)
             try_move(coalescer, move);
     } else if (coalescer->freezable.count) {
-        remove_if_insignificant(coalescer, (uint32_t)heap_pop(&coalescer->freezable));
+        freeze(coalescer, (uint32_t)heap_pop(&coalescer->freezable));
     } else {
         remove_node(coalescer, graph_spill_candidate(graph));
     }
@@ -279,10 +203,10 @@ static bool coalesce(Groups *groups, Outcome *outcome)
         .moves_of = arena_zeros(webs->arena, NodeMoves, count),
         .state = arena_array(webs->arena, uint8_t, webs->affinities.count),
         .unsettled = webs->affinities.count,
-        .sides = arena_zeros(webs->arena, uint8_t, count),
-        .effort_left =
-            LEAST_EFFORT + EFFORT_PER_EDGE * ((int64_t)webs->edges.first_neighbour[count] + count),
     };
+    coalescer.merger = merger_start(&coalescer.graph, groups);
+    uint64_t most_effort =
+        LEAST_EFFORT + EFFORT_PER_EDGE * ((uint64_t)webs->edges.first_neighbour[count] + count);
     for (uint32_t move = 0; move < webs->affinities.count; move++) {
         const WebAffinity *affinity = &webs->affinities.items[move];
         for (int end = 0; end < 2; end++) {
@@ -295,7 +219,7 @@ static bool coalesce(Groups *groups, Outcome *outcome)
     for (uint32_t web = 0; web < count; web++)
         if (groups->leader[web] == web)
             classify(&coalescer, web);
-    while (coalescer.unsettled && coalescer.effort_left > 0)
+    while (coalescer.unsettled && coalescer.merger.effort < most_effort)
         take_a_turn(&coalescer);
     return true;
 }

@@ -32,7 +32,7 @@ static void find_affordable_lanes(Graph *graph)
     mask_and_not(graph->affordable, order.unopened, webs->view->words);
 }
 
-Silhouette graph_silhouette(const Graph *graph, const Group *group, const uint64_t *suitable)
+Silhouette graph_silhouette(const Graph *graph, const WebGroup *group, const uint64_t *suitable)
 {
     uint32_t words = graph->groups->webs->view->words;
     uint64_t bases[MASK_WORDS];
@@ -46,7 +46,7 @@ Silhouette graph_silhouette(const Graph *graph, const Group *group, const uint64
     for (uint32_t w = 0; w < words; w++) {
         uint64_t starts = bits_window(bases, words, 64 * (int32_t)w - group->low);
         folded |= starts;
-        if (starts) {
+        if (starts && group->high > group->low) {
             uint32_t first = (64 * w + (uint32_t)__builtin_ctzll(starts)) / words;
             uint32_t last = (64 * w + 62 - (uint32_t)__builtin_clzll(starts) + width) / words;
             silhouette.reach |= points_in_word(0, first, last < 64 ? last + 1 : 64);
@@ -100,6 +100,8 @@ IndexVec *graph_keep_neighbours(Graph *graph, uint32_t node)
 static uint64_t spill_entry(const Graph *graph, uint32_t index)
 {
     const Node *node = &graph->nodes[index];
+    if (!node->can_gain)
+        return sort_entry(UINT32_MAX, index);
     return sort_entry(
         key_ascending(node->spill_price * (double)node->silhouette.colours / (node->degree + 1)),
         index);
@@ -118,7 +120,9 @@ Graph graph_build(const Groups *groups)
     find_affordable_lanes(&graph);
     for (uint32_t web = 0; web < count; web++) {
         Node *node = &graph.nodes[groups->leader[web]];
-        node->spill_price = bounded(node->spill_price + webs->all.items[web].spill_price);
+        const Web *member = &webs->all.items[web];
+        node->spill_price = bounded(node->spill_price + member->spill_price);
+        node->can_gain |= !member->is_minimal;
         if (groups->leader[web] == web)
             node->silhouette =
                 graph_silhouette(&graph, &groups->all[web], groups->all[web].suitable);
@@ -141,21 +145,22 @@ void graph_remove(Graph *graph, uint32_t node)
     graph->nodes[node].is_removed = true;
     graph->seen[node] = UINT32_MAX; /* so that it is never collected again */
     for (uint32_t n = 0; n < neighbours->count; n++) {
-        Node *other = &graph->nodes[neighbours->items[n]];
-        bool was_significant = node_is_significant(other);
-        other->degree -= colours_blocked(&other->silhouette, &graph->nodes[node].silhouette);
-        if (was_significant && !node_is_significant(other))
-            vec_push(graph->arena, &graph->relieved, neighbours->items[n]);
+        const Node *other = &graph->nodes[neighbours->items[n]];
+        graph_set_degree(graph, neighbours->items[n],
+                         other->degree -
+                             colours_blocked(&other->silhouette, &graph->nodes[node].silhouette));
     }
 }
 
-/* Degrees mostly fall, so an entry that is out of date has only to sink. */
+/* The heap is filled on the first call. Degrees mostly fall, so an entry that is out of date has
+ * only to sink. */
 uint32_t graph_spill_candidate(Graph *graph)
 {
     Heap *heap = &graph->by_spill_price;
-    for (uint32_t web = heap->items ? NONE : 0; web < graph->groups->webs->all.count; web++)
-        if (graph_has(graph, web))
-            heap_push(heap, spill_entry(graph, web), graph->arena);
+    if (!heap->items)
+        for (uint32_t web = 0; web < graph->groups->webs->all.count; web++)
+            if (graph_has(graph, web))
+                heap_push(heap, spill_entry(graph, web), graph->arena);
     while (heap->count) {
         uint32_t node = (uint32_t)heap_pop(heap);
         if (!graph_has(graph, node))

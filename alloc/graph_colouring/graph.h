@@ -22,6 +22,7 @@ typedef struct {
     Silhouette silhouette;
     uint32_t degree;
     float spill_price;
+    bool can_gain; /* spilling it would free a lane somewhere */
     bool is_removed;
 } Node;
 
@@ -30,10 +31,10 @@ typedef struct {
     const Interference *edges; /* between webs */
     Arena *arena;
     Node *nodes;       /* by leader */
-    IndexVec relieved; /* those that removals made insignificant; for the caller to empty */
+    IndexVec relieved; /* those that have become insignificant; for the caller to empty */
+    IndexVec *lists;   /* by leader: its neighbours when they were last kept, or no items */
     /* Private */
     uint64_t affordable[MASK_WORDS];
-    IndexVec *lists; /* by leader: its neighbours when they were last kept, or no items */
     IndexVec found;
     uint32_t *seen, stamp;
     Heap by_spill_price;
@@ -45,7 +46,7 @@ bool webs_find_interference(Webs *webs, Outcome *outcome);
 /* With every group as a node. The webs must have their edges. */
 Graph graph_build(const Groups *groups);
 
-Silhouette graph_silhouette(const Graph *graph, const Group *group, const uint64_t *suitable);
+Silhouette graph_silhouette(const Graph *graph, const WebGroup *group, const uint64_t *suitable);
 
 /* How many colours of `own` a neighbour can block. */
 static inline uint32_t colours_blocked(const Silhouette *own, const Silhouette *other)
@@ -60,6 +61,14 @@ static inline uint32_t colours_blocked(const Silhouette *own, const Silhouette *
 static inline bool node_is_significant(const Node *node)
 {
     return node->degree >= node->silhouette.colours;
+}
+
+static inline void graph_set_degree(Graph *graph, uint32_t index, uint32_t degree)
+{
+    Node *node = &graph->nodes[index];
+    if (node_is_significant(node) && degree < node->silhouette.colours)
+        vec_push(graph->arena, &graph->relieved, index);
+    node->degree = degree;
 }
 
 static inline bool graph_has(const Graph *graph, uint32_t web)

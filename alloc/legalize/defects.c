@@ -2,7 +2,7 @@
  * says that a step needs it, which costs only time. */
 #include "alloc/exact/relations.h"
 #include "alloc/legalize/homes.h"
-#include "alloc/realize/parallel_moves.h"
+#include "alloc/shared/operand_registers.h"
 
 static bool is_at(const Homes *homes, ValueId value, Point point, uint32_t lane)
 {

@@ -3,6 +3,10 @@
 #include "alloc/exact/search.h"
 #include "alloc/legalize/board.h"
 
+/* The share of a move that is charged for the lane in which a value last was: it may still be
+ * there. */
+static const double LINGERING = 0.9;
+
 /* The part of a home between two of the run's gaps. */
 typedef struct {
     Piece piece;
@@ -79,7 +83,7 @@ static void list_residents(Repair *repair)
     }
 }
 
-/* A value costs a move unless it is at home. It is likely to be where it last was, too. */
+/* A value costs a move unless it is at home. So does the one that it displaces, twice. */
 static double price_of_value_at(const Repair *repair, ValueId value, LaneId lane, Point point)
 {
     const FileView *view = repair->view;
@@ -90,7 +94,7 @@ static double price_of_value_at(const Repair *repair, ValueId value, LaneId lane
     double eviction = repair->is_full ? prices->spill + prices->reload : 2 * prices->move;
     uint32_t lanes = view->liveness->values[value].lane_count;
     double price =
-        price_move(prices, lanes) * (repair->repairs->last_lane[value] == lane ? 0.9 : 1);
+        price_move(prices, lanes) * (repair->repairs->last_lane[value] == lane ? LINGERING : 1);
     for (uint32_t i = 0; i < lanes; i++) {
         if (cells[i].value != NONE)
             price += eviction / prices->lanes_per_native;

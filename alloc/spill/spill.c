@@ -131,6 +131,7 @@ static Residency spill(FileView *view, Spiller spiller)
     Residency residency = spiller.values ? spiller_residency(&spiller) : (Residency){0};
     residency.saved_lanes =
         spiller.takes_all_saved ? mask_count(view->unsaved, view->words) : saved_lanes;
+    residency.ignores_saves = spiller.takes_all_saved;
     residency.scarce = scarce;
     arena_give_back(view->scratch);
     return residency;
@@ -151,6 +152,7 @@ static Residency spill_furthest_use(FileView *view)
 static Residency spill_nothing(FileView *view)
 {
     return (Residency){.saved_lanes = mask_count(view->unsaved, view->words),
+                       .ignores_saves = true,
                        .scarce = arena_zeros(view->scratch, uint64_t, view->words)};
 }
 

@@ -46,6 +46,32 @@ static void gather_values(Webs *webs, uint32_t web, const Shape *shape, uint32_t
         webs->affinities.items[a].is_rigid = defines;
 }
 
+/* The commonest layout of the class's registers that is not all reserved. */
+static uint32_t usable_shape(FileView *view, ClassId cls)
+{
+    uint32_t shape = 0;
+    while (shape + 1 < view->function->target->classes[cls].shape_count &&
+           mask_is_empty(view_shape_mask(view, cls, shape), view->words))
+        shape++;
+    return shape;
+}
+
+static uint32_t add_register(Webs *webs, uint32_t step, const Operand *operand, uint32_t shape)
+{
+    uint32_t web = webs->all.count;
+    bool is_read = !(operand->flags & OPERAND_DEF);
+    vec_push(webs->arena, &webs->all,
+             {.value = NONE,
+              .first_range = is_read ? webs->ranges.count : NONE,
+              .possible = view_shape_mask(webs->view, operand->cls, shape)});
+    if (is_read) {
+        vec_push(webs->arena, &webs->ranges,
+                 {web, NONE, read_point(step), write_point(step), true});
+        vec_push(webs->arena, &webs->next_range, NONE);
+    }
+    return web;
+}
+
 /* A result shares its register with the use that is tied to it, so the two are taken together. */
 static void add_operand(Webs *webs, uint32_t step, uint32_t index)
 {
@@ -59,14 +85,11 @@ static void add_operand(Webs *webs, uint32_t step, uint32_t index)
         return;
     if (tied != NONE && liveness->operand_lanes[tied] == NONE)
         tied = NONE;
-    const Shape *shape = liveness->function->target->classes[operand->cls].shapes;
+    uint32_t nth = usable_shape(webs->view, operand->cls);
+    const Shape *shape = &liveness->function->target->classes[operand->cls].shapes[nth];
     uint32_t web = NONE;
     if (!is_one_value(liveness, index)) {
-        web = webs->all.count;
-        vec_push(webs->arena, &webs->all,
-                 {.value = NONE,
-                  .first_range = NONE,
-                  .possible = view_shape_mask(webs->view, operand->cls, 0)});
+        web = add_register(webs, step, operand, nth);
         gather_values(webs, web, shape, step, index);
     } else if (tied != NONE) {
         web = web_at(webs, operand_values(liveness, index)[0], write_point(step));

@@ -10,8 +10,9 @@ static Footprint *footprint_of(const Groups *groups, Footprint *footprints, uint
         return footprint;
     FOR_EACH_MEMBER (web, groups, leader)
         FOR_EACH_RANGE (r, webs, web)
-            footprint_add(footprint, groups->offset[web], webs->all.items[web].lanes,
-                          webs->ranges.items[r].from, webs->ranges.items[r].to, webs->arena);
+            if (webs->all.items[web].lanes)
+                footprint_add(footprint, groups->offset[web], webs->all.items[web].lanes,
+                              webs->ranges.items[r].from, webs->ranges.items[r].to, webs->arena);
     return footprint;
 }
 

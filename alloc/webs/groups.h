@@ -8,10 +8,10 @@
 #include "alloc/webs/webs.h"
 
 typedef struct {
-    uint32_t size;
+    uint64_t size;            /* one for each web, and for each point of their ranges */
     int32_t low, high;        /* its webs fill the offsets [low, high) */
     const uint64_t *suitable; /* the lanes for its leader that suit all its webs */
-} Group;
+} WebGroup;
 
 typedef struct {
     Webs *webs;
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t *leader;
     int32_t *offset;
     uint32_t *next; /* in its group, from the leader on; or NONE */
-    Group *all;     /* valid for leaders */
+    WebGroup *all;  /* valid for leaders */
 } Groups;
 
 #define FOR_EACH_MEMBER(web, groups, leader)                                                       \
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     uint32_t large, small;
     int32_t shift;
-    Group joint; /* whose `suitable` is not set */
+    WebGroup joint; /* whose `suitable` is not set */
     uint64_t suitable[MASK_WORDS];
 } GroupUnion;
 

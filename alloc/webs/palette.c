@@ -7,6 +7,10 @@ enum {
     MOST_ROUNDS = 4
 };
 
+const Parameter SAVE_SHARE = NUMBER_PARAMETER("save-share", 0.75, 0, 1,
+                                              "what the first value in a callee-saved register "
+                                              "pays of its price, if the spiller ignored that");
+
 Palette palette_start(const Groups *groups)
 {
     const Webs *webs = groups->webs;
@@ -34,6 +38,32 @@ void palette_add_bias(Palette *palette, uint32_t lane, float price)
     bits_add(palette->biased, base);
 }
 
+/* Callee-saved lanes that the spiller found worth their price are paid for already. */
+static double price_of_opening(const Palette *palette, uint32_t lanes)
+{
+    const FileView *view = palette->webs->view;
+    const LaneOrder *order = &palette->order;
+    if (palette->webs->residency->ignores_saves)
+        return view->save_price * natives_in(view->price, lanes) *
+               parameter_value(view->configuration, &SAVE_SHARE);
+    uint32_t spare = lane_order_may_open(order) ? order->budget - order->opened : 0;
+    return lanes > spare ? view->save_price * natives_in(view->price, lanes - spare) : 0;
+}
+
+/* What it would pay alone, in the best of its free lanes. */
+static float price_alone(const Palette *palette, const Web *web, const uint64_t *free_lanes)
+{
+    uint32_t words = palette->webs->view->words;
+    uint64_t lanes[MASK_WORDS];
+    mask_copy(lanes, free_lanes, words);
+    mask_and(lanes, web->suitable, words);
+    if (!mask_within(lanes, palette->order.unopened, words))
+        return 0;
+    return mask_is_empty(lanes, words)
+               ? 0
+               : (float)lesser(price_of_opening(palette, web->lanes), web->spill_price);
+}
+
 /* Finds where a web of the party can be, what draws it there, and what holds it in the party. */
 static void survey(Palette *palette, uint32_t nth, const Obstacles *obstacles)
 {
@@ -43,12 +73,12 @@ static void survey(Palette *palette, uint32_t nth, const Obstacles *obstacles)
     uint64_t *lanes = free_lanes_of(palette, nth);
     palette->offset_in_hand = companion->offset;
     mask_copy(lanes, web->possible, webs->view->words);
-    if (web->lanes)
+    if (web->fills)
         obstacles->keep_free(obstacles->context, companion->web, lanes);
     for (uint32_t b = web->first_bias; b < web->end_bias; b++)
         if (bits_has(lanes, webs->biases.items[b].lane))
             palette_add_bias(palette, webs->biases.items[b].lane, webs->biases.items[b].price);
-    companion->price_of_leaving = 0;
+    companion->price_of_leaving = price_alone(palette, web, lanes);
     FOR_EACH_AFFINITY (n, webs, companion->web) {
         WebAffinity affinity = affinity_from(webs, companion->web, n);
         uint32_t lane = (uint32_t)(palette->lane_of[affinity.b] - affinity.offset);
@@ -82,17 +112,6 @@ static bool stays(const Palette *palette, uint32_t nth, uint32_t base)
            price_of_staying(palette, nth, base) == 0;
 }
 
-/* Callee-saved lanes within the budget are paid for already. */
-static double price_of_opening(const Palette *palette, uint64_t *lanes)
-{
-    const FileView *view = palette->webs->view;
-    mask_and(lanes, palette->order.unopened, view->words);
-    uint32_t count = mask_count(lanes, view->words);
-    uint32_t spare =
-        lane_order_may_open(&palette->order) ? palette->order.budget - palette->order.opened : 0;
-    return count > spare ? view->save_price * natives_in(view->price, count - spare) : 0;
-}
-
 static double price_at(const Palette *palette, uint32_t base)
 {
     uint64_t filled[MASK_WORDS];
@@ -110,7 +129,9 @@ static double price_at(const Palette *palette, uint32_t base)
             holds_a_value = true;
         }
     }
-    return holds_a_value ? price + price_of_opening(palette, filled) : INFINITY;
+    uint32_t words = palette->webs->view->words;
+    mask_and(filled, palette->order.unopened, words);
+    return holds_a_value ? price + price_of_opening(palette, mask_count(filled, words)) : INFINITY;
 }
 
 /* The first base that costs nothing and has no bias, or NONE. Only a hint can be better. */
@@ -166,15 +187,16 @@ static bool place_party(Palette *palette, const Obstacles *obstacles)
     uint32_t count = palette->party.count;
     vec_reserve(webs->arena, &palette->free_lanes, count * webs->view->words);
     memset(palette->biased, 0, webs->view->words * sizeof *palette->biased);
+    double spill_price = 0;
     int32_t origin = party[0].offset;
     for (uint32_t nth = 0; nth < count; nth++) {
         party[nth].offset -= origin;
         palette->in_party[party[nth].web] = true;
+        spill_price += webs->all.items[party[nth].web].spill_price;
     }
     for (uint32_t nth = 0; nth < count; nth++)
         survey(palette, nth, obstacles);
-    uint32_t base =
-        cheapest_base(palette, count == 1 ? webs->all.items[party->web].spill_price : INFINITY);
+    uint32_t base = cheapest_base(palette, spill_price);
     palette->party.count = 0;
     for (uint32_t nth = 0; nth < count; nth++) {
         palette->in_party[party[nth].web] = false;

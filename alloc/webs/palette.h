@@ -41,6 +41,8 @@ struct Palette {
     int32_t offset_in_hand;
 };
 
+extern const Parameter SAVE_SHARE;
+
 Palette palette_start(const Groups *groups);
 
 /* Gives lanes to the group's webs. One for which no lane is free, or worth its price, gets none. */

@@ -1,4 +1,5 @@
 /* What each web would pay in each lane, whatever the other webs get. */
+#include "alloc/exact/run.h"
 #include "alloc/webs/webs.h"
 
 /* A lane that an operand needs for a value at a point. */
@@ -85,7 +86,7 @@ static bool add_operand(Appraisal *appraisal, uint32_t step, uint32_t index, uin
     return false;
 }
 
-static uint32_t first_use_from(const Liveness *liveness, ValueId value, Point point)
+uint32_t first_use_at_or_after(const Liveness *liveness, ValueId value, Point point)
 {
     uint32_t low = liveness->first_use[value];
     for (uint32_t high = liveness->first_use[value + 1]; low < high;) {
@@ -106,7 +107,10 @@ static Interval add_operands(Appraisal *appraisal, const LiveRange *range)
     const Value *value = &liveness->values[range->value];
     Interval at_home = {range->value, range->from, range->to};
     double spill_price = appraisal->web->spill_price;
+    Point needed_until = range->from;
     if (range->from / 2 == value->step) {
+        if (value->operand != NONE)
+            needed_until = held_until(&view->gaps, value->step, range->to);
         if (value->operand != NONE &&
             add_operand(appraisal, value->step, value->operand, value->operand_lane))
             at_home.from = birth_of(value) + 1;
@@ -114,15 +118,19 @@ static Interval add_operands(Appraisal *appraisal, const LiveRange *range)
             spill_price +=
                 price_spill(view->price, value->lane_count) * step_frequency(liveness, value->step);
     }
-    for (const Use *use = liveness->uses + first_use_from(liveness, range->value, range->from),
-                   *end = liveness->uses + liveness->first_use[range->value + 1];
+    for (const Use *
+             use = liveness->uses + first_use_at_or_after(liveness, range->value, range->from),
+            *end = liveness->uses + liveness->first_use[range->value + 1];
          use < end && read_point(use->step) < range->to; use++) {
         if (add_operand(appraisal, use->step, use->operand, use->operand_lane) &&
             write_point(use->step) == range->to)
             at_home.to = read_point(use->step);
+        if (claim_start(view, range->value, read_point(use->step)) <= needed_until)
+            needed_until = read_point(use->step + 1);
         spill_price += appraisal->reload_price * step_frequency(liveness, use->step);
     }
     appraisal->web->spill_price = bounded(spill_price);
+    appraisal->web->is_minimal &= needed_until >= range->to;
     return at_home;
 }
 
@@ -175,6 +183,29 @@ static void narrow_to_suitable(Appraisal *appraisal)
     }
 }
 
+/* A lane that an operand wants for another value is like that of a precoloured neighbour. */
+static void heed_biases(Appraisal *appraisal)
+{
+    Web *web = appraisal->web;
+    uint32_t words = appraisal->view->words;
+    uint64_t *left = NULL;
+    for (uint32_t b = web->first_bias; b < web->end_bias; b++) {
+        Bias bias = appraisal->webs->biases.items[b];
+        if (!bits_has(web->suitable, bias.lane))
+            continue;
+        if (bias.price < web->hint.price)
+            web->hint = bias;
+        if (bias.price <= 0)
+            continue;
+        if (!left)
+            mask_copy(left = arena_array(appraisal->webs->arena, uint64_t, words), web->suitable,
+                      words);
+        bits_remove(left, bias.lane);
+    }
+    if (left && !mask_is_empty(left, words))
+        web->suitable = left;
+}
+
 static void appraise(Appraisal *appraisal, uint32_t index)
 {
     Webs *webs = appraisal->webs;
@@ -197,10 +228,7 @@ static void appraise(Appraisal *appraisal, uint32_t index)
     web->end_restriction = webs->restrictions.count;
     web->end_bias = webs->biases.count;
     narrow_to_suitable(appraisal);
-    for (uint32_t b = web->first_bias; b < web->end_bias; b++)
-        if (webs->biases.items[b].price < web->hint.price &&
-            bits_has(web->suitable, webs->biases.items[b].lane))
-            web->hint = webs->biases.items[b];
+    heed_biases(appraisal);
 }
 
 void webs_find_preferences(Webs *webs)
@@ -215,6 +243,7 @@ void webs_find_preferences(Webs *webs)
     for (uint32_t index = 0; index < webs->all.count; index++) {
         Web *web = appraisal.web = &webs->all.items[index];
         web->suitable = web->possible;
+        web->is_minimal = true;
         web->hint = (Bias){NO_LANE, 0};
         if (web->value != NONE)
             appraise(&appraisal, index);

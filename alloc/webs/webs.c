@@ -126,11 +126,13 @@ static void make_webs(Webs *webs, uint32_t *parents)
                      {.value = ranges[r].value,
                       .first_range = NONE,
                       .possible = view_home_mask(webs->view, value),
+                      .fills = ~(uint64_t)0 >> (64 - value->lane_count),
                       .lanes = value->lane_count});
     }
-    webs->next_range = arena_array(webs->arena, uint32_t, webs->ranges.count);
+    vec_reserve(webs->arena, &webs->next_range, webs->ranges.capacity);
+    webs->next_range.count = webs->ranges.count;
     for (uint32_t r = webs->ranges.count; r-- > 0;) {
-        webs->next_range[r] = webs->all.items[ranges[r].node].first_range;
+        webs->next_range.items[r] = webs->all.items[ranges[r].node].first_range;
         webs->all.items[ranges[r].node].first_range = r;
     }
 }
@@ -140,7 +142,7 @@ Webs webs_build(FileView *view, const Residency *residency, Arena *arena)
     const Liveness *liveness = view->liveness;
     Webs webs = {.view = view, .residency = residency, .arena = arena};
     webs.first_range = arena_zeros(arena, uint32_t, liveness->value_count + 1);
-    vec_reserve(arena, &webs.ranges, view->interval_count);
+    vec_reserve(arena, &webs.ranges, view->interval_count + view->work->demands.count);
     vec_reserve(arena, &webs.all, view->work->values.count + view->work->demands.count);
     for (ValueId v = 0; v < liveness->value_count; v++) {
         if (liveness->values[v].file == view->id)
@@ -160,4 +162,12 @@ Webs webs_build(FileView *view, const Residency *residency, Arena *arena)
     webs_find_affinities(&webs);
     webs_find_preferences(&webs);
     return webs;
+}
+
+void webs_add_home(const Webs *webs, const LiveRange *range, LaneId lane, Pieces *homes)
+{
+    Interval real = range_interval(webs, range);
+    if (real.from < real.to)
+        vec_push(webs->view->scratch, homes,
+                 {real.value, real.from, real.to, (LaneId)(lane + webs->view->file->first_lane)});
 }

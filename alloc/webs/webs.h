@@ -3,7 +3,7 @@
  * A web is a connected part of a value's residency. A value that is never spilled is one web, and
  * one that is reloaded in two places may be three. A web takes one lane for all of its ranges.
  *
- * An operand that is made of several values adds a web with no ranges, which stands for its
+ * An operand that is made of several values adds a web with no value, which stands for its
  * register. Each of the values has an affinity to it, at that value's offset:
  *
  *   %p:pair = REG_SEQUENCE %a, sub0, %b, sub1      webs a, b and p; p starts at an even lane,
@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "alloc/placement.h"
 #include "alloc/residency.h"
 #include "alloc/shared/file_view.h"
 #include "analysis/interference.h"
@@ -48,7 +49,11 @@ typedef struct {
     uint32_t first_bias, end_bias;
     Bias hint;         /* the most negative of its biases; NO_LANE if none is */
     float spill_price; /* of having no lane: a store, and a reload for each use */
-    uint8_t lanes;     /* 0 for an operand's register */
+    /* The offsets from its lane that it keeps other webs out of. For an operand's register they are
+     * none until coalescing has left some of its values to be copied in. */
+    uint64_t fills;
+    uint8_t lanes;   /* 0 for an operand's register */
+    bool is_minimal; /* each of its steps has it as an operand, so spilling it frees nothing */
 } Web;
 
 typedef struct {
@@ -57,10 +62,10 @@ typedef struct {
     Arena *arena;
     VEC(Web) all;
     /* Value by value, ascending, with the web as the node. A result that must keep clear of its
-     * instruction's inputs starts a point early. */
+     * instruction's inputs starts a point early. Last come the points at which tuples are read. */
     VEC(LiveRange) ranges;
     uint32_t *first_range; /* by value, and one more */
-    uint32_t *next_range;  /* by range: the next of its web, or NONE */
+    IndexVec next_range;   /* by range: the next of its web, or NONE */
     VEC(Restriction) restrictions;
     VEC(Bias) biases;
     VEC(WebAffinity) affinities;
@@ -70,7 +75,12 @@ typedef struct {
 } Webs;
 
 #define FOR_EACH_RANGE(r, webs, web)                                                               \
-    for (uint32_t r = (webs)->all.items[web].first_range; (r) != NONE; (r) = (webs)->next_range[r])
+    for (uint32_t r = (webs)->all.items[web].first_range; (r) != NONE;                             \
+         (r) = (webs)->next_range.items[r])
+
+#define FOR_EACH_FILLED(offset, web)                                                               \
+    for (uint64_t left_ = (web)->fills, offset = 0;                                                \
+         left_ && ((offset) = (uint32_t)__builtin_ctzll(left_), true); left_ &= left_ - 1)
 
 #define FOR_EACH_AFFINITY(n, webs, web)                                                            \
     for (uint32_t n = (webs)->first_affinity[web]; (n) < (webs)->first_affinity[(web) + 1]; (n)++)
@@ -88,6 +98,20 @@ static inline WebAffinity affinity_from(const Webs *webs, uint32_t web, uint32_t
                ? own
                : (WebAffinity){own.b, own.a, (int16_t)-own.offset, own.is_rigid, own.price};
 }
+
+/* Where the value of a range, or of a part of one, is really in its register. It may be empty. */
+static inline Interval range_interval(const Webs *webs, const LiveRange *range)
+{
+    Point birth = birth_of(&webs->view->liveness->values[range->value]);
+    return (Interval){range->value, range->from + 1 == birth && birth % 2 ? birth : range->from,
+                      range->to};
+}
+
+/* Lists that as a home in `lane`, in the view's scratch arena. */
+void webs_add_home(const Webs *webs, const LiveRange *range, LaneId lane, Pieces *homes);
+
+/* The index of the value's first use at or after `point`. */
+uint32_t first_use_at_or_after(const Liveness *liveness, ValueId value, Point point);
 
 /* The steps of webs_build. */
 
