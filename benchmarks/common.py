@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import subprocess
 import zlib
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build")).resolve()
+LLC = "llc-" + (ROOT / ".llvm-version").read_text().strip()
 BASELINE = "llvm-greedy"
 TARGETS = ["ppc64le", "riscv64", "aarch64", "gfx900", "gfx90a", "gfx1100"]
 
@@ -26,6 +29,38 @@ class Failure(Exception):
     """A program that the benchmark runs did not do its job."""
 
 
+def run(*command: str | Path, timeout: float | None = None, given: str | None = None) -> str:
+    """The program's output."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace",
+                              timeout=timeout, input=given)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Failure(str(error)) from error
+    if done.returncode:
+        line = re.search(r"^.*error.*$", done.stderr, re.IGNORECASE | re.MULTILINE)
+        cause = line.group() if line else done.stderr.strip().rpartition("\n")[2]
+        raise Failure(f"{Path(command[0]).name} exited with {done.returncode}: {cause}")
+    return done.stdout
+
+
+def ask_probe(question: str, data: Any) -> Any:
+    return json.loads(run(BUILD / "ralab-probe", question, given=json.dumps(data)))
+
+
+@dataclass
+class Mean:
+    """Of ratios, as `ralab compare` takes it."""
+
+    mean: float | None  # None if both sides have nothing anywhere
+    worse: int
+    shares: list[float]  # what each pair adds to the mean's logarithm, up to a common factor
+
+    @staticmethod
+    def of(pairs: Iterable[tuple[float, float, float]]) -> "Mean":
+        """Each pair is ours, theirs and its size."""
+        return Mean(**ask_probe("mean", list(pairs)))
+
+
 @dataclass
 class Table:
     name: str
@@ -35,21 +70,9 @@ class Table:
 
     def markdown(self) -> str:
         columns = list(self.rows[0]) if self.rows else []
-        rules = ["---" if isinstance(self.rows[0][column], str) else "--:" for column in columns]
-        body = [[format_cell(row[column]) for column in columns] for row in self.rows]
-        lines = ["| " + " | ".join(cells) + " |" for cells in [columns, rules, *body]]
-        text = "\n".join(lines) if body else "None."
+        cells = [columns, *([row[column] for column in columns] for row in self.rows)]
+        text = ask_probe("table", cells).rstrip() or "None."
         return f"## {self.title}\n\n{self.note}\n\n{text}\n"
-
-
-def format_cell(cell: Cell) -> str:
-    if isinstance(cell, str):
-        return re.sub(r"([\\|`*<\[])", r"\\\1", cell).replace("\n", " ")
-    if cell is None:
-        return ""
-    if isinstance(cell, int) or abs(cell) >= 100:
-        return f"{cell:,.0f}"
-    return f"{cell:.3f}" if abs(cell) < 10 else f"{cell:.1f}"
 
 
 def ratio(ours: float, theirs: float) -> float | None:
@@ -57,13 +80,13 @@ def ratio(ours: float, theirs: float) -> float | None:
 
 
 def target_of(module: Path) -> str:
-    text = module.read_text(errors="replace")
-    if gpu := re.search(r'"target-cpu"="(gfx\w+)"', text):
-        return gpu.group(1)
-    triple = re.search(r'^target triple = "([^-"]+)', text, re.MULTILINE)
-    if not triple:
+    answer = run(LLC, f"-load={BUILD / 'ralab-llvm.so'}", f"-ralab-print-processor={module}")
+    facts = dict(line.split(": ", 1) for line in answer.splitlines())
+    if "architecture" not in facts:
         raise Failure(f"{module} names no target triple")
-    return triple.group(1).replace("powerpc", "ppc")
+    if facts["architecture"] == "amdgcn":
+        return facts.get("processor", "amdgcn")
+    return facts["architecture"].replace("powerpc", "ppc")
 
 
 def find_modules(paths: list[Path], targets: list[str]) -> dict[str, list[Path]]:
@@ -110,17 +133,7 @@ class Bench:
         return [name for name in names if name != "llvm-pbqp" or not target.startswith("gfx")]
 
     def run(self, *command: str | Path, timeout: float | None = None) -> str:
-        """The program's output."""
-        try:
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace",
-                                  timeout=timeout)
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise Failure(str(error)) from error
-        if done.returncode:
-            line = re.search(r"^.*error.*$", done.stderr, re.IGNORECASE | re.MULTILINE)
-            cause = line.group() if line else done.stderr.strip().rpartition("\n")[2]
-            raise Failure(f"{Path(command[0]).name} exited with {done.returncode}: {cause}")
-        return done.stdout
+        return run(*command, timeout=timeout)
 
     def probe(self, *arguments: str | Path) -> Any:
         return json.loads(self.run(self.build / "ralab-probe", *arguments, timeout=self.timeout))

@@ -1,17 +1,16 @@
 """Figures on the code that llc emits, from a meter that trusts nothing that ralab reports."""
 
 import json
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from common import BASELINE, Bench, Failure, Row, Table, ratio
+from common import BASELINE, LLC, Bench, Failure, Mean, Row, Table, ratio
 
 Reading = dict[str, float]
 Readings = dict[str, Reading]  # by function
 
-HEAVIEST_FUNCTION = 500
 RATIOS = ("All but `functions`, `failed` and `worse` are ratios to LLVM's greedy. "
           "Lower is better.")
 
@@ -22,20 +21,14 @@ class Pair:
     theirs: Reading
     ours: Reading
 
-    def log_ratio(self, figure: str) -> float:
-        return math.log((self.ours[figure] + 1) / (self.theirs[figure] + 1))
 
-    @property
-    def weight(self) -> float:
-        return min(self.theirs["instructions"], HEAVIEST_FUNCTION)
+def mean_of(pairs: list[Pair], figure: str) -> Mean:
+    return Mean.of((pair.ours[figure], pair.theirs[figure], pair.theirs["instructions"])
+                   for pair in pairs)
 
 
 def geometric_mean(pairs: list[Pair], figure: str) -> float | None:
-    """A function in which both sides have nothing says nothing."""
-    telling = [pair for pair in pairs if pair.ours[figure] or pair.theirs[figure]]
-    mean = ratio(sum(pair.weight * pair.log_ratio(figure) for pair in telling),
-                 sum(pair.weight for pair in telling))
-    return None if mean is None else math.exp(mean)
+    return mean_of(pairs, figure).mean
 
 
 def ratio_of_sums(pairs: list[Pair], figure: str) -> float | None:
@@ -43,9 +36,7 @@ def ratio_of_sums(pairs: list[Pair], figure: str) -> float | None:
                  sum(pair.theirs[figure] for pair in pairs))
 
 
-def share_worse(pairs: list[Pair]) -> float | None:
-    return ratio(sum(pair.ours["cost"] > 1.1 * pair.theirs["cost"] + 1 for pair in pairs),
-                 len(pairs))
+FIGURES = [("cost", geometric_mean), ("moves", geometric_mean), ("seconds", ratio_of_sums)]
 
 
 def llc_flags(bench: Bench, allocator: str, target: str) -> list[str]:
@@ -74,7 +65,7 @@ class Meter:
         target, module, allocator = job
         bench = self.bench
         try:
-            output = bench.run("llc-22", "-O2", f"-load={bench.build / 'ralab-meter.so'}",
+            output = bench.run(LLC, "-O2", f"-load={bench.build / 'ralab-meter.so'}",
                                *llc_flags(bench, allocator, target), module, "-o", "/dev/null",
                                timeout=bench.timeout)
         except Failure as failure:
@@ -107,13 +98,16 @@ class Meter:
                 "cost": geometric_mean(pairs, "cost"), "moves": geometric_mean(pairs, "moves"),
                 "static moves": ratio_of_sums(pairs, "static_moves"),
                 "executed": geometric_mean(pairs, "executed"),
-                "vgprs": geometric_mean(pairs, "vgprs"), "worse": share_worse(pairs),
+                "vgprs": geometric_mean(pairs, "vgprs"),
+                "worse": ratio(mean_of(pairs, "cost").worse, len(pairs)),
                 "time": ratio_of_sums(pairs, "seconds")}
 
     def worst_functions(self, allocator: str) -> Table:
-        losses = [(target, pair) for target in self.bench.modules
-                  for pair in self.pairs(target, allocator) if pair.log_ratio("cost") > 0]
-        losses.sort(key=lambda loss: -loss[1].weight * loss[1].log_ratio("cost"))
+        found = [(target, pair) for target in self.bench.modules
+                 for pair in self.pairs(target, allocator)]
+        shares = mean_of([pair for _, pair in found], "cost").shares
+        ranked = sorted(zip(shares, found), key=lambda item: -item[0])
+        losses = [loss for share, loss in ranked if share > 0]
         rows: list[Row] = [{"target": target, "function": pair.name,
                             "instructions": pair.theirs["instructions"],
                             "cost": pair.ours["cost"], "LLVM's cost": pair.theirs["cost"]}
@@ -131,13 +125,37 @@ class Meter:
         if self.bench.worst and self.bench.ours:
             yield self.worst_functions(self.bench.ours[0])
 
+    def catalogue(self) -> Any:
+        return json.loads(self.bench.run(self.bench.build / "ralab", "allocators", "--json=-"))
+
+    def stages(self) -> Iterator[Table]:
+        """Over all targets at once. Each pair is the whole of greedy but for those two stages."""
+        stages = self.catalogue()["stages"]
+        spillers, assigners = ([stage["name"] for stage in stages if stage["decision"] == decision]
+                               for decision in ("spill", "assign"))
+        names = {(spiller, assigner): f"greedy:spill={spiller}:assign={assigner}"
+                 for spiller in spillers for assigner in assigners}
+        for target in self.bench.modules:
+            self.measure(target, [BASELINE, *names.values()])
+        pairs = {key: [pair for target in self.bench.modules for pair in self.pairs(target, name)]
+                 for key, name in names.items()}
+        for figure, mean in FIGURES:
+            rows: list[Row] = [
+                {"spill": spiller,
+                 **{assigner: mean(pairs[spiller, assigner], figure) for assigner in assigners}}
+                for spiller in spillers]
+            yield Table(f"stages-{figure}", f"Spillers against assigners: {figure}",
+                        "Ratios to LLVM's greedy, on emitted code.", rows)
+
     def steps(self) -> Iterator[Table]:
-        steps = self.bench.probe("steps")
+        catalogue = self.catalogue()
+        greedy = next(item for item in catalogue["allocators"] if item["name"] == "greedy")
+        steps = {item["name"]: item["summary"] for item in catalogue["parameters"]
+                 if greedy["parameters"].get(item["name"]) is True}
         names = {f"greedy:no-{step}": summary for step, summary in steps.items()}
         for target in self.bench.modules:
             self.measure(target, ["greedy", *names])
-        for figure, mean in [("cost", geometric_mean), ("moves", geometric_mean),
-                             ("seconds", ratio_of_sums)]:
+        for figure, mean in FIGURES:
             rows: list[Row] = [
                 {"allocator": name, "the step": summary,
                  **{target: mean(self.pairs(target, name, "greedy"), figure)

@@ -3,14 +3,13 @@
 
 import argparse
 import json
-import math
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import BASELINE, ROOT, TARGETS, Row, Table, ratio
+from common import BASELINE, BUILD, TARGETS, Mean, Row, Table, ratio
 
 ILP = "ilp-cpu"
 SMALL, MEDIUM, LARGE = 50, 150, 1000
@@ -76,11 +75,9 @@ def proof_row(target: str, functions: list[Function]) -> Row:
 
 
 def excess(functions: list[Function], cost: str, base: str) -> float:
-    """The geometric mean of (cost + 1) / (base + 1), less 1."""
-    logs = sum(function.weight * math.log((getattr(function, cost) + 1)
-                                          / (getattr(function, base) + 1))
-               for function in functions)
-    return math.expm1(logs / sum(function.weight for function in functions)) if functions else 0
+    """The mean ratio, less 1. Functions count alike, whatever their size."""
+    return (Mean.of((getattr(function, cost), getattr(function, base), function.weight)
+                    for function in functions).mean or 1) - 1
 
 
 def distance_row(target: str, functions: list[Function]) -> Row:
@@ -100,10 +97,10 @@ def distance_row(target: str, functions: list[Function]) -> Row:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("paths", nargs="*", type=Path, default=[ROOT / "build/real"],
+    parser.add_argument("paths", nargs="*", type=Path, default=[BUILD / "real"],
                         help="the corpus")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", help="where ralab is")
-    parser.add_argument("--reports", type=Path, default=ROOT / "build",
+    parser.add_argument("--build", type=Path, default=BUILD, help="where ralab is")
+    parser.add_argument("--reports", type=Path, default=BUILD,
                         help="where the reports of compare go")
     parser.add_argument("--reuse", action="store_true", help="only read those reports again")
     parser.add_argument("--small-share", type=float, default=0.5,

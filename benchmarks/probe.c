@@ -2,12 +2,18 @@
  *
  *   ralab-probe file FILE.ra ALLOCATOR   times of loading, allocating and checking; peak memory
  *   ralab-probe target NAME              seconds to load a target
- *   ralab-probe steps                    the steps of greedy that can be switched off
+ *
+ * It also lends the benchmarks the means and tables of ralab's reports, on JSON from standard
+ * input:
+ *
+ *   ralab-probe mean    [[OURS, THEIRS, SIZE], ...]   the mean ratio, and what each pair adds to it
+ *   ralab-probe table   [[HEADING, ...], [CELL, ...], ...]   the table as Markdown
  */
-#include "alloc/recipes.h"
 #include "constraints/checker.h"
 #include "host/allocators.h"
 #include "ir/text.h"
+#include "report/ratio.h"
+#include "report/table.h"
 #include "support/clock.h"
 #include "support/contents.h"
 #include "target/load.h"
@@ -110,18 +116,71 @@ static json_t *measure_target(Probe *probe, const char *name)
     return target ? json_real(clock_thread_seconds() - start) : NULL;
 }
 
-static json_t *list_steps(Probe *probe)
+static double number_at(const json_t *list, size_t index)
 {
-    Allocator greedy;
-    if (!allocator_configure(&GREEDY, "greedy", &probe->arena, &greedy, &probe->diagnostic))
-        return NULL;
-    json_t *steps = json_object();
-    for (uint32_t s = 0; s < greedy.configuration.all.count; s++) {
-        const Parameter *step = greedy.configuration.all.items[s].parameter;
-        if (step->kind == PARAMETER_SWITCH || !strcmp(step->name, "coalesce"))
-            json_object_set_new(steps, step->name, json_string(step->summary));
+    return json_number_value(json_array_get(list, index));
+}
+
+static json_t *take_mean(const json_t *pairs)
+{
+    MeanRatio mean = {0};
+    json_t *shares = json_array();
+    json_int_t worse = 0;
+    for (size_t p = 0; p < json_array_size(pairs); p++) {
+        const json_t *pair = json_array_get(pairs, p);
+        double before = mean.weighted_logarithms;
+        ratio_add(&mean, number_at(pair, 0), number_at(pair, 1), number_at(pair, 2));
+        worse += ratio_is_worse(number_at(pair, 0), number_at(pair, 1));
+        json_array_append_new(shares, json_real(mean.weighted_logarithms - before));
     }
-    return steps;
+    return json_pack("{so? sI so}", "mean", mean.weight > 0 ? json_real(ratio_value(mean)) : NULL,
+                     "worse", worse, "shares", shares);
+}
+
+static const char *cell_text(const json_t *cell, Arena *arena)
+{
+    double size = fabs(json_number_value(cell));
+    if (!json_is_number(cell))
+        return json_is_string(cell) ? json_string_value(cell) : "-";
+    return arena_printf(arena, "%.*f",
+                        json_is_integer(cell) || size >= 100 ? 0
+                        : size >= 10                         ? 1
+                                                             : 3,
+                        json_number_value(cell));
+}
+
+static json_t *draw_table(const json_t *rows, Arena *arena)
+{
+    Table table = {.arena = arena};
+    const json_t *headings = json_array_get(rows, 0), *first = json_array_get(rows, 1);
+    for (size_t c = 0; c < json_array_size(headings); c++)
+        vec_push(arena, &table.columns,
+                 {cell_text(json_array_get(headings, c), arena),
+                  json_is_string(json_array_get(first, c))});
+    for (size_t r = 1; r < json_array_size(rows); r++)
+        for (size_t c = 0; c < table.columns.count; c++)
+            table_add(&table, cell_text(json_array_get(json_array_get(rows, r), c), arena));
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    if (out && table.columns.count)
+        table_print(out, &table, TABLE_MARKDOWN);
+    json_t *markdown = out && fclose(out) == 0 ? json_string(text) : NULL;
+    free(text);
+    return markdown;
+}
+
+static json_t *answer_input(Probe *probe, const char *question)
+{
+    json_error_t error;
+    json_t *input = json_loadf(stdin, 0, &error), *answer = NULL;
+    if (!input)
+        diagnose(&probe->diagnostic, (SourcePlace){0}, "%s", error.text);
+    else
+        answer =
+            strcmp(question, "mean") == 0 ? take_mean(input) : draw_table(input, &probe->arena);
+    json_decref(input);
+    return answer;
 }
 
 static json_t *run(Probe *probe, int count, char **words)
@@ -136,10 +195,10 @@ static json_t *run(Probe *probe, int count, char **words)
         return measure_file(probe, words[2], words[3]);
     if (count == 3 && strcmp(words[1], "target") == 0)
         return measure_target(probe, words[2]);
-    if (count == 2 && strcmp(words[1], "steps") == 0)
-        return list_steps(probe);
+    if (count == 2 && (strcmp(words[1], "mean") == 0 || strcmp(words[1], "table") == 0))
+        return answer_input(probe, words[1]);
     diagnose(&probe->diagnostic, (SourcePlace){0},
-             "usage: ralab-probe file FILE.ra ALLOCATOR | target NAME | steps");
+             "usage: ralab-probe file FILE.ra ALLOCATOR | target NAME | mean | table");
     return NULL;
 }
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import compared
 import scaling
-from common import ROOT, TARGETS, Bench, Failure, Table, find_modules, sample
+from common import BUILD, TARGETS, Bench, Failure, Table, find_modules, sample
 from emitted import Meter
 
-PARTS = ["emitted", "seconds", "steps", "reading", "tuples", "growth"]
-PARTS_ON_THE_CORPUS = {"emitted", "seconds", "steps", "reading"}
+PARTS = ["emitted", "seconds", "stages", "steps", "reading", "tuples", "growth"]
+PARTS_ON_THE_CORPUS = {"emitted", "seconds", "stages", "steps", "reading"}
 
 
 def some_of(choices: list[str]) -> Callable[[str], list[str]]:
@@ -37,12 +37,12 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    build = Path(os.environ.get("RALAB_BUILD", ROOT / "build")).resolve()
     add = parser.add_argument
-    add("corpus", nargs="*", type=Path, default=[build / "real"], help=".ll files and folders")
+    add("corpus", nargs="*", type=Path, default=[BUILD / "real"], help=".ll files and folders")
     add("--parts", type=some_of(PARTS), default=",".join(PARTS), help="what to measure")
     add("--targets", type=some_of(TARGETS), default=",".join(TARGETS), help="on which")
-    add("-a", "--allocators", default="greedy,linear-scan,llvm-tuned,llvm-basic,llvm-pbqp",
+    add("-a", "--allocators",
+        default="greedy,linear-scan,graph-colouring,ssa,llvm-tuned,llvm-basic,llvm-pbqp",
         help="beside llvm-greedy")
     add("--sample", type=float, default=1.0, help="the share of each target's files to take")
     add("--seed", type=int, default=1, help="which sample")
@@ -53,9 +53,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--time-limit", type=float, default=5.0, help="seconds for ilp in each function")
     add("--timeout", type=float, default=600.0, help="seconds for one allocator on one file")
     add("-j", "--jobs", type=positive, default=os.cpu_count(), help="processes at once")
-    add("-o", "--output", type=Path, default=build / "benchmark",
+    add("-o", "--output", type=Path, default=BUILD / "benchmark",
         help="writes this path with .json and with .md")
-    parser.set_defaults(build=build)
+    parser.set_defaults(build=BUILD)
     return parser.parse_args()
 
 
@@ -73,7 +73,8 @@ def measure(bench: Bench, parts: list[str]) -> Iterator[Table]:
     """A part that fails costs only its own tables."""
     meter = Meter(bench)
     tables = {"emitted": meter.emitted(), "seconds": compared.seconds(bench),
-              "steps": meter.steps(), "reading": scaling.reading(bench),
+              "stages": meter.stages(), "steps": meter.steps(),
+              "reading": scaling.reading(bench),
               "tuples": compared.tuples(bench), "growth": scaling.growth(bench)}
     for part in parts:
         print(f"measuring: {part}", file=sys.stderr)

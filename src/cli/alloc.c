@@ -11,7 +11,7 @@ typedef struct {
 
 static const Option OPTIONS[] = {
     {"allocator", 'a', OPTION_ALLOCATOR, offsetof(AllocSettings, allocator), "NAME", "greedy",
-     "greedy, linear-scan, ilp, one of LLVM's such as llvm-greedy, ./YOURS.so or exec:COMMAND"},
+     "any that 'ralab allocators' lists, ./YOURS.so or exec:COMMAND"},
     {"output", 'o', OPTION_PATH, offsetof(AllocSettings, output), "FILE", "-",
      "where to write the allocated code"},
     {0},

@@ -1,7 +1,6 @@
+#include "cli/catalogue.h"
 #include "cli/help.h"
-
-static const char ALLOCATORS[] =
-    "greedy linear-scan ilp llvm-greedy llvm-basic llvm-pbqp llvm-tuned";
+#include "cli/llvm/processor.h"
 
 static const char PREAMBLE[] =
     "# bash completion for ralab\n"
@@ -15,12 +14,15 @@ static const char PREAMBLE[] =
     "    COMPREPLY=()\n"
     "    case ${COMP_WORDS[1]} in\n";
 
-static void print_values(FILE *out, const Option *option)
+static void print_values(FILE *out, const Option *option, Arena *arena)
 {
+    Strings allocators = catalogue_allocator_names(arena);
     if (option->kind == OPTION_ALLOCATOR || option->kind == OPTION_ALLOCATORS)
-        fputs(ALLOCATORS, out);
+        for (uint32_t a = 0; a < allocators.count; a++)
+            fprintf(out, "%s ", allocators.items[a]);
     else if (option->kind == OPTION_TARGET)
-        fputs("ppc64le riscv64 aarch64 gfx900 gfx90a gfx1100", out);
+        for (const Processor *known = PROCESSORS; known->name; known++)
+            fprintf(out, "%s ", known->name);
     else if (option_has_choices(option))
         for (const char *letter = option->value_name; *letter; letter++)
             fputc(*letter == '|' ? ' ' : *letter, out);
@@ -37,7 +39,7 @@ static void print_command(FILE *out, const Command *command, Arena *arena)
         if (option->letter)
             fprintf(out, " | -%c", option->letter);
         fputs(") _ralab_offer '", out);
-        print_values(out, option);
+        print_values(out, option, arena);
         fputs("' ;;\n", out);
     }
     fputs("        *) [[ $word != -* ]] || _ralab_offer '--help", out);

@@ -22,7 +22,7 @@ typedef struct {
 
 static const Option OPTIONS[] = {
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(FuzzSettings, allocator_names), "NAMES",
-     "greedy,linear-scan", "the allocators to test"},
+     "greedy,linear-scan,graph-colouring,ssa", "the allocators to test"},
     {"count", 'n', OPTION_COUNT, offsetof(FuzzSettings, count), "N", "10000",
      "how many functions to try"},
     {"jobs", 'j', OPTION_COUNT, offsetof(FuzzSettings, jobs), "N", "0",

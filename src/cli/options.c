@@ -47,10 +47,18 @@ static bool parse_number(const char *text, bool may_be_infinite, double *number)
     return end != text && !*end && *number >= 0 && (isfinite(*number) || may_be_infinite);
 }
 
+const char *allocator_without_label(const char *text)
+{
+    size_t length = strcspn(text, "=:/,");
+    return length && text[length] == '=' ? text + length + 1 : text;
+}
+
 static void split_allocators(const char *text, Strings *names, Arena *arena)
 {
     for (text += strspn(text, ", "); *text; text += strspn(text, ", ")) {
-        size_t length = strncmp(text, "exec:", 5) == 0 ? strlen(text) : strcspn(text, ",");
+        size_t length = text_starts_with(allocator_without_label(text), "exec:")
+                            ? strlen(text)
+                            : strcspn(text, ",");
         vec_push(arena, names, arena_string(arena, text, length));
         text += length;
     }

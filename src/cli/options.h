@@ -63,3 +63,6 @@ bool option_store(const Option *option, const char *value, void *settings, Arena
                   Diagnostic *diagnostic);
 
 bool option_has_choices(const Option *option);
+
+/* NAME, of "LABEL=NAME" or of "NAME". A label holds none of "=:/,". */
+const char *allocator_without_label(const char *text);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 
 enum {
     RATIO_WEIGHT_CAP = 500
@@ -33,4 +34,10 @@ static inline void ratio_add(MeanRatio *mean, double ours, double theirs, double
 static inline double ratio_value(MeanRatio mean)
 {
     return mean.weight > 0 ? exp(mean.weighted_logarithms / mean.weight) : 1;
+}
+
+/* By more than noise in the estimates would explain. */
+static inline bool ratio_is_worse(double ours, double theirs)
+{
+    return ours > 1.1 * theirs + 1;
 }

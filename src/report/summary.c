@@ -60,7 +60,7 @@ static void pair_with_baseline(AllocatorTally *tally, const json_t *row, const j
     double size = result_number(baseline, "instructions");
     double ours = result_total_cost(row), theirs = result_total_cost(baseline);
     tally->paired++;
-    tally->worse += ours > 1.1 * theirs + 1;
+    tally->worse += ratio_is_worse(ours, theirs);
     ratio_add(&tally->cost, ours, theirs, size);
     ratio_add(&tally->moves, total_moves(row), total_moves(baseline), size);
     tally->seconds += result_number(row, "seconds");

@@ -26,13 +26,15 @@ class Benchmark(CommandTest):
 
     @needs_llvm
     def test_the_parts_on_real_code(self):
-        tables = self.tables(MODULE, "--parts=emitted,seconds,steps,reading", "-a",
-                             "greedy,llvm-tuned")
+        tables = self.tables(MODULE, "--parts=emitted,seconds,stages,steps,reading", "-a",
+                             "greedy,llvm-tuned,graph-colouring,ssa")
         for name in "emitted", "seconds":
             rows = {row["allocator"]: row for row in tables[name]}
             self.assertEqual((rows["greedy"]["functions"], rows["greedy"]["failed"]), (1, 0))
         self.assertEqual(tables["emitted"][1]["static moves"], 1)
         self.assertIn("greedy:no-remat", [row["allocator"] for row in tables["steps-cost"]])
+        self.assertLess(tables["stages-moves"][0]["priority"], 1)
+        self.assertIn("furthest-use", [row["spill"] for row in tables["stages-cost"]])
         self.assertGreater(tables["reading"][0]["MB"], 0)
 
     @needs_llvm

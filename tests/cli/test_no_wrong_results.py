@@ -176,8 +176,8 @@ class ThroughLlvm(CommandTest):
             rows = self.rows("a.ll", f"{heading}\n{SECOND_ARGUMENT_IR}", "-t", "riscv64")
             self.assertEqual(rows[0]["target"], target)
         self.assertIn("--target", self.ralab("compare", "a.ll", status=2).stderr)
-        self.assertEqual(self.rows("a.ll", '; "target-cpu"\n' + VECTOR_IR, "-t", "riscv64")[0]["cost"],
-                         0)
+        rows = self.rows("a.ll", '; "target-cpu"\n' + VECTOR_IR, "-t", "riscv64")
+        self.assertEqual(rows[0]["cost"], 0)
 
     def test_any_processor_of_llvms_can_be_named(self):
         for name, target in (("gfx942", "gfx942"), ("riscv32", "riscv32"), ("pwr9", "ppc64le"),
@@ -186,7 +186,8 @@ class ThroughLlvm(CommandTest):
             self.assertEqual([(row["target"], row["status"]) for row in rows], [(target, "ok")] * 2)
 
     def test_a_test_of_one_pass_starts_before_it(self):
-        for option in ("", "-run-pass=none", "-run-pass=greedy", "-run-pass register-coalescer,greedy",
+        for option in ("", "-run-pass=none", "-run-pass=greedy",
+                       "-run-pass register-coalescer,greedy",
                        "-passes='require<x>,machine-scheduler'"):
             rows = self.rows("a.mir", MIR % ("riscv64", option, REDEFINING))
             self.assertEqual([row["status"] for row in rows], ["ok"] * 2)
@@ -196,10 +197,13 @@ class ThroughLlvm(CommandTest):
     @needs(CLANG)
     def test_a_folders_sources_in_other_languages(self):
         self.write("in/a.cpp", "namespace n { int f(int, int b) { return b; } }")
-        self.write("in/b.cc", "template <class T> T g(T, T b) { return b; } template int g(int, int);")
+        self.write("in/b.cc",
+                   "template <class T> T g(T, T b) { return b; } template int g(int, int);")
         self.write("in/c.cl", "int h(int a, global int *b) { return *b; }")
-        self.write("in/d.hip", "__attribute__((device, used)) int k(int a, int b) { return b; }")
-        rows = self.compare("in", "-a", "greedy", "-t", "gfx90a", "--clang-arg=-nogpuinc")["results"]
+        self.write("in/d.hip",
+                   "__attribute__((device, used)) int k(int a, int b) { return b; }")
+        rows = self.compare("in", "-a", "greedy", "-t", "gfx90a",
+                            "--clang-arg=-nogpuinc")["results"]
         self.assertEqual([row["function"] for row in rows],
                          ["_ZN1n1fEii", "_Z1gIiET_S0_S0_", "h", "_Z1kii"])
 

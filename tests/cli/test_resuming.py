@@ -47,7 +47,8 @@ class Resuming(CommandTest):
 
     def test_a_target_description(self):
         for line, option in (('target "t.json"', []), ("", ["-t", "t.json"])):
-            self.write("t.json", TARGET.replace('"name": "gpr"', '"move_scale": 1, "name": "gpr"', 1))
+            self.write("t.json",
+                       TARGET.replace('"name": "gpr"', '"move_scale": 1, "name": "gpr"', 1))
             self.write("a.ra", TWO_FUNCTIONS.replace("target riscv64", line))
             self.leave_unfinished("a.ra", "-a", "greedy", *option)
             self.change("t.json", '"move_scale": 1', '"move_scale": 7')
@@ -73,7 +74,8 @@ class Resuming(CommandTest):
         self.write("why.c", 'const char *why(void) { return "old reason"; }')
         self.write("mine.c", """#include <ralab/ralab.h>
             const char *why(void);
-            void ralab_allocate(RalabFunction *f, RalabAllocation *a) { ralab_give_up(a, why()); }""")
+            void ralab_allocate(RalabFunction *f, RalabAllocation *a)
+            { ralab_give_up(a, why()); }""")
         compile_it = ["cc", "-shared", "-fPIC", f"-I{ROOT}/src/include", "-o"]
         self.run_program(*compile_it, "libwhy.so", "why.c")
         for changed, parts in (("mine.so", ["why.c"]), ("libwhy.so", [self.folder / "libwhy.so"])):

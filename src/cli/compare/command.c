@@ -10,9 +10,11 @@ static const double LLC_TIMEOUTS = 10;
 
 static const Option OPTIONS[] = {
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(CompareSettings, allocators), "LIST", NULL,
-     "any of greedy, linear-scan, ilp, llvm-greedy, llvm-basic, llvm-pbqp, llvm-tuned, "
-     "./YOURS.so, exec:COMMAND, and stored for the allocations that .ra files hold (default: the "
-     "first three, and llvm-greedy for inputs that go through llc)"},
+     "any that 'ralab allocators' lists, ./YOURS.so, exec:COMMAND, and stored for the allocations "
+     "that .ra "
+     "files hold; LABEL=NAME gives one a label (default: greedy, linear-scan, ilp, and llvm-greedy "
+     "for "
+     "inputs that go through llc)"},
     {"baseline", 'b', OPTION_ALLOCATOR, offsetof(CompareSettings, baseline), "NAME", NULL,
      "what ratios are to (default: llvm-greedy where it runs, else the first allocator)"},
     {"time-limit", 0, OPTION_TEXT, offsetof(CompareSettings, time_limit), "SECONDS", NULL,
@@ -134,6 +136,7 @@ static ExitStatus compare(CompareSettings *settings, Arena *arena)
 {
     Plan *plan = &settings->plan;
     json_t *header = header_make(settings, check_llc(plan, arena));
+    json_object_set_new(header, "configurations", contenders_describe(plan));
     const char *path = journal_path(&settings->publisher, arena);
     const char *advice = arena_printf(
         arena, "ralab: finished work is kept in %s; the same command resumes from there\n",

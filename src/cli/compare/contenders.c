@@ -1,13 +1,19 @@
 #include "cli/compare/settings.h"
 #include "cli/llvm/llc.h"
 #include "host/external.h"
+#include "report/configuration.h"
 
-static bool has_contender(const Plan *plan, const char *name)
+/* By its label, or else by its allocator's name. */
+static const Contender *find_contender(const Plan *plan, const char *name)
 {
-    for (uint32_t c = 0; c < plan->contenders.count; c++)
-        if (strcmp(plan->contenders.items[c].name, name) == 0)
-            return true;
-    return false;
+    const Contender *found = NULL;
+    for (uint32_t c = plan->contenders.count; c-- > 0;) {
+        const Contender *contender = &plan->contenders.items[c];
+        if (strcmp(contender->name, name) == 0)
+            return contender;
+        found = strcmp(contender->allocator.name, name) == 0 ? contender : found;
+    }
+    return found;
 }
 
 static bool set_time_limit(const CompareSettings *settings, const char *otherwise, Setup *setup,
@@ -17,16 +23,21 @@ static bool set_time_limit(const CompareSettings *settings, const char *otherwis
     return option_store(TIME_LIMIT_OPTIONS, limit, setup, arena, diagnostic);
 }
 
-static bool enter(CompareSettings *settings, const char *name, Arena *arena, Diagnostic *diagnostic)
+static bool enter(CompareSettings *settings, const char *text, Arena *arena, Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
-    if (has_contender(plan, name))
-        return true;
+    const char *name = allocator_without_label(text);
+    const char *label = name > text ? arena_string(arena, text, (size_t)(name - text - 1)) : name;
+    const Contender *known = find_contender(plan, label);
+    if (known && strcmp(known->name, label) == 0)
+        return strcmp(known->allocator.name, name) == 0 ||
+               diagnose(diagnostic, (SourcePlace){0}, "'%s' stands for two allocators", label);
     Setup setup = plan->setup;
     if (external_allocator_named(name) &&
         !set_time_limit(settings, VISITOR_SECONDS, &setup, arena, diagnostic))
         return false;
-    Contender contender = {.name = name, .options = setup.allocator_options};
+    Contender contender = {
+        .name = label, .allocator.name = name, .options = setup.allocator_options};
     if (allocator_is_llvms(name))
         contender.kind = CONTENDER_IN_LLC;
     else if (strcmp(name, "stored") == 0)
@@ -79,14 +90,32 @@ bool contenders_enter(CompareSettings *settings, Arena *arena, Diagnostic *diagn
     for (uint32_t n = 0; n < names.count; n++)
         if (!enter(settings, names.items[n], arena, diagnostic))
             return false;
-    if (!settings->baseline)
-        settings->baseline = has_contender(plan, "llvm-greedy") ? "llvm-greedy" : names.items[0];
-    if (!enter(settings, settings->baseline, arena, diagnostic))
+    const char *baseline = settings->baseline ? settings->baseline : "llvm-greedy";
+    if (settings->baseline && !find_contender(plan, baseline) &&
+        !enter(settings, baseline, arena, diagnostic))
         return false;
+    const Contender *chosen = find_contender(plan, baseline);
+    chosen = chosen ? chosen : find_contender(plan, allocator_without_label(baseline));
+    settings->baseline = (chosen ? chosen : plan->contenders.items)->name;
     if (!what_if_options_finish(&settings->what_ifs, arena, diagnostic) ||
         (settings->what_ifs.what_if.text && !enter_what_ifs(settings, arena, diagnostic)))
         return false;
     return plan->contenders.count <= MAX_CONTENDERS ||
            diagnose(diagnostic, (SourcePlace){0}, "one run compares at most %d allocators",
                     MAX_CONTENDERS);
+}
+
+json_t *contenders_describe(const Plan *plan)
+{
+    json_t *all = json_object();
+    for (uint32_t c = 0; c < plan->contenders.count; c++) {
+        const Contender *contender = &plan->contenders.items[c];
+        json_t *name = json_text(contender->name);
+        json_object_set_new(all, json_string_value(name),
+                            json_pack("{so so}", "allocator", json_text(contender->allocator.name),
+                                      "parameters",
+                                      configuration_to_json(&contender->allocator.configuration)));
+        json_decref(name);
+    }
+    return all;
 }

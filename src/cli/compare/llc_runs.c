@@ -7,7 +7,7 @@ static const char LEADER[] = "llvm-greedy";
 
 static bool leads(const Contender *contender)
 {
-    return strcmp(contender->name, LEADER) == 0;
+    return strcmp(contender->allocator.name, LEADER) == 0;
 }
 
 static bool has_own_run(const Plan *plan, uint32_t c)
@@ -50,7 +50,7 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Ar
         if (!has_own_run(plan, c))
             continue;
         const Contender *contender = &plan->contenders.items[c];
-        LlcJob own = {.allocator = contender->name,
+        LlcJob own = {.allocator = contender->allocator.name,
                       .report = runs->reports[c].path,
                       .is_unhurried = contender->kind != CONTENDER_IN_LLC};
         Setup setup = plan->setup;
@@ -110,6 +110,7 @@ json_t *llc_cursor_result(const LlcCursor *cursor, const Plan *plan, uint32_t co
                                *failure ? failure : "llc gave no result for it");
     }
     json_t *row = json_deep_copy(cursor->rows[run]);
+    json_object_set_new(row, "allocator", json_text(wanted->name));
     if (!json_object_get(row, "freedoms"))
         json_object_set_new(row, "freedoms", json_array());
     if (run != LEADING_RUN && result_number(row, "phases") > 1)

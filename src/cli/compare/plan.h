@@ -29,7 +29,7 @@ typedef struct Contender Contender;
 
 /* One line of the tables. */
 struct Contender {
-    const char *name;
+    const char *name; /* its label, if it has one; the allocator has its own name */
     ContenderKind kind;
     Allocator allocator;
     AllocatorOptions options;

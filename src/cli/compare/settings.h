@@ -21,6 +21,9 @@ typedef struct {
 /* Fills the plan's contenders and time limits, and settles the baseline. Sources come first. */
 bool contenders_enter(CompareSettings *settings, Arena *arena, Diagnostic *diagnostic);
 
+/* By contender: the "allocator" that it is, and the "parameters" in force in that. */
+json_t *contenders_describe(const Plan *plan);
+
 /* All that decides the results, and so neither -j nor where they are written. */
 json_t *header_make(const CompareSettings *settings, const char *llvm_version);
 
