@@ -128,12 +128,12 @@ static void join_nothing(Bundles *bundles)
     (void)bundles;
 }
 
-static const CoalesceStage DEAREST_LINK = {{"dearest-link",
-                                            "join values that want one register, hottest first",
-                                            PARAMETERS(&BUNDLE_LIMIT)},
-                                           join_dearest_first};
-static const CoalesceStage NO_JOINING = {{"none", "join nothing; copies are only hints", NULL},
-                                         join_nothing};
+static const BundleCoalescer DEAREST_LINK = {{"dearest-link",
+                                              "join values that want one register, hottest first",
+                                              PARAMETERS(&BUNDLE_LIMIT)},
+                                             join_dearest_first};
+static const BundleCoalescer NO_JOINING = {{"none", "join nothing; copies are only hints", NULL},
+                                           join_nothing};
 
 const Parameter COALESCE_BUNDLES = {
     "coalesce", "decides which values want fixed offsets from each other", PARAMETER_STAGE,
@@ -153,7 +153,7 @@ Bundles bundles_form(SegmentGraph *graph)
             learn_from_failed_link(&bundles, l);
     }
     if (!graph->lessons->changed)
-        ((const CoalesceStage *)parameter_stage(view->configuration, &COALESCE_BUNDLES))
+        ((const BundleCoalescer *)parameter_stage(view->configuration, &COALESCE_BUNDLES))
             ->run(&bundles);
     return bundles;
 }

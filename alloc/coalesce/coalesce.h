@@ -7,9 +7,9 @@
 typedef struct {
     Stage stage;
     void (*run)(Bundles *bundles); /* joins bundles over soft links */
-} CoalesceStage;
+} BundleCoalescer;
 
-/* Its choices are CoalesceStages. */
+/* Its choices are BundleCoalescers. */
 extern const Parameter COALESCE_BUNDLES;
 
 /* One bundle for each value, joined over all rigid links and then as COALESCE_BUNDLES says. They

@@ -168,7 +168,7 @@ static void try_to_sink(Realizer *realizer, ValueId v, const Feed *feeds, uint32
                      .value = v,
                      .definition = step_instruction(realizer->liveness, value->step),
                      .home = realizer_first_lane(realizer, v),
-                     .move_price = file->move * value->lane_count / file->lanes_per_native};
+                     .move_price = price_move(file, value->lane_count)};
     plan.repeat_price = price_remat(realizer->prices, plan.definition);
     plan.gain = plan.repeat_price * plan_frequency_at(&plan, read_point(value->step));
     /* Repeats must cost less than the original and the moves, and not merely as much. */

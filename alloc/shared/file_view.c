@@ -165,7 +165,7 @@ double view_remat_price(const FileView *view, ValueId value)
 double view_copy_price(const FileView *view, ValueId v)
 {
     const Value *value = &view->liveness->values[v];
-    double price = view->price->move * value->lane_count / view->file->lanes_per_native;
+    double price = price_move(view->price, value->lane_count);
     if (value->primed)
         price += 2 * view->prices->priming;
     double remat = view_remat_price(view, v);

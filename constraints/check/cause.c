@@ -59,7 +59,7 @@ static Cause find_cause(const Check *check, Term want, Term have)
     }
 }
 
-void claims_report(const Trace *trace, const Reading *reading, Claim refuted)
+void claims_report(const Trace *trace, const Reading *reading, EntryClaim refuted)
 {
     Check *check = trace->check;
     const Operand *use = &check->function->operands.items[reading->operand];

@@ -8,7 +8,7 @@ const Accumulator *cells_accumulator_on(const Cells *cells, const Register *reg)
     return NULL;
 }
 
-uint8_t cells_kept_width(const Cells *cells, const Clobber *clobber, Cell cell)
+uint8_t cells_kept_width(const Cells *cells, const Clobber *clobber, CellId cell)
 {
     const Accumulator *accumulator = cells->accumulators.items;
     if (!accumulator || cell < accumulator->first)
@@ -65,7 +65,7 @@ static void number_slots(Cells *cells, const Check *check)
 {
     HashTable firsts = {0};
     cells->first_slot = cells->count;
-    cells->slot_of_edit = arena_array(check->scratch, Cell, check->allocation->edits.count);
+    cells->slot_of_edit = arena_array(check->scratch, CellId, check->allocation->edits.count);
     for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
         const Edit *edit = &check->allocation->edits.items[e];
         if (edit->kind != EDIT_SPILL && edit->kind != EDIT_RELOAD)
@@ -75,7 +75,7 @@ static void number_slots(Cells *cells, const Check *check)
             *first = cells->count;
             cells->count += check_register(check, edit_register(edit))->lane_count;
         }
-        cells->slot_of_edit[e] = (Cell)*first;
+        cells->slot_of_edit[e] = (CellId)*first;
     }
 }
 
@@ -84,7 +84,7 @@ static void number_variables(Cells *cells, const Check *check)
     const Function *function = check->function;
     cells->first_variable = cells->count;
     cells->count += check->target->lane_count;
-    cells->of_virtual = arena_array(check->scratch, Cell, function->virtuals.count + 1);
+    cells->of_virtual = arena_array(check->scratch, CellId, function->virtuals.count + 1);
     for (uint32_t v = 0; v < function->virtuals.count; v++) {
         cells->of_virtual[v] = cells->count;
         cells->count += check->target->classes[function->virtuals.items[v].cls].lane_count;
@@ -94,7 +94,7 @@ static void number_variables(Cells *cells, const Check *check)
 
 static void number_repeated(Cells *cells, const Check *check)
 {
-    cells->has_run = arena_nones(check->scratch, Cell, check->function->instructions.count);
+    cells->has_run = arena_nones(check->scratch, CellId, check->function->instructions.count);
     for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
         const Edit *edit = &check->allocation->edits.items[e];
         if (edit->kind == EDIT_REMAT && cells->has_run[edit->instruction] == NONE)

@@ -13,21 +13,22 @@
 #include "constraints/check/check.h"
 #include "support/hash_table.h"
 
-typedef uint32_t Cell;
+typedef uint32_t CellId;
 
 typedef struct {
     const Register *reg;
-    Cell first;
+    CellId first;
 } Accumulator;
 
 typedef struct {
     VEC(Accumulator) accumulators;
     LaneSet beneath_accumulators;
-    Cell first_slot, first_variable;
+    CellId first_slot, first_variable;
     uint32_t count;
-    Cell *slot_of_edit; /* by spill or reload: the first cell of its slot */
-    Cell *of_virtual;   /* by virtual register, and one more: its first cell */
-    Cell *has_run; /* by instruction: a variable that it sets if it is repeated anywhere, or NONE */
+    CellId *slot_of_edit; /* by spill or reload: the first cell of its slot */
+    CellId *of_virtual;   /* by virtual register, and one more: its first cell */
+    CellId
+        *has_run; /* by instruction: a variable that it sets if it is repeated anywhere, or NONE */
 } Cells;
 
 Cells cells_number(const Check *check);
@@ -36,10 +37,10 @@ Cells cells_number(const Check *check);
 const Accumulator *cells_accumulator_on(const Cells *cells, const Register *reg);
 
 /* The widest value that survives a clobber in a cell before `first_slot`. */
-uint8_t cells_kept_width(const Cells *cells, const Clobber *clobber, Cell cell);
+uint8_t cells_kept_width(const Cells *cells, const Clobber *clobber, CellId cell);
 
-static inline Cell cells_variable(const Cells *cells, const Target *target, const Operand *operand,
-                                  uint32_t lane)
+static inline CellId cells_variable(const Cells *cells, const Target *target,
+                                    const Operand *operand, uint32_t lane)
 {
     if (operand->flags & OPERAND_PHYSICAL)
         return cells->first_variable + target->registers[operand->reg].lanes[lane];

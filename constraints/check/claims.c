@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     Trace *trace;
-    VEC(Claim) open;
+    VEC(EntryClaim) open;
     /* By claim and run of 64 blocks: those at which it is proven or open. */
     HashTable seen;
     uint64_t last_key[2];
@@ -24,11 +24,11 @@ typedef struct {
     uint32_t depth; /* formulas around the term being restated */
     bool trims;
     const Reading *reading;
-    Claim refuted;
+    EntryClaim refuted;
     Owners owners;
 } Prover;
 
-static inline Content content_at_end(const Trace *trace, const Effect *effect, Cell cell)
+static inline Content content_at_end(const Trace *trace, const Effect *effect, CellId cell)
 {
     Content content = content_whole(cell);
     if (bits_has(effect->filter, effect_hash(cell, FILTER_BITS))) {
@@ -41,7 +41,7 @@ static inline Content content_at_end(const Trace *trace, const Effect *effect, C
     return content_after(trace, content, cell, effect->calls, effect->call_count);
 }
 
-static TermId content_at_entry(Trace *trace, Cell cell)
+static TermId content_at_entry(Trace *trace, CellId cell)
 {
     if (cell >= trace->cells.first_variable)
         return trace->undefined;
@@ -94,7 +94,7 @@ static TermId restate_compound(Prover *prover, const Effect *effect, TermId id)
     return terms_shared(terms, new);
 }
 
-static bool is_new(Prover *prover, Claim claim)
+static bool is_new(Prover *prover, EntryClaim claim)
 {
     uint64_t terms = key_of_pair(claim.want, claim.have);
     uint64_t place = key_of_pair(claim.block / 64, claim.slot << 8 | claim.width);
@@ -116,7 +116,7 @@ typedef enum {
     VERDICT_IF_INPUTS_AGREE,
 } Verdict;
 
-static Verdict judge(const Trace *trace, Claim claim)
+static Verdict judge(const Trace *trace, EntryClaim claim)
 {
     if (claim.want == claim.have || claim.want == trace->undefined)
         return VERDICT_TRUE;
@@ -139,7 +139,7 @@ static TermId without_harmless_cuts(const Terms *terms, TermId id, uint32_t widt
 }
 
 /* Takes on a claim. Returns false if it is plainly wrong. */
-static bool assume(Prover *prover, Claim claim)
+static bool assume(Prover *prover, EntryClaim claim)
 {
     claim.have = without_harmless_cuts(&prover->trace->terms, claim.have, claim.width);
     Verdict verdict = judge(prover->trace, claim);
@@ -156,7 +156,7 @@ static bool assume(Prover *prover, Claim claim)
     return verdict != VERDICT_FALSE;
 }
 
-static bool assume_inputs_agree(Prover *prover, Claim claim)
+static bool assume_inputs_agree(Prover *prover, EntryClaim claim)
 {
     const Terms *terms = &prover->trace->terms;
     Term want = terms_get(terms, claim.want);
@@ -164,26 +164,26 @@ static bool assume_inputs_agree(Prover *prover, Claim claim)
     while (want.b != NONE) {
         want = terms_get(terms, want.b);
         have = terms_get(terms, have.b);
-        if (!assume(prover, (Claim){want.a, have.a, claim.block, want.width, 0}))
+        if (!assume(prover, (EntryClaim){want.a, have.a, claim.block, want.width, 0}))
             return false;
     }
     return true;
 }
 
-static bool assume_before(Prover *prover, const Effect *effect, uint32_t block, Claim claim)
+static bool assume_before(Prover *prover, const Effect *effect, uint32_t block, EntryClaim claim)
 {
     uint8_t width = (uint8_t)claim.width;
     TermId want = restate(prover, effect, claim.want, &width);
     uint8_t read_width = width;
     TermId have = restate(prover, effect, claim.have, &read_width);
-    Cell slot = claim.slot;
+    CellId slot = claim.slot;
     if (prover->owners.check && !slot && effect && claim.have < prover->trace->cells.count)
         slot = content_at_end(prover->trace, effect, claim.have).slot;
-    return assume(prover, (Claim){want, have, block, width, slot});
+    return assume(prover, (EntryClaim){want, have, block, width, slot});
 }
 
 /* Past the real blocks, a claim's block stands for the start of an edge, or of the function. */
-static bool assume_premises(Prover *prover, Claim claim)
+static bool assume_premises(Prover *prover, EntryClaim claim)
 {
     const Trace *trace = prover->trace;
     const Function *function = trace->check->function;

@@ -21,13 +21,13 @@ typedef struct {
     /* Only `width` bytes are left: in a location, because of this edit or, if `clobbered`, this
      * instruction. */
     uint32_t culprit;
-    Cell slot; /* that it was last reloaded from, if slots are private; else 0 */
+    CellId slot; /* that it was last reloaded from, if slots are private; else 0 */
     uint8_t width;
     bool clobbered;
 } Content;
 
 typedef struct {
-    Cell cell; /* NONE in a vacant entry */
+    CellId cell; /* NONE in a vacant entry */
     Content content;
 } Write;
 
@@ -53,11 +53,11 @@ typedef struct {
 typedef struct {
     TermId want, have;
     uint32_t block, width;
-    Cell slot; /* as in Content */
-} Claim;
+    CellId slot; /* as in Content */
+} EntryClaim;
 
 typedef struct {
-    Claim claim;
+    EntryClaim claim;
     uint32_t instruction, operand, lane;
 } Reading;
 
@@ -72,7 +72,7 @@ typedef struct {
     VEC(Reading) readings;
 } Trace;
 
-static inline uint32_t effect_hash(Cell cell, uint32_t bits)
+static inline uint32_t effect_hash(CellId cell, uint32_t bits)
 {
     return cell * 0x9e3779b1U >> (32 - bits);
 }
@@ -91,7 +91,7 @@ static inline Content content_narrowed(Content content, uint8_t width, uint32_t 
 }
 
 /* What the calls since the content was written have left of it. */
-static inline Content content_after(const Trace *trace, Content content, Cell cell,
+static inline Content content_after(const Trace *trace, Content content, CellId cell,
                                     const Call *calls, uint32_t call_count)
 {
     if (cell >= trace->cells.first_slot)

@@ -39,7 +39,7 @@ void machine_write(Machine *machine, const Register *reg, bool primed, const Con
             machine_set(machine, reg->lanes[k], contents[k]);
         return;
     }
-    Cell first = cells_accumulator_on(&machine->trace->cells, reg)->first;
+    CellId first = cells_accumulator_on(&machine->trace->cells, reg)->first;
     Content hidden = destroyed(machine, TERM_PRIMED, writer);
     for (uint32_t k = 0; k < reg->lane_count; k++) {
         machine_set(machine, first + k, contents[k]);
@@ -70,7 +70,7 @@ static Effect effect_so_far(const Machine *machine)
     uint32_t mask = (1U << effect.bits) - 1;
     effect.writes = arena_nones(scratch, Write, mask + 1);
     for (uint32_t w = 0; w < machine->written.count; w++) {
-        Cell cell = machine->written.items[w];
+        CellId cell = machine->written.items[w];
         uint32_t at = effect_hash(cell, effect.bits);
         while (effect.writes[at].cell != NONE)
             at = (at + 1) & mask;

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t instruction, edit;
 } Writer;
 
-static inline Content machine_get(const Machine *machine, Cell cell)
+static inline Content machine_get(const Machine *machine, CellId cell)
 {
     Content content = machine->contents[cell];
     if (content.time <= machine->start)
@@ -24,7 +24,7 @@ static inline Content machine_get(const Machine *machine, Cell cell)
     return content_after(machine->trace, content, cell, machine->calls.items, machine->calls.count);
 }
 
-static inline void machine_set(Machine *machine, Cell cell, Content content)
+static inline void machine_set(Machine *machine, CellId cell, Content content)
 {
     if (machine->contents[cell].time <= machine->start)
         vec_push(machine->trace->check->scratch, &machine->written, cell);

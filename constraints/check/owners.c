@@ -77,7 +77,7 @@ Owners owners_start(Check *check, const Cells *cells)
     return owners;
 }
 
-void owners_note(Owners *owners, Cell slot, uint32_t instruction, uint32_t operand)
+void owners_note(Owners *owners, CellId slot, uint32_t instruction, uint32_t operand)
 {
     uint32_t family = family_of(owners, owners->of_operand[operand]);
     if (family == family_of(owners, UNKNOWN_FAMILY))

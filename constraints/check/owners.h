@@ -14,4 +14,4 @@ typedef struct {
 Owners owners_start(Check *check, const Cells *cells);
 
 /* Notes that an operand's value came through a slot's cell, and reports it if that is another's. */
-void owners_note(Owners *owners, Cell slot, uint32_t instruction, uint32_t operand);
+void owners_note(Owners *owners, CellId slot, uint32_t instruction, uint32_t operand);

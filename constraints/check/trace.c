@@ -10,7 +10,7 @@ typedef struct {
     uint32_t block;
 } Tracer;
 
-static Cell variable_of(const Tracer *tracer, const Operand *operand, uint32_t lane)
+static CellId variable_of(const Tracer *tracer, const Operand *operand, uint32_t lane)
 {
     return cells_variable(&tracer->trace->cells, tracer->check->target, operand, lane);
 }
@@ -66,8 +66,8 @@ static void forget_other_lanes(Tracer *tracer, const Operand *definition)
     uint32_t flags = definition->flags & (OPERAND_DEF | OPERAND_UNDEF | OPERAND_PHYSICAL);
     if (flags != (OPERAND_DEF | OPERAND_UNDEF))
         return;
-    const Cell *first = &tracer->trace->cells.of_virtual[definition->reg];
-    for (Cell cell = first[0]; cell < first[1]; cell++)
+    const CellId *first = &tracer->trace->cells.of_virtual[definition->reg];
+    for (CellId cell = first[0]; cell < first[1]; cell++)
         machine_set(&tracer->machine, cell, content_whole(tracer->trace->undefined));
 }
 
@@ -95,7 +95,7 @@ static void run_rename(Tracer *tracer, const Instruction *instruction)
 static TermId input_of_having_run(Tracer *tracer, uint32_t index, bool is_repeat)
 {
     Trace *trace = tracer->trace;
-    Cell cell = trace->cells.has_run[index];
+    CellId cell = trace->cells.has_run[index];
     if (cell == NONE)
         return NONE;
     if (!is_repeat)
@@ -161,8 +161,8 @@ static void read_use(Tracer *tracer, uint32_t instruction, uint32_t index)
         if (want.term == tracer->trace->undefined)
             continue;
         uint32_t width = narrower(width_of(tracer, use), want.width);
-        Claim claim = {want.term, content_read(tracer->trace, held[k], width), tracer->block, width,
-                       held[k].slot};
+        EntryClaim claim = {want.term, content_read(tracer->trace, held[k], width), tracer->block,
+                            width, held[k].slot};
         if (claim.have != claim.want || claim.slot)
             vec_push(check->scratch, &tracer->trace->readings,
                      (Reading){claim, instruction, index, k});
@@ -222,7 +222,7 @@ static void run_transfer(Tracer *tracer, const Edit *edit, Writer writer)
 {
     Machine *machine = &tracer->machine;
     const Register *reg = check_register(tracer->check, edit_register(edit));
-    const Cell *slot = &tracer->trace->cells.slot_of_edit[writer.edit];
+    const CellId *slot = &tracer->trace->cells.slot_of_edit[writer.edit];
     Content contents[MAX_REGISTER_LANES];
     if (edit->kind == EDIT_RELOAD) {
         for (uint32_t k = 0; k < reg->lane_count; k++) {

@@ -9,4 +9,4 @@ Trace trace_function(Check *check);
 void claims_prove(Trace *trace);
 
 /* Words the violation of a reading that rests on the plainly false claim `refuted`. */
-void claims_report(const Trace *trace, const Reading *reading, Claim refuted);
+void claims_report(const Trace *trace, const Reading *reading, EntryClaim refuted);

@@ -44,7 +44,7 @@ static inline NodeId add_node(Builder *builder, uint32_t step, uint32_t operand)
 {
     NodeId id = builder->graph.nodes.count;
     *vec_add(builder->arena, &builder->graph.nodes) =
-        (Node){id, step, operand, .first_argument = NONE, .cls = NO_CLASS};
+        (LaneNode){id, step, operand, .first_argument = NONE, .cls = NO_CLASS};
     return id;
 }
 
@@ -346,7 +346,8 @@ static void resolve_variable(Builder *builder, uint32_t index)
         builder->graph.nodes.items[read->node].same_as = node;
     }
     while (builder->pending.count) {
-        Node merge = builder->graph.nodes.items[builder->pending.items[--builder->pending.count]];
+        LaneNode merge =
+            builder->graph.nodes.items[builder->pending.items[--builder->pending.count]];
         uint32_t block = builder->liveness->steps[merge.step].block;
         for (uint32_t nth = 0; nth < merge_argument_count(&builder->graph, &merge); nth++) {
             uint32_t from = nth_predecessor(builder->function, block, nth);

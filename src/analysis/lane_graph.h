@@ -5,7 +5,7 @@
 
 typedef uint32_t NodeId;
 
-/* Node 0 stands for undefined contents. */
+/* LaneNode 0 stands for undefined contents. */
 enum {
     UNDEFINED_NODE = 0
 };
@@ -22,7 +22,7 @@ typedef struct {
     uint8_t width; /* 0 until something reads it */
     FileId file;
     bool primed, repeatable;
-} Node;
+} LaneNode;
 
 /* An operand of an ordinary instruction that reads lanes which are not reserved. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const Function *function;
     const Liveness *liveness;
-    VEC(Node) nodes;
+    VEC(LaneNode) nodes;
     IndexVec arguments;      /* of merges, one node for each incoming edge */
     IndexVec operand_nodes;  /* laid out as Liveness.lane_values */
     VEC(Read) reads;         /* in program order */
@@ -56,7 +56,7 @@ void lane_graph_prune(LaneGraph *graph, const IndexVec *all_merges, Arena *arena
 /* Turns the candidate links in `previous` and `next` into runs that always travel together. */
 void lane_graph_join_runs(LaneGraph *graph, Arena *scratch);
 
-static inline uint32_t merge_argument_count(const LaneGraph *graph, const Node *merge)
+static inline uint32_t merge_argument_count(const LaneGraph *graph, const LaneNode *merge)
 {
     uint32_t block = graph->liveness->steps[merge->step].block;
     return graph->function->blocks.items[block].predecessor_count;

@@ -14,7 +14,7 @@ typedef struct {
     IndexVec pending;
 } Pruner;
 
-static inline NodeId resolve(Node *nodes, NodeId id)
+static inline NodeId resolve(LaneNode *nodes, NodeId id)
 {
     while (nodes[id].same_as != id)
         id = nodes[id].same_as = nodes[nodes[id].same_as].same_as;
@@ -24,7 +24,7 @@ static inline NodeId resolve(Node *nodes, NodeId id)
 /* The one node other than itself that a merge merges, or the merge. */
 static NodeId simplest_form(LaneGraph *graph, NodeId id)
 {
-    Node *nodes = graph->nodes.items;
+    LaneNode *nodes = graph->nodes.items;
     const NodeId *arguments = graph->arguments.items + nodes[id].first_argument;
     uint32_t count = merge_argument_count(graph, &nodes[id]);
     NodeId only = NONE;
@@ -54,7 +54,7 @@ static void splice_readers(Pruner *pruner, NodeId node, uint32_t last)
 static void register_as_reader(Pruner *pruner, NodeId id)
 {
     LaneGraph *graph = pruner->graph;
-    Node *nodes = graph->nodes.items;
+    LaneNode *nodes = graph->nodes.items;
     for (uint32_t nth = 0; nth < merge_argument_count(graph, &nodes[id]); nth++) {
         NodeId argument = resolve(nodes, graph->arguments.items[nodes[id].first_argument + nth]);
         if (argument == id || nodes[argument].first_argument == NONE)
@@ -67,7 +67,7 @@ static void register_as_reader(Pruner *pruner, NodeId id)
 
 static void simplify(Pruner *pruner, NodeId id)
 {
-    Node *nodes = pruner->graph->nodes.items;
+    LaneNode *nodes = pruner->graph->nodes.items;
     if (nodes[id].same_as != id)
         return;
     NodeId simplest = nodes[id].same_as = simplest_form(pruner->graph, id);
@@ -91,7 +91,7 @@ static void simplify(Pruner *pruner, NodeId id)
 
 static void drop_trivial_merges(Pruner *pruner, const IndexVec *merges)
 {
-    Node *nodes = pruner->graph->nodes.items;
+    LaneNode *nodes = pruner->graph->nodes.items;
     pruner->last_reader = arena_nones(pruner->arena, uint32_t, pruner->graph->nodes.count);
     /* Merges are made from the use upward, so backward is the order in which most of them fall. */
     for (uint32_t m = merges->count; m-- > 0;) {
@@ -106,7 +106,7 @@ static void drop_trivial_merges(Pruner *pruner, const IndexVec *merges)
 
 static inline void note_read(Pruner *pruner, NodeId id, uint8_t width, FileId file, bool primed)
 {
-    Node *node = &pruner->graph->nodes.items[id];
+    LaneNode *node = &pruner->graph->nodes.items[id];
     if (node->width >= width || id == UNDEFINED_NODE)
         return;
     if (node->operand == NONE) {
@@ -123,7 +123,7 @@ static void mark_reads(Pruner *pruner)
 {
     LaneGraph *graph = pruner->graph;
     const Function *function = graph->function;
-    Node *nodes = graph->nodes.items;
+    LaneNode *nodes = graph->nodes.items;
     for (const Read *read = graph->reads.items; read < graph->reads.items + graph->reads.count;
          read++) {
         const Operand *use = &function->operands.items[read->operand];
@@ -138,7 +138,7 @@ static void mark_reads(Pruner *pruner)
         }
     }
     while (pruner->pending.count) {
-        const Node *merge = &nodes[pruner->pending.items[--pruner->pending.count]];
+        const LaneNode *merge = &nodes[pruner->pending.items[--pruner->pending.count]];
         NodeId *arguments = graph->arguments.items + merge->first_argument;
         for (uint32_t nth = 0; nth < merge_argument_count(graph, merge); nth++) {
             arguments[nth] = resolve(nodes, arguments[nth]);

@@ -5,7 +5,7 @@
 
 typedef struct {
     LaneGraph *graph;
-    Node *nodes;
+    LaneNode *nodes;
     const Target *target;
     bool changed;
 } Joiner;
@@ -21,7 +21,7 @@ static inline void cut_after(Joiner *joiner, NodeId id)
 
 static inline void keep_only_neighbours(Joiner *joiner, NodeId id, NodeId previous, NodeId next)
 {
-    const Node *node = &joiner->nodes[id];
+    const LaneNode *node = &joiner->nodes[id];
     if (node->next != next)
         cut_after(joiner, id);
     if (node->previous != previous)
@@ -54,8 +54,8 @@ static NodeId argument_of(const Joiner *joiner, NodeId merge, uint32_t nth)
 /* Returns whether the merge or one of its arguments still has a link. */
 static bool cut_at_merge(Joiner *joiner, NodeId id)
 {
-    Node *nodes = joiner->nodes;
-    const Node *merge = &nodes[id];
+    LaneNode *nodes = joiner->nodes;
+    const LaneNode *merge = &nodes[id];
     if (nodes[merge->next].width != merge->width)
         cut_after(joiner, id);
     if (nodes[merge->previous].width != merge->width)
@@ -169,7 +169,7 @@ static void cut_runs_without_register(Joiner *joiner, uint32_t index)
     const NodeId *lanes =
         joiner->graph->operand_nodes.items + joiner->graph->liveness->operand_lanes[index];
     for (uint32_t first = 0, count = 0; first < operand->lane_count; first += count) {
-        Node *head = &joiner->nodes[lanes[first]];
+        LaneNode *head = &joiner->nodes[lanes[first]];
         count = 1;
         while (joiner->nodes[lanes[first + count - 1]].next)
             count++;

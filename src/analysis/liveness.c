@@ -3,10 +3,10 @@
 #include "analysis/intervals.h"
 #include "analysis/lane_graph.h"
 
-static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head, ValueId id,
+static inline void make_value(Liveness *liveness, const LaneNode *nodes, NodeId head, ValueId id,
                               ValueId *value_of_node)
 {
-    const Node *node = &nodes[head];
+    const LaneNode *node = &nodes[head];
     Value *value = &liveness->values[id];
     *value =
         (Value){node->step, node->operand, node->first_argument, NO_CLASS,     node->operand_lane,
@@ -29,11 +29,11 @@ static inline void make_value(Liveness *liveness, const Node *nodes, NodeId head
 static void make_merges(Liveness *liveness, const LaneGraph *graph, ValueId *value_of_node,
                         Arena *arena)
 {
-    const Node *nodes = graph->nodes.items;
+    const LaneNode *nodes = graph->nodes.items;
     uint32_t block_count = liveness->function->blocks.count;
     uint32_t *first = liveness->first_merge = arena_zeros(arena, uint32_t, block_count + 1);
     for (uint32_t m = 0; m < graph->merges.count; m++) {
-        const Node *merge = &nodes[graph->merges.items[m]];
+        const LaneNode *merge = &nodes[graph->merges.items[m]];
         if (merge->previous)
             continue;
         first[liveness->steps[merge->step].block]++;
@@ -143,7 +143,7 @@ static Liveness build(const Function *function, LaneGrouping grouping, const dou
     LaneGraph graph = lane_graph_build(&liveness, grouping, arena, scratch);
     lane_graph_join_runs(&graph, scratch);
 
-    const Node *nodes = graph.nodes.items;
+    const LaneNode *nodes = graph.nodes.items;
     ValueId *value_of_node = arena_array(scratch, ValueId, graph.nodes.count);
     value_of_node[UNDEFINED_NODE] = NONE;
     liveness.values = arena_array(arena, Value, graph.defined.count + graph.merges.count);

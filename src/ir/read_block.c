@@ -19,7 +19,7 @@ static Symbol label_symbol(Token label)
 
 void begin_block(Reader *reader, Mark start)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     reader_limit(reader, draft->blocks.count, MAX_BLOCKS, "blocks");
     vec_push(&reader->scratch, &draft->blocks, {.start = start});
     vec_push(&reader->scratch, &draft->function.blocks,
@@ -36,7 +36,7 @@ uint32_t current_block(Reader *reader)
 
 void read_label(Reader *reader, Mark start, Token label)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Symbol symbol = label_symbol(label);
     Token key = symbol.name;
     uint32_t block = draft->blocks.count;
@@ -71,7 +71,7 @@ Mark read_block_reference(Reader *reader)
 
 static void read_successor(Reader *reader, uint32_t block)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Lexer *lexer = &reader->lexer;
     reader_limit(reader, draft->edge_marks.count, MAX_ITEMS, "edges");
     vec_push(&reader->scratch, &draft->edge_marks, read_block_reference(reader));
@@ -151,7 +151,7 @@ uint32_t resolve_edge(Reader *reader, uint32_t block, Mark label, const uint32_t
 
 static void check_branches(Reader *reader)
 {
-    const Draft *draft = &reader->draft;
+    const FunctionDraft *draft = &reader->draft;
     uint32_t *edge_to = arena_nones(&reader->scratch, uint32_t, draft->blocks.count);
     for (uint32_t n = 0; n < draft->branches.count; n++) {
         const BranchText *branch = &draft->branches.items[n];
@@ -163,7 +163,7 @@ static void check_branches(Reader *reader)
 
 void resolve_blocks(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Function *function = &draft->function;
     for (uint32_t e = 0; e < function->edges.count; e++)
         function->edges.items[e].to = resolve_block_reference(reader, draft->edge_marks.items[e]);

@@ -11,7 +11,7 @@ void require_allocated(Reader *reader, Mark mark)
 
 static uint32_t read_slot(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     lexer_expect(&reader->lexer, "slot.");
     uint32_t slot = lexer_number(&reader->lexer, "a slot's number", MAX_ITEMS - 1);
     if (!draft->has_slot_count && slot >= draft->allocation.slot_count)
@@ -59,7 +59,7 @@ static EditKind read_verb(Reader *reader)
 
 void read_edit(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     EditText text = {reader_mark(reader), draft->edge, current_block(reader), 0, 0,
                      reader->lexer.line};
     require_allocated(reader, text.start);
@@ -130,7 +130,7 @@ static void resolve_remat(Reader *reader, Edit *edit, const EditText *text,
 
 static void resolve_edits(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     const Function *function = &draft->function;
     const uint32_t *definitions = find_definitions(function, &reader->scratch);
     uint32_t *edge_to = arena_nones(&reader->scratch, uint32_t, function->blocks.count);
@@ -153,7 +153,7 @@ static void resolve_edits(Reader *reader)
 /* In the order that sorting the edits will give them. */
 static const uint32_t *sorted_edit_lines(Reader *reader)
 {
-    const Draft *draft = &reader->draft;
+    const FunctionDraft *draft = &reader->draft;
     uint32_t count = draft->edits.count;
     uint64_t *entries = arena_array(&reader->scratch, uint64_t, count);
     for (uint32_t e = 0; e < count; e++)
@@ -167,7 +167,7 @@ static const uint32_t *sorted_edit_lines(Reader *reader)
 
 Allocation *resolve_allocation(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     const Function *function = &draft->function;
     Allocation *allocation = arena_array(reader->arena, Allocation, 1);
     resolve_edits(reader);

@@ -31,7 +31,7 @@ static void read_virtuals(Reader *reader)
 /* False if the word starts no such line. */
 static bool read_function_property(Reader *reader, Mark start, Token key)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Lexer *lexer = &reader->lexer;
     if (token_is(key, "private-slots")) {
         draft->function.private_slots = true;
@@ -104,7 +104,7 @@ static void read_line(Reader *reader)
 
 static void validate(Reader *reader)
 {
-    const Draft *draft = &reader->draft;
+    const FunctionDraft *draft = &reader->draft;
     Fault fault;
     if (function_has_no_fault(&draft->function, &reader->scratch, &fault))
         return;
@@ -148,7 +148,7 @@ static void reserve_room(Reader *reader)
         BYTES_PER_INSTRUCTION = 25,
         MOST_TEXT = 16 << 20
     };
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     ptrdiff_t left = reader->lexer.end - reader->lexer.at;
     uint32_t text = (uint32_t)(left < MOST_TEXT ? left : MOST_TEXT);
     vec_reserve(&reader->scratch, &draft->operands, text / BYTES_PER_OPERAND);
@@ -161,7 +161,7 @@ ModuleEntry read_function(Reader *reader)
 {
     Lexer *lexer = &reader->lexer;
     arena_reset(&reader->scratch);
-    reader->draft = (Draft){.start = lexer->at};
+    reader->draft = (FunctionDraft){.start = lexer->at};
     /* Bounding the view keeps marks small, and the time to a refusal short. */
     const char *end = lexer->end;
     if (end - lexer->at > MAX_FUNCTION_TEXT) {

@@ -36,7 +36,7 @@ static Word read_word(Reader *reader)
 
 static Instruction *begin_instruction(Reader *reader, Mark start, bool erased)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     uint32_t block = current_block(reader);
     if (draft->edge)
         refuse_at(reader, start, "only edits may follow 'edge'; move this instruction above it");
@@ -125,7 +125,7 @@ static void read_opcode(Reader *reader, Instruction *instruction)
 /* The word after a use: the lanes that it supplies or reads, or the block that it comes from. */
 static void read_tag(Reader *reader, const Instruction *instruction)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     if (instruction->operand_count < 2)
         lexer_expected(&reader->lexer, "a register, which starts with % or $");
     OperandText *use = &draft->operands.items[draft->operands.count - 1];

@@ -19,7 +19,7 @@ RegId read_physical(Reader *reader)
 
 static RegId read_lane_list(Reader *reader, Mark start)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     LaneId lanes[MAX_REGISTER_LANES];
     uint32_t count = 0;
     uint32_t width = 0;
@@ -145,7 +145,7 @@ void read_lane_set_changes(Reader *reader, LaneSet *set)
 
 static uint16_t add_clobber(Reader *reader, Clobber clobber)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     uint32_t index = draft->function.clobbers.count;
     reader_limit(reader, index, MAX_FUNCTION_CLOBBERS, "clobbers");
     hash_table_intern(&draft->clobber_names, clobber.name, strlen(clobber.name), index,

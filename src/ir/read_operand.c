@@ -94,7 +94,7 @@ static void read_attribute(Reader *reader, const Instruction *instruction, Opera
 
 void read_register_operand(Reader *reader, Mark start, uint8_t flags)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Lexer *lexer = &reader->lexer;
     Instruction *instruction = &draft->function.instructions.items[draft->instructions.count - 1];
     reader_limit(reader, draft->operands.count, MAX_OPERANDS, "operands");
@@ -181,7 +181,7 @@ static void resolve_tag(Reader *reader, const Instruction *instruction, Operand 
 
 void resolve_operands(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Function *function = &draft->function;
     for (uint32_t i = 0; i < function->instructions.count; i++) {
         const Instruction *instruction = &function->instructions.items[i];

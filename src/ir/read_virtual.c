@@ -10,7 +10,7 @@ Token read_virtual_name(Lexer *lexer)
 
 uint32_t read_virtual(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     Mark start = reader_mark(reader);
     Symbol symbol = symbol_named(read_virtual_name(&reader->lexer), 0);
     uint32_t virtual = symbols_find(&draft->virtual_names, symbol);
@@ -31,7 +31,7 @@ static Token virtual_name(Reader *reader, uint32_t virtual)
 
 void require_classes(Reader *reader)
 {
-    const Draft *draft = &reader->draft;
+    const FunctionDraft *draft = &reader->draft;
     for (uint32_t v = 0; v < draft->virtuals.count; v++) {
         if (draft->function.virtuals.items[v].cls != NO_CLASS)
             continue;
@@ -59,7 +59,7 @@ static void order_by_number(Reader *reader)
 /* They are numbered in order of appearance, unless their names are just the numbers from 0 up. */
 void number_virtuals(Reader *reader)
 {
-    Draft *draft = &reader->draft;
+    FunctionDraft *draft = &reader->draft;
     bool all_numbers = true;
     for (uint32_t v = 0; v < draft->virtuals.count; v++)
         all_numbers &= draft->virtuals.items[v].number < draft->virtuals.count;

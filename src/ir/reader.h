@@ -68,7 +68,7 @@ typedef struct {
     VEC(EditText) edits;
     Mark edge;             /* that the block's edits go on from here */
     uint32_t change_count; /* in its sets of lanes */
-} Draft;
+} FunctionDraft;
 
 typedef struct {
     Lexer lexer;
@@ -78,7 +78,7 @@ typedef struct {
     const Target *target;
     HashTable word_numbers;
     VEC(Word) words; /* the known ones, then the opcodes met so far */
-    Draft draft;
+    FunctionDraft draft;
 } Reader;
 
 static inline Mark reader_mark(const Reader *reader)

@@ -1,11 +1,13 @@
 /* The state that the steps of applyAllocation share. */
 #pragma once
 
-#include "llvm/apply.h"
+#include "llvm/analyses.h"
+#include "llvm/reading.h"
 
 #include <llvm/ADT/SetVector.h>
 
 extern "C" {
+#include "analysis/lane_flow.h"
 #include "llvm/locations.h"
 }
 
@@ -94,7 +96,7 @@ class Applier
     bool watchOperand(const MachineOperand &from, Operand &operand) const;
     void rewriteDebugValues();
     void describe(MachineInstr &debugValue, unsigned position, const Watch &watch,
-                  Location location) const;
+                  DebugLocation location) const;
 
     MachineFunction &source;
     MachineRegisterInfo &registers;

@@ -1,5 +1,7 @@
 /* Rewrites operands, inserts edits, splits edges, and erases the renamings. Instructions are erased
  * last, as they mark the places for edits and are the patterns for rematerialization. */
+#include "llvm/apply.h"
+
 #include "llvm/applier.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
@@ -8,8 +10,8 @@
 #include <llvm/CodeGen/MachineInstrBuilder.h>
 
 extern "C" {
+#include "alloc/improve/hints.h"
 #include "constraints/edit.h"
-#include "llvm/hints.h"
 }
 
 namespace ralab

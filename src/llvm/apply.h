@@ -1,34 +1,15 @@
 /* Carries an allocation out on the machine function that it was read from. */
 #pragma once
 
+#include "llvm/analyses.h"
 #include "llvm/reading.h"
 
 extern "C" {
-#include "llvm/lane_flow.h"
+#include "analysis/lane_flow.h"
 }
-
-namespace llvm
-{
-class LiveIntervals;
-class MachineBranchProbabilityInfo;
-class MachineDominatorTree;
-class MachineLoopInfo;
-class SlotIndexes;
-} // namespace llvm
 
 namespace ralab
 {
-
-/* LLVM's analyses to keep up to date. Any but the first two may be null. Live intervals stay right
- * for the virtual registers of later phases. */
-struct Analyses {
-    llvm::MachineBlockFrequencyInfo *frequencies;
-    const llvm::MachineBranchProbabilityInfo *probabilities;
-    llvm::MachineLoopInfo *loops;
-    llvm::MachineDominatorTree *dominators;
-    llvm::SlotIndexes *indexes;
-    llvm::LiveIntervals *intervals;
-};
 
 LaneFlow findLaneFlow(const Reading &reading, const Allocation &allocation, Arena *arena);
 

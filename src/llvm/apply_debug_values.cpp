@@ -39,7 +39,7 @@ bool Applier::watchOperand(const MachineOperand &from, Operand &operand) const
 }
 
 void Applier::describe(MachineInstr &debugValue, unsigned position, const Watch &watch,
-                       Location location) const
+                       DebugLocation location) const
 {
     MachineOperand &operand = debugValue.getOperand(position);
     RegId reg = NO_REG;

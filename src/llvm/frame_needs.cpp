@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/PseudoSourceValue.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
 
@@ -43,6 +44,21 @@ void markMemoryAccess(Reading &reading, const Block &block)
     }
 }
 
+/* To reach offsets past 255, AArch64 saves one more register as a scratch: the last of its list
+ * that is unused. The allocators come to that one last too. */
+void addScratchOfBigFrame(const MachineFunction &source, Reading &reading)
+{
+    constexpr uint64_t REACH = 255, USUAL_SAVES = 64;
+    if (source.getFrameInfo().estimateStackSize(source) + USUAL_SAVES <= REACH)
+        return;
+    const RegisterFile &file = reading.function.target->files[0];
+    for (LaneId lane = file.first_lane + file.lane_count; lane-- > file.first_lane;) {
+        MCRegister reg = reading.machine->llvmRegister(reading.machine->laneRegister(lane));
+        if (StringRef(source.getSubtarget().getRegisterInfo()->getName(reg)) == "X28")
+            lane_set_add(&reading.function.frame_saved, lane);
+    }
+}
+
 } // namespace
 
 /* LLVM walks the blocks once, and assumes that the address of the stack has escaped in those it has
@@ -72,6 +88,8 @@ void readFrameSaves(const MachineFunction &source, Reading &reading)
     MCRegister framePointer = subtarget.getFrameLowering()->hasFP(source)
                                   ? subtarget.getRegisterInfo()->getFrameRegister(source).asMCReg()
                                   : MCRegister();
+    if (subtarget.getTargetTriple().isAArch64())
+        addScratchOfBigFrame(source, reading);
     const Target *target = reading.function.target;
     RegId frame = framePointer ? reading.machine->registerOf(framePointer) : RegId{NO_REG};
     for (LaneId lane = 0; lane < target->lane_count; lane++) {

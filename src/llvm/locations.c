@@ -224,13 +224,13 @@ static Key locate(const Tracker *tracker, uint32_t watch, Key preferred)
     return best;
 }
 
-static Location location_at(Key at)
+static DebugLocation location_at(Key at)
 {
     if (at == NONE)
-        return (Location){NONE, NO_LANE};
+        return (DebugLocation){NONE, NO_LANE};
     if (kind_of(at) == AT_LANE)
-        return (Location){NONE, (LaneId)at};
-    return (Location){index_of(at), (LaneId)(at % MAX_REGISTER_LANES)};
+        return (DebugLocation){NONE, (LaneId)at};
+    return (DebugLocation){index_of(at), (LaneId)(at % MAX_REGISTER_LANES)};
 }
 
 static void step_over_watch(Tracker *tracker, uint32_t index)
@@ -396,7 +396,7 @@ Locations locations_find(const Function *function, const Allocation *allocation,
                        .tracked = arena_zeros(arena, bool, function->virtuals.count),
                        .repeated = arena_zeros(arena, bool, function->instructions.count),
                        .at_start = arena_zeros(arena, Facts, block_count),
-                       .result.of_watch = arena_nones(arena, Location, watch_count)};
+                       .result.of_watch = arena_nones(arena, DebugLocation, watch_count)};
     for (uint32_t b = 0, w = 0; b <= block_count; b++) {
         while (w < watch_count && watches[w].block < b)
             w++;

@@ -19,16 +19,16 @@ typedef struct {
 typedef struct {
     uint32_t slot; /* NONE for a register */
     LaneId lane;   /* the first, within the slot or the target; NO_LANE if the value is nowhere */
-} Location;
+} DebugLocation;
 
 /* After the edits before an instruction, the value of a watch is best found somewhere new. */
 typedef struct {
     uint32_t watch, block, before;
-    Location location;
+    DebugLocation location;
 } Relocation;
 
 typedef struct {
-    Location *of_watch;
+    DebugLocation *of_watch;
     VEC(Relocation) relocations;
 } Locations;
 

@@ -1,4 +1,4 @@
-#include "llvm/lane_flow.h"
+#include "analysis/lane_flow.h"
 
 #include "constraints/edit.h"
 

@@ -1,4 +1,5 @@
-/* Moves short-lived results into the register that LLVM hints at, where that changes no cost.
+/* Moves short-lived results into the register that the compiler hints at, where that changes no
+ * cost. It works on a finished allocation, so it serves every allocator.
  *
  * AMDGPU has short encodings for a compare or carry in VCC. So if VCC is free,
  *
@@ -8,7 +9,7 @@
  * Only results that die in their block are moved, so the lane flow stays right. */
 #pragma once
 
-#include "llvm/lane_flow.h"
+#include "analysis/lane_flow.h"
 
 /* `hints` is by virtual register: NO_REG, or a register that is not reserved. True if any was
  * taken. */

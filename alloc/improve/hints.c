@@ -1,4 +1,4 @@
-#include "llvm/hints.h"
+#include "alloc/improve/hints.h"
 
 #include "constraints/edit.h"
 
@@ -30,11 +30,7 @@ static RegId register_of(const Hinter *hinter, uint32_t operand)
 static bool overlap(const Hinter *hinter, RegId a, RegId b)
 {
     const Register *registers = hinter->function->target->registers;
-    for (uint32_t i = 0; a != NO_REG && i < registers[a].lane_count; i++)
-        for (uint32_t j = 0; j < registers[b].lane_count; j++)
-            if (registers[a].lanes[i] == registers[b].lanes[j])
-                return true;
-    return false;
+    return a != NO_REG && registers_overlap(&registers[a], &registers[b]);
 }
 
 static void set_busy(Hinter *hinter, RegId id, bool busy)
