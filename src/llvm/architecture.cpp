@@ -31,7 +31,12 @@ Architecture describePower(const TargetSubtargetInfo &subtarget)
         power.reserved = {"x1", "x2", "x13"};
     } else {
         power.files = {{"gpr", {{hasSpe ? "SPERC" : "GPRC", hasSpe ? "S" : "R"}}, "GPRC"}};
-        power.unusableClasses.push_back("G8*");
+        /* On a 64-bit processor even 32-bit code has some values that fill a whole register. */
+        bool hasWide = !hasSpe && (subtarget.checkFeatures("+64bit-support") ||
+                                   subtarget.checkFeatures("+64bitregs"));
+        if (hasWide)
+            power.files[0].runs = {{"G8RC", "X"}};
+        power.unusableClasses.push_back(hasWide ? "G8p*" : "G8*");
         power.reserved = {"r1", "r2", "r13"};
     }
     addPowerVectorFiles(subtarget, power);

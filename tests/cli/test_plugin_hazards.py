@@ -187,6 +187,16 @@ class Exclusive(HazardTest):
 
 @needs_llvm
 class ValidCode(HazardTest):
+    def test_32_bit_power_spills_all_of_a_64_bit_register(self):
+        code = self.llc("""
+            define void @f(ptr %p) {
+              %wide = load volatile i64, ptr %p
+              call void @f(ptr %p)
+              store volatile i64 %wide, ptr %p
+              ret void
+            }""", "-mtriple=powerpc-linux-gnu", "-mcpu=pwr8", "-mattr=+64bitregs").stdout
+        self.assertRegex(code, r"std .* 8-byte Folded Spill")
+
     def test_a_signed_return_address_outlives_its_copy(self):
         code = self.llc("""
             define ptr @f() "sign-return-address"="all" {
