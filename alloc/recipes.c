@@ -35,9 +35,9 @@ const BuiltinAllocator GREEDY = {
     "greedy", "the default: a priority queue with eviction, splitting and recolouring", run_recipe,
     RECIPE, "spill=min-cut:assign=priority"};
 
-const BuiltinAllocator LINEAR_SCAN = {
-    "linear-scan", "the fast one: intervals with holes, in order of their start", run_recipe,
-    RECIPE, "assign=scan:no-spill-cut:no-callee-saved:no-sink:no-keep-copies:rare-call=0"};
+const BuiltinAllocator LINEAR_SCAN = {"linear-scan",
+                                      "the fast one: a single pass that spills as it goes",
+                                      run_recipe, RECIPE, "spill=none:assign=scan:no-sink"};
 
 const BuiltinAllocator GRAPH_COLOURING = {
     "graph-colouring", "iterated register coalescing on the interference graph", run_recipe, RECIPE,

@@ -52,43 +52,62 @@ static LaneId lane_throughout(const Liveness *liveness, ValueId v, const Piece *
     return pieces[0].lane;
 }
 
-void realizer_index_pieces(Realizer *realizer)
+/* Sorts and joins the value's pieces, which are at [unmerged, stop), into those from `end` on.
+ * Returns their new end. */
+static uint32_t index_value(Realizer *realizer, ValueId v, uint32_t unmerged, uint32_t stop,
+                            uint32_t end)
 {
     const Liveness *liveness = realizer->liveness;
-    const Piece *given = realizer->placement->pieces.items;
-    uint32_t count = realizer->placement->pieces.count;
+    Piece *pieces = realizer->pieces;
+    uint32_t first = end;
+    realizer->only_lane[v] = lane_throughout(liveness, v, pieces + unmerged, stop - unmerged);
+    if (realizer->only_lane[v] != NO_LANE) {
+        for (; unmerged < stop; unmerged++, end++) {
+            pieces[end] = pieces[unmerged];
+            realizer->reach[end] = pieces[end].to;
+        }
+        return end;
+    }
+    sort_by_start(pieces + unmerged, stop - unmerged, realizer->scratch);
+    for (; unmerged < stop; unmerged++)
+        end = append_piece(realizer, first, end, pieces[unmerged]);
+    realizer->only_lane[v] = lane_throughout(liveness, v, pieces + first, end - first);
+    return end;
+}
+
+void realizer_index_pieces(Realizer *realizer)
+{
+    const Placement *placement = realizer->placement;
+    const Piece *given = placement->pieces.items;
+    uint32_t count = placement->pieces.count;
+    uint32_t value_count = realizer->liveness->value_count;
     Arena *scratch = realizer->scratch;
-    uint32_t *first = realizer->first_piece =
-        arena_zeros(scratch, uint32_t, liveness->value_count + 1);
+    uint32_t *first = realizer->first_piece = arena_zeros(scratch, uint32_t, value_count + 1);
     Piece *pieces = realizer->pieces = arena_array(scratch, Piece, count);
     realizer->reach = arena_array(scratch, Point, count);
-    realizer->only_lane = arena_array(scratch, LaneId, liveness->value_count);
+    realizer->only_lane =
+        placement->only_lane ? placement->only_lane : arena_nones(scratch, LaneId, value_count);
     realizer->required = arena_zeros(scratch, bool, count);
     for (uint32_t p = 0; p < count; p++)
         first[given[p].value]++;
-    for (ValueId v = 0; v < liveness->value_count; v++)
-        first[v + 1] += first[v];
+    for (uint32_t v = 0, sum = 0; v <= value_count; v++)
+        first[v] = sum += first[v];
     for (uint32_t p = count; p-- > 0;)
         pieces[--first[given[p].value]] = given[p];
+    ValueId *placed = realizer->placed.items = arena_array(scratch, ValueId, value_count);
     uint32_t end = 0;
-    for (ValueId v = 0; v < liveness->value_count; v++) {
-        uint32_t unmerged = first[v];
-        first[v] = end;
-        realizer->only_lane[v] =
-            lane_throughout(liveness, v, pieces + unmerged, first[v + 1] - unmerged);
-        if (realizer->only_lane[v] != NO_LANE) {
-            for (; unmerged < first[v + 1]; unmerged++, end++) {
-                pieces[end] = pieces[unmerged];
-                realizer->reach[end] = pieces[end].to;
-            }
-            continue;
-        }
-        sort_by_start(pieces + unmerged, first[v + 1] - unmerged, scratch);
-        for (; unmerged < first[v + 1]; unmerged++)
-            end = append_piece(realizer, first[v], end, pieces[unmerged]);
-        realizer->only_lane[v] = lane_throughout(liveness, v, pieces + first[v], end - first[v]);
+    ValueId next = 0;
+    for (uint32_t unmerged = 0; unmerged < count;) {
+        ValueId v = *placed++ = pieces[unmerged].value;
+        uint32_t stop = first[v + 1];
+        while (next <= v)
+            first[next++] = end;
+        end = index_value(realizer, v, unmerged, stop, end);
+        unmerged = stop;
     }
-    first[liveness->value_count] = end;
+    while (next <= value_count)
+        first[next++] = end;
+    realizer->placed.count = (uint32_t)(placed - realizer->placed.items);
 }
 
 uint32_t realizer_piece_at(const Realizer *realizer, ValueId value, Point point, LaneId lane)
@@ -171,6 +190,13 @@ static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy
                         LaneId first_lane)
 {
     const Piece *pieces = realizer->pieces;
+    const Liveness *liveness = realizer->liveness;
+    if (realizer->first_piece[v] == realizer->first_piece[v + 1] &&
+        realizer->only_lane[v] != NO_LANE)
+        for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
+            occupancy_take(occupancy, realizer->only_lane[v] - first_lane,
+                           liveness->values[v].lane_count, liveness->intervals[i].from,
+                           liveness->intervals[i].to);
     for (uint32_t p = realizer->first_piece[v], end = realizer->first_piece[v + 1]; p < end; p++) {
         const Piece *first = &pieces[p];
         if (!first->to || (!all && !realizer->required[p] && first->from % 2 == 0))

@@ -8,18 +8,17 @@ const Stage REALIZER = {"min-cut", "edits where pieces start, with stores at a m
 
 static void fill_in_physical_operands(Realizer *realizer)
 {
-    const Liveness *liveness = realizer->liveness;
     const Function *function = realizer->function;
-    for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count;
-         step++) {
-        if (step->instruction == NONE)
-            continue;
-        const Instruction *instruction = &function->instructions.items[step->instruction];
-        const Operand *operands = instruction_operands(function, instruction);
-        for (uint32_t n = 0; n < instruction->operand_count; n++)
-            if (operands[n].flags & OPERAND_PHYSICAL)
-                realizer->allocation.registers[instruction->first_operand + n] =
-                    (RegId)operands[n].reg;
+    const Operand *operands = function->operands.items;
+    RegId *registers = realizer->allocation.registers;
+    for (const Instruction *instruction = function->instructions.items,
+                           *end = instruction + function->instructions.count;
+         instruction < end; instruction++) {
+        uint32_t stop = instruction->first_operand + instruction->operand_count;
+        for (uint32_t index = instruction->first_operand;
+             instruction->kind == INSTRUCTION_ORDINARY && index < stop; index++)
+            if (operands[index].flags & OPERAND_PHYSICAL)
+                registers[index] = (RegId)operands[index].reg;
     }
 }
 
@@ -35,7 +34,9 @@ static void erase_unread_originals(Realizer *realizer)
     const Liveness *liveness = realizer->liveness;
     for (ValueId v = 0; v < liveness->first_merge[0]; v++) {
         if (!liveness->values[v].repeatable ||
-            (realizer->only_lane[v] != NO_LANE && realizer->required[realizer->first_piece[v]]))
+            (realizer->only_lane[v] != NO_LANE &&
+             (realizer->first_piece[v] == realizer->first_piece[v + 1] ||
+              realizer->required[realizer->first_piece[v]])))
             continue;
         if (value_rematerializable(liveness, v) == REMAT_NEVER || original_is_read(realizer, v))
             continue;

@@ -51,6 +51,7 @@ typedef struct {
     /* Value v has pieces [first_piece[v], first_piece[v + 1]), sorted by their start. */
     Piece *pieces;
     uint32_t *first_piece;
+    IndexVec placed;   /* the values that have any */
     Point *reach;      /* by piece: at least the latest end among the value's pieces up to it */
     LaneId *only_lane; /* by value: its lane if it never leaves it, else NO_LANE */
     bool *required;    /* by piece: something reads it */

@@ -142,13 +142,13 @@ void realizer_fill_used_pieces(Realizer *realizer)
     /* Room that stays unused is never touched, while a vector that doubles leaves copies behind. */
     vec_reserve(realizer->scratch, &realizer->transfers,
                 realizer->first_piece[liveness->value_count] + liveness->argument_count);
-    ValueId *moving = arena_array(realizer->scratch, ValueId, liveness->value_count);
+    ValueId *moving = arena_array(realizer->scratch, ValueId, realizer->placed.count);
     uint32_t count = 0;
-    for (ValueId v = 0; v < liveness->value_count; v++)
-        if (is_read_in_one_lane(realizer, v))
-            require_all(realizer, v);
+    for (const ValueId *v = realizer->placed.items, *end = v + realizer->placed.count; v < end; v++)
+        if (is_read_in_one_lane(realizer, *v))
+            require_all(realizer, *v);
         else
-            moving[count++] = v;
+            moving[count++] = *v;
     /* Value by value, while its pieces are in the cache. */
     for (uint32_t n = 0; n < count; n++) {
         require_uses(realizer, moving[n]);

@@ -2,17 +2,10 @@
 
 static bool step_touches_file(const Gaps *gaps, uint32_t step)
 {
-    const Function *function = gaps->liveness->function;
-    if (gaps->liveness->steps[step].instruction == NONE)
-        return false;
-    const Instruction *instruction =
-        &function->instructions.items[gaps->liveness->steps[step].instruction];
-    const Operand *operands = instruction_operands(function, instruction);
-    for (uint32_t n = 0; n < instruction->operand_count; n++)
-        if (gaps->liveness->operand_lanes[instruction->first_operand + n] != NONE &&
-            1 << operand_file(function->target, &operands[n]) & gaps->file)
-            return true;
-    return instruction->clobber != NO_CLOBBER;
+    const Step *at = &gaps->liveness->steps[step];
+    return at->instruction != NONE &&
+           ((at->reads | at->writes) & gaps->file ||
+            step_instruction(gaps->liveness, step)->clobber != NO_CLOBBER);
 }
 
 static bool has_quiet_tail(const Gaps *gaps, uint32_t block)

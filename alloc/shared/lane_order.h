@@ -21,10 +21,12 @@ typedef struct {
 LaneOrder lane_order_build(const FileView *view, const Residency *residency, Arena *arena);
 
 /* The usable lanes of a mask, best first. `break` does not leave it. */
-#define FOR_EACH_PREFERRED(lane, order, mask)                                                      \
+#define FOR_EACH_PREFERRED(lane, order, mask) FOR_EACH_PREFERRED_OF_BOTH(lane, order, mask, mask)
+
+#define FOR_EACH_PREFERRED_OF_BOTH(lane, order, mask, other)                                       \
     for (const LaneRun *run_ = (order)->runs.items, *end_ = run_ + (order)->runs.count;            \
          run_ < end_; run_++)                                                                      \
-        for (uint64_t left_ = run_->lanes & (mask)[run_->word], lane = 0;                          \
+        for (uint64_t left_ = run_->lanes & (mask)[run_->word] & (other)[run_->word], lane = 0;    \
              left_ && ((lane) = 64 * run_->word + (uint32_t)__builtin_ctzll(left_), true);         \
              left_ &= left_ - 1)
 

@@ -97,6 +97,46 @@ static inline void mask_and_not_at(uint64_t *to, const uint64_t *other, int32_t 
         to[w] &= ~bits_window(other, words, 64 * (int32_t)w + offset);
 }
 
+/* The lanes [first, first + count) that lie in the word of `first`, and in the next. */
+typedef struct {
+    uint64_t low, high;
+} MaskRun;
+
+static inline MaskRun mask_run(uint32_t first, uint32_t count)
+{
+    uint64_t ones = ~(uint64_t)0 >> (64 - count);
+    return (MaskRun){ones << first % 64, first % 64 + count > 64 ? ones >> (64 - first % 64) : 0};
+}
+
+/* These take 1 to 64 consecutive lanes. */
+static inline void mask_add_run(uint64_t *mask, uint32_t first, uint32_t count)
+{
+    MaskRun run = mask_run(first, count);
+    mask[first / 64] |= run.low;
+    if (run.high)
+        mask[first / 64 + 1] |= run.high;
+}
+
+static inline void mask_remove_run(uint64_t *mask, uint32_t first, uint32_t count)
+{
+    MaskRun run = mask_run(first, count);
+    mask[first / 64] &= ~run.low;
+    if (run.high)
+        mask[first / 64 + 1] &= ~run.high;
+}
+
+static inline bool mask_has_run(const uint64_t *mask, uint32_t first, uint32_t count)
+{
+    MaskRun run = mask_run(first, count);
+    return !(run.low & ~mask[first / 64]) && (!run.high || !(run.high & ~mask[first / 64 + 1]));
+}
+
+static inline bool mask_meets_run(const uint64_t *mask, uint32_t first, uint32_t count)
+{
+    MaskRun run = mask_run(first, count);
+    return run.low & mask[first / 64] || (run.high && run.high & mask[first / 64 + 1]);
+}
+
 /* The first lane of the mask at or after `lane`, or NONE. */
 static inline uint32_t mask_next(const uint64_t *mask, uint32_t words, uint32_t lane)
 {

@@ -6,16 +6,18 @@ static void add_demand(OperandSurvey *survey, uint32_t step, uint32_t index, Are
     const Function *function = liveness->function;
     const Instruction *instruction = step_instruction(liveness, step);
     const Operand *operand = &function->operands.items[index];
-    FileSurvey *file = &survey->files[operand_file(function->target, operand)];
+    const ValueId *values = operand_values(liveness, index);
+    FileSurvey *file = &survey->files[survey->operand_file[index]];
     uint32_t count = file->demands.count;
     bool early_clobber = count && file->demands.items[count - 1].step == step
                              ? file->demands.items[count - 1].beside_early_clobber
                              : instruction_has_early_clobber(function, instruction);
+    *vec_add(arena, &file->demands) = (Demand){step, index, early_clobber};
     survey->is_demand[index] = true;
-    vec_push(arena, &file->demands, {step, index, early_clobber});
-    for (uint32_t lane = 0; lane < operand->lane_count; lane++)
-        if (operand_values(liveness, index)[lane] != NONE)
-            survey->has_demand[operand_values(liveness, index)[lane]] = true;
+    bool *has_demand = survey->has_demand;
+    for (const ValueId *v = values, *end = v + operand->lane_count; v < end; v++)
+        if (*v != NONE)
+            has_demand[*v] = true;
     if (operand->flags & OPERAND_DEF && operand->flags & OPERAND_PHYSICAL &&
         !(instruction->flags & INSTRUCTION_LIVE_INS))
         for (uint32_t lane = 0; lane < operand->lane_count; lane++)
@@ -27,28 +29,53 @@ static inline uint32_t end_of_operands(const Instruction *instruction)
     return instruction->first_operand + instruction->operand_count;
 }
 
-/* One loop over the block's operands: a loop for each instruction would end unpredictably. */
-static void find_demands(OperandSurvey *survey, uint32_t block, Arena *arena)
+/* Notes what the operands from `index` on say of their classes, and returns the first that is a
+ * demand, or `end`. One loop serves the block: a loop for each instruction would end unpredictably.
+ */
+static uint32_t next_demand(OperandSurvey *survey, uint32_t index, uint32_t end)
 {
     const Liveness *liveness = survey->liveness;
     const Operand *operands = liveness->function->operands.items;
-    uint32_t class_count = liveness->function->target->class_count;
+    const Target *target = liveness->function->target;
+    const RegisterClass *classes = target->classes;
+    const uint32_t *operand_lanes = liveness->operand_lanes;
+    const ValueId *lane_values = liveness->lane_values;
+    const Value *values = liveness->values;
+    FileId *files = survey->operand_file;
+    bool *class_is_used = survey->class_is_used;
+    uint32_t *narrowest = survey->narrowest;
+    for (; index < end; index++) {
+        if (operand_lanes[index] == NONE)
+            continue;
+        Operand operand = operands[index];
+        if (operand.flags & OPERAND_PHYSICAL) {
+            files[index] = target->registers[operand.reg].file;
+            class_is_used[target->class_count] = true;
+            return index;
+        }
+        ValueId first = lane_values[operand_lanes[index]];
+        uint32_t rank = (uint32_t)classes[operand.cls].member_count << 16 | operand.cls;
+        files[index] = classes[operand.cls].file;
+        class_is_used[operand.cls] = true;
+        if (first == NONE || values[first].lane_count != operand.lane_count)
+            return index;
+        narrowest[first] = rank < narrowest[first] ? rank : narrowest[first];
+        if (operand.flags & OPERAND_EARLY_CLOBBER || operand.tied != NOT_TIED)
+            return index;
+    }
+    return end;
+}
+
+static void find_demands(OperandSurvey *survey, uint32_t block, Arena *arena)
+{
+    const Liveness *liveness = survey->liveness;
     uint32_t step = liveness->entry_step[block] + 1;
     uint32_t last = liveness->entry_step[block + 1] - 2;
     if (step > last)
         return;
     uint32_t end = end_of_operands(step_instruction(liveness, last));
-    for (uint32_t index = step_instruction(liveness, step)->first_operand; index < end; index++) {
-        const Operand *operand = &operands[index];
-        if (liveness->operand_lanes[index] == NONE)
-            continue;
-        ValueId first = operand_values(liveness, index)[0];
-        survey->class_is_used[operand->cls < class_count ? operand->cls : class_count] = true;
-        bool asks_for_more = (operand->flags & (OPERAND_PHYSICAL | OPERAND_EARLY_CLOBBER)) |
-                             (operand->tied != NOT_TIED) | (first == NONE);
-        if (!asks_for_more &&
-            (operand->lane_count == 1 || liveness->values[first].lane_count == operand->lane_count))
-            continue;
+    for (uint32_t index = step_instruction(liveness, step)->first_operand;
+         (index = next_demand(survey, index, end)) < end; index++) {
         while (end_of_operands(step_instruction(liveness, step)) <= index)
             step++;
         add_demand(survey, step, index, arena);
@@ -58,14 +85,24 @@ static void find_demands(OperandSurvey *survey, uint32_t block, Arena *arena)
 static void find_clobbers(OperandSurvey *survey, Arena *arena)
 {
     const Liveness *liveness = survey->liveness;
-    for (uint32_t step = 0; step < liveness->step_count; step++) {
-        survey->clobber_index[step] = survey->clobbers.count;
-        if (liveness->steps[step].instruction == NONE)
-            continue;
-        if (step_instruction(liveness, step)->clobber != NO_CLOBBER)
+    const Instruction *instructions = liveness->function->instructions.items;
+    for (uint32_t b = 0; b < liveness->function->blocks.count; b++) {
+        uint32_t step = liveness->entry_step[b];
+        uint32_t exit = liveness->entry_step[b + 1] - 1;
+        uint32_t calls = survey->clobber_index[step] = survey->clobbers.count;
+        uint32_t flags = 0;
+        while (++step < exit) {
+            const Instruction *instruction = &instructions[liveness->steps[step].instruction];
+            survey->clobber_index[step] = calls;
+            flags |= instruction->flags;
+            if (instruction->clobber == NO_CLOBBER)
+                continue;
             vec_push(arena, &survey->clobbers, step);
-        if (step_instruction(liveness, step)->flags & INSTRUCTION_NEEDS_FRAME)
-            vec_push(arena, &survey->frame_blocks, liveness->steps[step].block);
+            calls++;
+        }
+        survey->clobber_index[exit] = calls;
+        if (flags & INSTRUCTION_NEEDS_FRAME)
+            vec_push(arena, &survey->frame_blocks, b);
     }
     uint32_t count = survey->clobber_index[liveness->step_count] = survey->clobbers.count;
     survey->next_other_clobber = arena_array(arena, uint32_t, count);
@@ -83,6 +120,8 @@ OperandSurvey survey_build(const Liveness *liveness, Arena *arena)
     OperandSurvey survey = {
         .liveness = liveness,
         .is_demand = arena_zeros(arena, bool, function->operands.count),
+        .operand_file = arena_nones(arena, FileId, function->operands.count),
+        .narrowest = arena_nones(arena, uint32_t, liveness->value_count),
         .has_demand = arena_zeros(arena, bool, liveness->value_count),
         .class_is_used = arena_zeros(arena, bool, function->target->class_count + 1),
         .clobber_index = arena_array(arena, uint32_t, liveness->step_count + 1),
