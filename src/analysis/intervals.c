@@ -7,34 +7,36 @@ typedef struct {
     Arena *arena;
     VEC(Interval) intervals;
     LiveOut live;
-    ValueId batch[LIVE_OUT_BATCH];
-    uint32_t batch_count, batch_done;
 } Builder;
 
-static inline bool stays_at_home(const Builder *builder, ValueId v)
+/* Leaves in `first_interval` the end of each value that lives in one stretch of one block, and NONE
+ * for the others, which it returns. */
+static IndexVec find_ends(Liveness *liveness, const LiveOut *live, Arena *scratch)
 {
-    const Liveness *liveness = builder->liveness;
-    uint32_t step = liveness->values[v].step;
-    const Use *first = liveness->uses + liveness->first_use[v];
-    const Use *end = liveness->uses + liveness->first_use[v + 1];
-    return builder->live.first_feed[v] == NONE &&
-           (first == end || (first->step > step &&
-                             liveness->steps[end[-1].step].block == liveness->steps[step].block));
+    const Step *steps = liveness->steps;
+    const Use *uses = liveness->uses;
+    const uint32_t *first_use = liveness->first_use;
+    uint32_t *ends = liveness->first_interval;
+    uint32_t value_count = liveness->value_count;
+    IndexVec others = {arena_array(scratch, ValueId, value_count), 0, value_count};
+    for (ValueId v = 0; v < value_count; v++) {
+        const Value *value = &liveness->values[v];
+        bool is_local = live->first_feed[v] == NONE;
+        Point end = birth_of(value) + 1;
+        if (first_use[v] < first_use[v + 1]) {
+            uint32_t last = uses[first_use[v + 1] - 1].step;
+            is_local &= (uses[first_use[v]].step > value->step) &
+                        (steps[last].block == steps[value->step].block);
+            end = write_point(last);
+        }
+        ends[v] = is_local ? end : NONE;
+        others.items[others.count] = v;
+        others.count += !is_local;
+    }
+    return others;
 }
 
-/* Returns the first value that is left for later batches. */
-static ValueId solve_batch(Builder *builder, ValueId v)
-{
-    builder->batch_count = builder->batch_done = 0;
-    for (; v < builder->liveness->value_count && builder->batch_count < LIVE_OUT_BATCH; v++)
-        if (!stays_at_home(builder, v))
-            builder->batch[builder->batch_count++] = v;
-    if (builder->batch_count)
-        live_out_solve(&builder->live, builder->batch, builder->batch_count);
-    return v;
-}
-
-static void pass_through(Builder *builder, ValueId v, uint32_t block, uint32_t limit)
+static inline void pass_through(Builder *builder, ValueId v, uint32_t block, uint32_t limit)
 {
     const Liveness *liveness = builder->liveness;
     vec_reserve(builder->arena, &builder->intervals, builder->intervals.count + limit - block);
@@ -97,13 +99,17 @@ static void add_intervals(Builder *builder, ValueId v, uint32_t toggle)
     }
 }
 
-static inline void add_only_interval(Builder *builder, ValueId v)
+static inline void add_local_intervals(Builder *builder, ValueId v, ValueId end)
 {
-    const Liveness *liveness = builder->liveness;
-    Point born = birth_of(&liveness->values[v]);
-    uint32_t end = liveness->first_use[v + 1];
-    Point last = liveness->first_use[v] == end ? born : read_point(liveness->uses[end - 1].step);
-    vec_push(builder->arena, &builder->intervals, {v, born, last + 1});
+    const Value *values = builder->liveness->values;
+    uint32_t *first = builder->liveness->first_interval;
+    uint32_t count = builder->intervals.count;
+    vec_reserve(builder->arena, &builder->intervals, count + end - v);
+    for (Interval *intervals = builder->intervals.items; v < end; v++) {
+        intervals[count] = (Interval){v, birth_of(&values[v]), first[v]};
+        first[v] = count++;
+    }
+    builder->intervals.count = count;
 }
 
 void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
@@ -114,15 +120,19 @@ void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
                        {arena_array(scratch, Interval, expected), 0, expected},
                        .live = live_out_prepare(liveness, scratch)};
     liveness->first_interval = arena_array(arena, uint32_t, liveness->value_count + 1);
-    for (ValueId v = 0; v < liveness->value_count;) {
-        for (ValueId end = solve_batch(&builder, v); v < end; v++) {
-            liveness->first_interval[v] = builder.intervals.count;
-            if (builder.batch_done < builder.batch_count && builder.batch[builder.batch_done] == v)
-                add_intervals(&builder, v, builder.live.first_toggle[builder.batch_done++]);
-            else
-                add_only_interval(&builder, v);
-        }
+    IndexVec others = find_ends(liveness, &builder.live, scratch);
+    ValueId next = 0;
+    for (uint32_t n = 0; n < others.count; n++) {
+        if (n % LIVE_OUT_BATCH == 0)
+            live_out_solve(&builder.live, others.items + n,
+                           others.count - n < LIVE_OUT_BATCH ? others.count - n : LIVE_OUT_BATCH);
+        ValueId v = others.items[n];
+        add_local_intervals(&builder, next, v);
+        liveness->first_interval[v] = builder.intervals.count;
+        add_intervals(&builder, v, builder.live.first_toggle[n % LIVE_OUT_BATCH]);
+        next = v + 1;
     }
+    add_local_intervals(&builder, next, liveness->value_count);
     liveness->first_interval[liveness->value_count] = builder.intervals.count;
     liveness->intervals =
         memcpy(arena_array(arena, Interval, builder.intervals.count), builder.intervals.items,

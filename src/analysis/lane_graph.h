@@ -5,7 +5,7 @@
 
 typedef uint32_t NodeId;
 
-/* LaneNode 0 stands for undefined contents. */
+/* Node 0 stands for undefined contents. */
 enum {
     UNDEFINED_NODE = 0
 };
@@ -40,7 +40,8 @@ typedef struct {
     VEC(Read) reads;         /* in program order */
     IndexVec merges;         /* those that something reads */
     IndexVec tuple_operands; /* operands of ordinary instructions with several lanes */
-    IndexVec defined;        /* the nodes that operands define */
+    uint32_t defined_count;  /* of the nodes that operands define */
+    uint32_t *read_counts;   /* by node */
     FileMask files_read;
 } LaneGraph;
 
@@ -50,7 +51,7 @@ typedef struct {
 LaneGraph lane_graph_build(Liveness *liveness, LaneGrouping grouping, Arena *arena, Arena *scratch);
 
 /* Drops the merges that merge only one node or that nothing reads, and gives each node that is read
- * its width and file. */
+ * its width, its file and its count of reads. */
 void lane_graph_prune(LaneGraph *graph, const IndexVec *all_merges, Arena *arena);
 
 /* Turns the candidate links in `previous` and `next` into runs that always travel together. */

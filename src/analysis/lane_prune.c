@@ -55,7 +55,7 @@ static void register_as_reader(Pruner *pruner, NodeId id)
 {
     LaneGraph *graph = pruner->graph;
     LaneNode *nodes = graph->nodes.items;
-    for (uint32_t nth = 0; nth < merge_argument_count(graph, &nodes[id]); nth++) {
+    for (uint32_t nth = 0, count = merge_argument_count(graph, &nodes[id]); nth < count; nth++) {
         NodeId argument = resolve(nodes, graph->arguments.items[nodes[id].first_argument + nth]);
         if (argument == id || nodes[argument].first_argument == NONE)
             continue;
@@ -104,47 +104,71 @@ static void drop_trivial_merges(Pruner *pruner, const IndexVec *merges)
         simplify(pruner, pruner->pending.items[--pruner->pending.count]);
 }
 
-static inline void note_read(Pruner *pruner, NodeId id, uint8_t width, FileId file, bool primed)
+static void widen_merge(Pruner *pruner, NodeId id, bool primed)
 {
     LaneNode *node = &pruner->graph->nodes.items[id];
-    if (node->width >= width || id == UNDEFINED_NODE)
+    if (!node->width)
+        vec_push(pruner->arena, &pruner->graph->merges, id);
+    vec_push(pruner->arena, &pruner->pending, id);
+    node->primed = primed;
+}
+
+static inline void note_read(Pruner *pruner, LaneNode *node, uint8_t width, FileId file,
+                             bool primed)
+{
+    if (node->width >= width)
         return;
-    if (node->operand == NONE) {
-        if (!node->width)
-            vec_push(pruner->arena, &pruner->graph->merges, id);
-        vec_push(pruner->arena, &pruner->pending, id);
-        node->primed = primed;
-    }
+    if (node->operand == NONE)
+        widen_merge(pruner, node->same_as, primed);
     node->width = width;
     node->file = file;
+}
+
+static void mark_operands(Pruner *pruner)
+{
+    LaneGraph *graph = pruner->graph;
+    const Target *target = graph->function->target;
+    const Operand *operands = graph->function->operands.items;
+    LaneNode *nodes = graph->nodes.items;
+    NodeId *operand_nodes = graph->operand_nodes.items;
+    Step *steps = graph->liveness->steps;
+    uint32_t *counts = graph->read_counts =
+        arena_zeros(pruner->arena, uint32_t, graph->nodes.count);
+    uint32_t files = 0;
+    for (const Read *read = graph->reads.items, *end = read + graph->reads.count; read < end;
+         read++) {
+        const Operand *use = &operands[read->operand];
+        uint8_t width = operand_width(target, use);
+        FileId file = operand_file(target, use);
+        NodeId *lane = operand_nodes + read->first_lane;
+        const NodeId *stop = lane + read->lane_count;
+        files |= 1U << file;
+        steps[read->step].reads |= (FileMask)(1 << file);
+        do {
+            NodeId id = *lane = resolve(nodes, *lane);
+            counts[id]++;
+            note_read(pruner, &nodes[id], width, file, use->flags & OPERAND_PRIMED);
+        } while (++lane < stop);
+    }
+    graph->files_read = (FileMask)files;
 }
 
 static void mark_reads(Pruner *pruner)
 {
     LaneGraph *graph = pruner->graph;
-    const Function *function = graph->function;
     LaneNode *nodes = graph->nodes.items;
-    for (const Read *read = graph->reads.items; read < graph->reads.items + graph->reads.count;
-         read++) {
-        const Operand *use = &function->operands.items[read->operand];
-        uint8_t width = operand_width(function->target, use);
-        FileId file = operand_file(function->target, use);
-        NodeId *lanes = graph->operand_nodes.items + read->first_lane;
-        graph->files_read |= (FileMask)(1 << file);
-        graph->liveness->steps[read->step].reads |= (FileMask)(1 << file);
-        for (uint32_t lane = 0; lane < use->lane_count; lane++) {
-            lanes[lane] = resolve(nodes, lanes[lane]);
-            note_read(pruner, lanes[lane], width, file, use->flags & OPERAND_PRIMED);
-        }
-    }
+    /* No read widens what is undefined. */
+    nodes[UNDEFINED_NODE].width = KEEPS_ALL;
+    mark_operands(pruner);
     while (pruner->pending.count) {
         const LaneNode *merge = &nodes[pruner->pending.items[--pruner->pending.count]];
         NodeId *arguments = graph->arguments.items + merge->first_argument;
-        for (uint32_t nth = 0; nth < merge_argument_count(graph, merge); nth++) {
+        for (uint32_t nth = 0, count = merge_argument_count(graph, merge); nth < count; nth++) {
             arguments[nth] = resolve(nodes, arguments[nth]);
-            note_read(pruner, arguments[nth], merge->width, merge->file, merge->primed);
+            note_read(pruner, &nodes[arguments[nth]], merge->width, merge->file, merge->primed);
         }
     }
+    nodes[UNDEFINED_NODE].width = 0;
 }
 
 void lane_graph_prune(LaneGraph *graph, const IndexVec *all_merges, Arena *arena)

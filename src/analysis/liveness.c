@@ -3,27 +3,34 @@
 #include "analysis/intervals.h"
 #include "analysis/lane_graph.h"
 
-static inline void make_value(Liveness *liveness, const LaneNode *nodes, NodeId head, ValueId id,
+/* A definition that nothing reads takes these from its operand. */
+static void describe_dead(Liveness *liveness, Value *value)
+{
+    const Operand *dead = &liveness->function->operands.items[value->operand];
+    value->width = operand_width(liveness->function->target, dead);
+    value->file = operand_file(liveness->function->target, dead);
+    liveness->files |= (FileMask)(1 << value->file);
+}
+
+static inline void make_value(Liveness *liveness, const LaneGraph *graph, NodeId head, ValueId id,
                               ValueId *value_of_node)
 {
+    const LaneNode *nodes = graph->nodes.items;
     const LaneNode *node = &nodes[head];
     Value *value = &liveness->values[id];
-    *value =
-        (Value){node->step, node->operand, node->first_argument, NO_CLASS,     node->operand_lane,
-                0,          node->width,   node->file,           node->primed, node->repeatable};
-    for (NodeId lane = head; lane; lane = nodes[lane].next) {
+    liveness->first_use[id + 1] = graph->read_counts[head];
+    value_of_node[head] = id;
+    uint8_t lanes = 1;
+    for (NodeId lane = node->next; lane; lane = nodes[lane].next, lanes++)
         value_of_node[lane] = id;
-        value->lane_count++;
-    }
-    if (value->lane_count > 1)
-        value->cls = node->cls;
-    if (!value->width) {
-        const Operand *dead = &liveness->function->operands.items[node->operand];
-        value->width = operand_width(liveness->function->target, dead);
-        value->file = operand_file(liveness->function->target, dead);
-        liveness->files |= (FileMask)(1 << value->file);
-    }
-    liveness->steps[value->step].writes |= (FileMask)(1 << value->file);
+    Step *step = &liveness->steps[node->step];
+    *value = (Value){
+        node->step,         node->operand,   node->first_argument, lanes > 1 ? node->cls : NO_CLASS,
+        node->operand_lane, lanes,           node->width,          node->file,
+        node->primed,       node->repeatable};
+    if (!value->width)
+        describe_dead(liveness, value);
+    step->writes |= (FileMask)(1 << value->file);
 }
 
 static void make_merges(Liveness *liveness, const LaneGraph *graph, ValueId *value_of_node,
@@ -44,7 +51,7 @@ static void make_merges(Liveness *liveness, const LaneGraph *graph, ValueId *val
     for (uint32_t m = graph->merges.count; m-- > 0;) {
         NodeId id = graph->merges.items[m];
         if (!nodes[id].previous)
-            make_value(liveness, nodes, id, --first[liveness->steps[nodes[id].step].block],
+            make_value(liveness, graph, id, --first[liveness->steps[nodes[id].step].block],
                        value_of_node);
     }
 }
@@ -90,48 +97,47 @@ static void spread_classes(Liveness *liveness)
     }
 }
 
-/* Whether a lane of an operand is the first of a value. */
-static inline bool starts_value(const LaneGraph *graph, uint32_t operand_lane)
-{
-    NodeId node = graph->operand_nodes.items[operand_lane];
-    return node != UNDEFINED_NODE && !graph->nodes.items[node].previous;
-}
-
+/* `first_use` holds each value's count, one place up. */
 static void list_uses(Liveness *liveness, const LaneGraph *graph, const ValueId *value_of_node,
                       Arena *arena)
 {
+    const NodeId *operand_nodes = graph->operand_nodes.items;
     ValueId *values = liveness->lane_values =
         arena_array(arena, ValueId, graph->operand_nodes.count);
     for (uint32_t i = 0, count = graph->operand_nodes.count; i < count; i++)
-        values[i] = value_of_node[graph->operand_nodes.items[i]];
-    uint32_t *first = liveness->first_use = arena_zeros(arena, uint32_t, liveness->value_count + 1);
-    const Read *end = graph->reads.items + graph->reads.count;
-    for (const Read *read = graph->reads.items; read < end; read++) {
-        if (values[read->first_lane] != NONE)
-            first[values[read->first_lane]]++;
-        for (uint32_t lane = 1; lane < read->lane_count; lane++)
-            if (starts_value(graph, read->first_lane + lane))
-                first[values[read->first_lane + lane]]++;
-    }
+        values[i] = value_of_node[operand_nodes[i]];
+    uint32_t *next = liveness->first_use + 1;
     uint32_t count = 0;
-    for (ValueId v = 0, values_end = liveness->value_count; v <= values_end; v++)
-        count = first[v] += count;
+    for (uint32_t *first = next, *end = next + liveness->value_count; first < end; first++) {
+        uint32_t own = *first;
+        *first = count;
+        count += own;
+    }
     Use *uses = liveness->uses = arena_array(arena, Use, count);
-    for (const Read *read = end; read-- > graph->reads.items;) {
-        for (uint32_t lane = read->lane_count; --lane > 0;)
-            if (starts_value(graph, read->first_lane + lane))
-                uses[--first[values[read->first_lane + lane]]] =
-                    (Use){read->step, read->operand, (uint8_t)lane};
-        if (values[read->first_lane] != NONE)
-            uses[--first[values[read->first_lane]]] = (Use){read->step, read->operand, 0};
+    for (const Read *read = graph->reads.items, *end = read + graph->reads.count; read < end;
+         read++) {
+        const ValueId *lanes = values + read->first_lane;
+        if (lanes[0] != NONE)
+            uses[next[lanes[0]]++] = (Use){read->step, read->operand, 0};
+        for (uint32_t lane = 1; lane < read->lane_count; lane++)
+            if (lanes[lane] != NONE &&
+                !graph->nodes.items[operand_nodes[read->first_lane + lane]].previous)
+                uses[next[lanes[lane]]++] = (Use){read->step, read->operand, (uint8_t)lane};
     }
 }
 
 static void find_passages(Liveness *liveness, double rare_share, Arena *arena)
 {
-    liveness->with_gap = arena_zeros(arena, FileMask, liveness->function->blocks.count);
-    for (const Step *step = liveness->steps; step < liveness->steps + liveness->step_count; step++)
-        liveness->with_gap[step->block] |= step->editable;
+    uint32_t count = liveness->function->blocks.count;
+    FileMask all = target_file_mask(liveness->function->target);
+    liveness->with_gap = arena_array(arena, FileMask, count);
+    for (uint32_t b = 0; b < count; b++) {
+        FileMask editable = 0;
+        for (uint32_t step = liveness->entry_step[b] + 1;
+             step < liveness->entry_step[b + 1] && all & ~editable; step++)
+            editable |= liveness->steps[step].editable;
+        liveness->with_gap[b] = editable;
+    }
     liveness->passages = passages_find(liveness->function, &liveness->flow, rare_share, arena);
 }
 
@@ -146,12 +152,15 @@ static Liveness build(const Function *function, LaneGrouping grouping, const dou
     const LaneNode *nodes = graph.nodes.items;
     ValueId *value_of_node = arena_array(scratch, ValueId, graph.nodes.count);
     value_of_node[UNDEFINED_NODE] = NONE;
-    liveness.values = arena_array(arena, Value, graph.defined.count + graph.merges.count);
+    liveness.values = arena_array(arena, Value, graph.defined_count + graph.merges.count);
+    liveness.first_use = arena_array(arena, uint32_t, graph.defined_count + graph.merges.count + 1);
+    liveness.first_use[0] = 0;
     liveness.files = graph.files_read;
-    for (const NodeId *id = graph.defined.items; id < graph.defined.items + graph.defined.count;
-         id++)
-        if (!nodes[*id].previous)
-            make_value(&liveness, nodes, *id, liveness.value_count++, value_of_node);
+    ValueId count = 0;
+    for (NodeId id = 0; id < graph.nodes.count; id++)
+        if (nodes[id].operand != NONE && !nodes[id].previous)
+            make_value(&liveness, &graph, id, count++, value_of_node);
+    liveness.value_count = count;
     make_merges(&liveness, &graph, value_of_node, arena);
     translate_arguments(&liveness, &graph, value_of_node, arena);
     if (graph.tuple_operands.count)
