@@ -22,6 +22,8 @@ typedef struct {
     const char *examples;                /* command lines, separated by "\n"; may be NULL */
     uint32_t min_operands, max_operands; /* NONE for no limit */
     size_t settings_size;
+    /* Of the Strings in its settings that take all after "--"; 0 leaves those words operands. */
+    size_t arguments_offset;
     OptionGroup groups[MAX_OPTION_GROUPS + 1];
     /* `arena` lasts until the program ends. Copy its `on_exhausted` into any other arena. */
     ExitStatus (*run)(void *settings, Strings operands, Arena *arena);

@@ -18,7 +18,8 @@ static const Option OPTIONS[] = {
     {"mean-threshold", 0, OPTION_LIMIT, offsetof(DiffSettings, gate.mean_percent), "PERCENT", "inf",
      "fail if an allocator's mean on a target grows by more than this"},
     {"metric", 0, OPTION_TEXT, offsetof(DiffSettings, gate.metric),
-     "cost|moves|copies|spills|reloads|remats", "cost", "what to compare"},
+     "cost|moves|copies|spills|reloads|remats|executed|memory|bytes", "cost",
+     "what to compare; the last three are of 'ralab measure'"},
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(DiffSettings, allocators), "LIST", NULL,
      "look only at these allocators"},
     {"old", 0, OPTION_ALLOCATOR, offsetof(DiffSettings, only[0]), "NAME", NULL,
@@ -77,13 +78,28 @@ static bool read_sides(const DiffSettings *settings, Strings paths, Figures *sid
     return read;
 }
 
+static bool check_kinds(const Figures *sides, const char *metric, Diagnostic *diagnostic)
+{
+    if (!sides[0].rows.count || !sides[1].rows.count)
+        return true;
+    bool executed = sides[0].rows.items->executed;
+    if (executed != sides[1].rows.items->executed)
+        return diagnose(diagnostic, (SourcePlace){0},
+                        "only one report is of 'ralab measure', so their figures do not compare");
+    Strings lacking = executed ? STRINGS("remats") : STRINGS("executed", "memory", "bytes");
+    return !strings_have(lacking, metric) ||
+           diagnose(diagnostic, (SourcePlace){0}, "%s reports of 'ralab measure' have %s",
+                    executed ? "no" : "only", metric);
+}
+
 static ExitStatus run(void *data, Strings operands, Arena *arena)
 {
     DiffSettings *settings = data;
     settings->files = file_uses_new(arena);
     Figures sides[2] = {0};
     Diagnostic diagnostic;
-    if (!read_sides(settings, operands, sides, arena, &diagnostic))
+    if (!read_sides(settings, operands, sides, arena, &diagnostic) ||
+        !check_kinds(sides, settings->gate.metric, &diagnostic))
         return fail(&diagnostic);
     figures_pair_sole_allocators(&sides[0], &sides[1], arena);
     Changes changes = changes_between(&sides[0], &sides[1], &settings->gate, arena);

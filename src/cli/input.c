@@ -62,7 +62,8 @@ static bool read_text(const Setup *setup, const char *path, Arena *arena, Module
 {
     const char *name = path_for_messages(path);
     Contents text;
-    if (!file_uses_read(setup->files, path, diagnostic) || !contents_open(path, &text, diagnostic))
+    if (!setup_takes_text(setup, name, diagnostic) ||
+        !file_uses_read(setup->files, path, diagnostic) || !contents_open(path, &text, diagnostic))
         return false;
     bool read =
         file_uses_read_all(setup->files, input_target_files(text, name, arena), diagnostic) &&

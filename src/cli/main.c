@@ -4,11 +4,24 @@
 
 #include <errno.h>
 
+/* Returns how many words are left for the options. */
+static int take_arguments(const Command *command, int argc, char **argv, void *settings)
+{
+    for (int a = 1; command->arguments_offset && a < argc; a++)
+        if (strcmp(argv[a], "--") == 0) {
+            *(Strings *)((char *)settings + command->arguments_offset) =
+                (Strings){(const char **)argv + a + 1, (uint32_t)(argc - a - 1), 0};
+            return a;
+        }
+    return argc;
+}
+
 static ExitStatus run_command(const Command *command, int argc, char **argv, Arena *arena)
 {
     void *settings = arena_alloc_filled(arena, command->settings_size, 0);
     Strings operands = {0};
     Diagnostic diagnostic;
+    argc = take_arguments(command, argc, argv, settings);
     OptionsStatus parsed = options_parse(options_flatten(command->groups, arena), argc, argv,
                                          settings, &operands, arena, &diagnostic);
     if (parsed == OPTIONS_ASK_FOR_HELP) {

@@ -157,6 +157,10 @@ static bool merge(MergeSettings *settings, ReportParts parts, Arena *arena, Diag
         return false;
     json_t *header = json_copy(parts.items->reader.header);
     json_object_del(header, "shard");
+    /* What `measure` says of one program does not hold for several. */
+    Strings of_one_run = STRINGS("run", "totals", "lines", "counts");
+    for (uint32_t m = 0; parts.count > 1 && m < of_one_run.count; m++)
+        json_object_del(header, of_one_run.items[m]);
     json_object_del(header, "errors");
     json_object_del(header, "summary");
     publish_header(publisher, header);

@@ -23,6 +23,11 @@ const char *paths_plugin(Arena *arena)
     return find(".", INSTALLED_PLUGIN_FOLDER, "ralab-llvm.so", arena);
 }
 
+const char *paths_qemu_plugin(Arena *arena)
+{
+    return find(".", INSTALLED_PLUGIN_FOLDER, "ralab-qemu.so", arena);
+}
+
 const char *paths_data(const char *relative, Arena *arena)
 {
     return find("data", INSTALLED_DATA_FOLDER, relative, arena);

@@ -5,6 +5,7 @@
 
 /* Both return NULL if it is not there. */
 const char *paths_plugin(Arena *arena);
+const char *paths_qemu_plugin(Arena *arena);
 const char *paths_data(const char *relative, Arena *arena); /* such as "corpus/ppc64le" */
 
 /* `path` itself, unless there is no such file and it names one that ships, such as "corpus". */

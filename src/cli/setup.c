@@ -1,5 +1,6 @@
 #include "cli/setup.h"
 
+#include "cli/files.h"
 #include "cli/named_files.h"
 #include "host/external.h"
 #include "target/load.h"
@@ -20,6 +21,8 @@ const Option INPUT_OPTIONS[] = {
      "the clang to run on C, C++, OpenCL and HIP files"},
     {"clang-arg", 0, OPTION_TEXTS, offsetof(Setup, clang_arguments), "ARG", NULL,
      "one more argument for clang; may be repeated"},
+    {"counts", 0, OPTION_PATH, offsetof(Setup, counts), "FILE", NULL,
+     "take frequencies from this report of 'ralab measure', and leave out what never ran"},
     {0},
 };
 
@@ -97,8 +100,18 @@ bool setup_finish(Setup *setup, Arena *arena, Diagnostic *diagnostic)
            (!setup->filter || compile_filter(setup, diagnostic)) &&
            (!setup->llc || file_uses_read(setup->files, setup->llc, diagnostic)) &&
            (!setup->clang || file_uses_read(setup->files, setup->clang, diagnostic)) &&
+           (!setup->counts || (path_check_regular(setup->counts, diagnostic) &&
+                               file_uses_read(setup->files, setup->counts, diagnostic))) &&
            note_arguments(setup, setup->llc_arguments, arena, diagnostic) &&
            note_arguments(setup, setup->clang_arguments, arena, diagnostic);
+}
+
+bool setup_takes_text(const Setup *setup, const char *name, Diagnostic *diagnostic)
+{
+    return !setup->counts ||
+           diagnose(diagnostic, (SourcePlace){.file = name},
+                    "--counts needs the program's source; a .ra file has its frequencies in it, "
+                    "which 'ralab import --counts' sets");
 }
 
 bool setup_selects(const Setup *setup, const char *function_name)

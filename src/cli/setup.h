@@ -11,13 +11,14 @@
 
 typedef struct {
     /* INPUT_OPTIONS */
-    const char *target_name, *filter, *llc, *clang;
+    const char *target_name, *filter, *llc, *clang, *counts;
     Strings llc_arguments, clang_arguments;
     /* WEIGHT_OPTIONS, and a command's own --time-limit or TIME_LIMIT_OPTIONS */
     const char *weights_text;
     AllocatorOptions allocator_options;
     /* Set by the command */
     bool ssa_stage;           /* take LLVM's code before PHI elimination */
+    bool is_linked;           /* position-independent, as clang has it and as --counts were taken */
     const char *clang_folder; /* in which clang's arguments are meant; NULL for this one */
     double tool_patience;     /* seconds until llc or clang counts as hung; 0 is forever */
     /* Derived */
@@ -41,6 +42,9 @@ bool setup_note_command(const Setup *setup, const char *command, Arena *arena,
 /* As host_find_allocator. The files of a user's allocator become inputs. */
 bool setup_find_allocator(const Setup *setup, const char *name, Arena *arena, Allocator *allocator,
                           Diagnostic *diagnostic);
+
+/* Whether the options suit a .ra file. */
+bool setup_takes_text(const Setup *setup, const char *name, Diagnostic *diagnostic);
 
 /* Whether the function passes --filter. */
 bool setup_selects(const Setup *setup, const char *function_name);

@@ -5,19 +5,27 @@
 #include "host/external.h"
 
 const LlvmAllocator LLVM_ALLOCATORS[] = {
-    {"llvm-greedy", "LLVM's default allocator"},
-    {"llvm-basic", "LLVM's allocator without splitting"},
-    {"llvm-pbqp", "LLVM's allocator by partitioned Boolean quadratic programming"},
-    {"llvm-tuned", "LLVM's greedy with a price on callee-saved registers"},
+    {"llvm-greedy", "LLVM's default allocator", ""},
+    {"llvm-basic", "LLVM's allocator without splitting",
+     "-regalloc=basic -riscv-rvv-regalloc=basic"},
+    {"llvm-pbqp", "LLVM's allocator by partitioned Boolean quadratic programming",
+     "-regalloc=pbqp"},
+    {"llvm-tuned", "LLVM's greedy with a price on callee-saved registers",
+     "-regalloc-csr-first-time-cost=80000"},
     {0},
 };
 
-bool allocator_is_llvms(const char *name)
+const LlvmAllocator *llvm_allocator_named(const char *name)
 {
     for (const LlvmAllocator *known = LLVM_ALLOCATORS; known->name; known++)
         if (strcmp(known->name, name) == 0)
-            return true;
-    return false;
+            return known;
+    return NULL;
+}
+
+bool allocator_is_llvms(const char *name)
+{
+    return llvm_allocator_named(name) != NULL;
 }
 
 bool host_find_allocator(const char *name, Arena *arena, Allocator *allocator,

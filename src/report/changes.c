@@ -36,6 +36,7 @@ void figures_add(Figures *figures, const json_t *row, const char *metric, Arena 
         .instructions = result_number(row, "instructions"),
         .failed = result_failed(row),
         .scored = result_is_scored(row),
+        .executed = result_is_executed(row),
         .unsettled = json_is_false(json_object_get(row, "optimal")),
     };
     vec_push(arena, &figures->rows, figure);
@@ -132,6 +133,14 @@ static Trend *trend_of(Changes *changes, const Figure *figure, Arena *arena)
     return trend;
 }
 
+static void add_to_mean(MeanRatio *mean, const Figure *before, const Figure *after)
+{
+    if (before->executed)
+        ratio_add_executed(mean, after->value, before->value);
+    else
+        ratio_add(mean, after->value, before->value, before->instructions);
+}
+
 static Change measure(Trend *trend, const Figure *before, const Figure *after, const Gate *gate)
 {
     Change change = {before, after, 0, false};
@@ -144,9 +153,9 @@ static Change measure(Trend *trend, const Figure *before, const Figure *after, c
         change.past_gate = settled && change.percent > gate->function_percent + SMALLEST_PERCENT;
         trend->before += before->value;
         trend->after += after->value;
-        ratio_add(&trend->mean, after->value, before->value, before->instructions);
+        add_to_mean(&trend->mean, before, after);
         if (settled)
-            ratio_add(&trend->settled_mean, after->value, before->value, before->instructions);
+            add_to_mean(&trend->settled_mean, before, after);
     }
     return change;
 }

@@ -10,7 +10,7 @@
 typedef struct {
     const char *file, *function, *target, *allocator, *status;
     double value, instructions;
-    bool failed, scored;
+    bool failed, scored, executed;
     bool unsettled; /* a search that its time limit cut short */
 } Figure;
 

@@ -2,6 +2,8 @@
  *
  * A sum would be decided by the one deepest loop. Here each function weighs as much as its size, up
  * to a cap, and one where both sides are zero says nothing.
+ *
+ * What a program executed does add up, so there the ratio is that of the sums.
  */
 #pragma once
 
@@ -15,11 +17,18 @@ enum {
 /* All zeros is the ratio 1. */
 typedef struct {
     double weight, weighted_logarithms;
+    double our_sum, their_sum;
 } MeanRatio;
 
 static inline double ratio_of(double ours, double theirs)
 {
     return (ours + 1) / (theirs + 1);
+}
+
+static inline void ratio_add_executed(MeanRatio *mean, double ours, double theirs)
+{
+    mean->our_sum += ours;
+    mean->their_sum += theirs;
 }
 
 static inline void ratio_add(MeanRatio *mean, double ours, double theirs, double instructions)
@@ -33,7 +42,8 @@ static inline void ratio_add(MeanRatio *mean, double ours, double theirs, double
 
 static inline double ratio_value(MeanRatio mean)
 {
-    return mean.weight > 0 ? exp(mean.weighted_logarithms / mean.weight) : 1;
+    return mean.weight > 0 ? exp(mean.weighted_logarithms / mean.weight)
+                           : ratio_of(mean.our_sum, mean.their_sum);
 }
 
 /* By more than noise in the estimates would explain. */

@@ -52,6 +52,12 @@ bool result_failed(const json_t *row);
 /* Whether the row has figures, and they count. */
 bool result_is_scored(const json_t *row);
 
+/* Whether its figures were counted in a run, by `measure`. */
+static inline bool result_is_executed(const json_t *row)
+{
+    return json_object_get(row, "executed") != NULL;
+}
+
 /* With what every allocation pays. */
 double result_total_cost(const json_t *row);
 

@@ -61,8 +61,13 @@ static void pair_with_baseline(AllocatorTally *tally, const json_t *row, const j
     double ours = result_total_cost(row), theirs = result_total_cost(baseline);
     tally->paired++;
     tally->worse += ratio_is_worse(ours, theirs);
-    ratio_add(&tally->cost, ours, theirs, size);
-    ratio_add(&tally->moves, total_moves(row), total_moves(baseline), size);
+    if (result_is_executed(row)) {
+        ratio_add_executed(&tally->cost, ours, theirs);
+        ratio_add_executed(&tally->moves, total_moves(row), total_moves(baseline));
+    } else {
+        ratio_add(&tally->cost, ours, theirs, size);
+        ratio_add(&tally->moves, total_moves(row), total_moves(baseline), size);
+    }
     tally->seconds += result_number(row, "seconds");
     tally->baseline_seconds += result_number(baseline, "seconds");
 }

@@ -3,46 +3,30 @@
 #include "cli/llvm/clang.h"
 #include "cli/named_files.h"
 #include "cli/paths.h"
+#include "cli/report_header.h"
 #include "support/hash.h"
 
-#include <glpk.h>
 #include <link.h>
 #include <stdlib.h>
-
-static json_t *strings_to_json(Strings strings)
-{
-    json_t *array = json_array();
-    for (uint32_t s = 0; s < strings.count; s++)
-        json_array_append_new(array, json_text(strings.items[s]));
-    return array;
-}
 
 json_t *header_make(const CompareSettings *settings, const char *llvm_version)
 {
     const Plan *plan = &settings->plan;
-    const Setup *setup = &plan->setup;
-    const Weights *weights = &setup->allocator_options.weights;
     json_t *allocators = json_array();
     for (uint32_t c = 0; c < plan->contenders.count; c++)
         json_array_append_new(allocators, json_text(plan->contenders.items[c].name));
-    json_t *options = json_pack(
-        "{so so sf so? so? so so so so sb sI sI sf sI}", "allocators", allocators, "baseline",
-        json_text(settings->baseline), "time_limit", setup->allocator_options.time_limit, "target",
-        json_text(setup->target_name), "filter", json_text(setup->filter), "llc",
-        json_text(setup->llc), "llc_arguments", strings_to_json(setup->llc_arguments), "clang",
-        json_text(setup->clang), "clang_arguments", strings_to_json(setup->clang_arguments),
-        "end_to_end", plan->end_to_end, "min_size", (json_int_t)plan->min_size, "max_size",
-        (json_int_t)plan->max_size, "sample", plan->sample, "seed", (json_int_t)plan->seed);
-    json_object_set_new(options, "what_if",
-                        json_pack("o?", json_text(settings->what_ifs.what_if.text)));
-    json_t *shard = settings->shard ? json_pack("{sI sI}", "index", (json_int_t)plan->shard + 1,
-                                                "count", (json_int_t)plan->shard_count)
-                                    : NULL;
-    return json_pack("{si s{ss so? ss} so s{sf sf sf sf sf} so*}", "schema", REPORT_SCHEMA,
-                     "versions", "ralab", RALAB_VERSION, "llvm", json_text(llvm_version), "glpk",
-                     glp_version(), "options", options, "weights", "move", weights->move, "store",
-                     weights->store, "load", weights->load, "cheap_remat", weights->cheap_remat,
-                     "dear_remat", weights->dear_remat, "shard", shard);
+    json_t *header = report_header(&plan->setup, allocators, settings->baseline, llvm_version);
+    json_object_update_new(json_object_get(header, "options"),
+                           json_pack("{sb sI sI sf sI so?}", "end_to_end", plan->end_to_end,
+                                     "min_size", (json_int_t)plan->min_size, "max_size",
+                                     (json_int_t)plan->max_size, "sample", plan->sample, "seed",
+                                     (json_int_t)plan->seed, "what_if",
+                                     json_text(settings->what_ifs.what_if.text)));
+    if (settings->shard)
+        json_object_set_new(header, "shard",
+                            json_pack("{sI sI}", "index", (json_int_t)plan->shard + 1, "count",
+                                      (json_int_t)plan->shard_count));
+    return header;
 }
 
 /* Called for ralab, and for each of its libraries. */

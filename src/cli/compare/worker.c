@@ -181,6 +181,8 @@ static void announce(Worker *worker, uint64_t digest, FILE *out)
 static bool prepare_text(Worker *worker, FILE *out, Diagnostic *diagnostic)
 {
     const InputFile *source = worker->source;
+    if (!setup_takes_text(&worker->plan->setup, source->name, diagnostic))
+        return false;
     Strings targets =
         input_target_files(worker->text, path_for_messages(source->path), &worker->lasting);
     for (uint32_t t = 0; t < targets.count; t++)

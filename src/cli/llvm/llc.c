@@ -64,6 +64,9 @@ bool llc_input_open(LlcInput *input, const Setup *setup, const char *path, Arena
         return false;
     if (!has_option(setup->llc_arguments, "O O0 O1 O2 O3"))
         vec_push(arena, &input->flags, "-O2");
+    if ((setup->is_linked || setup->counts) &&
+        !has_option(setup->llc_arguments, "relocation-model"))
+        vec_push(arena, &input->flags, "-relocation-model=pic");
     if (clang_reads(path))
         return temporary_open(&input->substitute, diagnostic) &&
                clang_compile(setup, path, input->substitute.path, &input->reads, arena,
@@ -97,6 +100,7 @@ static bool add_plugin(const Setup *setup, const LlcJob *job, Strings *command, 
     add_value(command, "-ralab-dump-allocated", job->dump_allocated, arena);
     add_value(command, "-ralab-stage", setup->ssa_stage ? "ssa" : NULL, arena);
     add_value(command, "-ralab-weights", setup->weights_text, arena);
+    add_value(command, "-ralab-counts", setup->counts, arena);
     add_value(command, "-ralab-filter", setup->filter, arena);
     add_value(command, "-ralab-time-limit",
               arena_printf(arena, "%g", setup->allocator_options.time_limit), arena);

@@ -7,6 +7,7 @@ const Processor PROCESSORS[] = {
     {"riscv64", "riscv64-linux-gnu", "-mattr=+m,+a,+f,+d,+c,+v", "-march=rv64gcv"},
     {"riscv32", "riscv32-linux-gnu", "-mattr=+m,+a,+f,+d,+c,+v", "-march=rv32gcv"},
     {"aarch64", "aarch64-linux-gnu", "-mattr=+sve2", "-march=armv8-a+sve2"},
+    {"x86_64", "x86_64-linux-gnu", "-mcpu=x86-64-v3", "-march=x86-64-v3"},
     {"gfx900", "amdgcn-amd-amdhsa", "-mcpu=gfx900", "-mcpu=gfx900"},
     {"gfx90a", "amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-mcpu=gfx90a"},
     {"gfx1100", "amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mcpu=gfx1100"},
