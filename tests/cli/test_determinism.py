@@ -5,7 +5,7 @@ import os
 from harness import CORPUS, CommandTest, needs_llvm, PLUGIN
 from test_fuzz import summary
 
-HEURISTICS = ["greedy", "linear-scan"]
+HEURISTICS = ["greedy", "linear-scan", "graph-colouring", "ssa"]
 
 
 def junk_in_fresh_memory(byte):
@@ -49,7 +49,8 @@ class Determinism(CommandTest):
         self.assertEqual(without_times(one["results"]), without_times(five["results"]))
 
     def test_fuzzing_does_not_depend_on_the_jobs(self):
-        one, three = (summary(self.ralab("fuzz", "-n", 1000, "-j", jobs).stdout) for jobs in (1, 3))
+        command = ["fuzz", "-a", ",".join(HEURISTICS), "-n", 1000]
+        one, three = (summary(self.ralab(*command, "-j", jobs).stdout) for jobs in (1, 3))
         for allocator in HEURISTICS:
             self.assertAlmostEqual(one[allocator]["cost"], three[allocator]["cost"], delta=0.11)
 

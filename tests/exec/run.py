@@ -85,11 +85,12 @@ def variants(program, level, quick):
         return [("greedy", 0)] if (program.name, level) == ("stb_image", "O2-g") else []
     if quick:
         return {"O0": [("greedy", 0)], "O2": [("greedy", 0), ("greedy", 4), ("linear-scan", 4)],
-                "O2-g": [("linear-scan", 0)]}[level]
+                "O2-g": [("linear-scan", 0), ("graph-colouring", 4), ("ssa", 4)]}[level]
     # The real corpus is optimized already, and has no debug information.
     if program.source.endswith(".ll") and level == "O2-g":
         return []
-    heuristics = [(name, limit) for name in ("greedy", "linear-scan") for limit in (0, 4)]
+    heuristics = [(name, limit) for name in ("greedy", "linear-scan", "graph-colouring", "ssa")
+                  for limit in (0, 4)]
     return heuristics + [("ilp", 0), ("ilp", 4)] * program.small
 
 
