@@ -1,6 +1,7 @@
 #include "alloc/coalesce/copies.h"
 
 #include "alloc/coalesce/join.h"
+#include "analysis/step_operands.h"
 
 const Parameter KEEP_COPIES =
     SWITCH_PARAMETER("keep-copies", "keep a second copy of a value between uses and round loops");
@@ -15,7 +16,7 @@ static bool needs_copy(const Bundles *bundles, uint32_t index)
 {
     const Segment *side = segment_at(bundles->graph, index);
     if (side->bundle == NONE || side->operand == NONE || side->value == NONE ||
-        bundles->view->function->operands.items[side->operand].tied != NOT_TIED)
+        step_tie(bundles->view->liveness, (side->to - 1) / 2, side->operand) != NONE)
         return false;
     FOR_EACH_LINK (l, bundles->graph, index) {
         const Link *link = &bundles->graph->links.items[l];

@@ -1,5 +1,6 @@
 /* Counting settles at once what search would need a factorial of steps for. */
 #include "alloc/exact/relations.h"
+#include "analysis/step_operands.h"
 #include "support/sort.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ static uint32_t lanes_claimed(const Census *census, Point point, const uint64_t 
     for (uint32_t index = census->first; point % 2 == 0 && index < census->end; index++) {
         uint32_t o = run->choices.items[index].operand;
         const Operand *operand = o == NONE ? NULL : &view->function->operands.items[o];
-        if (operand && operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED &&
+        if (operand && operand_is_written_early(operand) &&
             mask_within(reach_of(census, index), within, view->words))
             lanes += operand->lane_count;
     }

@@ -1,5 +1,6 @@
 #include "alloc/exact/relations.h"
 
+#include "analysis/step_operands.h"
 #include "support/sort.h"
 
 Relations relations_build(const Run *run)
@@ -52,13 +53,13 @@ static void relate_operands(Relations *relations, uint32_t index)
     const Choice *choices = run->choices.items;
     const Choice *own = &choices[index];
     const Operand *operands = run->view->function->operands.items;
-    uint32_t first_operand = step_instruction(run->view->liveness, own->step)->first_operand;
+    uint32_t tied = step_tie(run->view->liveness, own->step, own->operand);
     uint32_t other = index;
     while (other && choices[other - 1].step == own->step)
         other--;
     for (; other < run->choices.count && choices[other].step == own->step; other++) {
         uint8_t flags = operands[own->operand].flags | operands[choices[other].operand].flags;
-        if (operands[own->operand].tied == choices[other].operand - first_operand)
+        if (choices[other].operand == tied)
             vec_push(run->arena, &relations->found, {.other = other, .kind = RELATION_TIED});
         else if (flags & OPERAND_EARLY_CLOBBER && other != index)
             vec_push(run->arena, &relations->found, {.other = other, .kind = RELATION_APART});

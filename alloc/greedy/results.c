@@ -1,6 +1,7 @@
 #include "alloc/greedy/results.h"
 
 #include "alloc/shared/operand_registers.h"
+#include "analysis/step_operands.h"
 
 static RegId register_from(const LaneMatrix *matrix, uint32_t operand, uint32_t operand_lane,
                            LaneId lane)
@@ -37,13 +38,12 @@ static void name_undefined_uses(const LaneMatrix *matrix, RegId *registers)
         const Operand *use = &function->operands.items[demand->operand];
         if (registers[demand->operand] != NO_REG || use->flags & OPERAND_PHYSICAL)
             continue;
-        if (use->tied == NOT_TIED) {
+        uint32_t tied = step_tie(matrix->graph->liveness, demand->step, demand->operand);
+        if (tied == NONE) {
             registers[demand->operand] = register_for_undefined(function, use->cls);
             continue;
         }
-        RegId result =
-            registers[step_instruction(matrix->graph->liveness, demand->step)->first_operand +
-                      use->tied];
+        RegId result = registers[tied];
         registers[demand->operand] = class_register_on(function->target, use->cls,
                                                        function->target->registers[result].lanes);
     }

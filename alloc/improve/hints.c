@@ -1,5 +1,6 @@
 #include "alloc/improve/hints.h"
 
+#include "analysis/step_operands.h"
 #include "constraints/edit.h"
 
 enum {
@@ -51,8 +52,7 @@ static bool is_free(const Hinter *hinter, RegId id)
 
 static bool may_take(const Hinter *hinter, const Operand *operand, RegId reg)
 {
-    return !(operand->flags & (OPERAND_PHYSICAL | OPERAND_EARLY_CLOBBER | OPERAND_UNDEF)) &&
-           operand->tied == NOT_TIED &&
+    return operand_is_plain(operand) && !(operand->flags & OPERAND_UNDEF) &&
            class_has_register(hinter->function->target, operand->cls, reg);
 }
 

@@ -3,6 +3,7 @@
 #include "alloc/exact/relations.h"
 #include "alloc/legalize/homes.h"
 #include "alloc/shared/operand_registers.h"
+#include "analysis/step_operands.h"
 
 static bool is_at(const Homes *homes, ValueId value, Point point, uint32_t lane)
 {
@@ -136,15 +137,16 @@ static bool follows_tie(const Homes *homes, uint32_t step, uint32_t use, RegId r
     return registers[use] != NO_REG && holds_values(homes, use, read_point(step), registers[use]);
 }
 
-static bool keeps_clear_of_inputs(const FileView *view, const Instruction *instruction,
-                                  uint32_t result, const RegId *registers)
+static bool keeps_clear_of_inputs(const FileView *view, uint32_t step, uint32_t result,
+                                  const RegId *registers)
 {
+    const Instruction *instruction = step_instruction(view->liveness, step);
     const Operand *operands = view->function->operands.items;
     const Register *own = &view->function->target->registers[registers[result]];
     for (uint32_t n = 0; n < instruction->operand_count; n++) {
         uint32_t index = instruction->first_operand + n;
         if (!is_in_file(view, index) || operands[index].flags & OPERAND_DEF ||
-            operands[result].tied == n)
+            step_tie(view->liveness, step, result) == index)
             continue;
         const Register *other = &view->function->target->registers[registers[index]];
         if (lanes_meet(own->lanes, own->lane_count, other->lanes, other->lane_count))
@@ -164,13 +166,13 @@ static bool serves_operands(const Homes *homes, uint32_t step, RegId *registers)
         if (is_in_file(view, o) && (registers[o] = register_at_home(homes, step, o)) == NO_REG)
             return false;
     for (uint32_t o = first; o < end; o++)
-        if (operands[o].tied != NOT_TIED && operands[o].flags & OPERAND_DEF &&
+        if (operands[o].flags & OPERAND_DEF && step_tie(view->liveness, step, o) != NONE &&
             is_in_file(view, o) &&
-            !follows_tie(homes, step, first + operands[o].tied, registers[o], registers))
+            !follows_tie(homes, step, step_tie(view->liveness, step, o), registers[o], registers))
             return false;
     for (uint32_t o = first; o < end; o++)
         if (operands[o].flags & OPERAND_EARLY_CLOBBER && is_in_file(view, o) &&
-            !keeps_clear_of_inputs(view, instruction, o, registers))
+            !keeps_clear_of_inputs(view, step, o, registers))
             return false;
     return true;
 }

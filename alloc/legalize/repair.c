@@ -2,6 +2,7 @@
 
 #include "alloc/exact/search.h"
 #include "alloc/legalize/board.h"
+#include "analysis/step_operands.h"
 
 /* The share of a move that is charged for the lane in which a value last was: it may still be
  * there. */
@@ -128,10 +129,9 @@ static double price_of_choice(void *context, const Choice *choice, RegId option)
     if (choice->operand == NONE)
         return price_of_value_at(repair, choice->merge, reg->lanes[0], read_point(choice->step));
     double price = price_of_operand_in(repair, choice->step, choice->operand, reg);
-    uint32_t tied = function->operands.items[choice->operand].tied;
-    if (tied == NOT_TIED)
+    uint32_t tied = step_tie(repair->view->liveness, choice->step, choice->operand);
+    if (tied == NONE)
         return price;
-    tied += step_instruction(repair->view->liveness, choice->step)->first_operand;
     return price + price_of_operand_in(repair, choice->step, tied, reg);
 }
 

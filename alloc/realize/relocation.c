@@ -2,6 +2,8 @@
  * that lane is idle, and its uses follow. */
 #include "alloc/realize/sinking.h"
 
+#include "analysis/step_operands.h"
+
 enum {
     MOST_POINTS = 256 /* of a piece that changes its lane */
 };
@@ -11,8 +13,7 @@ static RegId register_for_use(const SinkPlan *plan, const Use *use, LaneId lane)
     const Function *function = plan->realizer->function;
     const Operand *operand = &function->operands.items[use->operand];
     const Instruction *reader = step_instruction(plan->realizer->liveness, use->step);
-    if (instruction_has_early_clobber(function, reader) || operand->flags & OPERAND_PHYSICAL ||
-        operand->tied != NOT_TIED ||
+    if (instruction_has_early_clobber(function, reader) || !operand_is_plain(operand) ||
         operand->lane_count != plan->realizer->liveness->values[plan->value].lane_count)
         return NO_REG;
     return class_register_at(function->target, operand->cls, lane);

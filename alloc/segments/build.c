@@ -2,6 +2,7 @@
 
 #include "alloc/segments/demands.h"
 #include "alloc/segments/links.h"
+#include "analysis/step_operands.h"
 
 /* A range that ends in uses with side segments need only reach their gap. */
 static Point end_without_sides(const SegmentGraph *graph, Point from, Point to, uint32_t first_use,
@@ -39,7 +40,7 @@ static uint32_t add_main(SegmentGraph *graph, Interval range, uint32_t use)
     if (range.from % 2) {
         const Operand *definition =
             &liveness->function->operands.items[liveness->values[range.value].operand];
-        bool early = definition->flags & OPERAND_EARLY_CLOBBER && definition->tied == NOT_TIED;
+        bool early = operand_is_written_early(definition);
         segment->flags = early ? SEGMENT_DEFINES | SEGMENT_EARLY : SEGMENT_DEFINES;
         segment->from -= early;
     }

@@ -1,6 +1,7 @@
 #include "alloc/segments/demands.h"
 
 #include "alloc/segments/links.h"
+#include "analysis/step_operands.h"
 
 /* The shape of `cls` with the same offsets as `shape`, or NONE. */
 static uint32_t matching_shape(const RegisterClass *cls, const Shape *shape)
@@ -20,14 +21,6 @@ static const Operand *operand_at(const SegmentGraph *graph, uint32_t operand)
 static const RegisterClass *class_of(const SegmentGraph *graph, uint32_t operand)
 {
     return &graph->view->function->target->classes[operand_at(graph, operand)->cls];
-}
-
-static uint32_t tied_operand(const SegmentGraph *graph, const Demand *demand)
-{
-    uint32_t position = operand_at(graph, demand->operand)->tied;
-    return position == NOT_TIED
-               ? NONE
-               : step_instruction(graph->liveness, demand->step)->first_operand + position;
 }
 
 static bool same_values(const Liveness *liveness, uint32_t a, uint32_t b)
@@ -83,7 +76,7 @@ static uint32_t shape_for_use(const SegmentGraph *graph, uint32_t operand)
 static uint32_t choose_shape(const SegmentGraph *graph, const Demand *demand)
 {
     const Operand *operand = operand_at(graph, demand->operand);
-    uint32_t tied = tied_operand(graph, demand);
+    uint32_t tied = step_tie(graph->liveness, demand->step, demand->operand);
     if (tied != NONE && (operand->flags ^ operand_at(graph, tied)->flags) & OPERAND_PHYSICAL)
         return NONE;
     if (operand->flags & OPERAND_PHYSICAL || operand->lane_count == 1)
@@ -270,7 +263,7 @@ static void link_results(SegmentGraph *graph, const Demand *demand)
 
 static bool is_exclusive(const SegmentGraph *graph, uint32_t step, uint32_t use)
 {
-    uint32_t tied = tied_operand(graph, &(Demand){step, use, false});
+    uint32_t tied = step_tie(graph->liveness, step, use);
     return tied != NONE && operand_at(graph, tied)->flags & OPERAND_EARLY_CLOBBER;
 }
 
@@ -307,7 +300,7 @@ static void add_sides(SegmentGraph *graph, const Demand *demand)
     const Liveness *liveness = graph->liveness;
     const Operand *operand = operand_at(graph, demand->operand);
     const ValueId *values = operand_values(liveness, demand->operand);
-    uint32_t tied = tied_operand(graph, demand);
+    uint32_t tied = step_tie(graph->liveness, demand->step, demand->operand);
     bool fixed = operand->flags & OPERAND_PHYSICAL;
     bool exclusive = is_exclusive(graph, demand->step, demand->operand);
     Point point = read_point(demand->step);

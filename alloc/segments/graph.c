@@ -1,5 +1,7 @@
 #include "alloc/segments/graph.h"
 
+#include "analysis/step_operands.h"
+
 uint32_t segment_add(SegmentGraph *graph, ValueId value, Point from, Point to, uint8_t flags)
 {
     if (flags & SEGMENT_FIXED)
@@ -149,9 +151,9 @@ static void allowed_by_definition(SegmentGraph *graph, const Value *value, uint6
     const Operand *definition = &operands[value->operand];
     uint32_t shape = demand_shape(graph, value->operand);
     restrict_to_operand(view, definition->cls, shape, value->operand_lane, mask);
-    if (definition->tied == NOT_TIED)
+    uint32_t use = step_tie(view->liveness, value->step, value->operand);
+    if (use == NONE)
         return;
-    uint32_t use = step_instruction(view->liveness, value->step)->first_operand + definition->tied;
     restrict_to_operand(view, operands[use].cls, demand_shape(graph, use), value->operand_lane,
                         mask);
 }

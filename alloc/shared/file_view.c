@@ -1,6 +1,7 @@
 #include "alloc/shared/file_view.h"
 
 #include "analysis/remat.h"
+#include "analysis/step_operands.h"
 
 const Parameter REMAT_COPY = NUMBER_PARAMETER(
     "remat-copy", 0.4, 0, 100,
@@ -17,9 +18,7 @@ static uint32_t extra_lanes(const Liveness *liveness, const Demand *demand)
 {
     const Operand *operand = &liveness->function->operands.items[demand->operand];
     if (operand->flags & OPERAND_DEF)
-        return operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED
-                   ? operand->lane_count
-                   : 0;
+        return operand_is_written_early(operand) ? operand->lane_count : 0;
     const ValueId *values = operand_values(liveness, demand->operand);
     uint32_t extra = 0;
     for (uint32_t lane = 0; lane < operand->lane_count;
@@ -83,6 +82,7 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
         .words = bits_words(lanes->lane_count),
         .gaps = gaps_build(survey->liveness, file, problem->scratch),
 
+        .survivor_masks = arena_zeros(problem->scratch, KeyedMask *, function->clobbers.count),
         .class_masks =
             arena_zeros(problem->scratch, const uint64_t *, function->target->class_count),
     };
@@ -101,14 +101,17 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
     mask_and_not(view->free_of_charge, view->unsaved, view->words);
 }
 
-/* Finds the mask with this key. If there is none it adds an empty one, and sets `fresh` to it. */
-static const uint64_t *keyed_mask(FileView *view, uint32_t key, uint64_t **fresh)
+/* Finds the mask with this key in a list. If there is none it adds an empty one, and sets `fresh`
+ * to it. */
+static const uint64_t *keyed_mask(FileView *view, KeyedMask **list, uint32_t key, uint64_t **fresh)
 {
-    for (uint32_t m = 0; m < view->other_masks.count; m++)
-        if (view->other_masks.items[m].key == key)
-            return view->other_masks.items[m].mask;
+    for (const KeyedMask *entry = *list; entry; entry = entry->next)
+        if (entry->key == key)
+            return entry->mask;
     *fresh = arena_zeros(view->scratch, uint64_t, view->words);
-    vec_push(view->scratch, &view->other_masks, {key, *fresh});
+    KeyedMask *added = arena_array(view->scratch, KeyedMask, 1);
+    *added = (KeyedMask){key, *fresh, *list};
+    *list = added;
     return *fresh;
 }
 
@@ -117,7 +120,7 @@ const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape
     const RegisterClass *members = &view->function->target->classes[cls];
     uint64_t *mask = NULL;
     if (shape) {
-        const uint64_t *known = keyed_mask(view, 1U << 31 | shape << 16 | cls, &mask);
+        const uint64_t *known = keyed_mask(view, &view->shape_masks, shape << 16 | cls, &mask);
         if (!mask)
             return known;
     } else {
@@ -142,15 +145,20 @@ const uint64_t *view_home_mask(FileView *view, const Value *value)
 const uint64_t *view_survivor_mask(FileView *view, uint32_t clobber, uint32_t width, uint32_t lanes)
 {
     uint64_t *mask = NULL;
-    const uint64_t *known = keyed_mask(view, clobber << 15 | width << 7 | lanes, &mask);
+    const uint64_t *known =
+        keyed_mask(view, &view->survivor_masks[clobber], width << 7 | lanes, &mask);
     if (!mask)
         return known;
     const uint8_t *keeps = view->function->clobbers.items[clobber].keeps + view->file->first_lane;
-    for (uint32_t lane = 0, run = 0; lane < view->lane_count; lane++) {
-        run = keeps[lane] >= width && bits_has(view->usable, lane) ? run + 1 : 0;
-        if (run >= lanes)
-            bits_add(mask, lane + 1 - lanes);
+    uint64_t kept[MASK_WORDS];
+    for (uint32_t w = 0; w < view->words; w++) {
+        uint64_t word = 0;
+        for (uint64_t left = view->usable[w]; left; left &= left - 1)
+            word |= keeps[64 * w + (uint32_t)__builtin_ctzll(left)] >= width ? left & -left : 0;
+        mask[w] = kept[w] = word;
     }
+    for (uint32_t lane = 1; lane < lanes; lane++)
+        mask_and_at(mask, kept, (int32_t)lane, view->words);
     return mask;
 }
 

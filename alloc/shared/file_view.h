@@ -9,9 +9,10 @@
 #include "alloc/shared/survey.h"
 #include "support/numbers.h"
 
-typedef struct {
+typedef struct KeyedMask {
     uint32_t key;
     const uint64_t *mask;
+    struct KeyedMask *next;
 } KeyedMask;
 
 typedef struct {
@@ -37,7 +38,8 @@ typedef struct {
     double save_price;     /* of one native callee-saved register */
     /* Private */
     const uint64_t **class_masks; /* by class, for its first shape */
-    VEC(KeyedMask) other_masks;
+    KeyedMask *shape_masks;       /* for the other shapes */
+    KeyedMask **survivor_masks;   /* by clobber */
 } FileView;
 
 void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, FileId file);

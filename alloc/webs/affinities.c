@@ -1,6 +1,8 @@
 /* The moves that the right offset between two webs would save: at merges, ties and tuples. */
 #include "alloc/webs/webs.h"
 
+#include "analysis/step_operands.h"
+
 void webs_add_affinity(Webs *webs, uint32_t a, uint32_t b, int32_t offset, double frequency)
 {
     if (a == NONE || b == NONE || a == b)
@@ -78,9 +80,7 @@ static void add_operand(Webs *webs, uint32_t step, uint32_t index)
     const Liveness *liveness = webs->view->liveness;
     const Operand *operands = liveness->function->operands.items;
     const Operand *operand = &operands[index];
-    uint32_t tied = operand->tied == NOT_TIED
-                        ? NONE
-                        : step_instruction(liveness, step)->first_operand + operand->tied;
+    uint32_t tied = step_tie(liveness, step, index);
     if (operand->flags & OPERAND_PHYSICAL || (tied != NONE && !(operand->flags & OPERAND_DEF)))
         return;
     if (tied != NONE && liveness->operand_lanes[tied] == NONE)

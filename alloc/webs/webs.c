@@ -1,5 +1,6 @@
 #include "alloc/webs/webs.h"
 
+#include "analysis/step_operands.h"
 #include "support/sets.h"
 
 /* A value's way from one of its ranges into another. */
@@ -20,9 +21,9 @@ static bool starts_early(const Webs *webs, const Value *value)
 {
     const Liveness *liveness = webs->view->liveness;
     const Operand *result = &liveness->function->operands.items[value->operand];
-    if (result->tied == NOT_TIED)
+    uint32_t tied = step_tie(liveness, value->step, value->operand);
+    if (tied == NONE)
         return result->flags & OPERAND_EARLY_CLOBBER;
-    uint32_t tied = step_instruction(liveness, value->step)->first_operand + result->tied;
     if (liveness->operand_lanes[tied] == NONE)
         return false;
     ValueId input = operand_values(liveness, tied)[value->operand_lane];

@@ -1,5 +1,6 @@
 #include "analysis/interference.h"
 
+#include "analysis/step_operands.h"
 #include "support/sort.h"
 
 typedef struct {
@@ -97,10 +98,9 @@ static bool is_tied_to(const Liveness *liveness, ValueId definition, ValueId use
 {
     const Function *function = liveness->function;
     const Value *value = &liveness->values[definition];
-    uint32_t tied = function->operands.items[value->operand].tied;
-    if (tied == NOT_TIED)
+    uint32_t tied = step_tie(liveness, value->step, value->operand);
+    if (tied == NONE)
         return false;
-    tied += function->instructions.items[liveness->steps[value->step].instruction].first_operand;
     for (uint32_t lane = 0; lane < function->operands.items[tied].lane_count; lane++)
         if (operand_values(liveness, tied)[lane] == use)
             return true;

@@ -19,6 +19,19 @@ static inline OperandRange step_operands(const Liveness *liveness, uint32_t step
                           instruction->first_operand + instruction->operand_count};
 }
 
+/* Whether any register of its class will do. A new kind of constraint has to be added here. */
+static inline bool operand_is_plain(const Operand *operand)
+{
+    return !(operand->flags & (OPERAND_PHYSICAL | OPERAND_EARLY_CLOBBER)) &
+           (operand->tied == NOT_TIED);
+}
+
+/* Whether a result needs lanes of its own while the instruction still reads. */
+static inline bool operand_is_written_early(const Operand *operand)
+{
+    return operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED;
+}
+
 /* False for a reserved register. */
 static inline bool operand_is_allocated(const Liveness *liveness, uint32_t operand)
 {
@@ -39,12 +52,18 @@ static inline uint32_t next_allocated_operand(const Liveness *liveness, uint32_t
     return from;
 }
 
+/* The operand of the step that is tied to this one, or NONE. */
+static inline uint32_t step_tie(const Liveness *liveness, uint32_t step, uint32_t operand)
+{
+    uint32_t position = liveness->function->operands.items[operand].tied;
+    return position == NOT_TIED ? NONE : step_instruction(liveness, step)->first_operand + position;
+}
+
 /* The allocated operand that must have the same lanes as this one of the step, or NONE. */
 static inline uint32_t operand_tie(const Liveness *liveness, uint32_t step, uint32_t operand)
 {
-    uint32_t tied = liveness->function->operands.items[operand].tied;
-    uint32_t partner = step_operands(liveness, step).first + tied;
-    return tied != NOT_TIED && operand_is_allocated(liveness, partner) ? partner : NONE;
+    uint32_t tied = step_tie(liveness, step, operand);
+    return tied != NONE && operand_is_allocated(liveness, tied) ? tied : NONE;
 }
 
 /* Whether `def` is an early-clobber that may share no lane with `use`. */

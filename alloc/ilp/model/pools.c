@@ -218,7 +218,7 @@ static void weigh_steps(PoolBuilder *builder)
         int32_t *at_read = counts + (size_t)2 * s * stride;
         for_each_operand (index, builder->liveness, scope->first_step + s) {
             const Operand *operand = &function->operands.items[index];
-            if (operand->flags & OPERAND_EARLY_CLOBBER && operand->tied == NOT_TIED)
+            if (operand_is_written_early(operand))
                 at_read[operand_file(function->target, operand)] += operand->lane_count;
         }
         weigh_point(builder, &builder->pools->pressure[s], at_read, SHORTAGE_AT_READ);
