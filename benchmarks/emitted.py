@@ -40,11 +40,12 @@ FIGURES = [("cost", geometric_mean), ("moves", geometric_mean), ("seconds", rati
 
 
 def llc_flags(bench: Bench, allocator: str, target: str) -> list[str]:
-    """LLVM's allocators run as in a stock llc, without ralab's plugin."""
+    """LLVM's allocators run as in a stock llc, without ralab's plugin. Ours are given the
+    frequencies that the meter scores by."""
     name = allocator.removeprefix("llvm-")
     if name == allocator:
         return [f"-load={bench.build / 'ralab-llvm.so'}", f"-ralab={name}", "-ralab-check=false",
-                f"-ralab-time-limit={bench.time_limit}"]
+                f"-ralab-time-limit={bench.time_limit}", "-ralab-frequencies=llvm"]
     if name == "greedy":
         return []
     if name == "tuned":

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(ralab_cli STATIC ${cli_sources})
-target_link_libraries(ralab_cli PUBLIC ralab_core)
+target_link_libraries(ralab_cli PUBLIC ralab_core :libstdc++.so.6) # for its demangler
 
 add_executable(ralab main.c)
 target_link_libraries(ralab PRIVATE ralab_cli)

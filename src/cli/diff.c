@@ -41,14 +41,14 @@ static bool is_wanted(const DiffSettings *settings, const char *only, const json
            strings_have(settings->allocators, result_text(row, "allocator"));
 }
 
-/* Also gives the report's weights, which the caller owns. */
+/* Also gives the report's header, which the caller owns. */
 static bool read_side(const DiffSettings *settings, const char *path, const char *only,
-                      Figures *figures, json_t **weights, Arena *arena, Diagnostic *diagnostic)
+                      Figures *figures, json_t **header, Arena *arena, Diagnostic *diagnostic)
 {
     ReportReader reader;
     if (!report_open(&reader, path, settings->files, diagnostic))
         return false;
-    *weights = json_incref(json_object_get(reader.header, "weights"));
+    *header = json_incref(reader.header);
     json_t *row;
     bool read;
     while ((read = report_next(&reader, &row, diagnostic)) && row) {
@@ -60,21 +60,35 @@ static bool read_side(const DiffSettings *settings, const char *path, const char
     return read;
 }
 
+static bool check_comparable(const char *metric, json_t *const headers[2], Diagnostic *diagnostic)
+{
+    const json_t *weights[] = {json_object_get(headers[0], "weights"),
+                               json_object_get(headers[1], "weights")};
+    const char *old = report_frequencies(headers[0]), *new = report_frequencies(headers[1]);
+    bool is_cost = strcmp(metric, "cost") == 0;
+    if (is_cost && weights[0] && weights[1] && !json_equal(weights[0], weights[1]))
+        return diagnose(diagnostic, (SourcePlace){0},
+                        "the reports have different weights, so their costs do not compare; "
+                        "choose another --metric");
+    if ((is_cost || strcmp(metric, "moves") == 0) && old && new && strcmp(old, new) != 0)
+        return diagnose(diagnostic, (SourcePlace){0},
+                        "the reports have different frequencies (%s and %s), so their costs do not "
+                        "compare; make the new one with --frequencies %s",
+                        old, new, old);
+    return true;
+}
+
 static bool read_sides(const DiffSettings *settings, Strings paths, Figures *sides, Arena *arena,
                        Diagnostic *diagnostic)
 {
-    json_t *weights[2] = {NULL, NULL};
-    bool read = read_side(settings, paths.items[0], settings->only[0], &sides[0], &weights[0],
-                          arena, diagnostic) &&
-                read_side(settings, paths.items[1], settings->only[1], &sides[1], &weights[1],
-                          arena, diagnostic);
-    if (read && strcmp(settings->gate.metric, "cost") == 0 && weights[0] && weights[1] &&
-        !json_equal(weights[0], weights[1]))
-        read = diagnose(diagnostic, (SourcePlace){0},
-                        "the reports have different weights, so their costs do not compare; "
-                        "choose another --metric");
-    json_decref(weights[0]);
-    json_decref(weights[1]);
+    json_t *headers[2] = {NULL, NULL};
+    bool read = true;
+    for (int s = 0; read && s < 2; s++)
+        read = read_side(settings, paths.items[s], settings->only[s], &sides[s], &headers[s], arena,
+                         diagnostic);
+    read = read && check_comparable(settings->gate.metric, headers, diagnostic);
+    json_decref(headers[0]);
+    json_decref(headers[1]);
     return read;
 }
 

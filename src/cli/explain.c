@@ -78,7 +78,7 @@ static ExitStatus explain_all(ExplainRun *explainer, const char *path, Allocated
             return fail(&diagnostic);
         json_object_set_new(row, "file", json_text(path));
         if (json_leaves_stdout(explainer->settings->json))
-            explanation_print(stdout, row);
+            explanation_print(stdout, row, &explainer->phase);
         if (result_failed(row) || phase->fails_verifier)
             status = EXIT_FAULT;
         if (explainer->settings->json)

@@ -45,7 +45,7 @@ void help_print_overview(FILE *out)
     print_wrapped(out, HELP_ABOUT, 0);
     fputs("\nCommands:\n", out);
     for (const Command *const *command = COMMANDS; *command; command++)
-        print_wrapped(out, (*command)->summary, fprintf(out, "  %-10s", (*command)->name));
+        print_wrapped(out, (*command)->summary, fprintf(out, "  %-12s", (*command)->name));
     fputs("\nStart with 'ralab compare corpus'. 'ralab COMMAND --help' describes a command.\n",
           out);
     print_wrapped(out, HELP_EXIT_STATUS, 0);

@@ -69,7 +69,10 @@ static bool read_text(const Setup *setup, const char *path, Arena *arena, Module
         file_uses_read_all(setup->files, input_target_files(text, name, arena), diagnostic) &&
         module_read(text.bytes, text.length, name, setup->target, arena, module, diagnostic);
     contents_close(&text);
-    return read && keep_selected(setup, name, module, diagnostic);
+    if (!read || !keep_selected(setup, name, module, diagnostic))
+        return false;
+    setup_estimate(setup, *module, arena);
+    return true;
 }
 
 static bool read_dump(const Setup *setup, const Temporary *dump, const char *name, Arena *arena,

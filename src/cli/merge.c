@@ -1,18 +1,23 @@
 /* Each report is in the order of file and index already, so merging takes one pass. */
 #include "cli/publish.h"
 #include "cli/report_reader.h"
+#include "report/gap.h"
 
 #include <stdlib.h>
 
 typedef struct {
     Publisher publisher;
     bool partial;
+    const char *baseline;
     FileUses *files;
 } MergeSettings;
 
 static const Option OPTIONS[] = {
     {"partial", 0, OPTION_FLAG, offsetof(MergeSettings, partial), NULL, NULL,
      "go on although some shards are missing"},
+    {"baseline", 'b', OPTION_ALLOCATOR, offsetof(MergeSettings, baseline), "NAME", NULL,
+     "what ratios are to (default: llvm-greedy if it is a report's baseline, else the first "
+     "report's)"},
     {0},
 };
 
@@ -37,50 +42,71 @@ static const json_t *member(const ReportPart *part, const char *name)
     return json_object_get(part->reader.header, name);
 }
 
+static bool have_same_allocators(const ReportPart *a, const ReportPart *b)
+{
+    const json_t *one = json_object_get(member(a, "options"), "allocators");
+    const json_t *other = json_object_get(member(b, "options"), "allocators");
+    return one == other || json_equal(one, other);
+}
+
 /* The name of a setting in which the two differ, or NULL. */
 static const char *difference(const ReportPart *a, const ReportPart *b)
 {
-    static const char *const GROUPS[] = {"versions", "options", "weights", NULL};
+    static const char *const GROUPS[] = {"versions", "options", "weights", "configurations", NULL};
+    Strings of_allocators = STRINGS("allocators", "baseline", "what_if");
     for (const char *const *group = GROUPS; *group; group++) {
         const char *key;
         json_t *value;
-        json_object_foreach ((json_t *)member(a, *group), key, value)
-            if (!json_equal(value, json_object_get(member(b, *group), key)))
+        json_object_foreach ((json_t *)member(a, *group), key, value) {
+            const json_t *other = json_object_get(member(b, *group), key);
+            if (other && !json_equal(value, other) && !strings_have(of_allocators, key))
                 return key;
+        }
     }
-    return NULL;
+    const char *one = report_frequencies(a->reader.header),
+               *other = report_frequencies(b->reader.header);
+    if (one && other ? strcmp(one, other) != 0 : one != other)
+        return one && other ? "frequencies" : "how they were made";
+    bool splits_alike =
+        result_number(member(a, "shard"), "count") == result_number(member(b, "shard"), "count");
+    return splits_alike || !have_same_allocators(a, b) ? NULL : "the number of shards";
 }
 
 static bool check_settings(ReportParts parts, Diagnostic *diagnostic)
 {
-    for (const ReportPart *part = parts.items + 1; part < parts.items + parts.count; part++) {
-        const char *setting = difference(parts.items, part);
-        if (result_number(member(part, "shard"), "count") !=
-            result_number(member(parts.items, "shard"), "count"))
-            setting = "the number of shards";
-        if (setting)
-            return diagnose(diagnostic, (SourcePlace){.file = part->reader.path},
-                            "it is from another run than %s: they differ in %s",
-                            parts.items->reader.path, setting);
-    }
+    for (const ReportPart *part = parts.items; part < parts.items + parts.count; part++)
+        for (const ReportPart *earlier = parts.items; earlier < part; earlier++) {
+            const char *setting = difference(earlier, part);
+            if (setting)
+                return diagnose(diagnostic, (SourcePlace){.file = part->reader.path},
+                                "it is from another run than %s: they differ in %s",
+                                earlier->reader.path, setting);
+            if (have_same_allocators(earlier, part))
+                break;
+        }
     return true;
 }
 
-static uint32_t parts_of_shard(ReportParts parts, double index)
+static bool has_shard(ReportParts parts, const ReportPart *like, double index)
 {
-    uint32_t count = 0;
-    for (uint32_t p = 0; p < parts.count; p++)
-        count += result_number(member(&parts.items[p], "shard"), "index") == index;
-    return count;
+    for (const ReportPart *part = parts.items; part < parts.items + parts.count; part++)
+        if (result_number(member(part, "shard"), "index") == index &&
+            have_same_allocators(part, like))
+            return true;
+    return false;
 }
 
+/* A run has all its shards if each of them has the next, and the last has the first. */
 static bool check_complete(ReportParts parts, Diagnostic *diagnostic)
 {
-    double count = result_number(member(parts.items, "shard"), "count");
-    for (uint32_t index = 1; index <= count; index++)
-        if (!parts_of_shard(parts, index))
+    for (const ReportPart *part = parts.items; part < parts.items + parts.count; part++) {
+        double count = result_number(member(part, "shard"), "count");
+        double index = result_number(member(part, "shard"), "index");
+        double next = index < count ? index + 1 : 1;
+        if (count > 0 && !has_shard(parts, part, next))
             return diagnose(diagnostic, (SourcePlace){0},
-                            "shard %u/%.0f is missing; --partial merges the others", index, count);
+                            "shard %.0f/%.0f is missing; --partial merges the others", next, count);
+    }
     return true;
 }
 
@@ -93,38 +119,95 @@ static ReportPart *earliest(ReportParts parts)
     return best;
 }
 
-/* Moves the rows of the part's next function to `rows`. */
+static bool has_allocator(const json_t *rows, const char *allocator)
+{
+    for (size_t r = 0; r < json_array_size(rows); r++)
+        if (strcmp(result_text(json_array_get(rows, r), "allocator"), allocator) == 0)
+            return true;
+    return false;
+}
+
+/* Moves the rows of the part's next function to `rows`. Of an allocator that two runs share, as
+ * they may their baseline, the first counts. */
 static bool take_function(ReportPart *part, json_t *rows, Diagnostic *diagnostic)
 {
-    const json_t *first = part->row;
     do {
-        json_array_append_new(rows, part->row);
+        if (!has_allocator(rows, result_text(part->row, "allocator")))
+            json_array_append(rows, part->row);
+        json_decref(part->row);
         if (!report_next(&part->reader, &part->row, diagnostic))
             return false;
-    } while (part->row && compare_positions(part->row, first) == 0);
-    return !part->row || compare_positions(part->row, first) > 0 ||
+    } while (part->row && compare_positions(part->row, json_array_get(rows, 0)) == 0);
+    return !part->row || compare_positions(part->row, json_array_get(rows, 0)) > 0 ||
            diagnose(diagnostic, (SourcePlace){.file = part->reader.path},
                     "its results are not in the order of \"file\" and \"index\"");
+}
+
+/* Takes the function that `first` is at from every part that has it. */
+static bool join_function(ReportParts parts, ReportPart *first, json_t *rows,
+                          Diagnostic *diagnostic)
+{
+    if (!take_function(first, rows, diagnostic))
+        return false;
+    const json_t *row = json_array_get(rows, 0);
+    const char *function = result_text(row, "function"), *file = result_text(row, "file");
+    for (ReportPart *part = first + 1; part < parts.items + parts.count; part++) {
+        if (!part->row || compare_positions(part->row, row) != 0)
+            continue;
+        SourcePlace place = {.file = part->reader.path};
+        if (have_same_allocators(first, part))
+            return diagnose(diagnostic, place, "%s of %s is in %s too", function, file,
+                            first->reader.path);
+        if (strcmp(result_text(part->row, "function"), function) != 0 ||
+            strcmp(result_text(part->row, "target"), result_text(row, "target")) != 0)
+            return diagnose(diagnostic, place,
+                            "its %s is not that of %s, which has %s where it has %s", file,
+                            first->reader.path, function, result_text(part->row, "function"));
+        if (!take_function(part, rows, diagnostic))
+            return false;
+        gap_annotate(rows);
+    }
+    return true;
 }
 
 static bool merge_results(ReportParts parts, Publisher *publisher, Diagnostic *diagnostic)
 {
     bool merged = true;
-    for (ReportPart *part = earliest(parts); part && merged;) {
+    for (ReportPart *part; merged && (part = earliest(parts));) {
         json_t *rows = json_array();
-        merged = take_function(part, rows, diagnostic);
-        const json_t *row = json_array_get(rows, 0);
-        ReportPart *next = earliest(parts);
-        if (merged && next && compare_positions(next->row, row) == 0)
-            merged = diagnose(diagnostic, (SourcePlace){.file = next->reader.path},
-                              "%s of %s is in %s too", result_text(row, "function"),
-                              result_text(row, "file"), part->reader.path);
+        merged = join_function(parts, part, rows, diagnostic);
         if (merged)
             publish_function(publisher, rows);
         json_decref(rows);
-        part = next;
     }
     return merged;
+}
+
+/* Adds the allocators of all parts to `header`, a deep copy of the first's. */
+static bool join_allocators(ReportParts parts, const char *baseline, json_t *header, Arena *arena,
+                            Diagnostic *diagnostic)
+{
+    json_t *options = json_object_get(header, "options"), *all = json_array();
+    Strings names = {0};
+    for (const ReportPart *part = parts.items; part < parts.items + parts.count; part++) {
+        json_t *name;
+        size_t n;
+        json_array_foreach (json_object_get(member(part, "options"), "allocators"), n, name)
+            if (json_is_string(name) && !strings_have(names, json_string_value(name))) {
+                vec_push(arena, &names, json_string_value(name));
+                json_array_append(all, name);
+            }
+        json_object_update_missing(json_object_get(header, "configurations"),
+                                   (json_t *)member(part, "configurations"));
+        if (!baseline &&
+            strcmp(result_text(member(part, "options"), "baseline"), "llvm-greedy") == 0)
+            baseline = "llvm-greedy";
+    }
+    json_object_set_new(options, "allocators", all);
+    if (baseline)
+        json_object_set_new(options, "baseline", json_text(baseline));
+    return !baseline || strings_have(names, baseline) ||
+           diagnose(diagnostic, (SourcePlace){0}, "no report has results of '%s'", baseline);
 }
 
 static int by_position(const void *a, const void *b)
@@ -155,7 +238,7 @@ static bool merge(MergeSettings *settings, ReportParts parts, Arena *arena, Diag
         (!settings->partial && !check_complete(parts, diagnostic)) ||
         !publish_open(publisher, settings->files, arena, diagnostic))
         return false;
-    json_t *header = json_copy(parts.items->reader.header);
+    json_t *header = json_deep_copy(parts.items->reader.header);
     json_object_del(header, "shard");
     /* What `measure` says of one program does not hold for several. */
     Strings of_one_run = STRINGS("run", "totals", "lines", "counts");
@@ -163,8 +246,12 @@ static bool merge(MergeSettings *settings, ReportParts parts, Arena *arena, Diag
         json_object_del(header, of_one_run.items[m]);
     json_object_del(header, "errors");
     json_object_del(header, "summary");
-    publish_header(publisher, header);
+    bool joined = join_allocators(parts, settings->baseline, header, arena, diagnostic);
+    if (joined)
+        publish_header(publisher, header);
     json_decref(header);
+    if (!joined)
+        return false;
     merge_errors(parts, publisher, arena);
     return merge_results(parts, publisher, diagnostic) && publish_finish(publisher, diagnostic);
 }
@@ -200,12 +287,14 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
 
 const Command merge_command = {
     .name = "merge",
-    .summary = "join the reports of shards into one",
+    .summary = "join reports of shards, or of other allocators, into one",
     .operands = "REPORT.json...",
     .description =
         "Joins the reports of 'ralab compare --shard', or of runs with the same options on "
-        "different files, into the report of a single run, with that run's tables and exit status. "
-        "Given one report, it prints its tables again, or converts it to CSV or Markdown.",
+        "different files or with different allocators, into the report of a single run, with that "
+        "run's tables and exit status. "
+        "Given one report, it prints its tables again, or converts it to CSV, Markdown or LaTeX. "
+        "The file of -ralab-report is a report too.",
     .examples = "ralab merge part-*.json --json report.json",
     .min_operands = 1,
     .max_operands = NONE,

@@ -2,6 +2,7 @@
 
 #include "cli/input.h"
 #include "report/csv.h"
+#include "report/demangle.h"
 #include "report/gap.h"
 #include "support/escape.h"
 
@@ -11,13 +12,16 @@ enum {
 
 const Option PUBLISH_OPTIONS[] = {
     {"output", 'o', OPTION_TEXTS, offsetof(Publisher, paths_by_suffix), "FILE", NULL,
-     "as --csv for a .csv file, --markdown for a .md file, and --json for any other"},
+     "as --csv for a .csv file, --markdown for a .md file, --latex for a .tex file, and --json for "
+     "any other"},
     {"json", 0, OPTION_PATH, offsetof(Publisher, paths[AS_JSON]), "FILE", NULL,
      "write the full report"},
     {"csv", 0, OPTION_PATH, offsetof(Publisher, paths[AS_CSV]), "FILE", NULL,
      "write a line for each function and allocator"},
     {"markdown", 0, OPTION_PATH, offsetof(Publisher, paths[AS_MARKDOWN]), "FILE", NULL,
      "write the tables as Markdown"},
+    {"latex", 0, OPTION_PATH, offsetof(Publisher, paths[AS_LATEX]), "FILE", NULL,
+     "write the tables as LaTeX"},
     {"top", 0, OPTION_COUNT, offsetof(Publisher, top), "N", "5",
      "list the N functions where the baseline loses most to ilp"},
     {0},
@@ -29,6 +33,7 @@ static bool assign_by_suffix(Publisher *publisher, Diagnostic *diagnostic)
         const char *path = publisher->paths_by_suffix.items[p];
         int format = path_has_suffix(path, ".csv") ? AS_CSV : AS_JSON;
         format = path_has_suffix(path, ".md") ? AS_MARKDOWN : format;
+        format = path_has_suffix(path, ".tex") ? AS_LATEX : format;
         if (publisher->paths[format])
             return diagnose(diagnostic, (SourcePlace){0}, "'%s' and '%s' ask for the same format",
                             publisher->paths[format], path);
@@ -101,8 +106,8 @@ static void complain_of_row(Publisher *publisher, const json_t *row)
     ArenaMark mark = arena_mark(arena);
     complain(publisher, EXIT_FAULT,
              arena_printf(arena, "%s: %s: %s: %s: %s", result_text(row, "file"),
-                          result_text(row, "function"), result_text(row, "allocator"),
-                          result_text(row, "status"),
+                          demangled(result_text(row, "function"), arena),
+                          result_text(row, "allocator"), result_text(row, "status"),
                           contradicts ? result_text(row, "note") : result_trouble(row, arena)));
     arena_rewind(arena, mark);
 }
@@ -172,6 +177,8 @@ bool publish_finish(Publisher *publisher, Diagnostic *diagnostic)
     }
     if (publisher->outputs[AS_MARKDOWN].stream)
         print_tables(publisher->outputs[AS_MARKDOWN].stream, publisher, TABLE_MARKDOWN);
+    if (publisher->outputs[AS_LATEX].stream)
+        print_tables(publisher->outputs[AS_LATEX].stream, publisher, TABLE_LATEX);
     bool uses_stdout = false;
     for (int format = 0; format < FORMAT_COUNT; format++)
         uses_stdout |= publisher->outputs[format].stream == stdout;

@@ -1,5 +1,5 @@
-/* Writes results as they come, function by function: to the JSON report, CSV and Markdown, and as
- * tables and complaints on the terminal. */
+/* Writes results as they come, function by function: to the JSON report, CSV, Markdown and LaTeX,
+ * and as tables and complaints on the terminal. */
 #pragma once
 
 #include "cli/command.h"
@@ -10,6 +10,7 @@ enum {
     AS_JSON,
     AS_CSV,
     AS_MARKDOWN,
+    AS_LATEX,
     FORMAT_COUNT
 };
 

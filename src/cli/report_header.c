@@ -21,6 +21,7 @@ json_t *report_header(const Setup *setup, json_t *allocators, const char *baseli
                   json_text(setup->llc), "llc_arguments", json_texts(setup->llc_arguments), "clang",
                   json_text(setup->clang), "clang_arguments", json_texts(setup->clang_arguments),
                   "counts", json_text(setup->counts));
+    json_object_set_new(options, "frequencies", json_string(setup->frequencies));
     return json_pack("{si s{ss so? ss} so s{sf sf sf sf sf}}", "schema", REPORT_SCHEMA, "versions",
                      "ralab", RALAB_VERSION, "llvm", json_text(llvm_version), "glpk", glp_version(),
                      "options", options, "weights", "move", weights->move, "store", weights->store,

@@ -1,5 +1,7 @@
 #include "cli/report_reader.h"
 
+#include "cli/plugin_rows.h"
+
 #include <limits.h>
 
 static bool complain(const ReportReader *reader, size_t offset, const char *cause,
@@ -125,8 +127,12 @@ bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagno
     *reader = (ReportReader){.path = path_for_messages(path)};
     if (!file_uses_read(files, path, diagnostic) || !contents_open(path, &reader->text, diagnostic))
         return false;
-    reader->header = json_object();
-    if (read_header(reader, diagnostic))
+    bool has_rows = plugin_rows_recognize(reader->text);
+    reader->header =
+        has_rows ? plugin_rows_read(reader->text, reader->path, diagnostic) : json_object();
+    reader->results = json_incref(json_object_get(reader->header, "results"));
+    json_object_del(reader->header, "results");
+    if (has_rows ? reader->header != NULL : read_header(reader, diagnostic))
         return true;
     report_close(reader);
     return false;
@@ -134,7 +140,9 @@ bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagno
 
 bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic)
 {
-    *row = NULL;
+    *row = reader->results ? json_incref(json_array_get(reader->results, reader->at++)) : NULL;
+    if (reader->results)
+        return true;
     bool is_first = reader->at == reader->first_result;
     if (accept(reader, ']')) {
         reader->at--;
@@ -162,5 +170,16 @@ void report_close(ReportReader *reader)
 {
     json_decref(reader->header);
     contents_close(&reader->text);
-    reader->header = NULL;
+    json_decref(reader->results);
+    reader->header = reader->results = NULL;
+}
+
+const char *report_frequencies(const json_t *header)
+{
+    const char *name = result_text(json_object_get(header, "options"), "frequencies");
+    bool ran_llc = json_is_string(json_object_get(json_object_get(header, "versions"), "llvm"));
+    if (!json_object_get(header, "weights"))
+        return NULL;
+    /* Version 0.1 had only LLVM's. */
+    return !*name || (strcmp(name, "auto") == 0 && !ran_llc) ? "llvm" : name;
 }

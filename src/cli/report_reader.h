@@ -1,4 +1,5 @@
-/* Reads a JSON report one result at a time, so that memory does not grow with its length. */
+/* Reads a JSON report one result at a time, so that memory does not grow with its length.
+ * It takes the rows of -ralab-report as a report too. */
 #pragma once
 
 #include "cli/files.h"
@@ -10,6 +11,7 @@ typedef struct {
     /* Private */
     Contents text;
     size_t first_result, at;
+    json_t *results; /* only of a plugin's rows, which are read at once; `at` is then an index */
 } ReportReader;
 
 /* On failure there is nothing to close. */
@@ -19,3 +21,7 @@ bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagno
 bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic);
 
 void report_close(ReportReader *reader);
+
+/* Which estimate the costs rest on, so that two reports' can be compared; NULL if it does not say.
+ */
+const char *report_frequencies(const json_t *header);

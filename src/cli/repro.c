@@ -95,6 +95,7 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
         return fail_because("'%s' is not a study; 'ralab repro' lists them", operands.items[0]);
     if (settings->sweep && !study->sweeps)
         return fail_because("%s has no sweep", study->name);
+    settings->setup.frequencies = "llvm"; /* as the stored imports have */
     Diagnostic diagnostic = {"--stored"};
     if (!setup_finish(&settings->setup, arena, &diagnostic))
         return fail(&diagnostic);

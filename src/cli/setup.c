@@ -1,5 +1,6 @@
 #include "cli/setup.h"
 
+#include "analysis/estimate.h"
 #include "cli/files.h"
 #include "cli/named_files.h"
 #include "host/external.h"
@@ -14,6 +15,8 @@ const Option INPUT_OPTIONS[] = {
      "description"},
     {"filter", 0, OPTION_TEXT, offsetof(Setup, filter), "REGEX", NULL,
      "take only the functions whose names match this extended regular expression"},
+    {"frequencies", 0, OPTION_TEXT, offsetof(Setup, frequencies), "auto|llvm|hedged|flat", "auto",
+     "how block frequencies are estimated; auto and llvm leave those of a .ra file as they are"},
     {"llc", 0, OPTION_PATH, offsetof(Setup, llc), "PATH", DEFAULT_LLC, "the llc to run"},
     {"llc-arg", 0, OPTION_TEXTS, offsetof(Setup, llc_arguments), "ARG", NULL,
      "one more argument for llc; may be repeated"},
@@ -112,6 +115,17 @@ bool setup_takes_text(const Setup *setup, const char *name, Diagnostic *diagnost
            diagnose(diagnostic, (SourcePlace){.file = name},
                     "--counts needs the program's source; a .ra file has its frequencies in it, "
                     "which 'ralab import --counts' sets");
+}
+
+void setup_estimate(const Setup *setup, Module module, Arena *scratch)
+{
+    Estimate estimate = ESTIMATE_AUTO;
+    Diagnostic never;
+    if (setup->frequencies)
+        estimate_find(setup->frequencies, &estimate, &never);
+    for (uint32_t e = 0; estimate != ESTIMATE_AUTO && estimate != ESTIMATE_LLVM && e < module.count;
+         e++)
+        frequencies_estimate(&module.items[e].function, estimate, scratch);
 }
 
 bool setup_selects(const Setup *setup, const char *function_name)

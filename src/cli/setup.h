@@ -6,12 +6,13 @@
 #include "cli/llvm/processor.h"
 #include "cli/options.h"
 #include "host/allocators.h"
+#include "ir/text.h"
 
 #include <regex.h>
 
 typedef struct {
     /* INPUT_OPTIONS */
-    const char *target_name, *filter, *llc, *clang, *counts;
+    const char *target_name, *filter, *llc, *clang, *counts, *frequencies;
     Strings llc_arguments, clang_arguments;
     /* WEIGHT_OPTIONS, and a command's own --time-limit or TIME_LIMIT_OPTIONS */
     const char *weights_text;
@@ -45,6 +46,9 @@ bool setup_find_allocator(const Setup *setup, const char *name, Arena *arena, Al
 
 /* Whether the options suit a .ra file. */
 bool setup_takes_text(const Setup *setup, const char *name, Diagnostic *diagnostic);
+
+/* Gives the functions of a .ra file the frequencies that --frequencies asks for. */
+void setup_estimate(const Setup *setup, Module module, Arena *scratch);
 
 /* Whether the function passes --filter. */
 bool setup_selects(const Setup *setup, const char *function_name);

@@ -1,11 +1,12 @@
 #include "cli/verdict.h"
 
+#include "report/demangle.h"
 #include "support/escape.h"
 
 const char *verdict_subject(const Function *function, Arena *arena)
 {
-    return function->phase ? arena_printf(arena, "%s, phase %s", function->name, function->phase)
-                           : function->name;
+    const char *name = demangled(function->name, arena);
+    return function->phase ? arena_printf(arena, "%s, phase %s", name, function->phase) : name;
 }
 
 ExitStatus verdict_print_faults(FILE *out, const char *path, const Function *function,

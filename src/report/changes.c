@@ -1,5 +1,7 @@
 #include "report/changes.h"
 
+#include "report/demangle.h"
+
 #include <stdlib.h>
 
 /* Less than this is the rounding of a report's numbers. */
@@ -258,7 +260,7 @@ static void print_list(FILE *out, const char *title, ChangeList list, uint64_t t
         table_add(&table, change->before->allocator);
         table_add(&table, change->before->target);
         table_add(&table, change->before->file);
-        table_add(&table, change->before->function);
+        table_add(&table, demangled(change->before->function, table.arena));
     }
     table_print(out, &table, style);
 }

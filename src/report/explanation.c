@@ -3,6 +3,7 @@
 #include "explain/verdicts.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
+#include "report/demangle.h"
 #include "support/escape.h"
 
 #include <math.h>
@@ -102,11 +103,11 @@ json_t *explanation_of_phase(const Function *function, const char *allocator,
     return row;
 }
 
-static void print_heading(FILE *out, const json_t *row)
+static void print_heading(FILE *out, const json_t *row, Arena *arena)
 {
     const char *phase = result_text(row, "phase");
     const json_t *best = json_object_get(row, "best");
-    const char *words[] = {result_text(row, "function"),
+    const char *words[] = {demangled(result_text(row, "function"), arena),
                            " (",
                            result_text(row, "target"),
                            *phase ? ", " : "",
@@ -171,12 +172,12 @@ static void print_totals(FILE *out, const json_t *row)
                 result_number(row, "callee_saved"), result_number(row, "other_cost"));
 }
 
-void explanation_print(FILE *out, const json_t *explanation)
+void explanation_print(FILE *out, const json_t *explanation, Arena *arena)
 {
     size_t index = 0;
     const json_t *item = NULL;
     const char *place = "";
-    print_heading(out, explanation);
+    print_heading(out, explanation, arena);
     json_array_foreach (json_object_get(explanation, "violations"), index, item) {
         print_line(out, "  %s violation at %s: %s", result_text(item, "kind"),
                    result_text(item, "place"), result_text(item, "message"));

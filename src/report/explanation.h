@@ -11,4 +11,4 @@ json_t *explanation_of_phase(const Function *function, const char *allocator,
                              const Outcome *outcome, const Outcome *best, const Weights *weights,
                              Arena *scratch);
 
-void explanation_print(FILE *out, const json_t *explanation);
+void explanation_print(FILE *out, const json_t *explanation, Arena *arena);

@@ -1,5 +1,6 @@
 #include "report/summary.h"
 
+#include "report/demangle.h"
 #include "report/gap.h"
 
 static const char *const SUMMED[TALLY_SUMS] = {"copies", "spills", "reloads",
@@ -156,6 +157,13 @@ static json_t *real_if(bool known, double value)
     return known && isfinite(value) ? json_real(value) : json_null();
 }
 
+static json_t *interval_to_json(MeanRatio mean)
+{
+    double margin = ratio_margin(mean), value = ratio_value(mean);
+    return isfinite(value * margin) ? json_pack("[ff]", value / margin, value * margin)
+                                    : json_null();
+}
+
 static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *tally)
 {
     json_t *object =
@@ -178,6 +186,8 @@ static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *ta
                   real_if(tally->bounded, ratio_value(tally->least_gap) - 1), "bounded",
                   (json_int_t)tally->bounded, "optimal", (json_int_t)tally->optimal, "below_bound",
                   (json_int_t)tally->below_bound));
+    json_object_set_new(object, "cost_interval", interval_to_json(tally->cost));
+    json_object_set_new(object, "moves_interval", interval_to_json(tally->moves));
     return object;
 }
 
@@ -217,6 +227,10 @@ static void add_tally(Table *table, const AllocatorTally *tally)
     table_add_amount(table, tally->sums[COST_SUM]);
     table_addf(table, "%.5f", tally->sums[SECONDS_SUM]);
     add_if(table, tally->paired, "%.3f", ratio_value(tally->cost));
+    double cost = ratio_value(tally->cost), margin = ratio_margin(tally->cost);
+    table_add(table, margin > 1
+                         ? arena_printf(table->arena, "%.2f-%.2f", cost / margin, cost * margin)
+                         : "");
     add_if(table, tally->paired, "%.3f", ratio_value(tally->moves));
     double time = tally->seconds / tally->baseline_seconds;
     add_if(table, has_time_ratio(tally), time < 100 ? "%.2f" : "%.0f", time);
@@ -232,10 +246,10 @@ static void print_group(FILE *out, const SummaryGroup *group, TableStyle style, 
                                group->target, (unsigned long long)group->functions,
                                group->functions == 1 ? "" : "s",
                                (unsigned long long)group->instructions, group->baseline);
-    table_add_columns(&table,
-                      (const char *[]){"<allocator", "failed", "unchecked", "fell back", "copies",
-                                       "spills", "reloads", "remats", "cost", "seconds", "x cost",
-                                       "x moves", "x time", "worse", "gap", "optimal", NULL});
+    table_add_columns(&table, (const char *[]){"<allocator", "failed", "unchecked", "fell back",
+                                               "copies", "spills", "reloads", "remats", "cost",
+                                               "seconds", "x cost", "95%", "x moves", "x time",
+                                               "worse", "gap", "optimal", NULL});
     for (uint32_t t = 0; t < group->tallies.count; t++)
         add_tally(&table, &group->tallies.items[t]);
     table_print(out, &table, style);
@@ -255,7 +269,7 @@ static void print_opportunities(FILE *out, const Summary *summary, TableStyle st
         table_add_amount(&table, opportunity->bound);
         table_add(&table, result_text(row, "target"));
         table_add(&table, result_text(row, "file"));
-        table_add(&table, result_text(row, "function"));
+        table_add(&table, demangled(result_text(row, "function"), table.arena));
     }
     table_print(out, &table, style);
 }

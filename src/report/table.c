@@ -22,17 +22,48 @@ void table_add_amount(Table *table, double amount)
     table_addf(table, fabs(amount) < 1e7 ? "%.1f" : "%.3g", amount);
 }
 
+/* NULL for a character that stands for itself. */
+static const char *latex_spelling(char character)
+{
+    static const char *const SPELLINGS[128] = {['#'] = "\\#",
+                                               ['$'] = "\\$",
+                                               ['%'] = "\\%",
+                                               ['&'] = "\\&",
+                                               ['_'] = "\\_",
+                                               ['{'] = "\\{",
+                                               ['}'] = "\\}",
+                                               ['['] = "{[}",
+                                               ['*'] = "{*}",
+                                               ['-'] = "{-}",
+                                               ['`'] = "{`}",
+                                               ['\\'] = "\\textbackslash{}",
+                                               ['^'] = "\\textasciicircum{}",
+                                               ['~'] = "\\textasciitilde{}",
+                                               ['<'] = "\\textless{}",
+                                               ['>'] = "\\textgreater{}",
+                                               ['|'] = "\\textbar{}"};
+    return (unsigned char)character < 128 ? SPELLINGS[(unsigned char)character] : NULL;
+}
+
 const char *text_escape(const char *text, TableStyle style, Arena *arena)
 {
-    char *escaped = arena_alloc(arena, 4 * strlen(text) + 1), *end = escaped;
-    while (*text) {
-        size_t length = printable_length(text);
-        if (!length)
-            end += sprintf(end, "\\x%02x", (unsigned char)*text++);
-        else if (style == TABLE_MARKDOWN && strchr("\\`*_[]<>|&~$#", *text))
+    enum {
+        LONGEST_SPELLING = 20
+    };
+    bool is_latex = style == TABLE_LATEX;
+    char *escaped = arena_alloc(arena, (is_latex ? LONGEST_SPELLING : 4) * strlen(text) + 1),
+         *end = escaped;
+    for (size_t length; *text; text += length ? length : 1) {
+        length = printable_length(text);
+        if (style == TABLE_MARKDOWN && strchr("\\`*_[]<>|&~$#", *text))
             *end++ = '\\';
-        end = mempcpy(end, text, length);
-        text += length;
+        if (!length)
+            end += sprintf(end, "%sx%02x", is_latex ? latex_spelling('\\') : "\\",
+                           (unsigned char)*text);
+        else if (is_latex && latex_spelling(*text) && (*text != '-' || text[1] == '-'))
+            end = stpcpy(end, latex_spelling(*text));
+        else
+            end = mempcpy(end, text, length);
     }
     *end = '\0';
     return escaped;
@@ -93,6 +124,26 @@ static void print_markdown_rule(FILE *out, const Table *table, const int *widths
     fputs("|\n", out);
 }
 
+static void print_latex(FILE *out, const Table *table, uint32_t rows, const int *widths)
+{
+    fputs("\\begin{table}\n\\centering\\small\n", out);
+    if (table->title)
+        fprintf(out, "\\caption{%s}\n", text_escape(table->title, TABLE_LATEX, table->arena));
+    fputs("\\begin{tabular}{", out);
+    for (uint32_t column = 0; column < table->columns.count; column++)
+        if (widths[column])
+            fputc(table->columns.items[column].is_text ? 'l' : 'r', out);
+    fputs("}\n\\hline\n", out);
+    for (uint32_t row = 0; row <= rows; row++) {
+        for (uint32_t column = 0, shown = 0; column < table->columns.count; column++)
+            if (widths[column])
+                fprintf(out, "%s%s", shown++ ? " & " : "",
+                        cell_at(table, row, column, TABLE_LATEX));
+        fputs(row == 0 || row == rows ? " \\\\\n\\hline\n" : " \\\\\n", out);
+    }
+    fputs("\\end{tabular}\n\\end{table}\n\n", out);
+}
+
 void table_print(FILE *out, const Table *table, TableStyle style)
 {
     uint32_t rows = table->cells.count / table->columns.count;
@@ -101,6 +152,10 @@ void table_print(FILE *out, const Table *table, TableStyle style)
     int *widths = arena_array(table->arena, int, table->columns.count);
     for (uint32_t column = 0; column < table->columns.count; column++)
         widths[column] = column_width(table, rows, column, style);
+    if (style == TABLE_LATEX) {
+        print_latex(out, table, rows, widths);
+        return;
+    }
     if (table->title)
         fprintf(out, style == TABLE_MARKDOWN ? "### %s\n\n" : "%s\n",
                 text_escape(table->title, style, table->arena));

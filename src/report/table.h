@@ -1,4 +1,4 @@
-/* Tables for people, as aligned text or as Markdown. Whatever a cell holds stays text. */
+/* Tables for people, as aligned text, Markdown or LaTeX. Whatever a cell holds stays text. */
 #pragma once
 
 #include "support/vec.h"
@@ -9,6 +9,7 @@
 typedef enum {
     TABLE_TEXT,
     TABLE_MARKDOWN,
+    TABLE_LATEX, /* for \input, with no package needed */
 } TableStyle;
 
 typedef struct {
@@ -37,5 +38,5 @@ void table_add_amount(Table *table, double amount);
 /* Followed by a blank line. A table without rows prints nothing. */
 void table_print(FILE *out, const Table *table, TableStyle style);
 
-/* With control characters spelled out, and for Markdown, its punctuation escaped. */
+/* With control characters spelled out, and for Markdown and LaTeX, their punctuation escaped. */
 const char *text_escape(const char *text, TableStyle style, Arena *arena);

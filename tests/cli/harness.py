@@ -19,7 +19,13 @@ RALAB = BUILD / "ralab"
 PLUGIN = BUILD / "ralab-llvm.so"
 CORPUS = ROOT / "corpus"
 LLVM_MAJOR = (ROOT / ".llvm-version").read_text().strip()
-LLC, CLANG = f"llc-{LLVM_MAJOR}", f"clang-{LLVM_MAJOR}"
+
+
+def llvm_tool(name):
+    return f"{name}-{LLVM_MAJOR}"
+
+
+LLC, CLANG = llvm_tool("llc"), llvm_tool("clang")
 
 
 def needs(*programs):

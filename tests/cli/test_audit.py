@@ -7,7 +7,7 @@ one that survives. `{right|wrong}` is where the two allocations differ.
 import re
 import textwrap
 
-from harness import PLUGIN, CommandTest, needs_llvm
+from harness import LLC, PLUGIN, CommandTest, needs_llvm
 
 ARM = "-mtriple=aarch64-linux-gnu"
 RISCV = "-mtriple=riscv64 -mattr=+d,+v"
@@ -55,7 +55,7 @@ class AuditTest(CommandTest):
     def check(self, target, cause, listing):
         for side in (1, 2):
             text = pair(re.sub(r"\{(.*?)\|(.*?)\}", rf"\{side}", listing))
-            done = self.run_program("llc-22", f"-load={PLUGIN}", *target.split(), "-o", "-",
+            done = self.run_program(LLC, f"-load={PLUGIN}", *target.split(), "-o", "-",
                                     "-run-pass=ralab-audit-pairs", self.write("pair.mir", text),
                                     status=side - 1)
         self.assertRegex(done.stderr, rf"the audit of after fails in bb\.\d+: .*{cause}")

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The built-in targets are what the plugin derives from LLVM. If not, run scripts/derive-targets.
 set -euo pipefail
-[ -f "$RALAB_BUILD/ralab-llvm.so" ] && command -v llc-22 >/dev/null || exit 77
+[ -f "$RALAB_BUILD/ralab-llvm.so" ] && command -v "llc-$(<.llvm-version)" >/dev/null || exit 77
 derived=$(mktemp -d)
 trap 'rm -rf "$derived"' EXIT
 scripts/derive-targets "$derived"

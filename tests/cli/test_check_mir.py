@@ -1,4 +1,4 @@
-from harness import ROOT, CommandTest, needs_llvm
+from harness import LLC, ROOT, CommandTest, needs_llvm
 
 STUDY = ROOT / "studies" / "nested-reg-sequence"
 
@@ -42,7 +42,7 @@ class CheckMir(CommandTest):
         self.assertEqual(self.kinds(path, "--target", "aarch64"), ["undefined-read"] * 2)
 
     def test_the_pair_copy_reads_an_undefined_register_once_it_is_expanded(self):
-        self.run_program("llc-22", "-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10",
+        self.run_program(LLC, "-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10",
                          "-start-after=finalize-isel", "-stop-after=postrapseudos",
                          STUDY / "ppc_c2_nested_narrowed.mir", "-o", "late.mir")
         self.assertEqual(self.kinds("late.mir", "--target", "ppc64le"), ["undefined-read"])

@@ -2,7 +2,7 @@
 
 import os
 
-from harness import CORPUS, CommandTest, needs_llvm, PLUGIN
+from harness import CORPUS, LLC, PLUGIN, CommandTest, needs_llvm
 from test_fuzz import summary
 
 HEURISTICS = ["greedy", "linear-scan", "graph-colouring", "ssa"]
@@ -66,7 +66,7 @@ class Determinism(CommandTest):
             "  ret void",
             "}"]))
         for triple in ("aarch64", "riscv64", "powerpc64le"):
-            runs = {self.run_program("llc-22", "-load", PLUGIN, "-ralab=greedy", "-mtriple", triple,
+            runs = {self.run_program(LLC, "-load", PLUGIN, "-ralab=greedy", "-mtriple", triple,
                                      "busy.ll", "-o", "-", env=junk_in_fresh_memory(byte)).stdout
                     for byte in (0, 165)}
             self.assertEqual(len(runs), 1, triple)

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import BUILD, CORPUS, PLUGIN, RALAB, ROOT, CommandTest, needs_llvm
+from harness import BUILD, CORPUS, LLC, PLUGIN, RALAB, ROOT, CommandTest, needs_llvm
 from samples import ADD, HEADER, RISCV_IR, SWAP, TWO_FUNCTIONS
 
 PRIORITY = f"exec:{sys.executable} {ROOT}/examples/priority.py"
@@ -177,7 +177,7 @@ class External(CommandTest):
     @needs_llvm
     def test_llc_takes_both_kinds_and_outlives_a_crash(self):
         self.write("a.ll", RISCV_IR)
-        llc = ["llc-22", "-load", PLUGIN, "a.ll", "-o", "-", "-verify-machineinstrs"]
+        llc = [LLC, "-load", PLUGIN, "a.ll", "-o", "-", "-verify-machineinstrs"]
         for allocator in (CHAITIN_BRIGGS, PRIORITY):
             self.assertRegex(self.run_program(*llc, f"-ralab={allocator}").stdout, r"mv\s+a0, a1")
         self.run_program(*llc, f"-ralab={self.library('abort()', '1')}", "-ralab-report=rows",

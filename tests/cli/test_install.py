@@ -2,7 +2,7 @@
 
 import os
 
-from harness import BUILD, HAS_LLVM, CommandTest, needs
+from harness import BUILD, HAS_LLVM, LLC, CommandTest, llvm_tool, needs
 from samples import RISCV_IR
 
 CONSUMER = """cmake_minimum_required(VERSION 3.25)
@@ -28,7 +28,7 @@ class Installed(CommandTest):
         self.run_program(ralab, "repro", "movprfx")
         if HAS_LLVM:
             self.write("a.ll", RISCV_IR)
-            llc = self.write_script("llc", 'echo "$@" >>arguments; exec llc-22 "$@"')
+            llc = self.write_script("llc", f'echo "$@" >>arguments; exec {LLC} "$@"')
             self.run_program(ralab, "compare", "a.ll", "--llc", llc)
             self.assertIn(f"-load={prefix}/", (self.folder / "arguments").read_text())
         for path in ("share/man/man1/ralab.1.gz", "share/bash-completion/completions/ralab",
@@ -60,7 +60,7 @@ class Installed(CommandTest):
         self.run_program("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
         package, = self.folder.glob("ralab_*.deb")
         depends = self.run_program("dpkg-deb", "--field", package, "Depends").stdout
-        for name in ["libglpk", "libjansson"] + ["llvm-22"] * HAS_LLVM:
+        for name in ["libglpk", "libjansson"] + [llvm_tool("llvm")] * HAS_LLVM:
             self.assertIn(name, depends)
         self.run_program("dpkg-deb", "--extract", package, "root")
         self.assert_works(self.folder / "root/usr")

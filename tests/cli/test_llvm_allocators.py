@@ -2,7 +2,7 @@
 
 import json
 
-from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs_llvm
+from harness import CORPUS, LLC, PLUGIN, ROOT, CommandTest, needs_llvm
 
 FAULTS = ROOT / "studies" / "llvm-faults"
 DATA = ROOT / "tests" / "data" / "plugin"
@@ -36,7 +36,7 @@ class LlvmAllocators(CommandTest):
         """The assembly and the report's rows."""
         report = self.folder / "rows.jsonl"
         report.unlink(missing_ok=True)
-        done = self.run_program("llc-22", "-load", PLUGIN, f"-ralab={allocator}",
+        done = self.run_program(LLC, "-load", PLUGIN, f"-ralab={allocator}",
                                 f"-ralab-report={report}", "-o", "-", *arguments)
         return done.stdout, [json.loads(line) for line in report.read_text().splitlines()]
 
@@ -48,7 +48,7 @@ class LlvmAllocators(CommandTest):
                 self.assertEqual((row["status"], row["violations"]), ("ok", []))
                 self.assertGreater(row["spills"] + row["copies"], 30)
                 self.assertGreater(row["seconds"], 0)
-                stock = self.run_program("llc-22", *flags, path, "-o", "-")
+                stock = self.run_program(LLC, *flags, path, "-o", "-")
                 self.assertEqual(assembly, stock.stdout)
 
     def test_the_other_allocators_are_checked_too(self):
@@ -105,7 +105,7 @@ class LlvmAllocators(CommandTest):
         _, [row] = self.observe("llvm-greedy", path)
         self.assertEqual(row["status"], "invalid")
         self.assertEqual({violation["kind"] for violation in row["violations"]}, {"priming"})
-        done = self.run_program("llc-22", "-load", PLUGIN, "-ralab=llvm-greedy", path, "-o", "-")
+        done = self.run_program(LLC, "-load", PLUGIN, "-ralab=llvm-greedy", path, "-o", "-")
         self.assertIn("LLVM's allocation of rows_across_call is wrong: priming", done.stderr)
 
     def test_an_overlap_with_an_undefined_lane_is_named(self):

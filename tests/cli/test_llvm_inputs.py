@@ -1,6 +1,6 @@
 import os
 
-from harness import CommandTest, needs, needs_llvm, untimed
+from harness import CLANG, LLC, LLVM_MAJOR, CommandTest, llvm_tool, needs, needs_llvm, untimed
 from samples import RISCV_IR, SECOND_ARGUMENT_IR, TWO_FUNCTIONS
 
 SELECTED_MIR = """---
@@ -30,7 +30,7 @@ class LlvmInputs(CommandTest):
 
     def wrap_llc(self, action):
         """An llc that does something else for files named bad.ll."""
-        return self.write_script("llc", f'[[ $* != *bad.ll ]] || {action}\nexec llc-22 "$@"')
+        return self.write_script("llc", f'[[ $* != *bad.ll ]] || {action}\nexec {LLC} "$@"')
 
     def test_llvm_greedy_is_the_default_baseline_and_has_a_gap(self):
         self.write("a.ll", RISCV_IR)
@@ -39,7 +39,7 @@ class LlvmInputs(CommandTest):
                           for row in report["summary"]],
                          [(name, "llvm-greedy", 0)
                           for name in ("greedy", "linear-scan", "ilp", "llvm-greedy")])
-        self.assertRegex(report["versions"]["llvm"], r"^22\.")
+        self.assertRegex(report["versions"]["llvm"], rf"^{LLVM_MAJOR}\.")
 
     def test_target_serves_only_files_that_name_none(self):
         self.assert_one_copy("aarch64", self.write("a.ll", SECOND_ARGUMENT_IR), "-t", "aarch64")
@@ -51,7 +51,7 @@ class LlvmInputs(CommandTest):
         self.assert_one_copy("aarch64", self.write("a.ll", line + SECOND_ARGUMENT_IR))
 
     def test_bitcode(self):
-        self.run_program("llvm-as-22", "-o", "a.bc", input=RISCV_IR)
+        self.run_program(llvm_tool("llvm-as"), "-o", "a.bc", input=RISCV_IR)
         self.assert_one_copy("riscv64", "a.bc", "-t", "gfx900")
 
     def test_standard_input_leaves_no_copy_behind(self):
@@ -65,11 +65,11 @@ class LlvmInputs(CommandTest):
         self.assert_one_copy("riscv64", self.write("a.mir", SELECTED_MIR), "-t", "riscv64")
 
     def test_mir_that_llc_stopped_before_allocation(self):
-        self.run_program("llc-22", "-stop-before=greedy", "-o", "a.mir", "-mtriple=aarch64",
+        self.run_program(LLC, "-stop-before=greedy", "-o", "a.mir", "-mtriple=aarch64",
                          input=SECOND_ARGUMENT_IR)
         self.assert_one_copy("aarch64", "a.mir")
 
-    @needs("clang-22")
+    @needs(CLANG)
     def test_c(self):
         self.write("-a b.c", "TYPE second(long a, long b) { return b; }")
         self.assert_one_copy("ppc64le", ".", "-t", "ppc64le", "--clang-arg=-DTYPE=long")

@@ -4,7 +4,7 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import CORPUS, PLUGIN, ROOT, CommandTest, needs, needs_llvm
+from harness import CLANG, CORPUS, LLC, PLUGIN, ROOT, CommandTest, llvm_tool, needs, needs_llvm
 
 DATA = ROOT / "tests/data/plugin"
 POWER = ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"]
@@ -26,7 +26,7 @@ class PluginTest(CommandTest):
             source = self.write("input.mir" if source.startswith("---") else "input.ll", source)
         if not allocator.startswith("llvm-"):
             flags += ("-ralab-audit",)
-        return self.run_program("llc-22", f"-load={PLUGIN}", f"-ralab={allocator}",
+        return self.run_program(LLC, f"-load={PLUGIN}", f"-ralab={allocator}",
                                 "-verify-machineinstrs", *flags, source, "-o", "-", **options)
 
     def dump(self, source, *flags):
@@ -136,18 +136,18 @@ class Applying(PluginTest):
         code = self.llc(ADD, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900").stdout
         self.assertRegex(code, r"v_add_co_u32_e32 v\d+, vcc,.*\n\tv_addc_co_u32_e32 v\d+, vcc,")
 
-    @needs("clang-22", "llvm-dwarfdump-22")
+    @needs(CLANG, llvm_tool("llvm-dwarfdump"))
     def test_a_variable_is_followed_into_its_stack_slot(self):
         clobbers = ", ".join(f'"x{n}"' for n in (*range(29), 30))
         self.write("f.c", f'long f(long *p) {{ long kept = *p; asm volatile("" ::: {clobbers}, '
                           '"memory"); return kept; }')
-        compile_it = ["clang-22", "--target=aarch64-linux-gnu", "-O2", "-g", f"-fplugin={PLUGIN}",
+        compile_it = [CLANG, "--target=aarch64-linux-gnu", "-O2", "-g", f"-fplugin={PLUGIN}",
                       "-mllvm", "-ralab=greedy", "f.c"]
         code = self.run_program(*compile_it, "-S", "-o", "-").stdout
         reg = re.search(r"ldr\tx(\d+), \[x0\]", code)[1]
         offset = re.search(rf"str\tx{reg}, \[sp, #(\d+)\]", code)[1]
         self.run_program(*compile_it, "-c")
-        places = self.run_program("llvm-dwarfdump-22", "--name=kept", "f.o").stdout
+        places = self.run_program(llvm_tool("llvm-dwarfdump"), "--name=kept", "f.o").stdout
         self.assertRegex(places, rf"DW_OP_reg{reg} (?s:.*)DW_OP_breg31 WSP\+{offset}\b")
 
     def test_the_phases_of_a_function_make_one_row(self):
@@ -187,10 +187,10 @@ class Failing(PluginTest):
                               ("-run-pass=greedy,virtregrewriter", "-start-before=greedy")]:
             self.assertIn(message, self.llc(ADD, *ARM, flag, status=1).stderr)
 
-    @needs("clang-22", "ld.lld-22")
+    @needs(CLANG, llvm_tool("ld.lld"))
     def test_link_time_optimization_needs_the_plugin_in_the_linker(self):
         self.write("f.c", "int f(int a) { return a + 1; }")
-        build = ["clang-22", "--target=aarch64-linux-gnu", "-O2", f"-fplugin={PLUGIN}", "-mllvm",
+        build = [CLANG, "--target=aarch64-linux-gnu", "-O2", f"-fplugin={PLUGIN}", "-mllvm",
                  "-ralab=greedy", "-shared", "-nostdlib", "-fuse-ld=lld", "f.c", "-o", "f.so"]
         for lto in ("-flto", "-flto=thin"):
             advice = self.run_program(*build, lto, status=1).stderr
@@ -206,10 +206,10 @@ class Failing(PluginTest):
             self.assertIn("also the input", done.stderr)
             self.assertEqual((self.folder / "input.ll").read_text(), ADD)
 
-    @needs("clang-22")
+    @needs(CLANG)
     def test_clang_stops_without_a_backtrace_or_an_output(self):
         self.write("f.c", "int f(void) { return 1; }")
-        done = self.run_program("clang-22", "--target=aarch64-linux-gnu", f"-fplugin={PLUGIN}",
+        done = self.run_program(CLANG, "--target=aarch64-linux-gnu", f"-fplugin={PLUGIN}",
                                 "-mllvm", "-ralab=gredy", "-c", "f.c", status=1)
         self.assertRegex(done.stderr, r"\Aerror: ralab: .*unknown allocator 'gredy'.*\n\Z")
         self.assertEqual(self.files(), ["f.c"])

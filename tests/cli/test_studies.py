@@ -1,6 +1,6 @@
 import json
 
-from harness import ROOT, CommandTest, needs_llvm
+from harness import LLC, ROOT, CommandTest, needs_llvm
 
 STUDIES = ["nested-reg-sequence", "tied-passthru", "half-copies", "vcc-carry", "movprfx"]
 
@@ -74,7 +74,7 @@ class Studies(CommandTest):
 
     @needs_llvm
     def test_an_llc_without_the_problem_does_not_reproduce_it(self):
-        fixed = self.write_script("llc", 'exec llc-22 "${@/+use-experimental-*/+sve2p2}"')
+        fixed = self.write_script("llc", f'exec {LLC} ' '"${@/+use-experimental-*/+sve2p2}"')
         text = self.ralab("repro", "movprfx", "--llc", fixed, status=1).stdout
         self.assertRegex(text, "FAILS +LLVM pays that copy")
         self.assertIn("does not reproduce", text)

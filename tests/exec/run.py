@@ -22,6 +22,7 @@ import kernels
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+LLVM = (ROOT / ".llvm-version").read_text().strip()
 BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build"))
 PROGRAMS = HERE / "programs"
 SKIPPED = 77
@@ -123,7 +124,7 @@ class Build:
         self.folder = settings.folder / self.label.replace(" ", "-")
         self.folder.mkdir(parents=True, exist_ok=True)
         self.module = self.folder / "module.ll"
-        self.clang = ["clang-22", f"--target={TARGETS[target].triple}", TARGETS[target].flag,
+        self.clang = [f"clang-{LLVM}", f"--target={TARGETS[target].triple}", TARGETS[target].flag,
                       "-ffp-contract=off", "-w", *LEVELS[level]]
 
     def optimize(self):
@@ -159,7 +160,7 @@ class Build:
 
 def count_locations(code):
     """Variables that have a location, and the share of their scopes that it covers."""
-    counts = json.loads(execute("llvm-dwarfdump-22", "--statistics", code))
+    counts = json.loads(execute(f"llvm-dwarfdump-{LLVM}", "--statistics", code))
     scopes = "sum_all_variables(#bytes in parent scope"
     return Counter(variables=counts["#source variables with location"], scopes=counts[f"{scopes})"],
                    covered=counts[f"{scopes} covered by DW_AT_location)"])
@@ -228,7 +229,7 @@ def parse_arguments():
 
 
 def missing_tools(settings):
-    needed = ["clang-22", "ld.lld-22", "llvm-dwarfdump-22"]
+    needed = [f"clang-{LLVM}", f"ld.lld-{LLVM}", f"llvm-dwarfdump-{LLVM}"]
     files = [settings.plugin, "/usr/include/stb/stb_image.h", "/usr/include/xxhash.h"]
     for target in settings.target:
         needed.append(TARGETS[target].qemu.split()[0])

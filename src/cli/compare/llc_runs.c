@@ -110,6 +110,7 @@ json_t *llc_cursor_result(const LlcCursor *cursor, const Plan *plan, uint32_t co
                                *failure ? failure : "llc gave no result for it");
     }
     json_t *row = json_deep_copy(cursor->rows[run]);
+    json_object_del(row, "file"); /* the report has its own name for it */
     json_object_set_new(row, "allocator", json_text(wanted->name));
     if (!json_object_get(row, "freedoms"))
         json_object_set_new(row, "freedoms", json_array());

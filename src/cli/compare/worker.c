@@ -120,6 +120,8 @@ static json_t *make_record(Worker *worker)
         return json_text(diagnostic.text);
     if (worker->source->through_llc)
         module_forget_lines(contest.phases);
+    else
+        setup_estimate(&worker->plan->setup, contest.phases, &worker->scratch);
     return contest_is_selected(&contest) ? run_contenders(worker, &contest) : json_array();
 }
 

@@ -101,6 +101,7 @@ static bool add_plugin(const Setup *setup, const LlcJob *job, Strings *command, 
     add_value(command, "-ralab-stage", setup->ssa_stage ? "ssa" : NULL, arena);
     add_value(command, "-ralab-weights", setup->weights_text, arena);
     add_value(command, "-ralab-counts", setup->counts, arena);
+    add_value(command, "-ralab-frequencies", setup->frequencies, arena);
     add_value(command, "-ralab-filter", setup->filter, arena);
     add_value(command, "-ralab-time-limit",
               arena_printf(arena, "%g", setup->allocator_options.time_limit), arena);

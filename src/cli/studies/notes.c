@@ -113,7 +113,7 @@ void note_explanation(Lab *lab, const char *title, Measure measure)
     for (size_t p = 0; p < json_array_size(measure.explanations); p++) {
         const json_t *phase = json_array_get(measure.explanations, p);
         if (json_array_size(json_object_get(phase, "edits")) || !result_has_status(phase, "ok"))
-            explanation_print(listing.stream, phase);
+            explanation_print(listing.stream, phase, lab->arena);
     }
     close_listing(lab, &listing, title);
 }

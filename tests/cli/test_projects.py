@@ -1,0 +1,91 @@
+"""From a user's project, or a build with the plugin, to tables for a paper."""
+
+import json
+import math
+import statistics
+
+from harness import CLANG, CORPUS, PLUGIN, CommandTest, needs, needs_llvm, untimed
+from samples import HEADER, SWAP, TWO_FUNCTIONS, many
+
+
+@needs_llvm
+@needs(CLANG)
+class Project(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("project/my include/name.h", "#define NAME(x) x##_named")
+        self.write("project/a.c", '#include "name.h"\nint NAME(WHO)(int a, int b) { return b; }\n'
+                                  "int VARIANT(void) { return sizeof TEXT; }")
+        self.write("project/b.cpp", "namespace n { int second(int, int b) { return b; } }")
+        self.write("project/bad.c", "nonsense")
+        self.write("project/build/flags.rsp", "-std=c++17")
+
+    def test_compile_commands(self):
+        line = ("ccache /usr/bin/gcc -I'../my include' -DTEXT=\\\"a\\ b\\\" -march=native -msse4.2 "
+                "-O2 -MD -MF a.d -save-temps -fstack-usage -flto -Werror -o a.o -c ../a.c -DVARIANT=")
+        entries = [{"file": "../a.c", "command": line + "one"},
+                   {"file": "../a.c", "command": line + "one"},
+                   {"file": "../a.c", "command": line + "two"},
+                   {"file": "../bad.c", "command": "cc -c ../bad.c"},
+                   {"file": "../b.cpp", "arguments": ["aarch64-linux-gnu-g++-12", "@flags.rsp",
+                                                      "-c", "../b.cpp"]}]
+        self.write("project/compile_commands.json",
+                   json.dumps([{"directory": "build", **entry} for entry in entries] + [{}]))
+        before = sorted(self.folder.rglob("*"))
+        report = self.compare("project/compile_commands.json", "-t", "riscv64", "-a", "greedy",
+                              status=2)
+        self.assertEqual(sorted(self.folder.rglob("*")), before)
+        self.assertEqual(sorted((row["function"], row["target"]) for row in report["results"]),
+                         [("WHO_named", "riscv64")] * 2 + [("_ZN1n6secondEii", "aarch64"),
+                                                           ("one", "riscv64"), ("two", "riscv64")])
+        self.assertEqual([error["file"] for error in report["errors"]],
+                         ["project/bad.c", "project/compile_commands.json, entry 6"])
+
+    def test_cxx_names_are_shown_demangled(self):
+        self.assertIn("n::second(int, int) (",
+                      self.ralab("explain", "project/b.cpp", "-t", "riscv64").stdout)
+
+
+class Paper(CommandTest):
+    def test_reports_of_other_allocators_merge_into_that_of_one_run(self):
+        self.write("a.ra", many(6))
+        arguments = ["compare", "a.ra", "--time-limit=30", "-a"]
+        self.ralab(*arguments, "greedy,ssa", "-o", "one")
+        for shard in (1, 2):
+            self.ralab(*arguments, "greedy,ilp", f"--shard={shard}/2", "-o", shard)
+        merged = self.parse_report(self.ralab("merge", "one", 1, 2, "-o-").stdout)
+        self.assertEqual(untimed(merged), untimed(self.compare(*arguments[1:], "greedy,ssa,ilp")))
+        self.assertIn("to ssa", self.ralab("merge", "one", "-b", "ssa").stdout)
+        self.assertIn("2/2 is missing", self.ralab("merge", "one", 1, status=2).stderr)
+        self.ralab(*arguments, "ssa=greedy", "-o", "mislabelled")
+        self.assertIn("differ in ssa", self.ralab("merge", "one", "mislabelled", status=2).stderr)
+        self.write("a.ra", TWO_FUNCTIONS)
+        self.ralab(*arguments, "linear-scan", "-o", "changed")
+        self.assertIn("is not that of", self.ralab("merge", "one", "changed", status=2).stderr)
+
+    def test_frequencies_are_chosen_and_recorded(self):
+        self.write("a.ra", HEADER + SWAP.format(name="f").replace("  live", "frequency: 5\nlive"))
+        for name, cost in (("auto", 3), ("flat", 0.6)):
+            self.ralab("compare", "a.ra", "-a", "greedy", "--frequencies", name, "-o", name)
+            self.assertAlmostEqual(self.read_report(name)["results"][0]["cost"], cost, 2)
+        for command in ("diff", "merge"):
+            self.assertIn("frequencies", self.ralab(command, "auto", "flat", status=2).stderr)
+
+    def test_the_interval_of_equal_weights_is_students(self):
+        report = self.compare(self.write("a.ra", many(10)), "-a", "greedy,ssa")
+        costs = [0, 1, 2, 3, 5, 8, 13, 21, 34, 55]
+        for row in report["results"]:
+            row.update(instructions=9, cost=costs[row["index"]] if row["allocator"] == "ssa" else 1)
+        merged = json.loads(self.ralab("merge", "-", "-o-", input=json.dumps(report)).stdout)
+        logarithms = [math.log((cost + 1) / 2) for cost in costs]
+        margin = 2.262 * statistics.stdev(logarithms) / math.sqrt(10)
+        for found, sign in zip(merged["summary"][1]["cost_interval"], (-1, 1)):
+            self.assertAlmostEqual(math.log(found), statistics.mean(logarithms) + sign * margin, 2)
+
+    def test_latex_keeps_names_as_text(self):
+        self.ralab("compare", CORPUS / "riscv64", "-a", r"greedy,[50%_\input{x}&--$=ssa", "-o",
+                   "t.tex")
+        text = (self.folder / "t.tex").read_text()
+        self.assertIn(r"{[}50\%\_\textbackslash{}input\{x\}\&{-}-\$ & ", text)
+        self.assertRegex(text, r"\\begin\{tabular\}\{lr+\}")
+        self.assertEqual(len({line.count(" & ") for line in text.split("\n") if " & " in line}), 1)
