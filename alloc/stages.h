@@ -1,12 +1,12 @@
 /* The stages of an allocator. All but the last take one register file at a time.
  *
- *   stage     takes                      gives                   where
- *   spill     FileView                   Residency               alloc/spill
- *   coalesce  the assigner's ranges      groups at fixed offsets with each assigner
- *   assign    FileView, Residency        a lane for each range   alloc/greedy and its siblings
- *   legalize  those lanes                Placement               alloc/legalize, alloc/exact
- *   improve   lanes                      cheaper lanes           with each assigner; sink in
- * realize realize   Placement                  Allocation              alloc/realize
+ *   stage     takes                  gives                    where
+ *   spill     FileView               Residency                alloc/spill
+ *   coalesce  the assigner's ranges  groups at fixed offsets  alloc/coalesce, alloc/webs
+ *   assign    FileView, Residency    a lane for each range    alloc/greedy and its siblings
+ *   legalize  those lanes            Placement                alloc/legalize, alloc/exact
+ *   improve   lanes                  cheaper lanes            alloc/greedy, alloc/improve
+ *   realize   Placement              Allocation               alloc/realize
  *
  * An assigner drives the stages between spill and realize, since some interleave them: it lists its
  * coalescers and improvers among its parameters, and calls legalize or the exact search.
