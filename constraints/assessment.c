@@ -7,5 +7,6 @@ Assessment assess_allocation(const Function *function, const Allocation *allocat
     for (uint32_t v = 0; v < violations.count; v++)
         if (violations.items[v].kind == VIOLATION_MALFORMED)
             return (Assessment){.violations = violations};
-    return (Assessment){violations, true, cost_of_allocation(function, allocation, weights)};
+    return (Assessment){violations, true,
+                        cost_of_allocation(function, allocation, weights, scratch)};
 }

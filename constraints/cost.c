@@ -1,58 +1,9 @@
 #include "constraints/cost.h"
 
 #include "constraints/edit.h"
+#include "constraints/prologue.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-/* With the limits on frequencies and scales, this keeps every sum of costs finite. */
-static const double MAX_WEIGHT = 1e12;
-
-static double *weight_named(Weights *weights, const char *name, size_t length)
-{
-    const struct {
-        const char *name;
-        double *weight;
-    } table[] = {
-        {"move", &weights->move},
-        {"store", &weights->store},
-        {"load", &weights->load},
-        {"cheap_remat", &weights->cheap_remat},
-        {"dear_remat", &weights->dear_remat},
-        {"cheap-remat", &weights->cheap_remat},
-        {"dear-remat", &weights->dear_remat},
-    };
-    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
-        if (strlen(table[i].name) == length && memcmp(table[i].name, name, length) == 0)
-            return table[i].weight;
-    return NULL;
-}
-
-bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic)
-{
-    Weights parsed = *weights;
-    while (*(text += strspn(text, ", "))) {
-        int length = (int)strcspn(text, "=, ");
-        double *weight = weight_named(&parsed, text, (size_t)length);
-        if (!weight)
-            return diagnose(diagnostic, (SourcePlace){0},
-                            "'%.*s' is not a weight (there are move, store, load, cheap_remat and "
-                            "dear_remat)",
-                            length, text);
-        const char *equals = text + length + strspn(text + length, " ");
-        char *end = NULL;
-        if (*equals == '=')
-            *weight = strtod(equals + 1, &end);
-        if (!end || end == equals + 1 || !strchr(", ", *end) ||
-            !(*weight >= 0 && *weight <= MAX_WEIGHT))
-            return diagnose(diagnostic, (SourcePlace){0},
-                            "the weight '%.*s' needs a number from 0 to %g, as in %.*s=1.5", length,
-                            text, MAX_WEIGHT, length, text);
-        text = end;
-    }
-    *weights = parsed;
-    return true;
-}
 
 static double frequency_of(const Function *function, Place place)
 {
@@ -195,7 +146,7 @@ static void add_destroyed_lanes(LaneSet *set, const Target *target, const Clobbe
 
 static LaneSet lanes_written_by_input(const Function *function)
 {
-    LaneSet written = {0};
+    LaneSet written = function->frame_saved;
     uint64_t applied[NO_CLOBBER / 64 + 1];
     memset(applied, 0, bits_words(function->clobbers.count) * sizeof *applied);
     for (uint32_t i = 0; i < function->instructions.count; i++) {
@@ -242,22 +193,49 @@ LaneSet cost_unpaid_callee_saved(const Function *function)
     return unpaid;
 }
 
-static void tally_callee_saved(Tally *tally, const LaneSet *unpaid, const RegisterFile *file)
+/* Counts the native callee-saved registers that only the allocation writes, and the input's own. */
+static void count_callee_saved(const Tally *tally, const LaneSet *unpaid, const RegisterFile *file,
+                               uint32_t *added, uint32_t *given)
 {
     const LaneSet *saved = &tally->function->callee_saved;
-    double cost =
-        tally->function->blocks.items[0].frequency *
-        price_callee_saved(&tally->prices.files[file - tally->function->target->files], 1, 1);
+    const LaneSet *frame = &tally->function->frame_saved;
     uint32_t end = file->first_lane + file->lane_count;
     for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
-        if (native_is_in(file, native, unpaid, &tally->written)) {
-            tally->score.cost += cost;
-            tally->score.callee_saved++;
-        } else if (native_is_in(file, native, saved, saved) &&
-                   !native_is_in(file, native, unpaid, unpaid)) {
-            tally->score.base_cost += cost;
-        }
+        *added += native_is_in(file, native, unpaid, &tally->written);
+        *given += native_is_in(file, native, frame, frame) ||
+                  (native_is_in(file, native, saved, saved) &&
+                   !native_is_in(file, native, unpaid, unpaid));
     }
+}
+
+static void tally_callee_saved(Tally *tally, Arena *scratch)
+{
+    const Function *function = tally->function;
+    LaneSet unpaid = cost_unpaid_callee_saved(function);
+    uint32_t added[MAX_FILES] = {0};
+    uint32_t given[MAX_FILES] = {0};
+    bool any = false;
+    for (FileId f = 0; f < function->target->file_count; f++) {
+        count_callee_saved(tally, &unpaid, &function->target->files[f], &added[f], &given[f]);
+        any |= added[f] || given[f];
+    }
+    if (!any)
+        return;
+    ArenaMark mark = arena_mark(scratch);
+    Flow flow = flow_build(function, scratch);
+    const Prologue *prologues = prologues_find(function, &flow, scratch);
+    uint32_t by_input = frame_block_of_input(function, &flow);
+    uint32_t by_both = frame_block_of_allocation(function, &flow, tally->allocation, by_input);
+    Prologue least = by_input == NONE ? (Prologue){0} : prologues[by_input];
+    Prologue actual = by_both == NONE ? (Prologue){0} : prologues[by_both];
+    for (FileId f = 0; f < function->target->file_count; f++) {
+        double base = price_callee_saved(&tally->prices.files[f], least.saves, least.restores);
+        double price = price_callee_saved(&tally->prices.files[f], actual.saves, actual.restores);
+        tally->score.cost += added[f] * price + given[f] * (price - base);
+        tally->score.base_cost += given[f] * base;
+        tally->score.callee_saved += added[f];
+    }
+    arena_rewind(scratch, mark);
 }
 
 static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
@@ -270,12 +248,11 @@ static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
 }
 
 Score cost_of_allocation(const Function *function, const Allocation *allocation,
-                         const Weights *weights)
+                         const Weights *weights, Arena *scratch)
 {
     Tally tally = {.function = function,
                    .allocation = allocation,
                    .prices = prices_make(function->target, weights)};
-    LaneSet unpaid = cost_unpaid_callee_saved(function);
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         tally_edit(&tally, &allocation->edits.items[e]);
     for (uint32_t b = 0; b < function->blocks.count; b++) {
@@ -285,10 +262,10 @@ Score cost_of_allocation(const Function *function, const Allocation *allocation,
     }
     for (uint32_t f = 0; f < function->target->file_count; f++) {
         const RegisterFile *file = &function->target->files[f];
-        tally_callee_saved(&tally, &unpaid, file);
         if (file->sets_occupancy)
             tally.score.occupancy_registers += natives_spanned(&tally, file);
     }
+    tally_callee_saved(&tally, scratch);
     tally.score.cost += fmax(tally.remat_balance, 0);
     return tally.score;
 }

@@ -4,44 +4,14 @@
 #include "constraints/prices.h"
 #include "ir/allocation.h"
 
-/* Prices at frequency 1, for each native register. A callee-saved one costs a spill and a reload,
- * and priming or de-priming a register costs one plain move. */
-static inline double price_of_move(const Weights *weights, const RegisterFile *file)
-{
-    return weights->move * file->move_scale;
-}
-
-static inline double price_of_spill(const Weights *weights, const RegisterFile *file)
-{
-    return (file->spills_are_moves ? weights->move : weights->store) * file->spill_scale;
-}
-
-static inline double price_of_reload(const Weights *weights, const RegisterFile *file)
-{
-    return (file->spills_are_moves ? weights->move : weights->load) * file->reload_scale;
-}
-
-static inline double price_of_callee_saved(const Weights *weights, const RegisterFile *file)
-{
-    return price_of_spill(weights, file) + price_of_reload(weights, file);
-}
-
-/* The callee-saved lanes that cost that price to write: all but those of native registers that the
- * input writes itself, or that one of its calls destroys. */
+/* The callee-saved lanes that cost a save and a restore to write: all but those of native registers
+ * that the input writes itself, or that one of its calls destroys. */
 LaneSet cost_unpaid_callee_saved(const Function *function);
-
-/* For the whole instruction, however many registers it writes. */
-static inline double price_of_remat(const Weights *weights, const Instruction *instruction)
-{
-    if (instruction->flags & INSTRUCTION_REMAT_LOAD)
-        return weights->load;
-    return instruction->flags & INSTRUCTION_REMAT_CHEAP ? weights->cheap_remat
-                                                        : weights->dear_remat;
-}
 
 typedef struct {
     /* What the allocation adds: its edits, times their frequencies, and the callee-saved registers
-     * that only it writes, at the entry's frequency. Erased instructions are credited against the
+     * that only it writes, where its prologue runs. If that runs more often than the input needs,
+     * it pays the difference for the input's own too. Erased instructions are credited against the
      * rematerializations, but never below zero. */
     double cost;
     /* What every allocation pays: kept copies, conversions, and callee-saved registers that the
@@ -56,6 +26,7 @@ typedef struct {
 /* One edit's share of the cost, frequency included. */
 double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit);
 
-/* The allocation may be wrong, but the checker must find no VIOLATION_MALFORMED in it. */
+/* The allocation may be wrong, but the checker must find no VIOLATION_MALFORMED in it.
+ * `scratch` is rewound. */
 Score cost_of_allocation(const Function *function, const Allocation *allocation,
-                         const Weights *weights);
+                         const Weights *weights, Arena *scratch);

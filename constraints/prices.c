@@ -1,5 +1,57 @@
 #include "constraints/prices.h"
 
+#include <math.h>
+#include <stdlib.h>
+
+/* With the limits on frequencies and scales, this keeps every sum of costs finite. */
+static const double MAX_WEIGHT = 1e12;
+
+static double *weight_named(Weights *weights, const char *name, size_t length)
+{
+    const struct {
+        const char *name;
+        double *weight;
+    } table[] = {
+        {"move", &weights->move},
+        {"store", &weights->store},
+        {"load", &weights->load},
+        {"cheap_remat", &weights->cheap_remat},
+        {"dear_remat", &weights->dear_remat},
+        {"cheap-remat", &weights->cheap_remat},
+        {"dear-remat", &weights->dear_remat},
+    };
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        if (strlen(table[i].name) == length && memcmp(table[i].name, name, length) == 0)
+            return table[i].weight;
+    return NULL;
+}
+
+bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic)
+{
+    Weights parsed = *weights;
+    while (*(text += strspn(text, ", "))) {
+        int length = (int)strcspn(text, "=, ");
+        double *weight = weight_named(&parsed, text, (size_t)length);
+        if (!weight)
+            return diagnose(diagnostic, (SourcePlace){0},
+                            "'%.*s' is not a weight (there are move, store, load, cheap_remat and "
+                            "dear_remat)",
+                            length, text);
+        const char *equals = text + length + strspn(text + length, " ");
+        char *end = NULL;
+        if (*equals == '=')
+            *weight = strtod(equals + 1, &end);
+        if (!end || end == equals + 1 || !strchr(", ", *end) ||
+            !(*weight >= 0 && *weight <= MAX_WEIGHT))
+            return diagnose(diagnostic, (SourcePlace){0},
+                            "the weight '%.*s' needs a number from 0 to %g, as in %.*s=1.5", length,
+                            text, MAX_WEIGHT, length, text);
+        text = end;
+    }
+    *weights = parsed;
+    return true;
+}
+
 Prices prices_make(const Target *target, const Weights *weights)
 {
     Prices prices = {.priming = weights->move,

@@ -67,7 +67,8 @@ static bool is_settled(const SubproblemRun *run)
 static void offer(SubproblemRun *run, const Allocation *allocation)
 {
     IlpSearch *search = run->search;
-    double cost = cost_of_allocation(search->function, allocation, search->weights).cost;
+    double cost =
+        cost_of_allocation(search->function, allocation, search->weights, &search->checking).cost;
     bool tidier =
         search->best && cost <= search->cost && allocation->edits.count < search->best->edits.count;
     if (cost >= search->cost - 1e-9 * cost && !(tidier && run->tidies))

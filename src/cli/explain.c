@@ -59,7 +59,8 @@ static json_t *explain_what_if(ExplainRun *explainer, const AllocatedPhase *real
     json_object_set_new(row, "relaxed", json_text(what_if->text));
     if (real->outcome.status == OUTCOME_ALLOCATED) {
         Score score = cost_of_allocation(real->function, &real->outcome.allocation,
-                                         &explainer->settings->setup.allocator_options.weights);
+                                         &explainer->settings->setup.allocator_options.weights,
+                                         &explainer->scratch);
         json_object_set_new(row, "real_cost", json_real(score.cost));
     }
     return row;

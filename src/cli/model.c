@@ -37,13 +37,14 @@ static const Function *choose_function(const ModelSettings *settings, Module mod
     return *count == 1 ? chosen : NULL;
 }
 
-static void summarize(const Function *function, const Weights *weights, const Outcome *outcome)
+static void summarize(const Function *function, const Weights *weights, const Outcome *outcome,
+                      Arena *scratch)
 {
     if (outcome->status != OUTCOME_ALLOCATED)
         print_line(stderr, "%s: %s", function->name, outcome->message);
     else
         print_line(stderr, "%s: cost %.10g, lower bound %.10g%s", function->name,
-                   cost_of_allocation(function, &outcome->allocation, weights).cost,
+                   cost_of_allocation(function, &outcome->allocation, weights, scratch).cost,
                    outcome->lower_bound, outcome->optimal ? ", optimal" : "");
 }
 
@@ -67,7 +68,7 @@ static ExitStatus write_model(const ModelSettings *settings, const Function *fun
         fail_because("no model of %s was written: %s", function->name, outcome.message);
         return EXIT_FAULT;
     }
-    summarize(function, &problem.options->weights, &outcome);
+    summarize(function, &problem.options->weights, &outcome, &scratch);
     return output_commit(&output, &diagnostic) ? EXIT_FINE : fail(&diagnostic);
 }
 

@@ -24,7 +24,7 @@ static Account open_account(const Function *function, const Allocation *allocati
                             const Cause *causes, const Weights *weights, Arena *arena)
 {
     Account account = {allocation, causes, arena_array(arena, double, allocation->edits.count),
-                       cost_of_allocation(function, allocation, weights).cost};
+                       cost_of_allocation(function, allocation, weights, arena).cost};
     for (uint32_t e = 0; e < allocation->edits.count; e++) {
         account.rest[e] = cost_of_edit(function, weights, &allocation->edits.items[e]);
         account.other -= account.rest[e];

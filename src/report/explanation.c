@@ -70,7 +70,8 @@ static void add_verdicts(json_t *row, const Subject *subject, const Cause *cause
         json_object_update_new(json_array_get(json_object_get(row, "edits"), e),
                                json_pack("{ss sf}", "verdict", verdict_kind_name(verdicts[e].kind),
                                          "avoidable_cost", verdicts[e].avoidable_cost));
-    Score score = cost_of_allocation(subject->function, &best->allocation, subject->weights);
+    Score score =
+        cost_of_allocation(subject->function, &best->allocation, subject->weights, scratch);
     json_object_set_new(row, "best",
                         json_pack("{sf sf sb}", "cost", score.cost, "lower_bound",
                                   best->lower_bound, "optimal", best->optimal));

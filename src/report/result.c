@@ -226,9 +226,9 @@ json_t *result_of_phase(const Function *function, const char *allocator, const O
     if (is_allocated && check)
         assessment = assess_allocation(function, &outcome->allocation, weights, &found, scratch);
     else if (is_allocated)
-        assessment =
-            (Assessment){.is_scored = true,
-                         .score = cost_of_allocation(function, &outcome->allocation, weights)};
+        assessment = (Assessment){
+            .is_scored = true,
+            .score = cost_of_allocation(function, &outcome->allocation, weights, scratch)};
     json_t *row = result_of_assessment(function, allocator, outcome, &assessment, scratch);
     if (is_allocated && !check)
         json_object_set_new(row, "status", json_string("unchecked"));

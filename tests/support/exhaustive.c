@@ -1,6 +1,7 @@
 #include "support/exhaustive.h"
 
 #include "alloc/ilp/model/remat_liveness.h"
+#include "constraints/prologue.h"
 #include "support/transitions.h"
 
 #include <math.h>
@@ -193,7 +194,7 @@ static double best_over_erasures(StateSearch *search)
     return best;
 }
 
-static double best_over_callee_saved(StateSearch *search, uint32_t costly)
+static double best_over_callee_saved(StateSearch *search, uint32_t costly, Prologue prologue)
 {
     const RegisterFile *file = &search->function->target->files[0];
     double best = INFINITY;
@@ -205,8 +206,8 @@ static double best_over_callee_saved(StateSearch *search, uint32_t costly)
             natives |= ((costly & ~search->forbidden) >> lane & 1) << lane / file->lanes_per_native;
         best = fmin(best, best_over_erasures(search) +
                               __builtin_popcount(natives) *
-                                  search->function->blocks.items[0].frequency *
-                                  price_callee_saved(search->machine.prices.files, 1, 1));
+                                  price_callee_saved(search->machine.prices.files, prologue.saves,
+                                                     prologue.restores));
     }
     return best;
 }
@@ -282,6 +283,7 @@ bool exhaustive_cost(const Function *function, const Weights *weights, Arena *ar
         search.to_go[point] = arena_array(arena, TinyPrice, state_count(&search.machine, point));
     search.on_edge = arena_array(arena, TinyPrice, MOST_STATES);
     search.entry_state = arena_zeros(arena, uint32_t, function->blocks.count);
-    *cost = best_over_callee_saved(&search, costly);
+    *cost =
+        best_over_callee_saved(&search, costly, prologue_cheapest(function, &liveness.flow, arena));
     return true;
 }

@@ -68,7 +68,7 @@ Trial attempt_function(const char *allocator, const Function *function)
     if (violations.count)
         cr_fatal("%s on %s: %s: %s", allocator, function->name,
                  violation_kind_name(violations.items[0].kind), violations.items[0].message);
-    trial.score = cost_of_allocation(function, allocation, &options.weights);
+    trial.score = cost_of_allocation(function, allocation, &options.weights, test_scratch());
     return trial;
 }
 

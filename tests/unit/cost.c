@@ -6,7 +6,7 @@ static Score score_of(const char *body)
 {
     ModuleEntry entry = toy_allocated(body);
     Weights weights = weights_default();
-    return cost_of_allocation(&entry.function, entry.allocation, &weights);
+    return cost_of_allocation(&entry.function, entry.allocation, &weights, test_scratch());
 }
 
 Test(cost, counts_native_registers_times_frequency)
@@ -74,4 +74,62 @@ Test(weights, override_only_what_is_named)
         cr_assert(not(weights_parse(wrong[w], &weights, &diagnostic)), "%s", wrong[w]);
         cr_assert(weights.load == 3 && weights.move == 0.2);
     }
+}
+
+/* A quarter of the calls do the work; the rest return at once. */
+static Score score_with_early_exit(const char *entry, const char *work)
+{
+    return score_of(
+        arena_printf(test_arena(),
+                     "entry:\n successors: work(frequency 0.25), exit(frequency 0.75)\n%s BR\n"
+                     "work:\n frequency: 0.25\n successors: exit\n%s"
+                     "exit:\n frequency: 1\n RET\n",
+                     entry, work));
+}
+
+Test(prologue, sinks_to_the_blocks_that_need_it)
+{
+    assert_near(score_with_early_exit("", " %a:gpr@$r5 = LOAD\n").cost, 0.25 * 5);
+    assert_near(score_with_early_exit(" %a:gpr@$r5 = LOAD\n", "").cost, 5);
+    assert_near(score_with_early_exit(" needs-frame ALLOCA\n", " %a:gpr@$r5 = LOAD\n").cost, 5);
+    assert_near(score_with_early_exit("+ spill slot.0 <- $r0\n", " %a:gpr@$r5 = LOAD\n").cost,
+                1 + 5);
+}
+
+Test(prologue, whoever_raises_it_pays_for_the_inputs_saves_too)
+{
+    Score sunk = score_with_early_exit("", " $r6 = LINK\n");
+    assert_near(sunk.cost, 0);
+    assert_near(sunk.base_cost, 0.25 * 5);
+    Score raised = score_with_early_exit("+ spill slot.0 <- $r0\n", " $r6 = LINK\n");
+    assert_near(raised.cost, 1 + 0.75 * 5);
+    assert_near(raised.base_cost, 0.25 * 5);
+}
+
+Test(prologue, stays_out_of_loops)
+{
+    assert_near(
+        score_of("entry:\n successors: loop(frequency 0.1), exit(frequency 0.9)\n BR\n"
+                 "loop:\n frequency: 0.2\n successors: loop(frequency 0.1), exit(frequency 0.1)\n"
+                 " %a:gpr@$r5 = LOAD\n BR\n"
+                 "exit:\n frequency: 1\n RET\n")
+            .cost,
+        5);
+}
+
+Test(prologue, has_no_epilogue_after_a_call_that_never_returns)
+{
+    assert_near(score_of("entry:\n successors: die(frequency 0.5), exit(frequency 0.5)\n BR\n"
+                         "die:\n frequency: 0.5\n no-edit-at-end: none\n %a:gpr@$r5 = LOAD\n ABORT "
+                         "clobber(call)\n"
+                         "exit:\n frequency: 0.5\n RET\n")
+                    .cost,
+                0.5 * 1);
+}
+
+Test(prologue, saves_the_frame_pointer_whatever_the_allocation)
+{
+    Score score = score_of(" frame-saved: +$r7\n needs-frame ALLOCA\n RET\n");
+    assert_near(score.base_cost, 5);
+    assert_near(score.cost, 0);
 }

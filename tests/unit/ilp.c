@@ -225,7 +225,7 @@ Test(ilp, a_large_function_improves_through_windows)
     const Function *function = crowded_function(3000);
     Outcome outcome = run_within(function, 2);
     Weights weights = weights_default();
-    double cost = cost_of_allocation(function, &outcome.allocation, &weights).cost;
+    double cost = cost_of_allocation(function, &outcome.allocation, &weights, test_scratch()).cost;
     cr_assert(lt(dbl, cost, allocate_function("greedy", function).score.cost));
     cr_assert(lt(dbl, outcome.lower_bound, cost));
     cr_assert(zero(ptr, (void *)outcome.fallback));

@@ -80,7 +80,7 @@ static double best_cost(const Function *function)
     cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
     Outcome outcome = allocator_run(&ilp, function, &options, test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));
-    return cost_of_allocation(function, &outcome.allocation, &options.weights).cost;
+    return cost_of_allocation(function, &outcome.allocation, &options.weights, test_scratch()).cost;
 }
 
 Test(bounds, no_relaxation_is_above_a_legal_allocation)

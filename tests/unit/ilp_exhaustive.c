@@ -35,7 +35,7 @@ static void compare_one(const Function *function, const Weights *weights, bool e
     cr_assert(outcome.status == OUTCOME_ALLOCATED, "%s has no allocation", function->name);
     cr_assert(zero(
         u32, check_allocation(function, &outcome.allocation, test_arena(), test_scratch()).count));
-    double cost = cost_of_allocation(function, &outcome.allocation, weights).cost;
+    double cost = cost_of_allocation(function, &outcome.allocation, weights, test_scratch()).cost;
     double slack = CLOSE * (1 + cost);
     bool sound = outcome.lower_bound <= fmin(least, cost) + slack;
     if (!sound)

@@ -54,7 +54,8 @@ static Trial finish(Draft *draft)
     Violations found = check_allocation(trial.function, allocation, test_arena(), test_scratch());
     if (found.count)
         cr_fatal("%s: %s", trial.function->name, found.items[0].message);
-    trial.score = cost_of_allocation(trial.function, allocation, &problem->options->weights);
+    trial.score =
+        cost_of_allocation(trial.function, allocation, &problem->options->weights, test_scratch());
     return trial;
 }
 

@@ -10,6 +10,7 @@
  */
 #include "alloc/ilp/model/rows.h"
 
+#include "constraints/prologue.h"
 #include "support/sets.h"
 
 #include <stdlib.h>
@@ -70,6 +71,8 @@ static void add_saved_columns(CapacityBuilder *builder)
     builder->per_native = arena_zeros(scope->arena, uint32_t, count);
     builder->leaders = sets_apart(count, scope->arena);
     model->saved = arena_nones(scope->arena, ColumnId, count);
+    Prologue prologue = prologue_cheapest(model->instance->function,
+                                          &model->instance->liveness->flow, scope->arena);
     for (uint32_t f = 0; f < target->file_count; f++)
         group_pools(builder, &target->files[f], natives);
     for (uint32_t p = 0; p < count; p++)
@@ -80,9 +83,9 @@ static void add_saved_columns(CapacityBuilder *builder)
         if (!pool->costly || set_of(builder->leaders, p) != p)
             continue;
         WebLocation where = {(uint16_t)p, pool->example, pool->size, false};
-        double price = scope->callee_saved_share *
-                       model->instance->function->blocks.items[0].frequency *
-                       price_callee_saved(&scope->prices->files[pool->file], 1, 1);
+        double price =
+            scope->callee_saved_share * price_callee_saved(&scope->prices->files[pool->file],
+                                                           prologue.saves, prologue.restores);
         model->saved[p] = program_column(
             &model->program,
             program_name(&model->program, "callee_saved(%s)", name_of_location(model, &where)),
