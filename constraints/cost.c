@@ -193,33 +193,64 @@ LaneSet cost_unpaid_callee_saved(const Function *function)
     return unpaid;
 }
 
-/* Counts the native callee-saved registers that only the allocation writes, and the input's own. */
-static void count_callee_saved(const Tally *tally, const LaneSet *unpaid, const RegisterFile *file,
-                               uint32_t *added, uint32_t *given)
+/* Native callee-saved registers, by file. */
+typedef struct {
+    uint32_t natives[MAX_FILES];
+    uint32_t total;
+} SavedRegisters;
+
+static SavedRegisters saved_for_input(const Function *function, const LaneSet *unpaid)
 {
-    const LaneSet *saved = &tally->function->callee_saved;
-    const LaneSet *frame = &tally->function->frame_saved;
-    uint32_t end = file->first_lane + file->lane_count;
-    for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
-        *added += native_is_in(file, native, unpaid, &tally->written);
-        *given += native_is_in(file, native, frame, frame) ||
-                  (native_is_in(file, native, saved, saved) &&
-                   !native_is_in(file, native, unpaid, unpaid));
+    const LaneSet *saved = &function->callee_saved;
+    const LaneSet *frame = &function->frame_saved;
+    SavedRegisters given = {0};
+    for (FileId f = 0; f < function->target->file_count; f++) {
+        const RegisterFile *file = &function->target->files[f];
+        uint32_t end = file->first_lane + file->lane_count;
+        for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native)
+            given.natives[f] += native_is_in(file, native, frame, frame) ||
+                                (native_is_in(file, native, saved, saved) &&
+                                 !native_is_in(file, native, unpaid, unpaid));
+        given.total += given.natives[f];
     }
+    return given;
+}
+
+static SavedRegisters saved_for_allocation(const Tally *tally, const LaneSet *unpaid)
+{
+    SavedRegisters added = {0};
+    for (FileId f = 0; f < tally->function->target->file_count; f++) {
+        const RegisterFile *file = &tally->function->target->files[f];
+        uint32_t end = file->first_lane + file->lane_count;
+        for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native)
+            added.natives[f] += native_is_in(file, native, unpaid, &tally->written);
+        added.total += added.natives[f];
+    }
+    return added;
+}
+
+static double price_of_saving(const Prices *prices, SavedRegisters saved, Prologue prologue)
+{
+    double price = 0;
+    for (FileId f = 0; f < MAX_FILES; f++)
+        price += saved.natives[f] *
+                 price_callee_saved(&prices->files[f], prologue.saves, prologue.restores);
+    return price;
+}
+
+double cost_of_given_saves(const Function *function, const Prices *prices, Prologue prologue)
+{
+    LaneSet unpaid = cost_unpaid_callee_saved(function);
+    return price_of_saving(prices, saved_for_input(function, &unpaid), prologue);
 }
 
 static void tally_callee_saved(Tally *tally, Arena *scratch)
 {
     const Function *function = tally->function;
     LaneSet unpaid = cost_unpaid_callee_saved(function);
-    uint32_t added[MAX_FILES] = {0};
-    uint32_t given[MAX_FILES] = {0};
-    bool any = false;
-    for (FileId f = 0; f < function->target->file_count; f++) {
-        count_callee_saved(tally, &unpaid, &function->target->files[f], &added[f], &given[f]);
-        any |= added[f] || given[f];
-    }
-    if (!any)
+    SavedRegisters added = saved_for_allocation(tally, &unpaid);
+    SavedRegisters given = saved_for_input(function, &unpaid);
+    if (!added.total && !given.total)
         return;
     ArenaMark mark = arena_mark(scratch);
     Flow flow = flow_build(function, scratch);
@@ -228,13 +259,11 @@ static void tally_callee_saved(Tally *tally, Arena *scratch)
     uint32_t by_both = frame_block_of_allocation(function, &flow, tally->allocation, by_input);
     Prologue least = by_input == NONE ? (Prologue){0} : prologues[by_input];
     Prologue actual = by_both == NONE ? (Prologue){0} : prologues[by_both];
-    for (FileId f = 0; f < function->target->file_count; f++) {
-        double base = price_callee_saved(&tally->prices.files[f], least.saves, least.restores);
-        double price = price_callee_saved(&tally->prices.files[f], actual.saves, actual.restores);
-        tally->score.cost += added[f] * price + given[f] * (price - base);
-        tally->score.base_cost += given[f] * base;
-        tally->score.callee_saved += added[f];
-    }
+    double base = price_of_saving(&tally->prices, given, least);
+    tally->score.cost += price_of_saving(&tally->prices, added, actual) +
+                         (price_of_saving(&tally->prices, given, actual) - base);
+    tally->score.base_cost += base;
+    tally->score.callee_saved = added.total;
     arena_rewind(scratch, mark);
 }
 

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "constraints/prices.h"
+#include "constraints/prologue.h"
 #include "ir/allocation.h"
 
 /* The callee-saved lanes that cost a save and a restore to write: all but those of native registers
  * that the input writes itself, or that one of its calls destroys. */
 LaneSet cost_unpaid_callee_saved(const Function *function);
+
+/* What saving those others, and the frame's own registers, costs with this prologue. */
+double cost_of_given_saves(const Function *function, const Prices *prices, Prologue prologue);
 
 typedef struct {
     /* What the allocation adds: its edits, times their frequencies, and the callee-saved registers

@@ -99,18 +99,32 @@ Prologue prologue_at_entry(const Function *function, const Flow *flow)
     return prologue_in(function, 0, &all);
 }
 
+/* On an irreducible cycle a block is in no loop, and yet may run twice. LLVM then sinks nothing. */
+static bool is_reducible(const Function *function, const Flow *flow)
+{
+    for (uint32_t e = 0; e < function->edges.count; e++) {
+        const Edge *edge = &function->edges.items[e];
+        if (flow_reaches(flow, edge->from) && flow->rank[edge->to] <= flow->rank[edge->from] &&
+            !flow_dominates(flow, edge->to, edge->from))
+            return false;
+    }
+    return true;
+}
+
 Prologue *prologues_find(const Function *function, const Flow *flow, Arena *arena)
 {
     Prologue *prologues = arena_array(arena, Prologue, function->blocks.count);
     ArenaMark mark = arena_mark(arena);
     const Departures *departures = find_departures(function, flow, arena);
     prologues[0] = prologue_at_entry(function, flow);
+    bool reducible = is_reducible(function, flow);
     for (uint32_t r = 1; r < flow->reachable_count; r++) {
         uint32_t b = flow->order[r];
         Prologue above = prologues[flow->dominator[b]];
         Prologue here = prologue_in(function, b, &departures[b]);
         here.restores = lesser(here.restores, above.restores);
-        bool is_eligible = flow->loop_of[b] == NONE && has_one_epilogue(flow, b, &departures[b]);
+        bool is_eligible =
+            reducible && flow->loop_of[b] == NONE && has_one_epilogue(flow, b, &departures[b]);
         prologues[b] = is_eligible && here.saves < above.saves ? here : above;
     }
     arena_rewind(arena, mark);
@@ -181,8 +195,8 @@ static uint32_t block_of_edit(const Function *function, const Edit *edit)
 {
     if (edit->place < place_on_edge(function, 0))
         return place_block(function, edit->place);
-    const Edge *edge = &function->edges.items[edit->place - place_on_edge(function, 0)];
-    return function->blocks.items[edge->to].predecessor_count == 1 ? edge->to : edge->from;
+    return frame_block_of_edge(function,
+                               &function->edges.items[edit->place - place_on_edge(function, 0)]);
 }
 
 uint32_t frame_block_of_allocation(const Function *function, const Flow *flow,
@@ -197,18 +211,4 @@ uint32_t frame_block_of_allocation(const Function *function, const Flow *flow,
             covering = prologue_cover(flow, covering, block_of_edit(function, edit));
     }
     return cover_instructions(function, flow, allocation, covering);
-}
-
-Prologue prologue_cheapest(const Function *function, const Flow *flow, Arena *scratch)
-{
-    ArenaMark mark = arena_mark(scratch);
-    const Prologue *prologues = prologues_find(function, flow, scratch);
-    uint32_t needed = frame_block_of_input(function, flow);
-    Prologue least = prologues[needed == NONE ? 0 : needed];
-    for (uint32_t r = 0; needed == NONE && r < flow->reachable_count; r++) {
-        least.saves = lesser(least.saves, prologues[flow->order[r]].saves);
-        least.restores = lesser(least.restores, prologues[flow->order[r]].restores);
-    }
-    arena_rewind(scratch, mark);
-    return least;
 }

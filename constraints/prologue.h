@@ -32,10 +32,12 @@ static inline uint32_t prologue_cover(const Flow *flow, uint32_t covering, uint3
 /* The nearest block that dominates all that need the frame whatever the allocation, or NONE. */
 uint32_t frame_block_of_input(const Function *function, const Flow *flow);
 
-/* The same with the needs of an allocation, from `covering` on. An edit on an edge counts for the
- * edge's target if that has no other predecessor, and else for its source. */
+/* The same with the needs of an allocation, from `covering` on. */
 uint32_t frame_block_of_allocation(const Function *function, const Flow *flow,
                                    const Allocation *allocation, uint32_t covering);
 
-/* No allocation that writes a callee-saved register saves or restores less often than this. */
-Prologue prologue_cheapest(const Function *function, const Flow *flow, Arena *scratch);
+/* The block that an edit on the edge counts for. */
+static inline uint32_t frame_block_of_edge(const Function *function, const Edge *edge)
+{
+    return function->blocks.items[edge->to].predecessor_count == 1 ? edge->to : edge->from;
+}

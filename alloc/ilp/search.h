@@ -36,6 +36,14 @@ static inline bool search_is_over(const IlpSearch *search)
             search->progress->bound >= search->cost - bound_tolerance(search->cost));
 }
 
+/* Whether the best allocation adds any callee-saved register. */
+static inline bool search_saves_registers(IlpSearch *search)
+{
+    return search->best &&
+           cost_of_allocation(search->function, search->best, search->weights, &search->checking)
+               .callee_saved;
+}
+
 static inline void search_raise_bound(IlpSearch *search, double bound)
 {
     if (bound > search->progress->bound)

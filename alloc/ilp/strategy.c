@@ -40,7 +40,8 @@ static FileMask files_to_name(const Instance *instance)
 static void switch_instance(IlpSearch *search, LaneGrouping grouping, RepeatInputs inputs)
 {
     arena_reset(&search->lasting);
-    search->instance = instance_build(search->function, grouping, inputs, &search->lasting);
+    search->instance =
+        instance_build(search->function, search->prices, grouping, inputs, &search->lasting);
 }
 
 /* Counts ever more steps. False if it does not get to all of them. */

@@ -239,9 +239,7 @@ Subproblem subproblem_of_whole(IlpSearch *search, const char *purpose, double sh
         .deadline = now + share_of_time * (search->deadline - now),
         .ceiling = search->cost,
         .most_rows = subproblem_rows_in_time(search, HOPEFUL_ROWS),
-        .starts_generously =
-            search->best &&
-            cost_of_allocation(search->function, search->best, search->weights).callee_saved,
+        .starts_generously = search_saves_registers(search),
         .proves = true,
     };
 }

@@ -167,12 +167,25 @@ static bool price_window(IlpSearch *search, Subproblem *subproblem)
     return has_edits;
 }
 
+/* The entry, if the place of the best allocation's prologue does not change its cost. */
+static uint32_t site_of_prologue(IlpSearch *search)
+{
+    const Function *function = search->function;
+    const Instance *instance = &search->instance;
+    const Flow *flow = &instance->liveness->flow;
+    uint32_t block = frame_block_of_allocation(function, flow, search->best,
+                                               frame_block_of_input(function, flow));
+    bool saves = search_saves_registers(search) || instance->sites.items[0].own_price > 0;
+    return saves && block != NONE ? instance->sites.of_block[block] : 0;
+}
+
 /* The best allocation as it was when last traced. */
 typedef struct {
     ArenaMark start;
     double cost;
     Allocation allocation;
     Holdings holdings;
+    uint32_t site; /* of its prologue */
 } TracedIncumbent;
 
 /* A window whose model is too large is taken in halves. */
@@ -185,10 +198,12 @@ static void improve(IlpSearch *search, TracedIncumbent *traced, Window window, b
         traced->allocation = allocation_copy(search->function, search->best, &search->lasting);
         traced->holdings =
             holdings_trace(search->instance.liveness, &traced->allocation, &search->lasting);
+        traced->site = site_of_prologue(search);
         traced->cost = search->cost;
     }
     Subproblem subproblem = subproblem_of_window(search, "window", window, WINDOW_SHARE);
     subproblem.scope.outside = &traced->holdings;
+    subproblem.scope.outside_site = traced->site;
     subproblem.scope.thorough = thorough;
     subproblem.perturbations = 1;
     leave_out_written(search, &subproblem.scope.costly);

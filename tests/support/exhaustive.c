@@ -25,6 +25,8 @@ typedef struct {
     uint32_t erased;       /* a bit for each of `erasable` */
     uint32_t forbidden;    /* callee-saved lanes that are not paid for */
     double remat_weight;
+    uint32_t prologue; /* its block; NONE if there is none */
+    bool framed;       /* the block or edge in hand */
 } StateSearch;
 
 static const TinyPrice NEVER = {INFINITY, 0};
@@ -44,6 +46,7 @@ static bool relax(const StateSearch *search, Transitions transitions, TinyPrice 
         TinyPrice price = plus(transition->price, after[transition->to]);
         TinyPrice *best = &before[transition->from];
         if (transition->written & search->forbidden ||
+            (transition->needs_frame && !search->framed) ||
             price.edits + search->remat_weight * price.remats >=
                 best->edits + search->remat_weight * best->remats - 1e-12)
             continue;
@@ -82,6 +85,12 @@ static bool provides(const StateSearch *search, TinyState have, TinyState wanted
     return true;
 }
 
+static void enter(StateSearch *search, uint32_t block)
+{
+    search->framed = search->prologue != NONE &&
+                     flow_dominates(&search->liveness->flow, search->prologue, block);
+}
+
 static void add_edge(StateSearch *search, uint32_t index, TinyPrice *at_end)
 {
     const Edge *edge = &search->function->edges.items[index];
@@ -101,6 +110,7 @@ static void add_edge(StateSearch *search, uint32_t index, TinyPrice *at_end)
             search->on_edge[s] =
                 provides(search, have, wanted, edge->to, nth) ? (TinyPrice){0, 0} : NEVER;
     }
+    enter(search, to->predecessor_count == 1 ? edge->to : edge->from);
     edit_freely(search, search->edge_gaps[index], search->on_edge);
     for (uint32_t s = 0; s < count; s++)
         at_end[s] = plus(at_end[s], search->on_edge[s]);
@@ -129,6 +139,7 @@ static void solve_block(StateSearch *search, uint32_t index)
     fill(search->to_go[last], state_count(machine, last), (TinyPrice){0, 0});
     for (uint32_t e = 0; e < block->successor_count; e++)
         add_edge(search, block->first_successor + e, search->to_go[last]);
+    enter(search, index);
     for (uint32_t step = last / 2 + 1; step-- > search->liveness->entry_step[index];) {
         Point read = read_point(step);
         fill(search->to_go[read], state_count(machine, read), NEVER);
@@ -212,6 +223,27 @@ static double best_over_callee_saved(StateSearch *search, uint32_t costly, Prolo
     return best;
 }
 
+static double best_over_prologues(StateSearch *search, uint32_t costly, Arena *arena)
+{
+    const Function *function = search->function;
+    const Flow *flow = &search->liveness->flow;
+    const Prices *prices = &search->machine.prices;
+    const Prologue *prologues = prologues_find(function, flow, arena);
+    uint32_t needed = frame_block_of_input(function, flow);
+    double base = needed == NONE ? 0 : cost_of_given_saves(function, prices, prologues[needed]);
+    search->prologue = NONE;
+    search->forbidden = costly;
+    double best = needed == NONE ? best_over_erasures(search) : INFINITY;
+    for (search->prologue = 0; search->prologue < function->blocks.count; search->prologue++) {
+        Prologue prologue = prologues[search->prologue];
+        if (prologue.block == search->prologue &&
+            (needed == NONE || flow_dominates(flow, prologue.block, needed)))
+            best = fmin(best, best_over_callee_saved(search, costly, prologue) +
+                                  cost_of_given_saves(function, prices, prologue) - base);
+    }
+    return best;
+}
+
 /* How many passes it will take; infinite if the function does not suit. */
 static double plan_passes(StateSearch *search, uint32_t costly, Arena *arena)
 {
@@ -283,7 +315,6 @@ bool exhaustive_cost(const Function *function, const Weights *weights, Arena *ar
         search.to_go[point] = arena_array(arena, TinyPrice, state_count(&search.machine, point));
     search.on_edge = arena_array(arena, TinyPrice, MOST_STATES);
     search.entry_state = arena_zeros(arena, uint32_t, function->blocks.count);
-    *cost =
-        best_over_callee_saved(&search, costly, prologue_cheapest(function, &liveness.flow, arena));
+    *cost = best_over_prologues(&search, costly, arena);
     return true;
 }

@@ -239,13 +239,32 @@ typedef struct {
     double frequency;
 } StateFan;
 
-static void add_transition(const StateFan *fan, TinyState next, uint32_t written, TinyPrice price)
+static void add_transition(const StateFan *fan, TinyState next, uint32_t written, bool needs_frame,
+                           TinyPrice price)
 {
     Transition transition = {fan->number,
                              state_number(fan->machine, fan->to, next),
                              written,
+                             needs_frame,
                              {fan->frequency * price.edits, fan->frequency * price.remats}};
     vec_push(fan->machine->arena, fan->transitions, transition);
+}
+
+static bool is_callee_saved(const TinyMachine *machine, const Register *reg)
+{
+    return reg && lanes_of(reg) & machine->liveness->function->callee_saved.words[0];
+}
+
+/* The input's own physical registers are in its needs already. */
+static bool names_callee_saved(const TinyMachine *machine, uint32_t step, const uint32_t *chosen)
+{
+    const Liveness *liveness = machine->liveness;
+    for_each_operand (index, liveness, step)
+        if (!(liveness->function->operands.items[index].flags & OPERAND_PHYSICAL) &&
+            is_callee_saved(
+                machine, register_of(machine, chosen[index - step_operands(liveness, step).first])))
+            return true;
+    return false;
 }
 
 static void add_runs(const StateFan *fan, uint32_t step, TinyPrice price)
@@ -255,7 +274,8 @@ static void add_runs(const StateFan *fan, uint32_t step, TinyPrice price)
         TinyState next = fan->state;
         uint32_t written;
         if (run(fan->machine, step, choices->items + c, &next, &written))
-            add_transition(fan, next, written, price);
+            add_transition(fan, next, written,
+                           names_callee_saved(fan->machine, step, choices->items + c), price);
     }
 }
 
@@ -268,6 +288,8 @@ static void add_edit(const StateFan *fan, TinyState next, EditKind kind, const R
                  .to = to ? (RegId)(to - registers) : NO_REG,
                  .from = from ? (RegId)(from - registers) : NO_REG};
     add_transition(fan, next, to ? lanes_of(to) : 0,
+                   kind == EDIT_SPILL || kind == EDIT_RELOAD || is_callee_saved(fan->machine, to) ||
+                       is_callee_saved(fan->machine, from),
                    (TinyPrice){cost_of_edit(function, fan->machine->weights, &edit) /
                                    function->blocks.items[0].frequency,
                                0});
@@ -389,7 +411,7 @@ Transitions transitions_of_step(const TinyMachine *machine, uint32_t step, bool 
         if (!is_possible(machine, &fan.state))
             continue;
         if (erased)
-            add_transition(&fan, fan.state, 0, (TinyPrice){0, 0});
+            add_transition(&fan, fan.state, 0, false, (TinyPrice){0, 0});
         else
             add_runs(&fan, step, (TinyPrice){0, 0});
     }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint32_t from, to; /* states, by their numbers */
     uint32_t written;  /* a bit for each lane */
+    bool needs_frame;  /* it touches a slot, or names a callee-saved lane */
     TinyPrice price;
 } Transition;
 

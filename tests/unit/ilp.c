@@ -114,6 +114,19 @@ Test(ilp, a_cold_reload_beats_a_callee_saved_register)
     cr_assert(zero(u32, score.callee_saved));
 }
 
+Test(ilp, a_move_after_an_early_exit_keeps_the_prologue_cold)
+{
+    Score score =
+        optimum(TOY("bb.0:\n successors: bb.1(frequency 0.25), bb.2(frequency 0.75)\n"
+                    " %a:r = LOAD\n BRANCH\n"
+                    "bb.1:\n frequency: 0.25\n needs-frame CALL clobber(call)\n STORE %a\n"
+                    " needs-frame CALL clobber(call)\n STORE %a\n"
+                    "bb.2:\n frequency: 1\n RET\n"),
+                0.25 * (0.2 + 1 + 4));
+    cr_assert(eq(u32, score.callee_saved, 1));
+    cr_assert(eq(u32, score.copies, 1));
+}
+
 Test(ilp, a_chain_of_repeats_beats_a_reload)
 {
     optimum(TOY("%high:r = remat-cheap LUI\n"

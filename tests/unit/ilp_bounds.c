@@ -49,7 +49,8 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
                         .progress = &progress,
                         .cost = INFINITY,
                         .clock = clock_thread_seconds};
-    search.instance = instance_build(function, LANES_APART, relaxation->inputs, &search.lasting);
+    search.instance =
+        instance_build(function, &prices, LANES_APART, relaxation->inputs, &search.lasting);
     uint32_t steps = search.instance.liveness->step_count;
     double bound = 0;
     for (uint32_t w = 0; w < relaxation->windows && steps >= relaxation->windows; w++) {

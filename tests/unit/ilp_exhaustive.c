@@ -1,6 +1,7 @@
 /* The ILP against exhaustive search, on random tiny functions and targets. The variable
  * RALAB_EXHAUSTIVE sets how many functions each test tries. */
 #include "alloc/registry.h"
+#include "constraints/prologue.h"
 #include "gen/generate.h"
 #include "ir/text.h"
 #include "support/exhaustive.h"
@@ -121,6 +122,24 @@ Test(exhaustive, the_bound_holds_for_any_weights)
 {
     compare_many((TinyKind){"random weights", recipe_for(SHAPE_TINY), .weighs_at_random = true,
                             .rarity = 1});
+}
+
+static bool can_sink_its_prologue(const Function *function)
+{
+    Flow flow = flow_build(function, test_arena());
+    const Prologue *prologues = prologues_find(function, &flow, test_arena());
+    uint32_t needed = frame_block_of_input(function, &flow);
+    for (uint32_t r = 0; r < flow.reachable_count; r++)
+        if (prologues[needed == NONE ? flow.order[r] : needed].block)
+            return function->callee_saved.words[0];
+    return false;
+}
+
+Test(exhaustive, callee_saved_registers_are_paid_for_where_the_prologue_is)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe.knobs[KNOB_BRANCHES] = (KnobRange){25, 50};
+    compare_many((TinyKind){"sunk prologue", recipe, .suits = can_sink_its_prologue, .rarity = 2});
 }
 
 static bool reads_a_primed_register(const Function *function)

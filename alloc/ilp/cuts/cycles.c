@@ -151,7 +151,8 @@ static bool add_pool(Model *model, const LaneShift *cycle, uint32_t length)
             add_stayers(model, *node, pool, since);
     }
     row_add(&model->program, 1, model->nodes[entering->to].copies[cycle[0].to]);
-    row_add(&model->program, -model->room[pool].factor, model->room[pool].column);
+    LinearTerm room = model_room(model, pool, arrival);
+    row_add(&model->program, -room.factor, room.column);
     return true;
 }
 

@@ -117,6 +117,7 @@ void model_build(Model *model, double ceiling, bool named)
     model_add_flows(model);
     if (!model->scope->coarse)
         model_add_priming(model);
+    model_add_frame(model);
     model_add_capacity(model);
     model_add_shared_prices(model);
 }

@@ -1,17 +1,14 @@
-/* No more copies than lanes. At each point, summed over the nodes s there:
+/* No more copies than lanes. At each point, whose site is c, summed over the nodes s there:
  *
  *   lane   sum x(s,L) <= 1                      for a named lane L
- *   pool   sum x(s,L) <= |P|, or n(P) if its lanes are callee-saved,   over the L in P
- *   file   sum x(s,L) <= free lanes + sum_P n(P)
+ *   pool   sum x(s,L) <= |P|, or n(P,c) if its lanes are callee-saved,   over the L in P
+ *   file   sum x(s,L) <= free lanes + sum_P n(P,c)
  *
  * n counts native registers, so it is scaled by their lanes. An early-clobber counts while the uses
  * are read too. Values that may share a lane are on different sides, and each side has its own
  * rows.
  */
 #include "alloc/ilp/model/rows.h"
-
-#include "constraints/prologue.h"
-#include "support/sets.h"
 
 #include <stdlib.h>
 
@@ -32,80 +29,10 @@ typedef struct {
 typedef struct {
     Model *model;
     const LanePools *pools;
-    uint32_t *per_native; /* by pool: the most lanes that it has in one native register */
-    uint32_t *leaders;    /* by pool: one of those that it shares native registers with */
     VEC(CapacityTerm) terms, one_side;
     Point point;
     uint32_t side; /* of the node in hand */
 } CapacityBuilder;
-
-static void group_pools(CapacityBuilder *builder, const RegisterFile *file, uint32_t *natives)
-{
-    const LanePools *pools = builder->pools;
-    uint32_t end = file->first_lane + file->lane_count;
-    for (uint32_t native = file->first_lane; native < end; native += file->lanes_per_native) {
-        uint32_t first = NONE;
-        for (uint32_t lane = native; lane < native + file->lanes_per_native && lane < end; lane++) {
-            uint32_t pool = pools->pool_of[lane];
-            if (pool == NO_POOL || !pools->pools.items[pool].costly)
-                continue;
-            uint32_t alike = 0;
-            for (uint32_t other = native; other <= lane; other++)
-                alike += pools->pool_of[other] == pool;
-            if (alike > builder->per_native[pool])
-                builder->per_native[pool] = alike;
-            sets_join(builder->leaders, first, pool);
-            natives[pool] += first == NONE;
-            first = pool;
-        }
-    }
-}
-
-static void add_saved_columns(CapacityBuilder *builder)
-{
-    Model *model = builder->model;
-    const Scope *scope = model->scope;
-    const Target *target = model->instance->target;
-    uint32_t count = builder->pools->pools.count;
-    uint32_t *natives = arena_zeros(scope->arena, uint32_t, count);
-    builder->per_native = arena_zeros(scope->arena, uint32_t, count);
-    builder->leaders = sets_apart(count, scope->arena);
-    model->saved = arena_nones(scope->arena, ColumnId, count);
-    Prologue prologue = prologue_cheapest(model->instance->function,
-                                          &model->instance->liveness->flow, scope->arena);
-    for (uint32_t f = 0; f < target->file_count; f++)
-        group_pools(builder, &target->files[f], natives);
-    for (uint32_t p = 0; p < count; p++)
-        if (set_of(builder->leaders, p) != p)
-            natives[set_of(builder->leaders, p)] += natives[p];
-    for (uint32_t p = 0; p < count; p++) {
-        const LanePool *pool = &builder->pools->pools.items[p];
-        if (!pool->costly || set_of(builder->leaders, p) != p)
-            continue;
-        WebLocation where = {(uint16_t)p, pool->example, pool->size, false};
-        double price =
-            scope->callee_saved_share * price_callee_saved(&scope->prices->files[pool->file],
-                                                           prologue.saves, prologue.restores);
-        model->saved[p] = program_column(
-            &model->program,
-            program_name(&model->program, "callee_saved(%s)", name_of_location(model, &where)),
-            RANK_GLOBAL, price, natives[p]);
-        if (model->saved[p] != ALWAYS_0)
-            model->program.variables.items[model->saved[p]].starts_held_high = true;
-    }
-}
-
-static void add_room(CapacityBuilder *builder)
-{
-    Model *model = builder->model;
-    model->room = arena_array(model->scope->arena, LinearTerm, builder->pools->pools.count);
-    for (uint32_t p = 0; p < builder->pools->pools.count; p++) {
-        const LanePool *pool = &builder->pools->pools.items[p];
-        model->room[p] = pool->costly ? (LinearTerm){model->saved[set_of(builder->leaders, p)],
-                                                     builder->per_native[p]}
-                                      : (LinearTerm){ALWAYS_1, pool->size};
-    }
-}
 
 static void add_term(CapacityBuilder *builder, RoomKind kind, uint32_t number, ColumnId column)
 {
@@ -174,7 +101,7 @@ static void limit_pool(CapacityBuilder *builder, uint32_t index, const CapacityT
     const LanePool *pool = &builder->pools->pools.items[index];
     WebLocation where = {(uint16_t)index, pool->example, pool->size, false};
     const char *name = program_name(program, "pool(%s,%s)", name_of_location(model, &where), at);
-    LinearTerm room = model->room[index];
+    LinearTerm room = model_room(model, index, builder->point);
     add_terms(program, terms, count);
     row_add(program, -room.factor, room.column);
     row_at_most(program, name, 0);
@@ -209,10 +136,12 @@ static void limit_room(CapacityBuilder *builder, const CapacityTerm *terms, uint
         const LanePool *pool = &builder->pools->pools.items[p];
         if (pool->file != number)
             continue;
+        LinearTerm room = model_room(model, p, builder->point);
         if (call && call->keeps[pool->example])
-            row_add(program, -model->room[p].factor, model->room[p].column);
+            row_add(program, -room.factor, room.column);
         else if (!call)
-            row_add(program, -target->files[number].lanes_per_native, model->saved[p]);
+            row_add(program, -target->files[number].lanes_per_native,
+                    model_site_at(model, builder->point)->saved[p]);
     }
     row_at_most(program,
                 program_name(program, "%s(%s,%s)", call ? "surviving" : "file",
@@ -264,8 +193,7 @@ static void limit_point(CapacityBuilder *builder, Point point)
 void model_add_capacity(Model *model)
 {
     CapacityBuilder builder = {.model = model, .pools = model->network->pools};
-    add_saved_columns(&builder);
-    add_room(&builder);
+
     for (Point point = read_point(model->scope->first_step);
          point < read_point(model->scope->end_step); point++)
         limit_point(&builder, point);

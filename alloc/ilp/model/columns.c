@@ -31,6 +31,12 @@ static bool is_origin(const ColumnBuilder *builder, const NetNode *node)
            !(node->flags & NODE_READ);
 }
 
+/* A store needs the frame, so an early one may pull the prologue up. */
+static bool may_be_cheaper(const NetArc *later, const NetArc *first)
+{
+    return later->frequency < first->frequency || later->site != first->site;
+}
+
 static void plan_stores(ColumnBuilder *builder)
 {
     const Network *network = builder->network;
@@ -53,7 +59,7 @@ static void plan_stores(ColumnBuilder *builder)
         const NetNode *from = &network->nodes.items[arc->from];
         StorePlan *storing = &builder->storing[from->value];
         storing->varies = storing->varies || from->flags & (NODE_FANS_OUT | NODE_ENTERS) ||
-                          arc->frequency < network->arcs.items[storing->first_arc].frequency;
+                          may_be_cheaper(arc, &network->arcs.items[storing->first_arc]);
     }
 }
 
@@ -63,7 +69,7 @@ static bool may_store(const ColumnBuilder *builder, uint32_t index)
     const NetNode *from = &builder->network->nodes.items[arc->from];
     uint32_t first = builder->storing[from->value].first_arc;
     return arc->place != NONE && (first == NONE || index == first + from->lane ||
-                                  arc->frequency < builder->network->arcs.items[first].frequency);
+                                  may_be_cheaper(arc, &builder->network->arcs.items[first]));
 }
 
 static bool is_pinned(const Model *model, const NetNode *node)

@@ -110,19 +110,19 @@ static uint8_t *find_read_widths(const Function *function, Arena *arena)
 }
 
 /* A value may arrive in a callee-saved register, and stay there for nothing. */
-static LaneSet find_costly_lanes(const Function *function)
+static LaneSet without_live_ins(const Function *function, LaneSet lanes)
 {
     const Target *target = function->target;
-    LaneSet costly = cost_unpaid_callee_saved(function);
+
     for (uint32_t index = 0; index < function->instructions.count; index++) {
         const Instruction *instruction = &function->instructions.items[index];
         const Operand *operands = instruction_operands(function, instruction);
         for (uint32_t o = 0; o < instruction->operand_count; o++)
             for (uint32_t k = 0;
                  instruction->flags & INSTRUCTION_LIVE_INS && k < operands[o].lane_count; k++)
-                lane_set_remove(&costly, target->registers[operands[o].reg].lanes[k]);
+                lane_set_remove(&lanes, target->registers[operands[o].reg].lanes[k]);
     }
-    return costly;
+    return lanes;
 }
 
 typedef struct {
@@ -255,10 +255,10 @@ static const Function *without_repeats_from_inputs(const Function *function, Are
     return copy;
 }
 
-Instance instance_build(const Function *function, LaneGrouping grouping, RepeatInputs inputs,
-                        Arena *arena)
+Instance instance_build(const Function *function, const Prices *prices, LaneGrouping grouping,
+                        RepeatInputs inputs, Arena *arena)
 {
-    LaneSet costly = find_costly_lanes(function);
+    const Function *input = function;
     function = with_true_clobbers(function, arena);
     if (inputs == INPUTS_FORBID)
         function = without_repeats_from_inputs(function, arena);
@@ -276,6 +276,8 @@ Instance instance_build(const Function *function, LaneGrouping grouping, RepeatI
     if (grouping == LANES_APART)
         find_ignored(&instance, arena);
     instance.sharing = sharing_find(liveness, instance.block_intervals, arena);
-    instance.costly = costly;
+    instance.sites = prologue_sites_find(input, &liveness->flow, prices, arena);
+    instance.needs_frame = without_live_ins(input, input->callee_saved);
+    instance.costly = without_live_ins(input, cost_unpaid_callee_saved(input));
     return instance;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "alloc/ilp/model/sharing.h"
+#include "alloc/ilp/model/sites.h"
 
 typedef struct {
     /* Each of these three is a set of values, known by one of its members. */
@@ -30,7 +31,9 @@ typedef struct {
     uint32_t operand_lane_count; /* the length of the liveness's `lane_values` */
     Lists block_intervals;
     Sharing sharing;
-    LaneSet costly; /* callee-saved lanes that the input does not already pay for */
+    PrologueSites sites;
+    LaneSet needs_frame; /* callee-saved lanes in which no value arrives */
+    LaneSet costly;      /* those of them that the input does not already pay for */
 } Instance;
 
 /* What becomes of instructions that can be repeated, and read values. */
@@ -42,8 +45,8 @@ typedef enum {
 
 /* With LANES_JOINED no value is ignored, and lanes that always travel together are spilled
  * together. That is no bound, but its solutions are easier to round. */
-Instance instance_build(const Function *function, LaneGrouping grouping, RepeatInputs inputs,
-                        Arena *arena);
+Instance instance_build(const Function *function, const Prices *prices, LaneGrouping grouping,
+                        RepeatInputs inputs, Arena *arena);
 
 /* Whether one edit may serve the value and another: two halves, or two that share a lane. */
 static inline bool edits_may_be_shared(const Instance *instance, ValueId value)

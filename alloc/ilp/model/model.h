@@ -1,15 +1,17 @@
 /* The integer program: a flow of each value's copies through its network, in which edits are the
  * sources, operands the sinks, and the values compete for lanes.
  *
- * For a node s, an arc e = (s, t), a location L, an operand o, an instruction i and a pool P:
+ * For a node s, an arc e = (s, t), a location L, an operand o, an instruction i, a pool P and a
+ * site c of the prologue:
  *
  *   x(s,L)   copies in L                    m(e), l(e)   moves and reloads
  *   y(s)     1 if in any register           r(e), w(e)   repeats and stores
  *   z(s)     copies in slots                a(e,L)       copies that m, l and r make in L
  *   k(i)     1 if i is not erased           u(o,R)       1 if o lies as register R does
- *   n(P)     callee-saved registers used    p(s), d(s)   primed copies; 1 if one was de-primed
+ *   p(s)     primed copies                  d(s)         1 if a copy has been de-primed
+ *   g(c)     1 if c is framed               n(P,c)       callee-saved registers at hand there
  *
- *   minimize    the price of the edits and of n           objective.c
+ *   minimize    the price of the edits and of n           objective.c, frame.c
  *   subject to  copies come only from edits               flows.c, priming.c
  *               each operand finds its copies             operands.c
  *               no more copies than lanes                 capacity.c
@@ -69,6 +71,12 @@ typedef struct {
 } SharedEdit;
 
 typedef struct {
+    ColumnId chosen; /* the prologue is here */
+    ColumnId framed; /* g */
+    ColumnId *saved; /* n, by pool that is a leader */
+} SiteColumns;
+
+typedef struct {
     const Network *network;
     const Scope *scope;
     const Instance *instance;
@@ -79,9 +87,11 @@ typedef struct {
     ArcColumns *arcs;
     ColumnId *kept; /* k, by step from the window's first */
     OperandLayouts
-        *layouts;     /* by operand; empty where one location will do, or any that has a copy */
-    ColumnId *saved;  /* n, by pool; one pool has the native registers that several share */
-    LinearTerm *room; /* by pool: its lanes number at most this */
+        *layouts; /* by operand; empty where one location will do, or any that has a copy */
+    SiteColumns *sites;
+    uint32_t
+        *pool_leaders; /* by pool: the one that has n for the native registers that several share */
+    uint32_t *lanes_per_saved; /* by pool: the most lanes that it has in one native register */
     VEC(SharedEdit) shared_edits;
     LinearTerms remat_balance;
 } Model;
@@ -105,6 +115,21 @@ static inline bool node_is_modelled(const Model *model, uint32_t node)
 static inline ColumnId model_kept(const Model *model, uint32_t step)
 {
     return model->kept[step - model->scope->first_step];
+}
+
+static inline const SiteColumns *model_site_at(const Model *model, Point point)
+{
+    return &model->sites[model->instance->sites
+                             .of_block[block_of_point(model->instance->liveness, point)]];
+}
+
+/* The pool's lanes at the point number at most this. */
+static inline LinearTerm model_room(const Model *model, uint32_t pool, Point point)
+{
+    if (!model->network->pools->pools.items[pool].costly)
+        return (LinearTerm){ALWAYS_1, model->network->pools->pools.items[pool].size};
+    return (LinearTerm){model_site_at(model, point)->saved[model->pool_leaders[pool]],
+                        model->lanes_per_saved[pool]};
 }
 
 /* The column of an arc's moves, stores, reloads or repeats. */

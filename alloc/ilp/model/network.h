@@ -50,10 +50,11 @@ typedef struct {
 } ArcSpan;
 
 typedef struct {
-    uint32_t from, to;               /* nodes; their values differ if `to` is a merge */
-    Place place;                     /* of its gap; NONE if it cannot be edited */
-    double frequency;                /* of its gap */
-    Point gap;                       /* the point that its gap precedes */
+    uint32_t from, to; /* nodes; their values differ if `to` is a merge */
+    Place place;       /* of its gap; NONE if it cannot be edited */
+    double frequency;  /* of its gap */
+    Point gap;         /* the point that its gap precedes */
+    uint32_t site;     /* of the prologue: that of its last gap, which is the deepest */
     uint32_t first_span, span_count; /* the points between the nodes, in the order passed */
 } NetArc;
 

@@ -80,8 +80,11 @@ static void cross_edge(NetworkBuilder *builder, OpenArc arc, uint32_t index)
     vec_push(builder->arena, &arc.spans, {own_point, own_point + 1});
     arc.open = start;
     arc.may_grow = false;
+    bool editable = !(edge->no_edit >> liveness->values[arc.value].file & 1);
+    if (editable)
+        arc.site = builder->instance->sites.of_block[frame_block_of_edge(function, edge)];
     /* An edit here needs a new block, so it has to save something. */
-    if (!(edge->no_edit >> liveness->values[arc.value].file & 1) && edge->frequency < arc.frequency)
+    if (editable && edge->frequency < arc.frequency)
         open_arc_pass_gap(&arc, place_on_edge(function, index), edge->frequency, own_point);
     if (!builder->targets.count) {
         if (builder->instance->values[arc.value].feeds_remat)

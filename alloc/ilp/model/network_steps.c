@@ -43,8 +43,8 @@ static void add_span(NetworkBuilder *builder, Point from, Point to)
 void builder_add_arc(NetworkBuilder *builder, const OpenArc *arc, uint32_t node, Point until)
 {
     Network *network = builder->network;
-    NetArc closed = {arc->node, node, arc->place, arc->frequency, arc->gap, network->spans.count,
-                     0};
+    NetArc closed = {arc->node, node,      arc->place,           arc->frequency,
+                     arc->gap,  arc->site, network->spans.count, 0};
     for (uint32_t s = 0; s < arc->spans.count; s++)
         add_span(builder, arc->spans.items[s].from, arc->spans.items[s].to);
     add_span(builder, arc->open, until);
@@ -84,11 +84,12 @@ void builder_pass_gap_before(const NetworkBuilder *builder, OpenArc *arc, uint32
 {
     const Step *step = &builder->liveness->steps[index];
     const Function *function = builder->instance->function;
-    if (is_editable(builder, arc->value, index))
-        open_arc_pass_gap(arc,
-                          step->instruction == NONE ? place_at_end(function, step->block)
-                                                    : step->instruction,
-                          function->blocks.items[step->block].frequency, read_point(index));
+    if (!is_editable(builder, arc->value, index))
+        return;
+    arc->site = builder->instance->sites.of_block[step->block];
+    open_arc_pass_gap(
+        arc, step->instruction == NONE ? place_at_end(function, step->block) : step->instruction,
+        function->blocks.items[step->block].frequency, read_point(index));
 }
 
 static bool is_tied_to_inputs(const NetworkBuilder *builder, ValueId value)

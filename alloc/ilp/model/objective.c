@@ -1,7 +1,7 @@
 /* The project's cost function, or less where lanes might share an edit. With f a frequency and c
  * the prices:
  *
- *   minimize   sum_e f(e) (c_move m(e) + c_load l(e) + c_store w(e))  +  sum_P c_saved n(P)  +  B
+ *   minimize   sum_e f(e) (c_move m(e) + c_load l(e) + c_store w(e))  +  B  +  that of frame.c
  *   balance    B >= 0,   B >= sum_e f(e) c_remat r(e) - sum_i f(i) c_remat (1 - k(i))
  *
  * Where one edit can serve several arcs, a column counts the edits of each block and is paid for in

@@ -7,4 +7,5 @@ void model_add_columns(Model *model);
 void model_add_operands(Model *model);
 void model_add_flows(Model *model);
 void model_add_priming(Model *model);
+void model_add_frame(Model *model);
 void model_add_capacity(Model *model);

@@ -13,6 +13,7 @@ typedef struct {
     /* Values cross the window's border where these have them. With NULL they cross anywhere. */
     const Holdings *outside;
     double outside_balance; /* of rematerializations, less erased originals */
+    uint32_t outside_site;  /* of the prologue, which stays there */
     LaneSet costly;
     double callee_saved_share; /* of their price: windows whose bounds are added split it */
     bool free_remats;          /* such windows cannot tell how much credit the others have */

@@ -52,6 +52,7 @@ typedef struct {
     Prospect *prospects;     /* by lane */
     uint32_t *users;         /* by first lane of a callee-saved native register */
     int32_t room[MAX_FILES]; /* how many more of those the solution pays for */
+    Prologue prologue;
     double tolerance;
 } RangeColourer;
 
@@ -314,7 +315,8 @@ static void cut_bundle(RangeColourer *colourer, uint32_t index, LaneId base)
 static bool give_way(RangeColourer *colourer, uint32_t index, bool must)
 {
     RangeBundle *bundle = &colourer->bundles.items[index];
-    double saving = price_callee_saved(&colourer->scope->prices->files[bundle->file], 1, 1);
+    double saving = price_callee_saved(&colourer->scope->prices->files[bundle->file],
+                                       colourer->prologue.saves, colourer->prologue.restores);
     LaneId bases[CUTS_WEIGHED];
     uint32_t count = rank_bases(colourer, bundle, false, bases, CUTS_WEIGHED);
     double best_price = INFINITY;
@@ -431,10 +433,17 @@ static void index_links(RangeColourer *colourer)
         vec_push(colourer->arena, &ends, rounding->arrivals.items[a].from.range);
     }
     colourer->range_arrivals = list_by_range(colourer, ends);
-    const LanePools *pools = rounding->network->pools;
+}
+
+static void count_room(RangeColourer *colourer)
+{
+    const RoundingPlan *plan = colourer->rounding->plan;
+    const LanePools *pools = plan->model->network->pools;
+    uint32_t site = plan->site == NONE ? 0 : plan->site;
+    colourer->prologue = colourer->scope->instance->sites.items[site].prologue;
     for (uint32_t p = 0; p < pools->pools.count; p++)
         colourer->room[pools->pools.items[p].file] +=
-            (int32_t)plan_count(rounding->plan, rounding->plan->model->saved[p]);
+            (int32_t)plan_count(plan, plan->model->sites[site].saved[p]);
 }
 
 LaneId *rounding_colour(const Rounding *rounding)
@@ -458,6 +467,7 @@ LaneId *rounding_colour(const Rounding *rounding)
         .tolerance = FIRST_TOLERANCE,
     };
     index_links(&colourer);
+    count_room(&colourer);
     for (uint32_t range = FIXED_SLOTS + 1; range < range_count; range++)
         if (colourer.bundle_of[range] == NONE && !graph->ranges.items[range].in_slot)
             gather_bundle(&colourer, range);

@@ -82,6 +82,21 @@ static void schedule_repeats(RoundingPlan *plan, Arena *arena)
     give_ticks(plan, repeats.items, repeats.count);
 }
 
+static uint32_t chosen_site(const RoundingPlan *plan)
+{
+    const Model *model = plan->model;
+    const PrologueSites *sites = &model->instance->sites;
+    uint32_t site = 0;
+    while (site < sites->count && !plan_count(plan, model->sites[site].chosen))
+        site++;
+    if (site == sites->count)
+        return NONE;
+    bool saves = model->scope->outside || sites->items[0].own_price > 0;
+    for (uint32_t p = 0; p < model->network->pools->pools.count; p++)
+        saves |= plan_count(plan, model->sites[site].saved[p]) > 0;
+    return saves ? site : NONE;
+}
+
 RoundingPlan plan_build(const Model *model, const double *solution, uint64_t seed, Arena *arena)
 {
     const Network *network = model->network;
@@ -99,5 +114,6 @@ RoundingPlan plan_build(const Model *model, const double *solution, uint64_t see
         plan.places[l] = network->arcs.items[l].place;
     }
     schedule_repeats(&plan, arena);
+    plan.site = chosen_site(&plan);
     return plan;
 }

@@ -58,6 +58,20 @@ static bool join(UseTracer *tracer, RangeLane a, RangeLane b, double price)
     return ranges_join(tracer->graph, (RangeLink){a.range, b.range, a.offset - b.offset, price});
 }
 
+/* Whether the copies at a node are there, or are made, outside the solution's frame. */
+static bool is_frameless(const UseTracer *tracer, uint32_t node)
+{
+    const Model *model = tracer->model;
+    if (tracer->plan->site == NONE)
+        return false;
+    for_each_in (index, tracer->network->arcs_in, node) {
+        const NetArc *arc = &tracer->network->arcs.items[*index];
+        if (arc->place != NONE && !plan_count(tracer->plan, model->sites[arc->site].framed))
+            return true;
+    }
+    return !plan_count(tracer->plan, model_site_at(model, node_at(tracer, node)->from)->framed);
+}
+
 /* A range for one copy of the node's value. `clobber` may be NULL. */
 static RangeLane add_range(UseTracer *tracer, uint32_t node, WantedCopy want,
                            const Clobber *clobber)
@@ -72,6 +86,9 @@ static RangeLane add_range(UseTracer *tracer, uint32_t node, WantedCopy want,
          lane++)
         if (clobber->keeps[lane] < want.width)
             lane_set_remove(&lanes, lane);
+    if (is_frameless(tracer, node))
+        for (uint32_t word = 0; word < LANE_SET_WORDS; word++)
+            lanes.words[word] &= ~tracer->model->instance->needs_frame.words[word];
     LaneSet bases = value->lane_count > 1 ? target->classes[value->cls].shapes[0].bases : lanes;
     for (int32_t k = 0; value->lane_count > 1 && k < value->lane_count; k++)
         lane_set_and_at(&bases, &lanes, k);
