@@ -3,23 +3,13 @@
 #pragma once
 
 #include "alloc/allocator.h"
-#include "alloc/ilp/solver/export_format.h"
-
-#include <stdio.h>
+#include "alloc/ilp/settings.h"
 
 /* The time limit is on the wall clock. */
 void ilp_run(const Allocator *allocator, Problem *problem, Outcome *outcome);
 
 /* The time limit counts processor time, so that results do not depend on the machine's load. */
 void ilp_run_on_cpu_time(const Allocator *allocator, Problem *problem, Outcome *outcome);
-
-typedef struct {
-    bool on_cpu_time;
-    bool logs; /* each subproblem writes a line to standard error */
-    /* If not NULL, receives the whole function's model, with the cuts that the search has found. */
-    FILE *model;
-    ExportFormat format;
-} IlpSettings;
 
 /* False if a model was asked for and could not be written: `outcome->message` then says why. */
 bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome);

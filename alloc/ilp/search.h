@@ -1,9 +1,10 @@
 /* What the worker knows while it solves one function. */
 #pragma once
 
-#include "alloc/ilp/ilp.h"
 #include "alloc/ilp/model/instance.h"
 #include "alloc/ilp/progress.h"
+#include "alloc/ilp/settings.h"
+#include "constraints/cost.h"
 
 typedef struct {
     const Function *function;
