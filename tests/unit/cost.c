@@ -133,3 +133,14 @@ Test(prologue, saves_the_frame_pointer_whatever_the_allocation)
     assert_near(score.base_cost, 5);
     assert_near(score.cost, 0);
 }
+
+Test(prologue, stays_at_the_entry_of_an_irreducible_function)
+{
+    assert_near(
+        score_of("entry:\n successors: a(frequency 0.1), b(frequency 0.9)\n BR\n"
+                 "a:\n frequency: 0.2\n successors: b\n %a:gpr@$r5 = LOAD\n BR\n"
+                 "b:\n frequency: 1.1\n successors: a(frequency 0.1), exit(frequency 1)\n BR\n"
+                 "exit:\n frequency: 1\n RET\n")
+            .cost,
+        5);
+}
