@@ -18,7 +18,7 @@ PrologueSites prologue_sites_find(const Function *function, const Flow *flow, co
             continue;
         sites.of_block[block] = sites.count;
         /* It takes a pass over the function, and where it is 0 at the entry it is 0 everywhere. */
-        double own = r && sites.items[0].own_price == 0
+        double own = sites.count && sites.items[0].own_price == 0
                          ? base
                          : cost_of_given_saves(function, prices, prologues[block]);
         vec_push(arena, &sites, {prologues[block], own - base, above});

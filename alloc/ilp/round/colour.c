@@ -178,7 +178,7 @@ static void weigh_neighbours(RangeColourer *colourer, const RangeBundle *bundle,
 static void weigh_moves(RangeColourer *colourer, const RangeBundle *bundle, uint32_t range)
 {
     for_each_in (a, colourer->range_arrivals, range) {
-        const Arrival *arrival = &colourer->rounding->arrivals.items[*a];
+        const CopyArrival *arrival = &colourer->rounding->arrivals.items[*a];
         RangeLane own = arrival->to.range == range ? arrival->to : arrival->from;
         RangeLane other = arrival->to.range == range ? arrival->from : arrival->to;
         int32_t lane = lane_of(colourer, other.range, other.offset);

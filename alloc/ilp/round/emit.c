@@ -118,7 +118,7 @@ static void emit_repeat(EditEmitter *emitter, const Execution *execution)
     vec_push(emitter->arena, &allocation->edits, edit);
 }
 
-static const Value *value_of(const EditEmitter *emitter, const Arrival *arrival)
+static const Value *value_of(const EditEmitter *emitter, const CopyArrival *arrival)
 {
     const Network *network = emitter->rounding->network;
     return &emitter->liveness->values[arc_value(network, arrival->arc)];
@@ -150,7 +150,7 @@ static bool locate(EditEmitter *emitter, RangeLane at, Transfer *transfer, Locat
     return emitter->function->target->registers[shape].lane_count == transfer->lane_count;
 }
 
-static bool add_transfer(EditEmitter *emitter, const Arrival *arrival)
+static bool add_transfer(EditEmitter *emitter, const CopyArrival *arrival)
 {
     const Value *value = value_of(emitter, arrival);
     Transfer transfer = {.first_register = NONE,
@@ -177,7 +177,7 @@ static bool add_transfer(EditEmitter *emitter, const Arrival *arrival)
     return true;
 }
 
-static void flush_transfers(EditEmitter *emitter, const Arrival *last)
+static void flush_transfers(EditEmitter *emitter, const CopyArrival *last)
 {
     const Rounding *rounding = emitter->rounding;
     MoveSite site = {rounding->plan->places[last->arc], value_of(emitter, last)->file,
@@ -216,7 +216,7 @@ static uint64_t *order_edits(EditEmitter *emitter, uint32_t *count)
 static bool emit_edits(EditEmitter *emitter)
 {
     const Rounding *rounding = emitter->rounding;
-    const Arrival *arrivals = rounding->arrivals.items;
+    const CopyArrival *arrivals = rounding->arrivals.items;
     uint32_t count;
     const uint64_t *order = order_edits(emitter, &count);
     for (uint32_t e = 0; e < count; e++) {

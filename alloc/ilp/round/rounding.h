@@ -33,7 +33,7 @@ typedef struct {
     bool passes;    /* no edit is meant, but one is made if the two get different lanes */
     uint32_t spent; /* what it takes of the solution's edits, or NONE */
     uint32_t next;  /* on the arc */
-} Arrival;
+} CopyArrival;
 
 typedef struct {
     RoundingPlan *plan;
@@ -41,7 +41,7 @@ typedef struct {
     Arena *arena;
     RangeGraph graph;
     VEC(Execution) executions;
-    VEC(Arrival) arrivals;
+    VEC(CopyArrival) arrivals;
     uint8_t *shape_of_class; /* the one that this attempt prefers, plus one */
     LaneSet **shape_bases;   /* by class, then shape: without reserved lanes; NULL until asked */
     Point first_shadow;      /* a point for each execution, where early-clobbers meet uses */

@@ -32,7 +32,7 @@ static bool keep_if(UseTracer *tracer, TraceMark mark, bool succeeded)
         tracer->first_copy[copy->node] = copy->next;
     }
     while (rounding->arrivals.count > mark.arrivals) {
-        const Arrival *arrival = &rounding->arrivals.items[--rounding->arrivals.count];
+        const CopyArrival *arrival = &rounding->arrivals.items[--rounding->arrivals.count];
         tracer->first_arrival[arrival->arc] = arrival->next;
     }
     rounding->executions.count = mark.executions;
@@ -143,7 +143,7 @@ static bool supply(UseTracer *tracer, uint32_t node, WantedCopy want);
 static bool cross(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until);
 
 /* Occupies the arc from the arrival on. An edit leaves nothing of a partner in its lane. */
-static bool arrive(UseTracer *tracer, Arrival arrival, Tick until)
+static bool arrive(UseTracer *tracer, CopyArrival arrival, Tick until)
 {
     arrival.next = tracer->first_arrival[arrival.arc];
     tracer->first_arrival[arrival.arc] = tracer->rounding->arrivals.count;
@@ -176,7 +176,7 @@ bool tracer_supply(UseTracer *tracer, uint32_t node, WantedCopy want)
 
 /* The wanted copy comes from one in `source` before the gap: by an edit, unless it `passes`. */
 static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until, uint16_t source,
-                  Arrival arrival)
+                  CopyArrival arrival)
 {
     const NetArc *arc = &tracer->network->arcs.items[index];
     const Value *value = value_at(tracer, arc->from);
@@ -185,8 +185,8 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
     WantedCopy before = {
         {0, 0}, source, source == A_SLOT || want.location == A_SLOT ? value->width : want.width};
     before.at = add_range(tracer, arc->from, before, NULL);
-    Arrival made = {index,      want.at,        before.at,     gap,
-                    want.width, arrival.passes, arrival.spent, NONE};
+    CopyArrival made = {index,      want.at,        before.at,     gap,
+                        want.width, arrival.passes, arrival.spent, NONE};
     double price =
         source == A_SLOT
             ? INFINITY
@@ -202,7 +202,7 @@ static bool pass(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until,
 {
     if (has_gap)
         return bring(tracer, index, want, until, want.location,
-                     (Arrival){.passes = true, .spent = NONE});
+                     (CopyArrival){.passes = true, .spent = NONE});
     TraceMark mark = mark_of(tracer);
     return keep_if(tracer, mark,
                    occupy_arc(tracer, index, want.at, NONE, until) &&
@@ -247,7 +247,7 @@ static bool repeat(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
     if (is_new && !rounding_add_execution(rounding, value->step, tracer->plan->places[index], read))
         return keep_if(tracer, mark, false);
     Execution execution = rounding->executions.items[(is_new ? rounding->executions.count : r) - 1];
-    Arrival made = {index, want.at, {NONE, 0}, read + 1, KEEPS_ALL, false, spent, NONE};
+    CopyArrival made = {index, want.at, {NONE, 0}, read + 1, KEEPS_ALL, false, spent, NONE};
     return keep_if(
         tracer, mark,
         arrive(tracer, made, until) &&
@@ -286,7 +286,7 @@ static bool follow(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
     TraceMark mark = mark_of(tracer);
     WantedCopy source = {{0, 0}, ANY_REGISTER, want.width};
     source.at = add_range(tracer, arc->from, source, NULL);
-    Arrival made = {index, want.at, source.at, tick, want.width, false, spent, NONE};
+    CopyArrival made = {index, want.at, source.at, tick, want.width, false, spent, NONE};
     return keep_if(tracer, mark,
                    arrive(tracer, made, until) && cross(tracer, index, source, tick + 1));
 }
@@ -297,7 +297,7 @@ static bool copy_from_register(UseTracer *tracer, uint32_t index, WantedCopy wan
 {
     const ArcColumns *edits = &tracer->model->arcs[index];
     if (tracer_copies_planned(tracer, arc_tail(tracer->network, index), ANY_REGISTER))
-        return bring(tracer, index, want, until, ANY_REGISTER, (Arrival){.spent = spent});
+        return bring(tracer, index, want, until, ANY_REGISTER, (CopyArrival){.spent = spent});
     return (plan_count(tracer->plan, edits->reload) || plan_count(tracer->plan, edits->remats)) &&
            follow(tracer, index, want, until, spent);
 }
@@ -307,13 +307,13 @@ static bool use_planned_edit(UseTracer *tracer, uint32_t index, WantedCopy want,
     if (want.location == A_SLOT)
         return has_unspent(tracer, index, EDIT_SPILL) &&
                (copy_from_register(tracer, index, want, until, EDIT_SPILL) ||
-                bring(tracer, index, want, until, A_SLOT, (Arrival){.spent = EDIT_SPILL}));
+                bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = EDIT_SPILL}));
     return (has_unspent(tracer, index, EDIT_REMAT) &&
             repeat(tracer, index, want, until,
                    tracer->plan->remat_ticks[index] + 2 * count_spent(tracer, index, EDIT_REMAT),
                    EDIT_REMAT)) ||
            (has_unspent(tracer, index, EDIT_RELOAD) &&
-            bring(tracer, index, want, until, A_SLOT, (Arrival){.spent = EDIT_RELOAD})) ||
+            bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = EDIT_RELOAD})) ||
            (has_unspent(tracer, index, EDIT_MOVE) &&
             copy_from_register(tracer, index, want, until, EDIT_MOVE));
 }
@@ -333,7 +333,7 @@ static bool add_own_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tic
                        2 * count_spent(tracer, index, OWN_REPEAT),
                    OWN_REPEAT)) ||
            (tracer_copies_planned(tracer, arc->from, A_SLOT) &&
-            bring(tracer, index, want, until, A_SLOT, (Arrival){.spent = NONE}));
+            bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = NONE}));
 }
 
 /* Shares an edit that was made for a repeat's input, or shares another's for that purpose. */
@@ -341,7 +341,7 @@ static bool share_arrival(UseTracer *tracer, uint32_t index, WantedCopy want, Ti
 {
     for (uint32_t a = tracer->first_arrival[index]; a != NONE;
          a = tracer->rounding->arrivals.items[a].next) {
-        Arrival arrival = tracer->rounding->arrivals.items[a];
+        CopyArrival arrival = tracer->rounding->arrivals.items[a];
         TraceMark mark = mark_of(tracer);
         bool in_time = until / TICKS != arrival.tick / TICKS || arrival.tick + 1 < until;
         if (!arrival.passes && in_time && arrival.width >= want.width &&
