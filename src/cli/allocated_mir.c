@@ -51,7 +51,7 @@ bool allocated_mir_load(const Setup *setup, const char *path, Arena *arena, Modu
 {
     Setup reading = *setup;
     reading.llc_arguments.capacity = 0;
-    strings_add(&reading.llc_arguments, arena, "-x=mir", "-run-pass=ralab-read-allocated");
+    strings_add(&reading.llc_arguments, arena, "-run-pass=ralab-read-allocated");
     *objection = NULL;
     LlcInput input;
     bool read = llc_input_open(&input, &reading, path, arena, diagnostic) &&

@@ -12,7 +12,7 @@
 bool path_has_suffix(const char *path, const char *suffix)
 {
     size_t length = strlen(path), wanted = strlen(suffix);
-    return length >= wanted && strcmp(path + length - wanted, suffix) == 0;
+    return length >= wanted && strcasecmp(path + length - wanted, suffix) == 0;
 }
 
 bool path_has_any_suffix(const char *path, const char *const *suffixes)

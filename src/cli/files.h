@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+/* In either case of letters. */
 bool path_has_suffix(const char *path, const char *suffix);
 bool path_has_any_suffix(const char *path, const char *const *suffixes); /* up to a NULL */
 

@@ -1,6 +1,7 @@
 #include "cli/report_reader.h"
 
 #include "cli/plugin_rows.h"
+#include "target/load.h"
 
 #include <limits.h>
 
@@ -94,9 +95,6 @@ static bool read_member(ReportReader *reader, Diagnostic *diagnostic)
 
 static bool read_header(ReportReader *reader, Diagnostic *diagnostic)
 {
-    static const char BYTE_ORDER_MARK[] = {'\xef', '\xbb', '\xbf'};
-    if (reader->text.length >= 3 && memcmp(reader->text.bytes, BYTE_ORDER_MARK, 3) == 0)
-        reader->at = 3;
     if (!accept(reader, '{'))
         return expected(reader, "expected '{'", diagnostic);
     do
@@ -127,9 +125,10 @@ bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagno
     *reader = (ReportReader){.path = path_for_messages(path)};
     if (!file_uses_read(files, path, diagnostic) || !contents_open(path, &reader->text, diagnostic))
         return false;
-    bool has_rows = plugin_rows_recognize(reader->text);
-    reader->header =
-        has_rows ? plugin_rows_read(reader->text, reader->path, diagnostic) : json_object();
+    reader->at = byte_order_mark_length(reader->text.bytes, reader->text.length);
+    Contents rest = {reader->text.bytes + reader->at, reader->text.length - reader->at};
+    bool has_rows = plugin_rows_recognize(rest);
+    reader->header = has_rows ? plugin_rows_read(rest, reader->path, diagnostic) : json_object();
     reader->results = json_incref(json_object_get(reader->header, "results"));
     json_object_del(reader->header, "results");
     if (has_rows ? reader->header != NULL : read_header(reader, diagnostic))
@@ -140,7 +139,7 @@ bool report_open(ReportReader *reader, const char *path, FileUses *files, Diagno
 
 bool report_next(ReportReader *reader, json_t **row, Diagnostic *diagnostic)
 {
-    *row = reader->results ? json_incref(json_array_get(reader->results, reader->at++)) : NULL;
+    *row = reader->results ? json_incref(json_array_get(reader->results, reader->taken++)) : NULL;
     if (reader->results)
         return true;
     bool is_first = reader->at == reader->first_result;

@@ -11,7 +11,8 @@ typedef struct {
     /* Private */
     Contents text;
     size_t first_result, at;
-    json_t *results; /* only of a plugin's rows, which are read at once; `at` is then an index */
+    json_t *results; /* only for a plugin's rows, which are read at once */
+    size_t taken;
 } ReportReader;
 
 /* On failure there is nothing to close. */

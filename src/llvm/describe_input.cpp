@@ -39,7 +39,7 @@ namespace
     llvm::LLVMContext context;
     llvm::SMDiagnostic error;
     std::unique_ptr<llvm::Module> module;
-    if (!path.ends_with(".mir"))
+    if (!path.ends_with_insensitive(".mir"))
         module = llvm::parseIRFile(path, error, context, llvm::ParserCallbacks(printTriple));
     else if (auto parser = llvm::createMIRParserFromFile(path, error, context))
         module = parser->parseIRModule(printTriple);

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 
 from harness import CLANG, ROOT, CommandTest, needs, needs_llvm
 from samples import ADD, HEADER, RISCV_IR, SECOND_ARGUMENT_IR, SWAP, TWO_FUNCTIONS
@@ -67,6 +68,17 @@ class Inputs(CommandTest):
                                                   status=2).stderr)
         row = self.compare("a.ra", "-a", "greedy", "--weights", "move=1e12,load=1e12,store=1e12")
         self.assertGreater(row["results"][0]["cost"], 1e212)
+
+    def test_an_instruction_with_too_many_uses_is_infeasible_in_little_memory(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_DATA, (1 << 29, 1 << 29))
+
+        names = [f"%v{n}" for n in range(10_000)]
+        body = "".join(f"{name}:gpr = LOAD\n" for name in names) + "USE " + ", ".join(names)
+        self.write("a.ra", HEADER + f"function f {{\n{body}\n}}\n")
+        report = self.compare("a.ra", "-a", "greedy,linear-scan,ssa,ilp", status=1,
+                              preexec_fn=limit)
+        self.assertEqual([row["status"] for row in report["results"]], ["infeasible"] * 4)
 
     def test_a_switch_that_would_be_ignored_is_refused(self):
         self.write("a.ra", TWO_FUNCTIONS)
@@ -158,6 +170,7 @@ class ThroughLlvm(CommandTest):
                         '; RUN: sed "s/a;b/|/" %s 2>&1 | llc -mtriple=riscv64 -mattr="+v"|cat',
                         "; RUN: not llc -mtriple=aarch64\n; RUN: llc -mtriple=riscv64 -mattr=+v",
                         'source_filename = "a"\n  ;RUN: /opt/llc-9 -mtriple=riscv64 -mattr=+v',
+                        "; RUN: llc -mtriple=riscv64 \\\r; RUN: -mattr=+v\r",
                         "; RUN: %if x %{ llc -mtriple=riscv64 -mattr=+v %}",
                         '; llc -mattr=+v\ntarget triple="riscv64"'):
             with self.subTest(comment):
@@ -189,7 +202,7 @@ class ThroughLlvm(CommandTest):
         for option in ("", "-run-pass=none", "-run-pass=greedy",
                        "-run-pass register-coalescer,greedy",
                        "-passes='require<x>,machine-scheduler'"):
-            rows = self.rows("a.mir", MIR % ("riscv64", option, REDEFINING))
+            rows = self.rows("A.MIR", MIR % ("riscv64", option, REDEFINING))
             self.assertEqual([row["status"] for row in rows], ["ok"] * 2)
         self.write("a.mir", MIR % ("riscv64", "-run-pass=machine-cp", "    PseudoRET"))
         self.assertIn("starts after allocation", self.ralab("compare", "a.mir", status=2).stderr)
@@ -209,7 +222,8 @@ class ThroughLlvm(CommandTest):
 
     def test_an_accumulator_in_the_wrong_state(self):
         def mir(first, second):
-            return MIR % ("powerpc64le-linux-gnu", "-mcpu=pwr10", ACCUMULATING.format(first, second))
+            return MIR % ("powerpc64le-linux-gnu", "-mcpu=pwr10",
+                          ACCUMULATING.format(first, second))
 
         self.assertEqual(len(self.rows("a.mir", mir("COPY", "XXMFACC %a"))), 2)
         for text in (mir("XXMFACC", "XVF32GERPP %a, %x, %x"), mir("XXMTACC", "XXMFACC %a"),

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import PLUGIN, ROOT, needs, needs_llvm
+from harness import CLANG, PLUGIN, ROOT, llvm_tool, needs, needs_llvm
 from test_plugin import ARM, DATA, POWER, RISCV, PluginTest, mir
 
 ALLOCATORS = ("greedy", "linear-scan", "ilp")
@@ -15,14 +15,14 @@ class HazardTest(PluginTest):
     def clang(self, source, *flags, allocator="greedy"):
         if isinstance(source, str):
             source = self.write("input.c", source)
-        return self.run_program("clang-22", "-O2", "-S", "-o", "-", f"-fplugin={PLUGIN}", "-mllvm",
+        return self.run_program(CLANG, "-O2", "-S", "-o", "-", f"-fplugin={PLUGIN}", "-mllvm",
                                 f"-ralab={allocator}", "-mllvm", "-ralab-time-limit=0.2", "-mllvm",
                                 "-verify-machineinstrs", "-mllvm", "-ralab-audit", *flags,
                                 source).stdout
 
     def execute(self, machine, assembly, *sources):
         triple, *qemu = MACHINES[machine]
-        self.run_program("clang++-22", f"--target={triple}", "-static", "-fuse-ld=lld",
+        self.run_program(llvm_tool("clang++"), f"--target={triple}", "-static", "-fuse-ld=lld",
                          self.write("code.s", assembly), *sources, "-o", "program")
         return self.run_program(*qemu, "./program").stdout
 
@@ -32,7 +32,7 @@ class HazardTest(PluginTest):
 
 
 @needs_llvm
-@needs("clang-22", "ld.lld-22", "qemu-aarch64")
+@needs(CLANG, llvm_tool("ld.lld"), "qemu-aarch64")
 class Running(HazardTest):
     def test_the_second_return_finds_its_values(self):
         for machine, (triple, *_) in MACHINES.items():
@@ -84,7 +84,7 @@ class Undefined(HazardTest):
 
 
 @needs_llvm
-@needs("clang-22")
+@needs(CLANG)
 class Repeating(HazardTest):
     def test_the_toc_is_not_read_after_it_has_been_switched(self):
         code = self.clang("""extern long a, b;
@@ -124,7 +124,7 @@ class Repeating(HazardTest):
 
 
 @needs_llvm
-@needs("clang-22")
+@needs(CLANG)
 class Exclusive(HazardTest):
     SOURCE = """void g(void);
         long swap(long *p, long e, long n) {

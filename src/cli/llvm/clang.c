@@ -5,8 +5,8 @@
 
 bool clang_reads(const char *path)
 {
-    static const char *const SUFFIXES[] = {".c", ".i",   ".cpp", ".cc", ".cxx",   ".c++", ".cp",
-                                           ".C", ".CPP", ".ii",  ".cl", ".clcpp", ".hip", NULL};
+    static const char *const SUFFIXES[] = {".c",  ".i",  ".cpp", ".cc",    ".cxx", ".c++",
+                                           ".cp", ".ii", ".cl",  ".clcpp", ".hip", NULL};
     return path_has_any_suffix(path, SUFFIXES);
 }
 

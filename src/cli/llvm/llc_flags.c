@@ -114,8 +114,8 @@ static const char *ask_llc(const FlagFinder *finder, Strings question)
 static bool can_start_before(const FlagFinder *finder, const char *pass)
 {
     Arena *arena = finder->arena;
-    const char *passes =
-        ask_llc(finder, STRINGS("-debug-pass=Arguments", "-o=/dev/null", "-start-before", pass));
+    const char *passes = ask_llc(
+        finder, STRINGS("-debug-pass=Arguments", "-x=ir", "-o=/dev/null", "-start-before", pass));
     return strings_have(strings_split(passes, " \n", arena), arena_printf(arena, "-%s", pass));
 }
 
@@ -171,6 +171,7 @@ bool llc_flags_for(const Setup *setup, const char *path, Strings *flags, Arena *
     if (!add_machine(&finder))
         return false;
     if (path_has_suffix(path, ".mir")) {
+        vec_push(arena, flags, "-x=mir"); /* llc knows the suffix only in lower case */
         add_start(&finder);
         /* This pass crashes on MIR that llc itself wrote, and registers do not depend on it. */
         vec_push(arena, flags, "-no-stack-coloring");

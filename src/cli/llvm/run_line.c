@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-static const char BLANKS[] = " \t\r";
+static const char BLANKS[] = " \t";
 
 typedef struct {
     const char *at, *end;
@@ -16,8 +16,9 @@ typedef struct {
 static char *next_comment(CommentReader *reader)
 {
     while (reader->at < reader->end) {
-        const char *line = reader->at, *end = memchr(line, '\n', (size_t)(reader->end - line));
-        end = end ? end : reader->end;
+        const char *line = reader->at, *end = line;
+        while (end < reader->end && *end != '\n' && *end != '\r')
+            end++;
         reader->at = end + (end < reader->end);
         while (line < end && strchr(BLANKS, *line))
             line++;
@@ -59,7 +60,7 @@ static Strings next_command(char **script, Arena *arena)
     char *at = *script;
     while (*(at += strspn(at, BLANKS)) && !strchr("|;&", *at)) {
         char *word = at, *end = at, quote = 0;
-        for (; *at && (quote || !strchr(" \t\r|;&", *at)); at++)
+        for (; *at && (quote || !strchr(" \t|;&", *at)); at++)
             if (quote ? *at == quote : *at == '"' || *at == '\'')
                 quote = (char)(quote ? 0 : *at);
             else
