@@ -28,7 +28,9 @@ static void keep_operands(const FileView *view, Interval whole, Intervals *range
     for (uint32_t u = first_use_at_or_after(liveness, v, whole.from);
          u < liveness->first_use[v + 1] && read_point(liveness->uses[u].step) < whole.to; u++) {
         Point point = read_point(liveness->uses[u].step);
-        add_range(ranges, (Interval){v, claim_start(view, v, point), point + 1}, view->scratch);
+        /* So many operands would form a huge clique, and are left to legalize. */
+        if (step_instruction(liveness, point / 2)->operand_count <= MAX_FILE_LANES)
+            add_range(ranges, (Interval){v, claim_start(view, v, point), point + 1}, view->scratch);
     }
 }
 
