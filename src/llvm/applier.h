@@ -90,7 +90,11 @@ class Applier
     void keepLiveUntilExit(uint32_t index) const;
 
     /* apply_bypasses.cpp */
+    LaneSet lanesMovedTo() const;
     void markBypasses() const;
+
+    /* apply_calls.cpp */
+    void markCalls() const;
 
     /* apply_debug_values.cpp */
     bool watchOperand(const MachineOperand &from, Operand &operand) const;

@@ -297,6 +297,7 @@ void Applier::run()
     insertBlockEdits();
     if (reading.bypasses.count)
         markBypasses();
+    markCalls();
     if (reading.debugValues.count)
         rewriteDebugValues();
     insertEdgeEdits(false);

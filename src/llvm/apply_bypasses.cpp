@@ -9,13 +9,18 @@
 namespace ralab
 {
 
-void Applier::markBypasses() const
+LaneSet Applier::lanesMovedTo() const
 {
     LaneSet moved{};
     for (const Edit &edit : ArrayRef(allocation.edits.items, allocation.edits.count))
         for (LaneId lane : edit.kind == EDIT_MOVE ? lanesOf(&target, edit.to) : ArrayRef<LaneId>())
             lane_set_add(&moved, lane);
+    return moved;
+}
 
+void Applier::markBypasses() const
+{
+    LaneSet moved = lanesMovedTo();
     ArrayRef bypasses(reading.bypasses.items, reading.bypasses.count);
     while (!bypasses.empty()) {
         uint32_t from = bypasses.front().from_block;

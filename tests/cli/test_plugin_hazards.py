@@ -2,8 +2,8 @@
 
 import re
 
-from harness import CLANG, PLUGIN, ROOT, llvm_tool, needs, needs_llvm
-from test_plugin import ARM, DATA, POWER, RISCV, PluginTest, mir
+from harness import CLANG, LLC, PLUGIN, ROOT, llvm_tool, needs, needs_llvm
+from test_plugin import ARM, CDNA, DATA, POWER, RISCV, PluginTest, mir
 
 ALLOCATORS = ("greedy", "linear-scan", "ilp")
 MACHINES = {"aarch64": ("aarch64-linux-gnu", "qemu-aarch64", "-cpu", "max"),
@@ -187,6 +187,30 @@ class Exclusive(HazardTest):
 
 @needs_llvm
 class ValidCode(HazardTest):
+    def test_moves_round_a_gpu_call_do_not_become_a_swap(self):
+        # Passing these on would put the moves further apart than the pass looks.
+        inputs = ["dispatch-ptr", "queue-ptr", "implicitarg-ptr", "dispatch-id", "lds-kernel-id",
+                  *(f"{kind}-id-{axis}" for kind in ("workitem", "workgroup", "cluster")
+                    for axis in "xyz")]
+        unused = " ".join(f'"amdgpu-no-{name}"' for name in inputs)
+        allocated = self.llc("""
+            declare hidden i32 @g(i32) #0
+            declare hidden void @h(i32, i32, i32) #0
+            define i32 @f(i32 %a, i32 %b, i32 %c) #0 {
+              %r = call i32 @g(i32 %c)
+              call void @h(i32 poison, i32 poison, i32 %a)
+              ret i32 %r
+            }
+            attributes #0 = { nounwind %s }
+            """.replace("%s", unused), *CDNA, "-stop-after=postrapseudos").stdout
+        self.assertRegex(allocated, r"(?s)vgpr0 = V_MOV\w+ [a-z ]*\$vgpr2.*SI_CALL"
+                                    r".*vgpr2 = V_MOV\w+ [a-z ]*\$vgpr40.*vgpr40 = V_MOV")
+        # Any pass may drop kill flags, which hide the pattern. llc cannot read scavengeFI back.
+        later = self.write("later.mir", re.sub(r"killed |.*scavengeFI.*\n", "", allocated))
+        shrunk = self.run_program(LLC, *CDNA, "-run-pass=si-shrink-instructions", later,
+                                  "-o", "-").stdout
+        self.assertNotIn("V_SWAP", shrunk)
+
     def test_32_bit_power_spills_all_of_a_64_bit_register(self):
         code = self.llc("""
             define void @f(ptr %p) {
