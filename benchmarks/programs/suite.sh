@@ -74,9 +74,10 @@ build_oniguruma() {
 }
 
 # Fossil carries SQLite as one file, which SQLite's own package needs Tcl to generate.
+# Unless it is told, it takes any PowerPC for big-endian.
 build_sqlite() {
     unpack_source fossil
-    program sqlite -Ifossil/extsrc -DSQLITE_THREADSAFE=0 -DSQLITE_TEMP_STORE=3 \
+    program sqlite -Ifossil/extsrc -DSQLITE_THREADSAFE=0 -DSQLITE_TEMP_STORE=3 -DSQLITE_BYTEORDER=1234 \
         -DSQLITE_OMIT_{LOAD_EXTENSION,RANDOMNESS,JSON,WAL,DEPRECATED} fossil/extsrc/sqlite3.c
 }
 
