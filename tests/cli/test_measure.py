@@ -132,8 +132,7 @@ class Figures(MeasureTest):
         for figure in FIGURES:
             self.assertAlmostEqual(sum(row[figure] for row in rows.values()), total(report)[figure])
             self.assertAlmostEqual(sum(row[figure] for row in report["lines"]),
-                                   sum(row[figure] for row in rows.values()
-                                       if row["file"] == "a.c"))
+                                   leaf[figure] + rows["a.c", "main"][figure])
 
     def test_threads_and_forks_are_counted_once(self):
         self.write("a.c", SHARES_WORK)

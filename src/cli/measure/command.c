@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/measure/build.h"
 #include "cli/measure/edge_counts.h"
 #include "cli/measure/measurement.h"
 

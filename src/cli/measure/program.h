@@ -1,4 +1,4 @@
-/* A user's program, and its builds: llc with an allocator, the assembler, and a static link. */
+/* A user's program, and what a build of it leaves. */
 #pragma once
 
 #include "cli/llvm/llc.h"
@@ -36,6 +36,8 @@ void program_close(Program *program);
 /* The path for a file that lasts until ralab ends. */
 const char *program_file(const Program *program, const char *name);
 
+bool program_write(const char *path, const char *text, size_t length, Diagnostic *diagnostic);
+
 /* The number of a function in `functions`, to which it is added if it is new. */
 uint32_t program_function(Program *program, uint32_t source, const char *name, size_t length);
 
@@ -49,12 +51,3 @@ typedef struct {
      * where it wrote nothing. The caller owns it, even after a failure. */
     json_t *notes;
 } Build;
-
-/* `number` sets this build's files apart from the others'. */
-bool program_build(Program *program, const char *allocator, uint32_t number, Build *build,
-                   Diagnostic *diagnostic);
-
-/* Links `executable` again, with its functions in an order that `layout` decides; 0 is their own.
- */
-bool program_link(const Program *program, const Build *build, uint64_t layout,
-                  Diagnostic *diagnostic);

@@ -131,8 +131,9 @@ static json_t *header_of(const Measurement *measurement, Arena *arena)
     Strings allocators = {0};
     for (uint32_t b = 0; b < measurement->build_count; b++)
         vec_push(arena, &allocators, measurement->builds[b].allocator);
-    json_t *header = report_header(program->setup, json_texts(allocators), allocators.items[0],
-                                   llvm_version(program->setup, arena));
+    json_t *header =
+        report_header(program->setup, json_texts(allocators), measurement->builds->allocator,
+                      llvm_version(program->setup, arena));
     json_object_set_new(header, "run",
                         json_pack("{so so so si}", "arguments", json_texts(program->arguments),
                                   "link_arguments", json_texts(program->link_arguments),

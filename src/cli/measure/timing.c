@@ -1,5 +1,7 @@
 #include "cli/measure/timing.h"
 
+#include "cli/measure/build.h"
+
 #include <math.h>
 #include <stdlib.h>
 
