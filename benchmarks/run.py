@@ -12,11 +12,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import compared
+import executed
 import scaling
 from common import BUILD, TARGETS, Bench, Failure, Table, find_modules, sample
 from emitted import Meter
 
-PARTS = ["emitted", "seconds", "stages", "steps", "reading", "tuples", "growth"]
+PARTS = ["emitted", "seconds", "stages", "steps", "reading", "tuples", "growth", "programs"]
 PARTS_ON_THE_CORPUS = {"emitted", "seconds", "stages", "steps", "reading"}
 
 
@@ -48,6 +49,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=1, help="which sample")
     add("--sizes", type=positive, nargs=2, default=[10_000, 100_000], metavar=("SMALL", "LARGE"),
         help="instructions, for growth")
+    add("--programs", type=lambda text: text.split(","), default=[], metavar="NAMES",
+        help="which of programs/suite.sh; none stands for all")
+    add("--variants", type=some_of(list(executed.VARIANTS)), default="O2",
+        help="how to compile the programs")
+    add("--program-folder", type=Path, default=BUILD / "programs", help="keeps their modules")
     add("--runs", type=positive, default=1, help="keep the fastest of this many")
     add("--worst", type=int, default=10, help="how many losses of the first allocator to list")
     add("--time-limit", type=float, default=5.0, help="seconds for ilp in each function")
@@ -69,13 +75,14 @@ def make_bench(arguments: argparse.Namespace, scratch: Path) -> Bench:
                  worst=arguments.worst, timeout=arguments.timeout, time_limit=arguments.time_limit)
 
 
-def measure(bench: Bench, parts: list[str]) -> Iterator[Table]:
+def measure(bench: Bench, parts: list[str], programs: executed.Choice) -> Iterator[Table]:
     """A part that fails costs only its own tables."""
     meter = Meter(bench)
     tables = {"emitted": meter.emitted(), "seconds": compared.seconds(bench),
               "stages": meter.stages(), "steps": meter.steps(),
               "reading": scaling.reading(bench),
-              "tuples": compared.tuples(bench), "growth": scaling.growth(bench)}
+              "tuples": compared.tuples(bench), "growth": scaling.growth(bench),
+              "programs": executed.programs(bench, programs)}
     for part in parts:
         print(f"measuring: {part}", file=sys.stderr)
         try:
@@ -105,7 +112,8 @@ def benchmark(arguments: argparse.Namespace, bench: Bench) -> None:
         save(Path(f"{arguments.output}.json"), json.dumps(report, indent=1, default=str) + "\n")
         save(Path(f"{arguments.output}.md"), "\n".join(table.markdown() for table in tables))
 
-    for table in measure(bench, arguments.parts):
+    programs = executed.Choice(arguments.program_folder, arguments.programs, arguments.variants)
+    for table in measure(bench, arguments.parts, programs):
         print(table.markdown(), flush=True)
         tables.append(table)
         save_all()

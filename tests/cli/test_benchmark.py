@@ -3,7 +3,7 @@
 import json
 import sys
 
-from harness import CORPUS, ROOT, CommandTest, needs_llvm
+from harness import CLANG, CORPUS, LLVM_MAJOR, ROOT, CommandTest, needs, needs_llvm
 
 MODULE = CORPUS / "reported/aarch64-pair-acc-merge.ll"
 
@@ -36,6 +36,19 @@ class Benchmark(CommandTest):
         self.assertLess(tables["stages-moves"][0]["priority"], 1)
         self.assertIn("furthest-use", [row["spill"] for row in tables["stages-cost"]])
         self.assertGreater(tables["reading"][0]["MB"], 0)
+
+    @needs_llvm
+    @needs(CLANG, f"ld.lld-{LLVM_MAJOR}", "qemu-aarch64")
+    def test_programs_are_run(self):
+        self.write("O2/input", "")
+        module = self.write("O2/aarch64/mix.bc", "")
+        self.run_program(CLANG, "--target=aarch64-linux-gnu", "-O2", "-c", "-emit-llvm",
+                         ROOT / "examples/measure/mix.c", "-o", module)
+        tables = self.tables("--parts=programs", "--targets=aarch64", "--programs=mix",
+                             "--program-folder=.", "-a", "llvm-basic")
+        (mean,), (each,) = tables["programs-O2"], tables["each-program-O2"]
+        self.assertGreater(each["cost"], 1.1)
+        self.assertAlmostEqual(mean["cost"], each["cost"])
 
     @needs_llvm
     def test_a_failing_allocator_is_counted_and_named(self):

@@ -31,6 +31,7 @@ class Installed(CommandTest):
             llc = self.write_script("llc", f'echo "$@" >>arguments; exec {LLC} "$@"')
             self.run_program(ralab, "compare", "a.ll", "--llc", llc)
             self.assertIn(f"-load={prefix}/", (self.folder / "arguments").read_text())
+            self.assertTrue(list(prefix.glob("lib*/**/ralab/ralab-qemu.so")))
         for path in ("share/man/man1/ralab.1.gz", "share/bash-completion/completions/ralab",
                      "share/doc/ralab/docs/report.schema.json"):
             self.assertGreater((prefix / path).stat().st_size, 1000)
