@@ -12,7 +12,8 @@ unpack() {
     dpkg-deb -x "$1"_*.deb "$1"
 }
 
-# The same for a source package. The system's own package lists stay as they are.
+# Usage: unpack_source PACKAGE [RELEASE]. The same for a source package; all in one folder come from
+# one release. The system's own package lists stay as they are.
 unpack_source() {
     local private=(-o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$PWD/apt"
         -o "Dir::State::Lists=$PWD/apt/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
@@ -21,7 +22,7 @@ unpack_source() {
         mkdir -p apt/lists/partial
         # shellcheck disable=SC2016
         apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
-            'Codename: bookworm' | sort -u >apt/sources.list
+            "Codename: ${2:-bookworm}" | sort -u >apt/sources.list
         apt_get "${private[@]}" update
     fi
     apt_get "${private[@]}" source --download-only "$1"

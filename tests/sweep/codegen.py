@@ -26,7 +26,7 @@ REFUSAL = re.compile(r"error: ralab: .*(is not supported|the plugin (knows|does 
 def fetch_tests():
     folder = journal.BUILD / "sweep"
     folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["bash", "-ec", '. "$0"; unpack_source llvm-toolchain-22',
+    subprocess.run(["bash", "-ec", '. "$0"; unpack_source llvm-toolchain-22 bookworm-security',
                     journal.ROOT / "scripts/real-corpus/packages.sh"], cwd=folder, check=True)
     return folder / "llvm-toolchain-22/llvm/test/CodeGen"
 
