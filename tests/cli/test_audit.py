@@ -18,6 +18,7 @@ MODULE = """--- |
   declare void @g()
   declare i32 @setjmp() returns_twice
   define void @before() { %again = call i32 @setjmp()
+                          %frozen = freeze i64 poison
                           ret void }
   define void @after() { %again = call i32 @setjmp()
                          ret void }

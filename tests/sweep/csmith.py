@@ -11,7 +11,6 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 
 import journal

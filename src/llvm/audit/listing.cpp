@@ -4,6 +4,8 @@
 #include <llvm/CodeGen/MachineRegisterInfo.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 
 namespace ralab::audit
 {
@@ -237,6 +239,7 @@ Listing::Listing(const MachineFunction &function, Identify identify, const Listi
       entry(function.front().getNumber()),
       firstFreeObject(function.getFrameInfo().getObjectIndexEnd())
 {
+    bool freezes = any_of(instructions(function.getFunction()), IsaPred<FreezeInst>);
     for (const MachineBasicBlock &source : function) {
         Passage &block = blocks[source.getNumber()];
         block.source = &source;
@@ -246,6 +249,7 @@ Listing::Listing(const MachineFunction &function, Identify identify, const Listi
                 continue;
             block.statements.push_back(listStatement(instruction, reserved));
             block.statements.back().identity = identify(instruction);
+            block.statements.back().isFrozen &= freezes;
         }
         listEdges(blocks, source);
         if (source.isEntryBlock() || source.isEHPad())
