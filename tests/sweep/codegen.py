@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import journal
-from journal import Failure
+from journal import LLVM, Failure
 from run_lines import TARGETS, find_jobs
 
 SECONDS = 300
@@ -26,20 +26,21 @@ REFUSAL = re.compile(r"error: ralab: .*(is not supported|the plugin (knows|does 
 def fetch_tests():
     folder = journal.BUILD / "sweep"
     folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["bash", "-ec", '. "$0"; unpack_source llvm-toolchain-22 bookworm-security',
+    script = f'. "$0"; unpack_source llvm-toolchain-{LLVM} bookworm-security'
+    subprocess.run(["bash", "-ec", script,
                     journal.ROOT / "scripts/real-corpus/packages.sh"], cwd=folder, check=True)
-    return folder / "llvm-toolchain-22/llvm/test/CodeGen"
+    return folder / f"llvm-toolchain-{LLVM}/llvm/test/CodeGen"
 
 
 def filters_of(job, settings):
     path = str(settings.tests / job.test)
-    return [[{"opt": "opt-22", "llvm-as": "llvm-as-22"}.get(tool, tool),
+    return [[{"opt": f"opt-{LLVM}", "llvm-as": f"llvm-as-{LLVM}"}.get(tool, tool),
              *(word.replace("%s", path) for word in words)] for tool, *words in job.filters]
 
 
 def llc_of(job, settings, *options):
     source = [] if job.filters else [str(settings.tests / job.test)]
-    return ["llc-22", *job.flags, *options, *source, "-o", "/dev/null"]
+    return [f"llc-{LLVM}", *job.flags, *options, *source, "-o", "/dev/null"]
 
 
 def plugin_options(settings):

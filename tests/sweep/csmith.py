@@ -14,7 +14,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import journal
-from journal import Failure
+from journal import LLVM, Failure
 
 sys.path.append(str(journal.ROOT / "tests/exec"))
 from run import TARGETS  # noqa: E402
@@ -50,7 +50,7 @@ class Trial:
         self.target = TARGETS[job.target]
 
     def clang(self, *words):
-        journal.run(["clang-22", f"--target={self.target.triple}", self.target.flag, "-w",
+        journal.run([f"clang-{LLVM}", f"--target={self.target.triple}", self.target.flag, "-w",
                      self.job.level, *words], COMPILE_SECONDS, cwd=self.folder)
 
     def generate(self, seed):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build"))
+LLVM = (ROOT / ".llvm-version").read_text().strip()
 
 
 class Failure(Exception):
