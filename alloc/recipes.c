@@ -39,9 +39,9 @@ const BuiltinAllocator LINEAR_SCAN = {"linear-scan",
                                       "the fast one: a single pass that spills as it goes",
                                       run_recipe, RECIPE, "spill=none:assign=scan:no-sink"};
 
-const BuiltinAllocator GRAPH_COLOURING = {
-    "graph-colouring", "iterated register coalescing on the interference graph", run_recipe, RECIPE,
-    "spill=none:assign=simplify-select"};
+const BuiltinAllocator GRAPH_COLOURING = {"graph-colouring",
+                                          "iterated register coalescing on the interference graph",
+                                          run_recipe, RECIPE, "spill=none:assign=simplify-select"};
 
 const BuiltinAllocator SSA = {
     "ssa", "spills to the pressure limit, then colours in dominance order by preferences",

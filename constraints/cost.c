@@ -193,6 +193,15 @@ LaneSet cost_unpaid_callee_saved(const Function *function)
     return unpaid;
 }
 
+static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
+{
+    for (uint32_t k = file->lane_count; k-- > 0;)
+        if (lane_set_has(&tally->used, file->first_lane + k) &&
+            !lane_set_has(&tally->function->reserved, file->first_lane + k))
+            return k / file->lanes_per_native + 1;
+    return 0;
+}
+
 /* Native callee-saved registers, by file. */
 typedef struct {
     uint32_t natives[MAX_FILES];
@@ -232,7 +241,7 @@ static SavedRegisters saved_for_allocation(const Tally *tally, const LaneSet *un
 static double price_of_saving(const Prices *prices, SavedRegisters saved, Prologue prologue)
 {
     double price = 0;
-    for (FileId f = 0; f < MAX_FILES; f++)
+    for (uint32_t f = 0; f < MAX_FILES; f++)
         price += saved.natives[f] *
                  price_callee_saved(&prices->files[f], prologue.saves, prologue.restores);
     return price;
@@ -242,6 +251,19 @@ double cost_of_given_saves(const Function *function, const Prices *prices, Prolo
 {
     LaneSet unpaid = cost_unpaid_callee_saved(function);
     return price_of_saving(prices, saved_for_input(function, &unpaid), prologue);
+}
+
+/* A call destroys registers of every file, but each is saved once: in the phase that uses its file.
+ */
+static SavedRegisters in_this_phase(const Tally *tally, SavedRegisters saved)
+{
+    for (FileId f = 0; tally->function->phase && f < tally->function->target->file_count; f++) {
+        if (natives_spanned(tally, &tally->function->target->files[f]))
+            continue;
+        saved.total -= saved.natives[f];
+        saved.natives[f] = 0;
+    }
+    return saved;
 }
 
 static void tally_callee_saved(Tally *tally, Arena *scratch)
@@ -262,18 +284,9 @@ static void tally_callee_saved(Tally *tally, Arena *scratch)
     double base = price_of_saving(&tally->prices, given, least);
     tally->score.cost += price_of_saving(&tally->prices, added, actual) +
                          (price_of_saving(&tally->prices, given, actual) - base);
-    tally->score.base_cost += base;
+    tally->score.base_cost += price_of_saving(&tally->prices, in_this_phase(tally, given), least);
     tally->score.callee_saved = added.total;
     arena_rewind(scratch, mark);
-}
-
-static uint32_t natives_spanned(const Tally *tally, const RegisterFile *file)
-{
-    for (uint32_t k = file->lane_count; k-- > 0;)
-        if (lane_set_has(&tally->used, file->first_lane + k) &&
-            !lane_set_has(&tally->function->reserved, file->first_lane + k))
-            return k / file->lanes_per_native + 1;
-    return 0;
 }
 
 Score cost_of_allocation(const Function *function, const Allocation *allocation,

@@ -42,10 +42,10 @@ static bool prefers_remat(Realizer *realizer, const Repeat *repeat, bool in_regi
             ? in_register || kind != REMAT_ANYWHERE
             : remat_register_at(realizer->function, instruction, repeat->to) == NO_REG)
         return false;
-    uint32_t natives = natives_in(file, definition->lane_count);
-    double other = in_register ? file->move : file->reload + file->spill;
-    if (price_remat(realizer->prices, &realizer->function->instructions.items[instruction]) >
-        natives * other)
+    uint32_t lanes = definition->lane_count;
+    double other = in_register ? price_move(file, lanes)
+                               : price_reload(file, lanes) + price_spill(file, lanes);
+    if (price_remat(realizer->prices, &realizer->function->instructions.items[instruction]) > other)
         return false;
     return kind == REMAT_ANYWHERE || (!in_register && repeat_has_inputs(realizer, repeat));
 }

@@ -144,3 +144,18 @@ Test(prologue, stays_at_the_entry_of_an_irreducible_function)
             .cost,
         5);
 }
+
+Test(prologue, saves_what_a_call_destroys_in_one_phase_only)
+{
+    const char *body = " clobber all: keeps none\n %%a:%s = LOAD\n CALL clobber(all)\n RET\n";
+    Weights weights = weights_default();
+    const char *operands[] = {"gpr@$r0", "vec@$v0"};
+    double sum = 0;
+    for (uint32_t phase = 0; phase < 2; phase++) {
+        ModuleEntry entry = toy_allocated(arena_printf(test_arena(), body, operands[phase]));
+        entry.function.phase = operands[phase];
+        sum += cost_of_allocation(&entry.function, entry.allocation, &weights, test_scratch())
+                   .base_cost;
+    }
+    assert_near(sum, 2 * 5);
+}
