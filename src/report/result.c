@@ -253,10 +253,13 @@ bool json_is_amount(const json_t *value)
 ResultFlaw result_flaw(const json_t *row)
 {
     static const char *const NAMES[] = {"file", "function", "target", "allocator", NULL};
-    static const char *const COUNTS[] = {
-        "index",   "instructions", "phases",   "copies",       "spills",
-        "reloads", "remats",       "primings", "callee_saved", "occupancy_registers",
-        NULL};
+    static const char *const COUNTS[] = {"index",        "instructions",
+                                         "phases",       "copies",
+                                         "spills",       "reloads",
+                                         "remats",       "primings",
+                                         "callee_saved", "occupancy_registers",
+                                         "executed",     "memory",
+                                         "bytes",        NULL};
     static const char *const AMOUNTS[] = {"cost",    "base_cost",   "moves", "base_moves",
                                           "seconds", "lower_bound", NULL};
     for (const char *const *key = NAMES; *key; key++)
