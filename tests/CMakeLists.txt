@@ -22,6 +22,8 @@ function(ralab_add_test name)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+# The rules for the exec mask need no LLVM, and are tested without it too.
+list(APPEND support_sources ../src/llvm/exec_mask.c ../src/llvm/bypasses.c ../src/llvm/bypass_edges.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ralab_cli PkgConfig::criterion)

@@ -58,6 +58,16 @@ static void trace_own_stores(Stores *stores, const Interval *interval, bool stag
             true;
         inflows_trace(gaps, inflow, &stores->traced, stores->realizer->scratch);
     }
+    /* Through blocks with no gap the merge may come round to itself, and is then in its slot. */
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < stores->traced.count; i++) {
+        Inflow inflow = stores->traced.items[i];
+        if (staged || inflow.value != interval->value)
+            stores->traced.items[kept++] = inflow;
+        else
+            reach_node(stores, inflow.value, block_end(stores->liveness, inflow.from) - 1);
+    }
+    stores->traced.count = kept;
 }
 
 /* Over a frozen edge the store goes before the branch, where the slot may still be in use. */

@@ -20,7 +20,6 @@ ExecRole execRoleOf(StringRef opcode, const llvm::MCInstrDesc &descriptor)
         {"V_READLANE_*", ExecRole::ReadWave},
         {"V_PERMLANE*", ExecRole::ReadWave},
         {"DS_BPERMUTE_FI_*", ExecRole::ReadWave},
-        {"V_WRITELANE_*", ExecRole::WriteWave},
         {"SI_RETURN_TO_EPILOG", ExecRole::Return},
         {"INLINEASM*", ExecRole::Assembly},
         {"COPY", ExecRole::MoveMask},
@@ -58,38 +57,6 @@ bool isModelledConvention(llvm::CallingConv::ID convention)
                                    AMDGPU_Gfx, AMDGPU_CS_Chain, AMDGPU_CS_ChainPreserve,
                                    AMDGPU_Gfx_WholeWave},
                                   convention);
-}
-
-Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
-{
-    Architecture gpu;
-    FileRules scalar{"sgpr", {{"SGPR_32"}, {"SReg_32", "VCC_"}}, nullptr, true};
-    scalar.spillsAreMoves = true;
-    scalar.listsPairs = subtarget.checkFeatures("+wavefrontsize64");
-    FileRules vector{"vgpr", {{halves ? "VGPR_16" : "VGPR_32"}}, nullptr, true};
-    vector.lanesPerNative = halves ? 2 : 1;
-    vector.followsExecMask = true;
-    gpu.unusableClasses = {"SGPR_LO16"};
-    if (!halves)
-        gpu.unusableClasses.push_back("VGPR_16*");
-    /* The high half of an accumulation register cannot be written alone. */
-    if (subtarget.checkFeatures("+mai-insts") && !halves) {
-        vector.runs.push_back({"AGPR_32"});
-        gpu.secondBank = "agpr0";
-    } else {
-        gpu.unusableClasses.push_back("AV_*");
-    }
-    gpu.files = {scalar, vector};
-    gpu.alignsVectorTuples = subtarget.checkFeatures("+vgpr-align2");
-    gpu.callMask =
-        subtarget.checkFeatures("+gfx90a-insts") ? "CSR_AMDGPU_GFX90AInsts" : "CSR_AMDGPU";
-    gpu.abiRegisters = {"FLAT_SCR"};
-    gpu.modeRegisters = {"MODE"};
-    gpu.trapOpcode = "S_TRAP";
-    gpu.followsHints = true;
-    gpu.canHaveHalves = !halves;
-    gpu.repeatsShareRegister = true;
-    return gpu;
 }
 
 } // namespace ralab

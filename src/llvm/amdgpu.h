@@ -1,4 +1,4 @@
-/* AMDGPU's register files, and what its opcodes do to the exec mask. */
+/* What AMDGPU's opcodes and calling conventions mean for the exec mask. */
 #pragma once
 
 #include "llvm/architecture.h"
@@ -11,9 +11,8 @@ enum class ExecRole : uint8_t {
     SkipIfNoThreads,
     LoopIfThreads,
     EndIfAllKilled,
-    ReadQuad, /* these three reach the registers of threads that are off */
+    ReadQuad, /* these two read the registers of threads that are off */
     ReadWave,
-    WriteWave,
     Return,
     Assembly,
     /* The rest matter where the instruction writes the exec mask. */
@@ -34,7 +33,5 @@ ExecRole execRoleOf(StringRef opcode, const llvm::MCInstrDesc &descriptor);
 
 /* Whether ralab knows which threads have arguments, results and registers to keep. */
 bool isModelledConvention(llvm::CallingConv::ID convention);
-
-Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves);
 
 } // namespace ralab

@@ -122,25 +122,25 @@ static void cut_block(const Cutter *cutter, uint32_t index, Block *pieces)
         const Cut *cut = &cutter->cuts.items[p - index];
         pieces[p + 1] = pieces[p];
         pieces[p].instruction_count = cut->position - pieces[p].first_instruction;
-        pieces[p].no_edit_at_end = ALL_FILES;
+        pieces[p].no_edit_at_end = cutter->files;
         pieces[p + 1].first_instruction = cut->position;
         pieces[p + 1].instruction_count -= pieces[p].instruction_count;
         if (cut->arrives) {
             pieces[p].no_edit_at_end = function->instructions.items[cut->position].no_edit_before;
-            function->instructions.items[cut->position].no_edit_before = ALL_FILES;
+            function->instructions.items[cut->position].no_edit_before |= cutter->files;
         }
     }
 }
 
-static void add_bypass_edge(Function *function, const Bypass *bypass, Arena *arena)
+static void add_bypass_edge(Function *function, const Bypass *bypass, FileMask files, Arena *arena)
 {
     for (uint32_t e = function->edges.count;
          e-- && function->edges.items[e].from == bypass->from_block;)
         if (function->edges.items[e].to == bypass->to_block) {
-            function->edges.items[e].no_edit = ALL_FILES;
+            function->edges.items[e].no_edit |= files;
             return;
         }
-    vec_push(arena, &function->edges, {bypass->from_block, bypass->to_block, 0, ALL_FILES});
+    vec_push(arena, &function->edges, {bypass->from_block, bypass->to_block, 0, files});
 }
 
 uint32_t *bypasses_add(Function *function, Bypasses *bypasses, FileMask files, Arena *arena)
@@ -161,14 +161,14 @@ uint32_t *bypasses_add(Function *function, Bypasses *bypasses, FileMask files, A
             bool is_last = p + 1 == cutter.first_piece[b + 1];
             origins[p] = b;
             if (!is_last)
-                vec_push(arena, &function->edges, {p, p + 1, block->frequency, ALL_FILES});
+                vec_push(arena, &function->edges, {p, p + 1, block->frequency, files});
             for (uint32_t s = 0; is_last && s < block->successor_count; s++) {
                 const Edge *edge = &old_edges[block->first_successor + s];
                 vec_push(arena, &function->edges,
                          {p, cutter.first_piece[edge->to], edge->frequency, edge->no_edit});
             }
             for (; next < bypasses->count && bypasses->items[next].from_block == p; next++)
-                add_bypass_edge(function, &bypasses->items[next], arena);
+                add_bypass_edge(function, &bypasses->items[next], files, arena);
         }
     }
     function->blocks.items = pieces;

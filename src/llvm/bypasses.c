@@ -6,6 +6,7 @@ typedef enum {
     FORK_BRANCH,
     FORK_HELPERS,
     FORK_KILL,
+    FORK_SET_UP,
     FORK_STATION, /* the end of code that threads run, or may run, although they were off */
 } ForkKind;
 
@@ -39,7 +40,7 @@ typedef struct {
     uint32_t stamp, *block_stamps, *event_stamps;
     uint64_t *followed; /* by block that has the stamp: the lanes followed from its end */
     IndexVec queue, stations, resumes;
-    bool reads_helpers_that_are_off;
+    bool has_arbitrary_write, reads_helpers_that_are_off;
     Bypasses found;
     Arena *arena;
 } Finder;
@@ -81,7 +82,8 @@ static void add_event_forks(Finder *finder, ForkKind wanted)
         if (wanted == FORK_STATION && is_station(event))
             vec_push(finder->arena, &finder->forks, fork_of_station(finder, e));
         else if ((wanted == FORK_HELPERS && drops) ||
-                 (wanted == FORK_KILL && event->effect == EXEC_KILL))
+                 (wanted == FORK_KILL && event->effect == EXEC_KILL) ||
+                 (wanted == FORK_SET_UP && event->effect == EXEC_SET_UP))
             vec_push(finder->arena, &finder->forks, fork_at(finder, wanted, e, event->partner));
     }
 }
@@ -180,13 +182,21 @@ static void find_claims(Finder *finder)
 static bool pass_event(Finder *finder, const Fork *fork, uint32_t index)
 {
     const ExecEvent *event = &finder->events[index];
+    /* What is off from the entry on has no value that such a write could destroy. */
+    if (fork->kind == FORK_SET_UP && event->effect != EXEC_ADD_HELPERS &&
+        event->effect != EXEC_ARBITRARY)
+        return true;
     bool is_new = finder->event_stamps[index] != finder->stamp;
     bool resumes = event->effect == EXEC_ADD_HELPERS ||
                    (fork->kind != FORK_BRANCH && index == fork->resume && !is_station(event));
     finder->event_stamps[index] = finder->stamp;
     if (is_new && (resumes || is_station(event)))
         vec_push(finder->arena, resumes ? &finder->resumes : &finder->stations, index);
-    return fork->kind == FORK_STATION ? !is_station(event) : !resumes;
+    /* From a station on, the station's own bypasses lead the way. */
+    if (is_station(event))
+        return fork->kind != FORK_STATION && fork->kind != FORK_SET_UP;
+    /* A quad without a pixel stays off, unless an arbitrary write switches it on. */
+    return !resumes || (event->effect == EXEC_ADD_HELPERS && finder->has_arbitrary_write);
 }
 
 static void pass_block(Finder *finder, const Fork *fork, uint32_t index, uint32_t first)
@@ -217,14 +227,29 @@ static void walk_from(Finder *finder, const Fork *fork)
         pass_block(finder, fork, finder->queue.items[--finder->queue.count], 0);
 }
 
+static bool has_operands_between(const Finder *finder, uint32_t after, uint32_t before)
+{
+    const Function *function = finder->function;
+    const Instruction *instructions = function->instructions.items;
+    for (uint32_t i = after + 1; i < before; i++) {
+        if (instructions[i].clobber != NO_CLOBBER)
+            return true;
+        for (uint32_t o = 0; o < instructions[i].operand_count; o++)
+            if (operand_is_in_files(function->target,
+                                    &instruction_operands(function, &instructions[i])[o],
+                                    finder->mask->files))
+                return true;
+    }
+    return false;
+}
+
 static void lead_to_event(Finder *finder, const Fork *from, uint32_t event)
 {
     uint32_t block = finder->event_blocks[event];
     uint32_t before = finder->events[event].instruction;
-    FileMask files = finder->mask->files;
     if (block == from->block && from->after < before &&
-        find_thread_work(finder->function, files, from->after + 1, before, false) == before)
-        close_straight_line(finder->function, files, block, from->after, before);
+        !has_operands_between(finder, from->after, before))
+        close_straight_line(finder->function, finder->mask->files, block, from->after, before);
     else
         vec_push(finder->arena, &finder->found, {from->block, from->after, block, before});
 }
@@ -309,8 +334,11 @@ Bypasses bypasses_find(Function *function, const ExecMask *mask, uint32_t room, 
     for (uint32_t b = 0; b < function->blocks.count; b++)
         for (uint32_t e = mask->first_event[b]; e < mask->first_event[b + 1]; e++)
             finder.event_blocks[e] = b;
+    for (uint32_t e = 0; e < mask->events.count; e++)
+        finder.has_arbitrary_write |= finder.events[e].effect == EXEC_ARBITRARY;
     add_event_forks(&finder, FORK_HELPERS);
     add_event_forks(&finder, FORK_KILL);
+    add_event_forks(&finder, FORK_SET_UP);
     uint32_t before_stations = finder.forks.count;
     add_event_forks(&finder, FORK_STATION);
     bool has_stations = finder.forks.count > before_stations;

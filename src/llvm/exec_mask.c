@@ -10,8 +10,10 @@ typedef struct {
     Arena *arena;
 } Marker;
 
-uint32_t find_thread_work(const Function *function, FileMask files, uint32_t first, uint32_t end,
-                          bool writes)
+/* The first instruction of the range that emits code for a register of `files`, or `end`. With
+ * `writes`, it must also write one. */
+static uint32_t find_thread_work(const Function *function, FileMask files, uint32_t first,
+                                 uint32_t end, bool writes)
 {
     for (uint32_t i = first; i < end; i++) {
         const Instruction *instruction = &function->instructions.items[i];
@@ -198,34 +200,34 @@ static void close_for_waiting_threads(Marker *marker)
     }
 }
 
-/* The threads that these events switch on have their arguments where the function got them. Returns
- * how many events that takes in. */
-static uint32_t close_prologue(const Marker *marker)
+/* The threads that are switched on at the entry have their arguments where the function got them.
+ */
+static void close_prologue(const Marker *marker)
 {
     Function *function = marker->function;
     const ExecMask *mask = marker->mask;
     uint32_t work =
         find_thread_work(function, mask->files, 0, end_of(function->blocks.items), false);
-    uint32_t count = 0;
+    uint32_t end = 0;
     for (uint32_t e = 0; e < mask->first_event[1]; e++) {
-        const ExecEvent *event = &marker->events[e];
-        if (event->effect == EXEC_ADD_HELPERS ||
-            (event->effect == EXEC_ARBITRARY && event->instruction < work))
-            count = e + 1;
-        if (event->effect == EXEC_ADD_HELPERS)
-            break;
+        ExecEvent *event = &marker->events[e];
+        if (event->effect == EXEC_ARBITRARY && event->instruction < work)
+            event->effect = EXEC_SET_UP;
+        /* Helpers that come later than that have a bypass from where the mask was set up. */
+        if (event->effect == EXEC_SET_UP ||
+            (event->effect == EXEC_ADD_HELPERS && (event->instruction < work || !end)))
+            end = event->instruction + 1;
     }
-    for (uint32_t i = 0; count && i <= marker->events[count - 1].instruction; i++)
+    for (uint32_t i = 0; i < end; i++)
         function->instructions.items[i].no_edit_before |= mask->files;
-    return count;
 }
 
 /* A program's own write of the mask looks like a restore, and may have taken the place of one. */
-static void distrust_restores(const Marker *marker, uint32_t prologue)
+static void distrust_restores(const Marker *marker)
 {
     ExecEvent *events = marker->events;
     uint32_t count = marker->mask->events.count;
-    uint32_t e = prologue;
+    uint32_t e = 0;
     while (e < count && events[e].effect != EXEC_ARBITRARY)
         e++;
     if (e == count)
@@ -247,5 +249,6 @@ void exec_mask_forbid_edits(Function *function, ExecMask *mask, Arena *arena)
     index_events(&marker);
     pair_events(&marker);
     close_for_waiting_threads(&marker);
-    distrust_restores(&marker, close_prologue(&marker));
+    close_prologue(&marker);
+    distrust_restores(&marker);
 }

@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "ir/function.h"
+#include "analysis/operands.h"
 
 typedef enum {
     EXEC_BRANCH,       /* a branch on whether any thread is active */
@@ -27,7 +27,9 @@ typedef enum {
     /* These leave the mask alone, but reach past it. */
     EXEC_READ_QUAD, /* needs the operands of helper threads */
     EXEC_READ_WAVE,
-    EXEC_WRITE_WAVE,
+    /* Derived */
+    EXEC_SET_UP,     /* an arbitrary write that comes before all code for threads */
+    EXEC_WRITE_WAVE, /* a widening under which a register is written that is not reserved */
 } ExecEffect;
 
 typedef struct {
@@ -52,11 +54,6 @@ typedef struct {
  * pattern, such as a restore of nothing that was saved, becomes EXEC_ARBITRARY. */
 void exec_mask_forbid_edits(Function *function, ExecMask *mask, Arena *arena);
 
-/* The first instruction of the range that emits code for a register of `files`, or `end`. With
- * `writes`, it must also write one. */
-uint32_t find_thread_work(const Function *function, FileMask files, uint32_t first, uint32_t end,
-                          bool writes);
-
 /* Closes all places and edges from after the instruction `first` to before `last`, which must lie
  * in a straight line from `block` on. */
 void close_straight_line(Function *function, FileMask files, uint32_t block, uint32_t first,
@@ -64,7 +61,5 @@ void close_straight_line(Function *function, FileMask files, uint32_t block, uin
 
 static inline bool operand_is_in_files(const Target *target, const Operand *operand, FileMask files)
 {
-    return files >> (operand->flags & OPERAND_PHYSICAL ? target->registers[operand->reg].file
-                                                       : target->classes[operand->cls].file) &
-           1;
+    return files >> operand_file(target, operand) & 1;
 }

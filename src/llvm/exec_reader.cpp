@@ -108,9 +108,8 @@ std::optional<ExecEffect> ExecReader::effectOfWrite(const MachineInstr &write, E
         return EXEC_RESTORE;
     case ExecRole::Plain:
         if (isLowered)
-            reading.refusal =
-                arena_printf(arena, "a write of the exec mask by %s is not supported",
-                             machine.opcode(write.getOpcode()).name);
+            reading.refusal = arena_printf(arena, "a write of the exec mask by %s is not supported",
+                                           machine.opcode(write.getOpcode()).name);
         return std::nullopt;
     default:
         return EXEC_ARBITRARY;
@@ -118,7 +117,7 @@ std::optional<ExecEffect> ExecReader::effectOfWrite(const MachineInstr &write, E
 }
 
 /* Of an instruction that does not declare a write of the whole mask. */
-std::optional<ExecEffect> ExecReader::effectOfOther(uint32_t index, ExecRole role)
+std::optional<ExecEffect> ExecReader::effectOfOther(const MachineInstr &instruction, ExecRole role)
 {
     switch (role) {
     case ExecRole::EndIfAllKilled:
@@ -128,16 +127,12 @@ std::optional<ExecEffect> ExecReader::effectOfOther(uint32_t index, ExecRole rol
         return EXEC_READ_QUAD;
     case ExecRole::ReadWave:
         return EXEC_READ_WAVE;
-    case ExecRole::WriteWave:
-        if (find_thread_work(&reading.function, mask.files, index, index + 1, true) == index)
-            return EXEC_WRITE_WAVE;
-        return std::nullopt;
     case ExecRole::Return:
         if (source.getFunction().hasFnAttribute("amdgpu-ps-wqm-outputs"))
             return EXEC_READ_QUAD;
         return std::nullopt;
     case ExecRole::Assembly:
-        if (mentionsMask(*reading.instructions.items[index]))
+        if (mentionsMask(instruction))
             return EXEC_ARBITRARY;
         return std::nullopt;
     default:
@@ -151,7 +146,7 @@ ExecRole ExecReader::roleOfBundle(const MachineInstr &bundle) const
     ExecRole found = ExecRole::Plain;
     for (const MachineInstr *inner = &bundle; inner->isBundledWithSucc();) {
         ExecRole role = roleOf(*(inner = inner->getNextNode()));
-        if (role == ExecRole::WriteWave || role == ExecRole::ReadQuad)
+        if (role == ExecRole::ReadQuad)
             return role;
         if (role == ExecRole::ReadWave)
             found = role;
@@ -184,7 +179,8 @@ void ExecReader::findEvents()
         else if (upperWriters.contains(instruction))
             effect = EXEC_ARBITRARY;
         else
-            effect = effectOfOther(i, instruction->isBundled() ? roleOfBundle(*instruction) : role);
+            effect = effectOfOther(*instruction,
+                                   instruction->isBundled() ? roleOfBundle(*instruction) : role);
         if (effect)
             vec_push(arena, &mask.events, {i, *effect, NONE});
     }

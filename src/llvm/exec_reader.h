@@ -40,7 +40,7 @@ class ExecReader
     ExecRole roleOfBundle(const MachineInstr &bundle) const;
     bool isMask(const MachineOperand &operand) const;
     std::optional<ExecEffect> effectOfWrite(const MachineInstr &write, ExecRole role);
-    std::optional<ExecEffect> effectOfOther(uint32_t index, ExecRole role);
+    std::optional<ExecEffect> effectOfOther(const MachineInstr &instruction, ExecRole role);
     void findEvents();
     void findSkippingEdges();
     void addBypasses();

@@ -2,8 +2,10 @@
 
 import re
 
+import gcn
 from harness import needs_llvm
-from test_plugin import CDNA, DATA, PluginTest
+from shaders import RESOURCES, STORE, shader_module
+from test_plugin import CDNA, DATA, PluginTest, mir
 
 
 def across_a_call(count, parameters="", callee="@g", attributes=""):
@@ -79,3 +81,141 @@ class WholeWave(PluginTest):
     def test_the_pipeline_may_start_at_the_allocator(self):
         code = self.llc(DATA / "whole_wave_copy.mir", *CDNA, "-start-before=greedy").stdout
         self.assertIn("v_not_b32", code)
+
+
+SAMPLE = ("call float @llvm.amdgcn.image.sample.2d.f32.f32(i32 1, float {}, float {}, "
+          "<8 x i32> %image, <4 x i32> %sampler, i1 0, i32 0, i32 0)")
+VECTOR_EDIT = r"\t(v_(dual_)?mov|v_swap|v_accvgpr|buffer_\w+ v\d+, off)"
+GFX9 = ["-mtriple=amdgcn--amdpal", "-mcpu=gfx900"]
+
+
+def store(value, kind="float"):
+    return (f"{STORE}.{kind.replace('float', 'f32')}({kind} {value}, ptr addrspace(8) %buffer, "
+            "i32 0, i32 0, i32 1)")
+
+
+def shader(*lines, attributes=""):
+    return "\n".join([f"define amdgpu_ps void @f({RESOURCES}, float %x, float %y) {attributes} {{",
+                      *lines, "ret void", "}", ""])
+
+
+@needs_llvm
+class Shaders(PluginTest):
+    """Runs the emitted code, and holds it to what LLVM's own stores."""
+
+    def stock(self, source, *flags):
+        return self.run_program("llc-22", *flags, self.write("stock.ll", source), "-o", "-").stdout
+
+    def stores(self, assembly, size=64):
+        return {name: gcn.run(lines, size, seed)
+                for seed, (name, lines) in enumerate(gcn.functions(assembly).items())}
+
+    def check_generated(self, processor, size, seeds, *settings):
+        source = shader_module(seeds)
+        expected = self.stores(self.stock(source, f"-mcpu={processor}"), size)
+        self.assertEqual(len(expected), len(seeds))
+        self.assertGreater(sum(map(len, expected.values())), size * len(seeds))
+        for allocator, flag in settings:
+            with self.subTest(allocator=allocator, flag=flag):
+                code = self.llc(source, f"-mcpu={processor}", flag, allocator=allocator).stdout
+                found = self.stores(code, size)
+                self.assertEqual([name for name in expected if found[name] != expected[name]], [])
+
+    def test_generated_shaders_in_waves_of_64(self):
+        self.check_generated("gfx900", 64, range(60), ("greedy", "-O2"), ("linear-scan", "-O2"),
+                             ("greedy", "-ralab-registers=4"))
+
+    def test_generated_shaders_in_waves_of_32(self):
+        self.check_generated("gfx1100", 32, range(60, 120), ("greedy", "-O2"),
+                             ("linear-scan", "-ralab-registers=8"))
+
+    def test_the_judge_sees_code_that_leaves_the_helpers_out(self):
+        code = self.stock(shader_module(range(20)), "-mcpu=gfx900")
+        right, wrong = self.stores(code), self.stores(re.sub(r"\ts_wqm_b64 exec.*", "", code))
+        self.assertGreater(sum(right[name] != wrong[name] for name in right), 10)
+
+    def test_more_coordinates_than_registers_are_sampled_with_the_helpers_on(self):
+        count = 40
+        source = shader(
+            *(f"%u{n} = call float asm sideeffect \"v_add_u32 $0, {n}, $1\", \"=v,v\"(float %x)"
+              for n in range(count)),
+            *(line for n in range(count)
+              for line in (f"%t{n} = {SAMPLE.format(f'%u{n}', '%y')}", store(f"%t{n}"))),
+            attributes="#0")
+        limited = self.llc(source + 'attributes #0 = { "amdgpu-num-vgpr"="24" }', *GFX9).stdout
+        self.assertIn("Folded Reload", limited)
+        expected = self.stores(self.stock(source + "attributes #0 = { nounwind }", *GFX9))
+        self.assertGreater(len(expected["f"]), count)
+        self.assertEqual(self.stores(limited), expected)
+
+
+@needs_llvm
+class Modes(PluginTest):
+    def functions(self, name, *flags):
+        for allocator in ("greedy", "linear-scan"):
+            for lines in gcn.functions(self.llc(DATA / name, *flags, allocator=allocator).stdout).values():
+                yield "\n".join(lines)
+
+    def vector_phase(self, source, *flags):
+        return self.dump(source, *flags).split("phase vgpr")[1]
+
+    def test_a_coordinate_moves_only_while_the_helpers_are_on(self):
+        for name in ("move_before_wqm.ll", "move_after_wqm.ll"):
+            for code in self.functions(name, "-mcpu=gfx900"):
+                before, during, after = re.split(r"s_wqm_b64 exec|s_and_b64 exec", code)
+                self.assertNotRegex(before + after.split("image_sample")[0], VECTOR_EDIT)
+                self.assertRegex(during, r"v_(mov|mul|swap)")
+
+    def test_no_vector_edit_comes_before_the_mask_is_set_up(self):
+        for name, processor in [("move_before_init_exec.ll", "gfx900"),
+                                ("move_before_whole_wave.ll", "gfx1030")]:
+            for code in self.functions(name, f"-mcpu={processor}"):
+                before, after = re.split(r"s_c?mov_b64 exec, -1|s_or_saveexec_b32 s\d+, -1", code)
+                self.assertNotRegex(before, VECTOR_EDIT)
+                self.assertRegex(after, VECTOR_EDIT)
+
+    def test_set_inactive_reads_the_mask_that_its_region_saved(self):
+        code = self.llc(shader("%a = call float @llvm.amdgcn.set.inactive.f32(float %x, float 1.0)",
+                               "%b = call float @llvm.amdgcn.strict.wwm.f32(float %a)",
+                               store("%b")), *GFX9).stdout
+        self.assertRegex(code, r"s_or_saveexec_b64 (\S+), -1\n\tv_cndmask_b32_e64 .*, \1\n")
+
+    def test_a_waterfall_loop_gives_the_helpers_back(self):
+        code = self.llc(shader(
+            "%bits = bitcast float %x to i32",
+            "%place = insertelement <4 x i32> %sampler, i32 %bits, i32 0", store("%y"),
+            "%u = call float @llvm.amdgcn.raw.buffer.load.f32(<4 x i32> %place, i32 0, i32 0, i32 0)",
+            f"%t = {SAMPLE.format('%u', '%y')}", store("%t")), *GFX9).stdout
+        saved = re.search(r"s_cbranch_execnz(?s:.*?)s_mov_b64 exec, (\S+)", code)[1]
+        self.assertRegex(code, rf"buffer_store(?s:.*)s_wqm_b64 exec(?s:.*)"
+                               rf"s_mov_b64 {re.escape(saved)}, exec")
+
+    def test_a_programs_own_writes_are_joined_by_a_bypass(self):
+        for write in ['call void @llvm.write_register.i64(metadata !{!"exec"}, i64 5)',
+                      'call void @llvm.write_register.i32(metadata !{!"exec_hi"}, i32 5)',
+                      'call void asm sideeffect "s_mov_b64 exec, 5", ""()',
+                      'call void asm sideeffect "v_cmpx_eq_u32 vcc, 0, v0", ""()',
+                      'call void asm sideeffect "", "~{exec}"()']:
+            with self.subTest(write=write):
+                text = self.vector_phase(shader(store("%x"), write, store("%x"), write, store("%y")),
+                                         *GFX9)
+                self.assertEqual(text.count("(frequency 0, no-edit(vgpr))"), 1)
+
+    def test_readlane_has_a_bypass_from_the_branch_that_its_thread_may_have_skipped(self):
+        text = self.vector_phase(shader(
+            "%c = fcmp olt float %x, %y", "br i1 %c, label %then, label %end", "then:", store("%x"),
+            "%r = call float @llvm.amdgcn.readlane.f32(float %y, i32 5)", store("%r"),
+            "br label %end", "end:"), *GFX9)
+        target = re.search(r"(bb.\d+)\(frequency 0, no-edit\(vgpr\)\)", text)[1]
+        self.assertRegex(text, rf"\n{target}.*\n(  (frequency|successors).*\n)*  no-edit\S* V_READLANE")
+
+    def test_an_unknown_write_is_refused_by_name(self):
+        done = self.llc(mir("%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec, implicit-def $exec",
+                            "S_ENDPGM 0, implicit %0"), *GFX9, "-start-before=greedy", status=1)
+        self.assertIn("a write of the exec mask by V_MOV_B32_e32 is not supported", done.stderr)
+
+    def test_an_unknown_calling_convention_is_refused_by_name(self):
+        done = self.llc(mir("S_ENDPGM 0").replace("---", "--- |\n  define ghccc void @f() {\n"
+                                                  "    ret void\n  }\n...\n---", 1),
+                        *GFX9, "-start-before=greedy", status=1)
+        self.assertIn("calling convention 10 is not supported", done.stderr)

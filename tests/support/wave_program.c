@@ -23,12 +23,19 @@ static const char HEADER[] =
     "  {\"name\": \"pair\", \"members\": [\"v0_v1..v5_v6\"],\n"
     "   \"subregisters\": [{\"name\": \"sub{0}\", \"count\": 2, \"class\": \"v\"}]}]}\n"
     "function wave {\n"
-    "entry:\n";
+    "entry:\n"
+    "liveins: $v0, $v1\n"
+    "%v0:v = COPY $v0\n"
+    "%v1:v = COPY $v1\n"
+    "%p0:pair = REG_SEQUENCE %v1, sub0, %v0, sub1\n";
 
 typedef struct {
     FILE *out;
     Random random;
     uint32_t regions;
+    unsigned modes;
+    uint32_t loops; /* that are open */
+    bool has_helpers;
 } Writer;
 
 static void write_statement(Writer *writer)
@@ -65,6 +72,84 @@ static void write_statement(Writer *writer)
     }
 }
 
+/* Few variables are read from other threads, as all of them may need registers at once. */
+static void write_sample(Writer *writer)
+{
+    static const char *const ADDRESSES[] = {"%v0", "%p0", "%p0.sub1, %v0"};
+    fprintf(writer->out, "%%v%u = IMAGE_SAMPLE %s\n", random_below(&writer->random, VECTORS),
+            ADDRESSES[random_below(&writer->random, 3)]);
+}
+
+static void write_kill(Writer *writer)
+{
+    fprintf(writer->out,
+            "%%c%1$u:s = V_CMP %%v%2$u\n"
+            "S_KILL %%c%1$u\n"
+            "no-edit-at-end: vgpr\n"
+            "successors: spared%1$u\n"
+            "spared%1$u:\n",
+            writer->regions, random_below(&writer->random, VECTORS));
+    writer->regions++;
+}
+
+static void write_strict_region(Writer *writer)
+{
+    uint32_t n = writer->regions++;
+    uint32_t a = random_below(&writer->random, VECTORS);
+    uint32_t b = random_below(&writer->random, VECTORS);
+    fprintf(writer->out,
+            "%%saved%1$u:s = ENTER_STRICT_%2$s\n"
+            "%%w%1$u:v = V_SET_INACTIVE %%v%3$u, %%saved%1$u\n"
+            "%%w%1$u = V_DPP %%w%1$u\n"
+            "EXIT_STRICT %%saved%1$u\n"
+            "%%v%4$u = V_OP %%w%1$u\n",
+            n, random_below(&writer->random, 2) ? "WWM" : "WQM", a, b);
+}
+
+static bool chooses(Writer *writer, WaveMode mode, uint32_t one_in)
+{
+    return writer->modes & mode && !random_below(&writer->random, one_in);
+}
+
+static void write_step(Writer *writer)
+{
+    if (chooses(writer, WAVE_QUADS, 5))
+        write_sample(writer);
+    else if (chooses(writer, WAVE_DEMOTES, 10))
+        write_kill(writer);
+    else if (chooses(writer, WAVE_STRICT, 10))
+        write_strict_region(writer);
+    else if (chooses(writer, WAVE_LANES, 8))
+        fprintf(writer->out, "%%s%u = V_READLANE %%v0\n", random_below(&writer->random, SCALARS));
+    else
+        write_statement(writer);
+}
+
+static void write_straight_line(Writer *writer)
+{
+    for (uint32_t n = random_between(&writer->random, 1, 6); n > 0; n--)
+        write_step(writer);
+}
+
+static void write_exact_region(Writer *writer)
+{
+    uint32_t n = writer->regions++;
+    fprintf(writer->out, "%%saved%u:s = S_ENTER_EXACT\n", n);
+    write_straight_line(writer);
+    fprintf(writer->out, "S_LEAVE_EXACT %%saved%u\n", n);
+}
+
+/* It takes threads away, or brings back those of the entry, which would never let a loop end. */
+static void write_arbitrary_mask(Writer *writer)
+{
+    uint32_t n = writer->regions++;
+    if (!writer->loops && random_below(&writer->random, 2))
+        fputs("S_WRITE_EXEC %first\n", writer->out);
+    else
+        fprintf(writer->out, "%%c%1$u:s = V_CMP %%v%2$u\nV_CMPX %%c%1$u\n", n,
+                random_below(&writer->random, VECTORS));
+}
+
 static void write_code(Writer *writer, uint32_t depth);
 
 static void write_branch(Writer *writer, uint32_t depth)
@@ -74,14 +159,14 @@ static void write_branch(Writer *writer, uint32_t depth)
             "%%c%1$u:s = V_CMP %%v%2$u\n"
             "%%saved%1$u:s = S_AND_SAVEEXEC %%c%1$u\n"
             "no-edit(vgpr) S_CBRANCH_EXECZ\n"
-            "successors: then%1$u, join%1$u(no-edit(vgpr))\n"
+            "successors: then%1$u, join%1$u\n"
             "then%1$u:\n",
             n, random_below(&writer->random, VECTORS));
     write_code(writer, depth + 1);
     fprintf(writer->out,
             "successors: join%1$u\n"
             "join%1$u:\n"
-            "no-edit(vgpr) S_RESTORE_EXEC %%saved%1$u\n",
+            "S_OR_EXEC %%saved%1$u\n",
             n);
 }
 
@@ -93,14 +178,16 @@ static void write_loop(Writer *writer, uint32_t depth)
             "successors: loop%1$u\n"
             "loop%1$u:\n",
             n);
+    writer->loops++;
     write_code(writer, depth + 1);
+    writer->loops--;
     fprintf(writer->out,
             "%%c%1$u:s = V_CMP %%v%2$u\n"
             "S_AND_EXEC %%c%1$u\n"
             "no-edit(vgpr) S_CBRANCH_EXECZ\n"
-            "successors: loop%1$u, exit%1$u(no-edit(vgpr))\n"
+            "successors: loop%1$u, exit%1$u\n"
             "exit%1$u:\n"
-            "no-edit(vgpr) S_RESTORE_EXEC %%saved%1$u\n",
+            "S_OR_EXEC %%saved%1$u\n",
             n, random_below(&writer->random, VECTORS));
 }
 
@@ -112,23 +199,49 @@ static void write_code(Writer *writer, uint32_t depth)
             write_branch(writer, depth);
         else if (choice == 1)
             write_loop(writer, depth);
+        else if (writer->has_helpers && chooses(writer, WAVE_QUADS, 4))
+            write_exact_region(writer);
+        else if (chooses(writer, WAVE_ARBITRARY, 8))
+            write_arbitrary_mask(writer);
         else
-            write_statement(writer);
+            write_step(writer);
     }
 }
 
-const char *wave_program(uint64_t seed, Arena *arena)
+/* As in LLVM, the first block alone gets its helpers back without a saved mask. */
+static void write_pixel_shader(Writer *writer)
+{
+    if (random_below(&writer->random, 2)) {
+        fputs("S_DROP_HELPERS\n", writer->out);
+        write_straight_line(writer);
+        fputs("S_WQM\n", writer->out);
+    }
+    writer->has_helpers = true;
+    write_code(writer, 1);
+    writer->has_helpers = false;
+    fputs("S_DROP_HELPERS\n", writer->out);
+}
+
+const char *wave_program(uint64_t seed, unsigned modes, Arena *arena)
 {
     char *text = NULL;
     size_t length = 0;
-    Writer writer = {open_memstream(&text, &length), random_stream(seed, 0), 0};
+    Writer writer = {
+        .out = open_memstream(&text, &length), .random = random_stream(seed, 0), .modes = modes};
     fputs(HEADER, writer.out);
-    for (uint32_t v = 0; v < VECTORS; v++)
+    if (modes & WAVE_INIT)
+        fputs("S_INIT_EXEC\n", writer.out);
+    if (modes & WAVE_QUADS)
+        fputs("S_WQM\n", writer.out);
+    if (modes & WAVE_ARBITRARY)
+        fputs("%first:s = S_SAVEEXEC\n", writer.out);
+    for (uint32_t v = 2; v < VECTORS; v++)
         fprintf(writer.out, "%%v%u:v = V_LOAD\n", v);
-    for (uint32_t p = 0; p < PAIRS; p++)
-        fprintf(writer.out, "%%p%u:pair = V_LOAD\n", p);
+    fputs("%p1:pair = V_LOAD\n", writer.out);
     for (uint32_t s = 0; s < SCALARS; s++)
         fprintf(writer.out, "%%s%u:s = S_OP\n", s);
+    if (modes & WAVE_QUADS)
+        write_pixel_shader(&writer);
     write_code(&writer, 0);
     for (uint32_t v = 0; v < VECTORS; v++)
         fprintf(writer.out, "V_STORE %%v%u\n", v);

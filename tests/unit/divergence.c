@@ -6,23 +6,79 @@ enum {
     PROGRAMS = 400
 };
 
-static const char *const ALLOCATORS[] = {"greedy", "linear-scan"};
+static const char *const ALLOCATORS[] = {"greedy", "linear-scan", "graph-colouring", "ssa"};
+
+static const struct {
+    const char *name;
+    unsigned mode, needs;
+} MODES[] = {{"branches", 0, 0},
+             {"init", WAVE_INIT, 0},
+             {"quads", WAVE_QUADS, 0},
+             {"demotes", WAVE_DEMOTES, WAVE_QUADS},
+             {"strict", WAVE_STRICT, 0},
+             {"lanes", WAVE_LANES, 0},
+             {"arbitrary", WAVE_ARBITRARY, 0}};
+
+static Function *described(const char *text, unsigned modes)
+{
+    Function *function = &module_of_text(text).items[0].function;
+    wave_describe(function, modes, test_arena());
+    return function;
+}
+
+static bool runs_right(const Function *function, const Allocation *allocation)
+{
+    return wave_run(function, allocation, test_arena()) == wave_run(function, NULL, test_arena());
+}
 
 Test(divergence, allocated_programs_store_the_same_in_every_thread)
 {
-    uint32_t edits = 0;
-    for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
-        const Function *function = function_of_text(wave_program(seed, test_arena()));
-        uint64_t expected = wave_run(function, NULL, test_arena());
-        for (size_t a = 0; a < sizeof ALLOCATORS / sizeof *ALLOCATORS; a++) {
-            Allocation allocation = allocate_function(ALLOCATORS[a], function).outcome.allocation;
-            cr_assert(wave_run(function, &allocation, test_arena()) == expected, "%s, seed %d",
-                      ALLOCATORS[a], (int)seed);
+    for (size_t m = 0; m < sizeof MODES / sizeof *MODES; m++) {
+        uint32_t edits = 0;
+        for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
+            const char *text = wave_program(seed, MODES[m].mode | MODES[m].needs, test_arena());
+            const Function *function = described(text, WAVE_ALL);
+            const char *allocator = ALLOCATORS[seed % (sizeof ALLOCATORS / sizeof *ALLOCATORS)];
+            Allocation allocation = allocate_function(allocator, function).outcome.allocation;
+            cr_assert(runs_right(function, &allocation), "%s, %s, seed %d", MODES[m].name,
+                      allocator, (int)seed);
             edits += allocation.edits.count;
         }
+        cr_log_info("%s: %u programs, %u edits", MODES[m].name, PROGRAMS, edits);
+        cr_assert(edits > 5 * PROGRAMS);
     }
-    cr_log_info("%u programs, %u edits", PROGRAMS, edits);
-    cr_assert(edits > 10 * PROGRAMS);
+}
+
+/* Many of these are infeasible: threads that are off need more than seven registers, or a move
+ * before the mask is set up. */
+Test(divergence, with_all_modes_at_once_whatever_is_allocated_runs_right)
+{
+    uint32_t allocated = 0;
+    for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
+        const Function *function = described(wave_program(seed, WAVE_ALL, test_arena()), WAVE_ALL);
+        Outcome outcome = attempt_function("greedy", function).outcome;
+        if (outcome.status != OUTCOME_ALLOCATED)
+            continue;
+        allocated++;
+        cr_assert(runs_right(function, &outcome.allocation), "seed %d", (int)seed);
+    }
+    cr_log_info("%u of %u programs allocated", allocated, PROGRAMS);
+    cr_assert(allocated > PROGRAMS / 10);
+}
+
+Test(divergence, programs_go_wrong_where_one_mode_is_overlooked)
+{
+    for (size_t m = 1; m < sizeof MODES / sizeof *MODES; m++) {
+        bool miscompiled = false;
+        for (uint64_t seed = 0; !miscompiled && seed < (uint64_t)10 * PROGRAMS; seed++) {
+            const char *text = wave_program(seed, MODES[m].mode | MODES[m].needs, test_arena());
+            const Function *function = described(text, MODES[m].needs);
+            Allocation allocation =
+                allocate_function(ALLOCATORS[seed % 2], function).outcome.allocation;
+            miscompiled = !runs_right(function, &allocation);
+        }
+        cr_assert(miscompiled, "%s", MODES[m].name);
+    }
 }
 
 static const Function *without_exec_rules(const char *text)
@@ -39,11 +95,11 @@ Test(divergence, checker_rejects_every_miscompile_of_an_allocator_that_ignores_t
 {
     uint32_t miscompiled = 0;
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
-        const char *text = wave_program(seed, test_arena());
-        const Function *function = function_of_text(text);
+        const char *text = wave_program(seed, 0, test_arena());
+        const Function *function = described(text, 0);
         Allocation careless =
             allocate_function(ALLOCATORS[seed % 2], without_exec_rules(text)).outcome.allocation;
-        if (wave_run(function, &careless, test_arena()) == wave_run(function, NULL, test_arena()))
+        if (runs_right(function, &careless))
             continue;
         miscompiled++;
         Violations violations = check_allocation(function, &careless, test_arena(), test_scratch());
@@ -76,7 +132,7 @@ static const char MOVE_AROUND_A_BRANCH[] = "ralab 1\n"
                                            "  successors: join\n"
                                            "join:\n"
                                            "%s"
-                                           "  no-edit(vgpr) S_RESTORE_EXEC %%saved@$sgpr9\n"
+                                           "  no-edit(vgpr) S_OR_EXEC %%saved@$sgpr9\n"
                                            "%s"
                                            "  V_STORE %%x@$vgpr1\n"
                                            "}\n";
@@ -98,11 +154,10 @@ Test(divergence, a_vector_move_is_right_only_where_all_its_threads_are_active)
         ModuleEntry entry = module_of_text(arena_printf(test_arena(), MOVE_AROUND_A_BRANCH, at[0],
                                                         at[1], at[2], at[3], at[4], at[5]))
                                 .items[0];
-        bool runs_right = wave_run(&entry.function, entry.allocation, test_arena()) ==
-                          wave_run(&entry.function, NULL, test_arena());
         Violations violations =
             check_allocation(&entry.function, entry.allocation, test_arena(), test_scratch());
-        cr_assert(runs_right == cases[c].sound, "%s", cases[c].places);
+        cr_assert(runs_right(&entry.function, entry.allocation) == cases[c].sound, "%s",
+                  cases[c].places);
         cr_assert(violations.count == !cases[c].sound, "%s", cases[c].places);
         cr_assert(cases[c].sound || violations.items[0].kind == VIOLATION_FORBIDDEN_EDIT);
     }
