@@ -153,6 +153,11 @@ LineSet findLinesWithoutHelpers(const Alignment &code)
     LineSet lines = reach(
         code, Direction::Forward, [&](const Line &line) { return dropsHelpers(code, line); },
         writes, &code.function.front());
+    /* Without a saved mask, the helpers stay off through all branches. */
+    auto dropsForGood = [&](const Line &line) {
+        return writes(line) && isOneOf(line.after->name, {"S_AND_B32", "S_AND_B64"});
+    };
+    lines.insert_range(reach(code, Direction::Forward, dropsForGood, addsHelpers));
     if (none_of(lines, [&](const Line *line) { return isVectorEdit(code, *line); }))
         lines.clear();
     return lines;
