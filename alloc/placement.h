@@ -27,9 +27,11 @@ typedef VEC(Piece) Pieces;
 
 typedef struct {
     Pieces pieces;
-    /* By value, or NULL. To save time, a value that is read and needs no edit may have just its
-     * lane here, and no pieces; the others have NO_LANE. Then so must each merge that it feeds. */
+    /* By value, or NULL. To save time, a value that is read, not primed and needs no edit may have
+     * just its lane here, and no pieces; the others have NO_LANE. Then so must each merge that it
+     * feeds. */
     LaneId *only_lane;
+    LaneSet paid_for; /* callee-saved lanes that are in use, though no piece may show it */
     /* By operand, as in Allocation, and in the problem's `arena`. Pieces hold each operand's values
      * in its register at its point. A physical operand may be left NO_REG. */
     RegId *registers;

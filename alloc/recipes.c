@@ -35,9 +35,11 @@ const BuiltinAllocator GREEDY = {
     "greedy", "the default: a priority queue with eviction, splitting and recolouring", run_recipe,
     RECIPE, "spill=min-cut:assign=priority"};
 
-const BuiltinAllocator LINEAR_SCAN = {"linear-scan",
-                                      "the fast one: a single pass that spills as it goes",
-                                      run_recipe, RECIPE, "spill=none:assign=scan:no-sink"};
+/* Longer passages and fewer searches for stores give up 1 to 2% of the cost for a tenth of the
+ * time. */
+const BuiltinAllocator LINEAR_SCAN = {
+    "linear-scan", "the fast one: a single pass that spills as it goes", run_recipe, RECIPE,
+    "spill=none:assign=scan:no-sink:rare-call=0:store-at-once=0.3:long-store-at-once=0.1"};
 
 const BuiltinAllocator GRAPH_COLOURING = {"graph-colouring",
                                           "iterated register coalescing on the interference graph",

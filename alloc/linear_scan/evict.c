@@ -6,11 +6,18 @@ const Parameter EVICT_MARGIN =
                      "a value that no operand needs yet takes a register if it has this many times "
                      "as much at stake");
 
+/* A base, and what it costs to clear its lanes. */
+typedef struct {
+    uint32_t base; /* or NONE */
+    double price, per_point;
+} Clearing;
+
 /* A value that can move to a vacant lane loses only the move. */
-static Stake stake_of_holder(Scan *scan, ValueId v, Point point, const uint64_t *room)
+static inline Stake stake_of_holder(Scan *scan, uint32_t start, const uint64_t *room)
 {
+    ValueId v = scan->lanes[start].value;
     const ScanValue *value = &scan->values[v];
-    Stake stake = scan_stake(scan, v, point);
+    Stake stake = scan_stake_in_lane(scan, start);
     if (room && masks_meet(value->suitable, room, scan->words))
         stake.price = lesser(stake.price, price_of_moving(scan, v));
     return stake;
@@ -23,8 +30,12 @@ static bool is_written_by_step(const Scan *scan, uint32_t start)
 
 static inline bool can_be_cleared(const Scan *scan, uint32_t lane)
 {
-    return !bits_has(scan->locked, lane) && !bits_has(scan->order.unopened, lane) &&
-           (bits_has(scan->vacant, lane) || !is_written_by_step(scan, start_of_holder(scan, lane)));
+    if (bits_has(scan->locked, lane))
+        return false;
+    if (bits_has(scan->starts, lane))
+        return !is_written_by_step(scan, lane);
+    return lane_is_taken(scan, lane) ? !is_written_by_step(scan, start_of_holder(scan, lane))
+                                     : bits_has(scan->vacant, lane);
 }
 
 static Clearing clearing_at(Scan *scan, const LaneRequest *request, uint32_t base,
@@ -39,15 +50,15 @@ static Clearing clearing_at(Scan *scan, const LaneRequest *request, uint32_t bas
         if (bits_has(scan->vacant, lane) || start_of_holder(scan, lane) == counted)
             continue;
         counted = start_of_holder(scan, lane);
-        Stake stake =
-            stake_of_holder(scan, scan->lanes[counted].value, read_point(scan->step), room);
+        Stake stake = stake_of_holder(scan, counted, room);
         clearing.price += stake.price;
         clearing.per_point += stake_per_point(stake);
     }
     return clearing;
 }
 
-Clearing scan_cheapest_clearing(Scan *scan, const LaneRequest *request)
+/* Among the lanes that are neither locked nor written by the step. */
+static Clearing cheapest_clearing(Scan *scan, const LaneRequest *request)
 {
     const uint64_t *room = scan->vacant;
     bool has_room = mask_count(room, scan->words) >= request->pattern.count;
@@ -62,7 +73,7 @@ Clearing scan_cheapest_clearing(Scan *scan, const LaneRequest *request)
 
 uint32_t scan_make_room(Scan *scan, const LaneRequest *request)
 {
-    Clearing clearing = scan_cheapest_clearing(scan, request);
+    Clearing clearing = cheapest_clearing(scan, request);
     uint32_t base = scan_choose_unopened(scan, request, clearing.price);
     scan->made_room |= base == NONE;
     return base != NONE ? base : clearing.base;
@@ -138,7 +149,7 @@ bool scan_admit(Scan *scan, ValueId v, Point point, Stake stake)
     LaneRequest request = request_for_value(scan, v, point);
     uint32_t base = scan_choose_vacant(scan, &request);
     if (base == NONE) {
-        Clearing clearing = scan_cheapest_clearing(scan, &request);
+        Clearing clearing = cheapest_clearing(scan, &request);
         base = scan_choose_unopened(scan, &request, lesser(stake.price, clearing.price));
         if (base == NONE &&
             clearing.per_point * parameter_value(scan->view->configuration, &EVICT_MARGIN) <
@@ -154,13 +165,14 @@ bool scan_admit(Scan *scan, ValueId v, Point point, Stake stake)
 static uint32_t idlest_survivor(Scan *scan, const LaneRequest *request, double price)
 {
     uint32_t best = NONE;
-    FOR_EACH_PREFERRED (base, &scan->order, request->bases) {
-        double loss = 0;
-        for (uint32_t lane = (uint32_t)base; lane < base + request->pattern.count; lane++) {
+    FOR_EACH_PREFERRED_OF_BOTH (base, &scan->order, request->bases, scan->starts) {
+        double loss = scan->values[scan->lanes[base].value].crossing.price;
+        for (uint32_t lane = (uint32_t)base; loss < price && lane < base + request->pattern.count;
+             lane++) {
             if (!can_be_cleared(scan, lane))
                 loss = INFINITY;
-            else if (lane_is_taken(scan, lane) && (lane == base || bits_has(scan->starts, lane)))
-                loss += scan->values[scan->lanes[start_of_holder(scan, lane)].value].crossing.price;
+            else if (lane > base && bits_has(scan->starts, lane))
+                loss += scan->values[scan->lanes[lane].value].crossing.price;
         }
         best = loss < price ? (uint32_t)base : best;
         price = lesser(price, loss);

@@ -2,6 +2,11 @@
  * target starts with it. Where the source has not, a copy is added behind its last gap. */
 #include "alloc/linear_scan/scan.h"
 
+enum {
+    /* Each lane is tried on all edges, so trying that of each edge would be quadratic. */
+    MOST_TRIES = 4
+};
+
 /* The frozen edges from scanned blocks into the current one that bring something for a value. */
 #define FOR_EACH_FROZEN_INFLOW(inflow, scan, v)                                                    \
     for (Inflow inflow = {0}, *once_ = &(inflow); once_; once_ = NULL)                             \
@@ -40,11 +45,11 @@ static void bring(Scan *scan, Inflow inflow, uint32_t lane)
 
 static bool bring_by_all(Scan *scan, ValueId v, uint32_t lane)
 {
-    FOR_EACH_FROZEN_INFLOW(inflow, scan, v)
-    if (!can_bring(scan, inflow, lane))
-        return false;
-    FOR_EACH_FROZEN_INFLOW(inflow, scan, v)
-    bring(scan, inflow, lane);
+    FOR_EACH_FROZEN_INFLOW (inflow, scan, v)
+        if (!can_bring(scan, inflow, lane))
+            return false;
+    FOR_EACH_FROZEN_INFLOW (inflow, scan, v)
+        bring(scan, inflow, lane);
     return true;
 }
 
@@ -59,13 +64,15 @@ static bool try_lane(Scan *scan, ValueId v, uint32_t lane)
 
 static bool try_lanes_of_inflows(Scan *scan, ValueId v, bool only_frozen)
 {
-    for (uint32_t nth = 0; nth < scan->function->blocks.items[scan->block].predecessor_count;
-         nth++) {
+    uint32_t count = scan->function->blocks.items[scan->block].predecessor_count;
+    for (uint32_t nth = 0, tries = 0; nth < count && tries < MOST_TRIES; nth++) {
         Inflow inflow = inflow_of(scan->liveness, v, scan->block, nth);
-        if (inflow.value != NONE && inflow.from < scan->block &&
-            (edge_is_frozen(scan, inflow.edge) || !only_frozen) &&
-            try_lane(scan, v, scan_lane_at_exit(scan, inflow.value, inflow.from)))
+        if (inflow.value == NONE || inflow.from >= scan->block ||
+            (only_frozen && !edge_is_frozen(scan, inflow.edge)))
+            continue;
+        if (try_lane(scan, v, scan_lane_at_exit(scan, inflow.value, inflow.from)))
             return true;
+        tries++;
     }
     return false;
 }
@@ -76,9 +83,9 @@ static bool try_any_lane(Scan *scan, ValueId v)
     LaneRequest request = request_for_value(scan, v, start);
     uint64_t bases[MASK_WORDS];
     mask_copy(bases, request.bases, scan->words);
-    FOR_EACH_FROZEN_INFLOW(inflow, scan, v)
-    for (uint32_t n = 0; n < request.pattern.count; n++)
-        mask_and_not_at(bases, scan->exits[inflow.from].tail_lanes, (int32_t)n, scan->words);
+    FOR_EACH_FROZEN_INFLOW (inflow, scan, v)
+        for (uint32_t n = 0; n < request.pattern.count; n++)
+            mask_and_not_at(bases, scan->exits[inflow.from].tail_lanes, (int32_t)n, scan->words);
     request.bases = bases;
     uint32_t lane = scan_choose_vacant(scan, &request);
     if (lane == NONE)
@@ -94,9 +101,9 @@ void scan_place_merge_over_frozen_edges(Scan *scan, ValueId merge, bool anywhere
 
 void scan_agree_with_frozen_edges(Scan *scan)
 {
-    FOR_EACH_HELD_LANE(lane, scan)
-    if (!bring_by_all(scan, scan->lanes[lane].value, lane))
-        scan_vacate(scan, lane, 1, read_point(scan->step));
+    FOR_EACH_HELD_LANE (lane, scan)
+        if (!bring_by_all(scan, scan->lanes[lane].value, lane))
+            scan_vacate(scan, lane, 1, read_point(scan->step));
     while (scan->displaced.count) {
         ValueId v = scan->displaced.items[--scan->displaced.count];
         if (!try_lanes_of_inflows(scan, v, true) && !try_any_lane(scan, v))
@@ -128,9 +135,7 @@ static void leave_by_back_edge(Scan *scan, uint32_t edge)
 {
     const Function *function = scan->function;
     uint32_t target = function->edges.items[edge].to;
-    uint32_t nth = 0;
-    while (block_incoming(function, &function->blocks.items[target], nth) != edge)
-        nth++;
+    uint32_t nth = position_of_predecessor(function, &function->blocks.items[target], scan->block);
     for (uint32_t n = scan->exits[target].first_at_entry; n < scan->exits[target].end_at_entry;
          n++) {
         Piece piece = scan->pieces.items[scan->exit_pieces.items[n]];

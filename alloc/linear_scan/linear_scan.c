@@ -9,7 +9,7 @@ static void start(Scan *scan)
     const FileView *view = scan->view;
     scan->values = arena_array(scan->arena, ScanValue, scan->liveness->value_count);
     scan->lanes = arena_zeros(scan->arena, ScanLane, view->lane_count);
-    scan->exits = arena_array(scan->arena, BlockExit, scan->function->blocks.count);
+    scan->exits = arena_zeros(scan->arena, BlockExit, scan->function->blocks.count);
     scan->order = lane_order_build(view, scan->residency, scan->arena);
     mask_copy(scan->vacant, view->free_of_charge, view->words);
     vec_reserve(scan->arena, &scan->pieces, 2 * view->work->values.count);
@@ -18,6 +18,12 @@ static void start(Scan *scan)
     scan_measure_calls_and_loops(scan);
     scan_gather_hints(scan);
     scan_read_advice(scan);
+}
+
+static bool is_idle_in(const Scan *scan, uint32_t block)
+{
+    return !(scan->view->survey->block_files[block] & scan->view->gaps.file) &&
+           scan->live_until < block_start(scan->liveness, block) && !scan->has_frozen_edges;
 }
 
 static bool assign(FileView *view, const Residency *residency, Placement *placement,
@@ -35,6 +41,8 @@ static bool assign(FileView *view, const Residency *residency, Placement *placem
     };
     start(&scan);
     for (uint32_t block = 0; block < view->function->blocks.count; block++) {
+        if (is_idle_in(&scan, block))
+            continue;
         scan_enter_block(&scan, block);
         scan_instructions(&scan);
         scan_leave_block(&scan);

@@ -1,92 +1,113 @@
-/* Hands the pieces on. Those of the scan run through any blocks that follow each other, while the
- * later stages want a piece for each place at which control can enter. */
+/* Gives lanes to a step's results, and registers to the uses that can wait for that. */
 #include "alloc/linear_scan/scan.h"
+#include "constraints/edit.h"
 
-static inline void add_cut(const Scan *scan, Piece piece, bool keeps_passages, Pieces *pieces)
+static void define(Scan *scan, uint32_t index, RegId reg)
 {
-    const Liveness *liveness = scan->liveness;
-    piece.lane += scan->first_lane;
-    piece.to = piece.to == NONE ? read_point(liveness->step_count) : piece.to;
-    if (piece.to <= piece.from)
+    scan->registers[index] = reg;
+    if (reg == NO_REG) {
+        scan->needs_legalizing = true;
         return;
-    uint32_t block = block_of_point(liveness, piece.from);
-    uint32_t last = block_of_point(liveness, piece.to - 1);
-    uint32_t limit = last + (piece.to == block_end(liveness, last));
-    while (block < last) {
-        block = keeps_passages ? liveness_passage_end(liveness, scan->view->id, block, limit)
-                               : block + 1;
-        if (block > last)
-            break;
-        vec_push(scan->view->scratch, pieces,
-                 {piece.value, piece.from, block_start(liveness, block), piece.lane});
-        piece.from = block_start(liveness, block);
     }
-    vec_push(scan->view->scratch, pieces, piece);
-}
-
-void scan_list_homes(const Scan *scan, Pieces *homes)
-{
-    for (uint32_t p = 0; p < scan->pieces.count; p++)
-        add_cut(scan, scan->pieces.items[p], false, homes);
-}
-
-static void mark_edited(Scan *scan, ValueId v)
-{
-    scan->values[v].is_edited = scan->groups.items[scan->values[v].group].is_edited = true;
-}
-
-static bool is_in_lane_of(const Scan *scan, const ScanValue *value, const ScanValue *other)
-{
-    return !value->is_edited && !other->is_edited &&
-           scan->pieces.items[value->piece].lane == scan->pieces.items[other->piece].lane;
-}
-
-/* Realize follows a merge to its arguments, and those that are merges to theirs. So a group needs
- * its pieces if any of its merges needs an edit, or has an argument outside the group. */
-static void mark_edited_merges(Scan *scan)
-{
-    const Liveness *liveness = scan->liveness;
-    const IndexVec *values = &scan->view->work->values;
-    for (uint32_t n = values->count; n-- > 0 && values->items[n] >= liveness->first_merge[0];) {
-        ValueId v = values->items[n];
-        const ScanValue *merge = &scan->values[v];
-        for (uint32_t nth = 0, count = argument_count(liveness, v); nth < count; nth++) {
-            ValueId argument = argument_of(liveness, v, nth);
-            if (argument == NONE || (merge->group && scan->values[argument].group == merge->group &&
-                                     is_in_lane_of(scan, merge, &scan->values[argument])))
-                continue;
-            mark_edited(scan, v);
-            mark_edited(scan, argument);
-        }
+    const Register *lanes = &scan->function->target->registers[reg];
+    const ValueId *values = operand_values(scan->liveness, index);
+    for (uint32_t n = 0; n < lanes->lane_count; n += scan->values[values[n]].lanes) {
+        uint32_t lane = lanes->lanes[n] - scan->first_lane;
+        if (!mask_has_run(scan->vacant, lane, scan->values[values[n]].lanes))
+            scan_vacate(scan, lane, scan->values[values[n]].lanes, write_point(scan->step));
+        scan_define_value(scan, values[n], lane);
     }
-    scan->groups.items[0].is_edited = false;
 }
 
-/* A definition that nothing reads is left to realize, which may erase it. */
-static inline bool needs_pieces(const Scan *scan, ValueId v)
+/* Results that have no choice go first. Returns whether any other is left. */
+static bool define_bound_results(Scan *scan, const Instruction *instruction)
 {
-    const ScanValue *value = &scan->values[v];
-    const Liveness *liveness = scan->liveness;
-    return value->is_edited || liveness->values[v].primed ||
-           scan->groups.items[value->group].is_edited ||
-           (liveness->first_use[v] == liveness->first_use[v + 1] && !value->feeds_at &&
-            liveness->values[v].repeatable);
-}
-
-void scan_add_pieces(Scan *scan, Placement *placement)
-{
-    if (!placement->only_lane)
-        placement->only_lane =
-            arena_nones(scan->view->scratch, LaneId, scan->liveness->value_count);
-    mark_edited_merges(scan);
-    vec_reserve(scan->view->scratch, &placement->pieces,
-                placement->pieces.count + scan->pieces.count);
-    bool needs_all = placement->sinks;
-    for (const Piece *piece = scan->pieces.items, *end = piece + scan->pieces.count; piece < end;
-         piece++) {
-        if (needs_all || needs_pieces(scan, piece->value))
-            add_cut(scan, *piece, true, &placement->pieces);
+    const Operand *operands = instruction_operands(scan->function, instruction);
+    bool any_left = false;
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        uint32_t index = instruction->first_operand + n;
+        const Operand *result = &operands[n];
+        if (!(result->flags & OPERAND_DEF) || !operand_is_scanned(scan, index))
+            continue;
+        RegId source = result->tied == NOT_TIED
+                           ? NO_REG
+                           : scan->registers[instruction->first_operand + result->tied];
+        if (source != NO_REG)
+            define(scan, index, register_like(scan, result, source));
+        else if (result->flags & OPERAND_PHYSICAL)
+            define(scan, index, (RegId)result->reg);
         else
-            placement->only_lane[piece->value] = (LaneId)(piece->lane + scan->first_lane);
+            any_left = true;
+    }
+    return any_left;
+}
+
+static void define_free_results(Scan *scan, const Instruction *instruction)
+{
+    const Operand *operands = instruction_operands(scan->function, instruction);
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        uint32_t index = instruction->first_operand + n;
+        if (!(operands[n].flags & OPERAND_DEF) || scan->registers[index] != NO_REG ||
+            operands[n].flags & OPERAND_PHYSICAL || !operand_is_scanned(scan, index))
+            continue;
+        if (operands[n].flags & OPERAND_EARLY_CLOBBER)
+            scan_lock_uses(scan, instruction);
+        RegId reg = scan_choose_for_result(scan, index);
+        if (operands[n].flags & OPERAND_EARLY_CLOBBER)
+            scan_unlock(scan);
+        define(scan, index, reg);
+    }
+}
+
+void scan_define_results(Scan *scan, const Instruction *instruction)
+{
+    if (define_bound_results(scan, instruction))
+        define_free_results(scan, instruction);
+}
+
+/* Whether a use in `reg` is apart from the early-clobber results that it is not tied to. */
+static bool is_clear_of_early_results(const Scan *scan, const Instruction *instruction,
+                                      const Operand *use, RegId reg)
+{
+    const Operand *operands = instruction_operands(scan->function, instruction);
+    const Register *registers = scan->function->target->registers;
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        RegId result = scan->registers[instruction->first_operand + n];
+        if (operands[n].flags & OPERAND_EARLY_CLOBBER && n != use->tied && result != NO_REG &&
+            registers_overlap(&registers[result], &registers[reg]))
+            return false;
+    }
+    return true;
+}
+
+static RegId register_for_undefined_use(Scan *scan, const Instruction *instruction,
+                                        const Operand *use, bool beside_early_clobber)
+{
+    if (use->tied != NOT_TIED) {
+        RegId result = scan->registers[instruction->first_operand + use->tied];
+        return result == NO_REG ? NO_REG : register_like(scan, use, result);
+    }
+    const Shape *shape = scan->function->target->classes[use->cls].shapes;
+    FOR_EACH_PREFERRED (base, &scan->order, view_shape_mask(scan->view, use->cls, 0))
+        if (!beside_early_clobber ||
+            is_clear_of_early_results(scan, instruction, use, shape->at_base[base]))
+            return shape->at_base[base];
+    return NO_REG;
+}
+
+void scan_finish_uses(Scan *scan, const Instruction *instruction, bool beside_early_clobber)
+{
+    const Operand *operands = instruction_operands(scan->function, instruction);
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        RegId *reg = &scan->registers[instruction->first_operand + n];
+        if ((*reg != NO_REG && !beside_early_clobber) || operands[n].flags & OPERAND_DEF ||
+            !operand_is_scanned(scan, instruction->first_operand + n))
+            continue;
+        if (*reg == NO_REG)
+            *reg =
+                register_for_undefined_use(scan, instruction, &operands[n], beside_early_clobber);
+        scan->needs_legalizing |=
+            *reg == NO_REG || (beside_early_clobber &&
+                               !is_clear_of_early_results(scan, instruction, &operands[n], *reg));
     }
 }

@@ -1,11 +1,12 @@
-/* Estimates of what a value loses without a register. Each looks at a bounded number of its uses
- * and intervals, which keeps the pass linear. */
+/* Estimates of what a value loses without a register. Each looks at a bounded number of its uses,
+ * intervals and loops, which keeps the pass linear. */
 #include "alloc/linear_scan/scan.h"
 
 enum {
     MOST_INTERVALS = 16,
     MOST_CLOBBERS = 16,
     MOST_USES = 8,
+    MOST_LOOPS = 8,
     NEAREST_USES = 3
 };
 
@@ -46,7 +47,11 @@ static inline uint32_t loop_at(const Scan *scan, ValueId v, Point point)
 
 static uint32_t outer_loop(const Scan *scan, ValueId v, uint32_t loop)
 {
-    return if_born_before(scan, v, scan->liveness->flow.loops.items[loop].parent);
+    const Flow *flow = &scan->liveness->flow;
+    if (flow->loops.items[loop].depth + MOST_LOOPS <=
+        flow->loops.items[flow->loop_of[scan->block]].depth)
+        return NONE;
+    return if_born_before(scan, v, flow->loops.items[loop].parent);
 }
 
 /* A value's uses before and from a point. */
@@ -115,6 +120,21 @@ Stake scan_stake(Scan *scan, ValueId v, Point point)
         returns = greater(returns, step_frequency(scan->liveness, use->step));
     return (Stake){price_in_memory(scan, v, departures, lesser(departures, returns)),
                    next > point ? next - point : 0};
+}
+
+Stake scan_stake_in_lane(Scan *scan, uint32_t lane)
+{
+    if (!scan->stakes)
+        scan->stakes = arena_zeros(scan->arena, KnownStake, scan->view->lane_count);
+    KnownStake *known = &scan->stakes[lane];
+    Point point = read_point(scan->step);
+    if (known->piece != scan->lanes[lane].piece || known->expires <= point) {
+        Stake stake = scan_stake(scan, scan->lanes[lane].value, point);
+        Point end = block_end(scan->liveness, scan->block);
+        Point due = point + stake.distance;
+        *known = (KnownStake){stake.price, scan->lanes[lane].piece, due, due < end ? due + 1 : end};
+    }
+    return (Stake){known->price, known->due - point};
 }
 
 typedef struct {

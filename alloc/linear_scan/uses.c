@@ -110,6 +110,63 @@ static void serve_use(Scan *scan, const Instruction *instruction, uint32_t index
         serve(scan, index, scan_choose_for_use(scan, index, result));
 }
 
+static bool is_overwritten(const Scan *scan, const Instruction *instruction, const Piece *piece)
+{
+    const Operand *operands = instruction_operands(scan->function, instruction);
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        RegId reg = scan->registers[instruction->first_operand + n];
+        if (operands[n].tied == NOT_TIED || operands[n].flags & OPERAND_DEF || reg == NO_REG)
+            continue;
+        const Register *tied = &scan->function->target->registers[reg];
+        for (uint32_t k = 0; k < tied->lane_count; k++)
+            if (tied->lanes[k] == piece->lane + scan->first_lane)
+                return true;
+    }
+    return false;
+}
+
+/* A value that ends in this block stays where it was last wanted. Any other stays where it was, so
+ * that no edge has to move it back, unless it would be copied from there time and again. */
+static bool prefers_copy(const Scan *scan, const Piece *copy)
+{
+    const ScanValue *value = &scan->values[copy->value];
+    if (!lane_suits(scan, value, copy->lane))
+        return false;
+    if (value->until < block_end(scan->liveness, scan->block))
+        return !value->crossing.price ||
+               scan->view->survey->clobber_index[scan->step] ==
+                   scan->view->survey->clobber_index[value->until / 2] ||
+               !lane_suits(scan, value, value->lane);
+    return !lane_suits(scan, value, value->lane);
+}
+
+static void drop_copies(Scan *scan, const Instruction *instruction)
+{
+    for (uint32_t c = 0; c < scan->copies.count; c++) {
+        uint32_t index = scan->copies.items[c];
+        const Piece *copy = &scan->pieces.items[index];
+        ScanValue *value = &scan->values[copy->value];
+        if (copy->to != NONE)
+            continue;
+        bool stays = value->lane == NO_LANE ||
+                     (instruction->clobber == NO_CLOBBER && prefers_copy(scan, copy) &&
+                      !is_overwritten(scan, instruction, copy));
+        uint32_t dropped = stays ? value->lane : copy->lane;
+        if (dropped != NO_LANE)
+            scan_close_after_reading(scan, dropped);
+        if (stays) {
+            value->piece = index;
+            value->lane = copy->lane;
+        }
+    }
+    scan->copies.count = 0;
+    while (scan->dying.count) {
+        uint32_t lane = scan->values[scan->dying.items[--scan->dying.count]].lane;
+        if (lane != NO_LANE)
+            scan_close_after_reading(scan, lane);
+    }
+}
+
 void scan_serve_uses(Scan *scan, const Instruction *instruction)
 {
     const Operand *operands = instruction_operands(scan->function, instruction);
@@ -127,4 +184,5 @@ void scan_serve_uses(Scan *scan, const Instruction *instruction)
         }
     }
     scan_unlock(scan);
+    drop_copies(scan, instruction);
 }

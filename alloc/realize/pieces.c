@@ -85,8 +85,9 @@ void realizer_index_pieces(Realizer *realizer)
     uint32_t *first = realizer->first_piece = arena_zeros(scratch, uint32_t, value_count + 1);
     Piece *pieces = realizer->pieces = arena_array(scratch, Piece, count);
     realizer->reach = arena_array(scratch, Point, count);
-    realizer->only_lane =
-        placement->only_lane ? placement->only_lane : arena_nones(scratch, LaneId, value_count);
+    realizer->only_lane = arena_nones(scratch, LaneId, value_count);
+    if (placement->only_lane)
+        memcpy(realizer->only_lane, placement->only_lane, value_count * sizeof(LaneId));
     realizer->required = arena_zeros(scratch, bool, count);
     for (uint32_t p = 0; p < count; p++)
         first[given[p].value]++;
@@ -142,7 +143,7 @@ void realizer_mark(Realizer *realizer, Piece piece, bool taken)
     realizer_lanes_of(realizer, value->file, PIECES_ALL);
     Occupancy *all = &realizer->occupancy[value->file][PIECES_ALL];
     if (taken)
-        occupancy_take(all, lane, value->lane_count, piece.from, piece.to);
+        occupancy_mark(all, lane, value->lane_count, piece.from, piece.to);
     else
         occupancy_release(all, lane, value->lane_count, piece.from, piece.to);
 }
@@ -190,13 +191,6 @@ static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy
                         LaneId first_lane)
 {
     const Piece *pieces = realizer->pieces;
-    const Liveness *liveness = realizer->liveness;
-    if (realizer->first_piece[v] == realizer->first_piece[v + 1] &&
-        realizer->only_lane[v] != NO_LANE)
-        for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++)
-            occupancy_take(occupancy, realizer->only_lane[v] - first_lane,
-                           liveness->values[v].lane_count, liveness->intervals[i].from,
-                           liveness->intervals[i].to);
     for (uint32_t p = realizer->first_piece[v], end = realizer->first_piece[v + 1]; p < end; p++) {
         const Piece *first = &pieces[p];
         if (!first->to || (!all && !realizer->required[p] && first->from % 2 == 0))
@@ -204,8 +198,29 @@ static void take_pieces(const Realizer *realizer, ValueId v, bool all, Occupancy
         while (p + 1 < end && (all || realizer->required[p + 1]) &&
                pieces[p + 1].from == pieces[p].to && pieces[p + 1].lane == first->lane)
             p++;
-        occupancy_take(occupancy, first->lane - first_lane,
+        occupancy_mark(occupancy, first->lane - first_lane,
                        realizer->liveness->values[v].lane_count, first->from, pieces[p].to);
+    }
+}
+
+/* Those of the values that have no pieces. */
+static void take_only_lanes(const Realizer *realizer, const RegisterFile *file, Occupancy *shared)
+{
+    const Liveness *liveness = realizer->liveness;
+    Occupancy occupancy = *shared;
+    const uint32_t *first_interval = liveness->first_interval;
+    const LaneId *only_lane = realizer->placement->only_lane;
+    for (ValueId v = 0, count = liveness->value_count; v < count; v++) {
+        uint32_t lane = (uint32_t)only_lane[v] - file->first_lane;
+        if (lane >= occupancy.lane_count)
+            continue;
+        const Interval *end = liveness->intervals + first_interval[v + 1];
+        for (const Interval *next = liveness->intervals + first_interval[v]; next < end; next++) {
+            Point from = next->from;
+            while (next + 1 < end && next[1].from == next->to)
+                next++;
+            occupancy_mark(&occupancy, lane, liveness->values[v].lane_count, from, next->to);
+        }
     }
 }
 
@@ -218,10 +233,12 @@ const Occupancy *realizer_lanes_of(Realizer *realizer, FileId file, PieceChoice 
     const RegisterFile *lanes = &realizer->function->target->files[file];
     *occupancy =
         occupancy_empty(read_point(liveness->step_count), lanes->lane_count, realizer->scratch);
-    for (ValueId v = 0; v < liveness->value_count; v++)
-        if (liveness->values[v].file == file &&
-            (liveness->values[v].primed || choice != PIECES_PRIMED))
-            take_pieces(realizer, v, choice == PIECES_ALL, occupancy, lanes->first_lane);
+    for (const ValueId *v = realizer->placed.items, *end = v + realizer->placed.count; v < end; v++)
+        if (liveness->values[*v].file == file &&
+            (liveness->values[*v].primed || choice != PIECES_PRIMED))
+            take_pieces(realizer, *v, choice == PIECES_ALL, occupancy, lanes->first_lane);
+    if (realizer->placement->only_lane && choice != PIECES_PRIMED)
+        take_only_lanes(realizer, lanes, occupancy);
     return occupancy;
 }
 

@@ -102,13 +102,10 @@ void realizer_emit(Realizer *realizer)
                            .allocation = &realizer->allocation,
                            .arena = realizer->arena,
                            .scratch = realizer->scratch,
+                           .paid_for = realizer->placement->paid_for,
                            .occupancy = {realizer_occupancy, realizer, realizer_primed_register}};
     for (uint32_t p = 0; p < realizer->first_piece[realizer->liveness->value_count]; p++)
         lane_set_add(&orderer.paid_for, realizer->pieces[p].lane);
-    const LaneId *only_lane = realizer->placement->only_lane;
-    for (ValueId v = 0; only_lane && v < realizer->liveness->value_count; v++)
-        if (only_lane[v] != NO_LANE)
-            lane_set_add(&orderer.paid_for, only_lane[v]);
     uint64_t *entries = arena_array(realizer->scratch, uint64_t, count);
     VEC(Transfer) together = {0};
     for (uint32_t t = 0; t < count; t++) {

@@ -117,14 +117,6 @@ static inline void mask_add_run(uint64_t *mask, uint32_t first, uint32_t count)
         mask[first / 64 + 1] |= run.high;
 }
 
-static inline void mask_remove_run(uint64_t *mask, uint32_t first, uint32_t count)
-{
-    MaskRun run = mask_run(first, count);
-    mask[first / 64] &= ~run.low;
-    if (run.high)
-        mask[first / 64 + 1] &= ~run.high;
-}
-
 static inline bool mask_has_run(const uint64_t *mask, uint32_t first, uint32_t count)
 {
     MaskRun run = mask_run(first, count);

@@ -58,6 +58,21 @@ static inline void occupancy_take(Occupancy *occupancy, uint32_t lane, uint32_t 
             occupancy_take_in_word(occupancy, l, word, points_in_word(word, from, to));
 }
 
+/* The same without the masks of lanes, which only occupancy_keep_free reads. */
+static inline void occupancy_mark(Occupancy *occupancy, uint32_t lane, uint32_t lanes, Point from,
+                                  Point to)
+{
+    do {
+        uint64_t *word = occupancy_row(occupancy, from / 64) + lane++;
+        uint64_t points = ~(uint64_t)0 << from % 64;
+        for (uint32_t left = (to - 1) / 64 - from / 64; left; left--, word += occupancy->row_size) {
+            *word |= points;
+            points = ~(uint64_t)0;
+        }
+        *word |= points & ~(uint64_t)0 >> -to % 64;
+    } while (--lanes);
+}
+
 static inline void occupancy_release(Occupancy *occupancy, uint32_t lane, uint32_t lanes,
                                      Point from, Point to)
 {

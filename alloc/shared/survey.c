@@ -91,16 +91,19 @@ static void find_clobbers(OperandSurvey *survey, Arena *arena)
         uint32_t exit = liveness->entry_step[b + 1] - 1;
         uint32_t calls = survey->clobber_index[step] = survey->clobbers.count;
         uint32_t flags = 0;
+        uint32_t files = liveness->steps[step].writes;
         while (++step < exit) {
             const Instruction *instruction = &instructions[liveness->steps[step].instruction];
             survey->clobber_index[step] = calls;
             flags |= instruction->flags;
+            files |= liveness->steps[step].reads | liveness->steps[step].writes;
             if (instruction->clobber == NO_CLOBBER)
                 continue;
             vec_push(arena, &survey->clobbers, step);
             calls++;
         }
         survey->clobber_index[exit] = calls;
+        survey->block_files[b] = (FileMask)files;
         if (flags & INSTRUCTION_NEEDS_FRAME)
             vec_push(arena, &survey->frame_blocks, b);
     }
@@ -122,6 +125,7 @@ OperandSurvey survey_build(const Liveness *liveness, Arena *arena)
         .is_demand = arena_zeros(arena, bool, function->operands.count),
         .operand_file = arena_nones(arena, FileId, function->operands.count),
         .narrowest = arena_nones(arena, uint32_t, liveness->value_count),
+        .block_files = arena_array(arena, FileMask, function->blocks.count),
         .has_demand = arena_zeros(arena, bool, liveness->value_count),
         .class_is_used = arena_zeros(arena, bool, function->target->class_count + 1),
         .clobber_index = arena_array(arena, uint32_t, liveness->step_count + 1),

@@ -18,12 +18,13 @@ typedef struct {
 typedef struct {
     const Liveness *liveness;
     FileSurvey files[MAX_FILES];
-    bool *is_demand;      /* by operand */
-    FileId *operand_file; /* by operand; NO_FILE unless it is allocated */
-    uint32_t *narrowest;  /* by value; see survey_narrowest_class */
-    bool *has_demand;     /* by value: one of its operands is */
-    bool *class_is_used;  /* by class; NO_CLASS is the last */
-    IndexVec clobbers;    /* the steps that have one */
+    bool *is_demand;       /* by operand */
+    FileId *operand_file;  /* by operand; NO_FILE unless it is allocated */
+    uint32_t *narrowest;   /* by value; see survey_narrowest_class */
+    bool *has_demand;      /* by value: one of its operands is */
+    bool *class_is_used;   /* by class; NO_CLASS is the last */
+    FileMask *block_files; /* by block: those in which it reads or defines a value */
+    IndexVec clobbers;     /* the steps that have one */
     /* By step, and one more: the position in `clobbers` of the first at or after it. */
     uint32_t *clobber_index;
     /* By position in `clobbers`: the next one that is of another kind. */

@@ -46,3 +46,19 @@ static inline bool flow_dominates(const Flow *flow, uint32_t above, uint32_t bel
 
 /* The nearest block that dominates two reachable blocks. */
 uint32_t flow_common_dominator(const Flow *flow, uint32_t a, uint32_t b);
+
+/* Which of the block's incoming edges comes from `from`. They are sorted by their source. */
+static inline uint32_t position_of_predecessor(const Function *function, const Block *block,
+                                               uint32_t from)
+{
+    uint32_t low = 0;
+    uint32_t high = block->predecessor_count - 1;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (function->edges.items[block_incoming(function, block, middle)].from < from)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -103,21 +103,6 @@ static inline void number_rename(Numberer *numberer, const Operand *operands, ui
         write_variable(numberer, variable_of(numberer, operands, lane), lanes[lane]);
 }
 
-/* Incoming edges are sorted by their source. */
-static uint32_t position_of_predecessor(const Function *function, const Block *block, uint32_t from)
-{
-    uint32_t low = 0;
-    uint32_t high = block->predecessor_count - 1;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (function->edges.items[block_incoming(function, block, middle)].from < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static inline void number_phi(Numberer *numberer, uint32_t b, const Operand *operands,
                               uint32_t count)
 {
