@@ -15,7 +15,8 @@ Problem problem_make(const Function *function, const AllocatorOptions *options, 
 {
     return (Problem){.function = function,
                      .options = options,
-                     .prices = prices_make(function->target, &options->weights),
+                     .prices = prices_make(function->target,
+                                           (Weights[]){weights_for(function, &options->weights)}),
                      .arena = arena,
                      .scratch = scratch};
 }

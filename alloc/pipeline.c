@@ -1,5 +1,7 @@
 #include "alloc/pipeline.h"
 
+#include "alloc/improve/pair_slots.h"
+#include "alloc/improve/shorten.h"
 #include "alloc/realize/realize.h"
 #include "alloc/shared/dispatch.h"
 #include "alloc/shared/frame.h"
@@ -19,6 +21,11 @@ const Parameter RARE_CALL =
                      "a passage ends at a call or loop that is reached by less than this share");
 const Parameter SHRINK_WRAP =
     SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");
+
+const Parameter SHORTEN =
+    SWITCH_PARAMETER("shorten", "change registers so that more instructions have short encodings");
+const Parameter PAIR_SLOTS =
+    SWITCH_PARAMETER("pair-slots", "put slots that are accessed together side by side");
 
 const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
 
@@ -68,12 +75,17 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
         view->frameless = frame.frameless;
         view->save_price = price_callee_saved(view->price, frame.saves, frame.restores);
         Residency residency = spiller->run(view);
+        uint32_t first_piece = placement.pieces.count;
         if (!assigner->run(view, &residency, &placement, outcome))
             return;
+        if (assigner_wants(configuration, &SHORTEN))
+            placement_shorten(view, &placement, first_piece);
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
     layout_restore(&layout, &outcome->allocation);
     dispatch_restore(&factored, &outcome->allocation);
     allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
     unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
+    if (assigner_wants(configuration, &PAIR_SLOTS))
+        allocation_pair_slots(problem->function, &outcome->allocation, scratch);
 }

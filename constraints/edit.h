@@ -49,6 +49,13 @@ static inline uint32_t place_block(const Function *function, Place place)
     return low;
 }
 
+static inline double place_frequency(const Function *function, Place place)
+{
+    if (place >= place_on_edge(function, 0))
+        return function->edges.items[place - place_on_edge(function, 0)].frequency;
+    return function->blocks.items[place_block(function, place)].frequency;
+}
+
 static inline FileMask files_forbidden_at(const Function *function, Place place)
 {
     if (place >= place_on_edge(function, 0))

@@ -15,6 +15,17 @@ static inline Weights weights_default(void)
     return weights;
 }
 
+/* For a function whose goal is size, the default weights give way to counts of instructions. */
+static inline Weights weights_for(const Function *function, const Weights *weights)
+{
+    Weights usual = weights_default();
+    Weights counts = {1, 1, 1, 1, 2};
+    bool are_usual = weights->move == usual.move && weights->store == usual.store &&
+                     weights->load == usual.load && weights->cheap_remat == usual.cheap_remat &&
+                     weights->dear_remat == usual.dear_remat;
+    return function->for_size && are_usual ? counts : *weights;
+}
+
 /* Overrides the weights that `text` names, as in "load=3,move=0.5". */
 bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic);
 

@@ -31,7 +31,8 @@ static uint32_t only_input(const Function *function, const Instruction *instruct
     const Operand *operands = instruction_operands(function, instruction);
     if (!(instruction->flags & (INSTRUCTION_REMAT_CHEAP | INSTRUCTION_REMAT_DEAR)) ||
         instruction->operand_count != 2 || operands[0].tied != NOT_TIED ||
-        (operands[0].flags & ~OPERAND_UNDEF) != OPERAND_DEF || operands[1].flags ||
+        (operands[0].flags & ~(OPERAND_UNDEF | OPERAND_WISHES)) != OPERAND_DEF ||
+        operands[1].flags & ~OPERAND_WISHES ||
         function->target->classes[function->virtuals.items[operands[0].reg].cls].lane_count != 1)
         return NONE;
     return operands[1].reg;

@@ -5,6 +5,8 @@
 
 /* Among edits of one size, the colder is still the better. */
 static const double FLAT_TIE_BREAK = 1e-3;
+/* What an instruction's bytes weigh, as a share of how often the average one runs. */
+static const double SIZE_SHARE = 0.007;
 
 const char *estimate_name(Estimate estimate)
 {
@@ -35,12 +37,27 @@ static void flatten(Function *function)
         function->edges.items[e].frequency = flattened(function->edges.items[e].frequency);
 }
 
+/* An edit takes bytes even where it never runs. The entry stays the unit. */
+static void add_price_of_size(Function *function)
+{
+    Block *blocks = function->blocks.items;
+    double executed = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++)
+        executed += blocks[b].frequency * blocks[b].instruction_count;
+    double price = SIZE_SHARE * executed / (function->instructions.count + 1);
+    for (uint32_t b = 1; b < function->blocks.count; b++)
+        blocks[b].frequency += price;
+    for (uint32_t e = 0; e < function->edges.count; e++)
+        function->edges.items[e].frequency += price;
+}
+
 static void hedge(Function *function, Arena *scratch)
 {
     ArenaMark mark = arena_mark(scratch);
     Flow flow = flow_build(function, scratch);
     Prediction prediction = branches_predict(function, &flow, scratch);
     frequencies_propagate(function, &flow, &prediction, scratch);
+    add_price_of_size(function);
     arena_rewind(scratch, mark);
 }
 

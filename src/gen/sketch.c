@@ -164,6 +164,8 @@ Function sketch_sweep(const Sketch *sketch, Arena *arena)
                 .reserved = old->reserved,
                 .callee_saved = old->callee_saved,
                 .frame_saved = old->frame_saved,
+                .short_registers = old->short_registers,
+                .for_size = old->for_size,
                 .private_slots = old->private_slots},
         .arena = arena,
         .new_block = arena_nones(arena, uint32_t, old->blocks.count),

@@ -80,6 +80,10 @@ static const char *frame_difference(const Function *a, const Function *b)
         return "the callee-saved registers differ";
     if (memcmp(&a->frame_saved, &b->frame_saved, sizeof a->frame_saved) != 0)
         return "the frame-saved registers differ";
+    if (memcmp(&a->short_registers, &b->short_registers, sizeof a->short_registers) != 0)
+        return "the short registers differ";
+    if (a->for_size != b->for_size)
+        return "the goals differ";
     if (a->private_slots != b->private_slots)
         return "only one has private-slots";
     return a->blocks.count != b->blocks.count ? "the numbers of blocks differ" : NULL;

@@ -23,6 +23,11 @@ typedef enum {
     /* A definition leaves the register primed, and a use needs it primed. Other operands need or
      * leave it unprimed. Renamings carry the state along. */
     OPERAND_PRIMED = 1 << 4,
+    /* Wishes, not constraints. The instruction has a short encoding if all operands with the first
+     * are in short registers, and operand 0 shares its register with one that has the second. */
+    OPERAND_SHORT = 1 << 5,
+    OPERAND_SHORT_TIE = 1 << 6,
+    OPERAND_WISHES = OPERAND_SHORT | OPERAND_SHORT_TIE,
 } OperandFlag;
 
 enum {
@@ -119,7 +124,9 @@ typedef struct {
     LaneSet reserved;
     LaneSet callee_saved; /* writing one costs a save and a restore */
     LaneSet frame_saved;  /* the prologue saves these for its own use, as it does a frame pointer */
-    bool private_slots;   /* it returns twice, so values may not take turns in a stack slot */
+    LaneSet short_registers; /* those that short encodings can name */
+    bool for_size;           /* it is compiled for few bytes, not for speed */
+    bool private_slots;      /* it returns twice, so values may not take turns in a stack slot */
     /* Derived */
     uint32_t *predecessor_edges;
 } Function;

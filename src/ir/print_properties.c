@@ -214,7 +214,10 @@ void print_properties(Printer *printer, const Target *named, Arena *scratch)
     print_lane_set(printer, "reserved", &function->reserved, &named->reserved);
     print_lane_set(printer, "callee-saved", &function->callee_saved, &named->callee_saved);
     print_lane_set(printer, "frame-saved", &function->frame_saved, &(LaneSet){0});
+    print_lane_set(printer, "short-registers", &function->short_registers, &(LaneSet){0});
     print_clobbers(printer, named, scratch);
+    if (function->for_size)
+        fputs("  for-size\n", printer->out);
     if (function->private_slots)
         fputs("  private-slots\n", printer->out);
     if (printer->allocation)

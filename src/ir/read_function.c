@@ -35,12 +35,16 @@ static bool read_function_property(Reader *reader, Mark start, Token key)
     Lexer *lexer = &reader->lexer;
     if (token_is(key, "private-slots")) {
         draft->function.private_slots = true;
+    } else if (token_is(key, "for-size")) {
+        draft->function.for_size = true;
     } else if (token_is(key, "clobber")) {
         read_clobber_definition(reader);
     } else if (token_is(key, "reserved") && lexer_take(lexer, ':')) {
         read_lane_set_changes(reader, &draft->function.reserved);
     } else if (token_is(key, "callee-saved") && lexer_take(lexer, ':')) {
         read_lane_set_changes(reader, &draft->function.callee_saved);
+    } else if (token_is(key, "short-registers") && lexer_take(lexer, ':')) {
+        read_lane_set_changes(reader, &draft->function.short_registers);
     } else if (token_is(key, "frame-saved") && lexer_take(lexer, ':')) {
         read_lane_set_changes(reader, &draft->function.frame_saved);
     } else if (token_is(key, "virtuals") && lexer_take(lexer, ':')) {

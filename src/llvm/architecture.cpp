@@ -104,6 +104,9 @@ Architecture describeRiscv(const TargetSubtargetInfo &subtarget)
                          "PseudoVMV_V_I_*",
                          "PseudoVMCLR_*",
                          "PseudoVMSET_*"};
+    if (subtarget.checkFeatures("+zca") || subtarget.checkFeatures("+c"))
+        riscv.shortClasses = {"GPRC", "FPR64C"};
+    riscv.hasZcb = subtarget.checkFeatures("+zcb");
     riscv.abiRegisters = {"X3", "X4"};
     riscv.callMask = "CSR_ILP32D_LP64D";
     riscv.trapOpcode = "UNIMP";

@@ -70,6 +70,9 @@ struct Architecture {
     /* The only registers, beside constant ones, that a repeated instruction may read unseen. The
      * ABI has a call keep or restore the first kind. Calls and assembly may change the second. */
     std::vector<const char *> abiRegisters, modeRegisters;
+    std::vector<const char *>
+        shortClasses; /* the registers of its short encodings, if it has any */
+    bool hasZcb = false;
     const char *callMask = nullptr;
     const char *trapOpcode = nullptr;
     const char *scalableRegisters = nullptr; /* a pattern; they are wider than their spill size */

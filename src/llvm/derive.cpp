@@ -327,6 +327,9 @@ class Deriver
     {
         for (const char *name : architecture.reserved)
             lane_set_add(&target.reserved, laneNamed(name));
+        for (const char *name : architecture.shortClasses)
+            for (MCRegister reg : classNamed(name))
+                lane_set_add(&machine.shortRegisters, machine.overlappedLanes(reg)[0]);
         if (architecture.secondBank)
             machine.secondBank = laneNamed(architecture.secondBank);
         if (const char *name = architecture.accumulatorClass)

@@ -135,6 +135,8 @@ const Opcode &Machine::learnOpcode(unsigned number)
             found.role = named.role;
     if (threadFiles)
         found.execRole = execRoleOf(name, instructionInfo.get(number));
+    if (!architecture.shortClasses.empty())
+        found.shortKind = shortKindOf(name, architecture.hasZcb);
     found.isPure = matchesAny(name, architecture.pureOpcodes);
     if (secondBank == NO_LANE)
         return found;

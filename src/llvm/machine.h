@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/amdgpu.h"
+#include "llvm/short_forms.h"
 
 namespace ralab
 {
@@ -21,6 +22,7 @@ struct Opcode {
     const char *name = nullptr;
     Role role = Role::Plain;
     ExecRole execRole = ExecRole::Plain;
+    ShortKind shortKind{};
     bool isPure = false;       /* see Architecture::pureOpcodes */
     bool banksAreFree = false; /* each operand may pick its bank without regard to the others */
 };
@@ -35,6 +37,7 @@ class Machine
     FileMask threadFiles = 0; /* those whose edits touch only the active threads */
     ClassId accumulators = NO_CLASS;
     LaneId secondBank = NO_LANE;
+    LaneSet shortRegisters{};
     LaneSet withheld{};     /* what an option of LLVM's has taken out of the allocation orders */
     MCRegister execMask[2]; /* for waves of 32 threads and of 64 */
 

@@ -80,6 +80,8 @@ void Reader::readRegisterSets()
         if (registers.isReserved(machine.llvmRegister(machine.laneRegister(lane))) ||
             lane_set_has(&machine.withheld, lane))
             lane_set_add(&function.reserved, lane);
+    if (options.allInstructions)
+        function.short_registers = machine.shortRegisters;
     reading.reservedByLlvm = function.reserved;
     for (const llvm::MCPhysReg *saved = registers.getCalleeSavedRegs(); saved && *saved; saved++)
         if (RegId reg = machine.registerOf(*saved); reg != NO_REG)

@@ -104,6 +104,8 @@ ClassId Reader::acceptedClass(const MachineInstr &instruction, unsigned index, c
 
 void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
 {
+    ShortForm form =
+        opcode.shortKind == ShortKind{} ? ShortForm{} : shortFormOf(instruction, opcode.shortKind);
     for (unsigned index = 0, count = instruction.getNumOperands(); index < count; index++) {
         MachineOperand &from = instruction.getOperand(index);
         if (!from.isReg()) {
@@ -130,6 +132,9 @@ void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
         /* The ISA keeps an accumulator apart from the vectors that its instruction reads. */
         if (operand.cls == machine.accumulators && from.isDef() && !from.isTied())
             operand.flags |= count > 1 ? OPERAND_EARLY_CLOBBER : 0;
+        if (form.shortRegisters | form.ties && index < CHAR_BIT)
+            operand.flags |= (form.shortRegisters >> index & 1 ? OPERAND_SHORT : 0) |
+                             (form.ties >> index & 1 ? OPERAND_SHORT_TIE : 0);
         hasImplicitVirtual |= from.isImplicit();
         pending.push_back(gathered);
     }

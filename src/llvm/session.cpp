@@ -130,6 +130,8 @@ Machine &Session::machineFor(const MachineFunction &function, bool halves)
     Architecture wanted = describeArchitecture(function.getSubtarget(), halves);
     for (const std::unique_ptr<Machine> &machine : machines)
         if (machine->architecture.name == wanted.name &&
+            machine->architecture.shortClasses == wanted.shortClasses &&
+            machine->architecture.hasZcb == wanted.hasZcb &&
             machine->architecture.unusableClasses == wanted.unusableClasses)
             return *(known = machine.get());
     known = machines.emplace_back(std::make_unique<Machine>(function, std::move(wanted), &lasting))
@@ -181,7 +183,9 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     }
     if (reading.refusal)
         return false;
-    frequencies_estimate(&reading.function, estimateFor(function, machine), &scratch);
+    Estimate chosen = estimateFor(function, machine);
+    frequencies_estimate(&reading.function, chosen, &scratch);
+    reading.function.for_size = chosen == ESTIMATE_FLAT;
     counts.impose(reading);
     hasExclusiveSections = reading.exclusiveRegisters;
     hasBypasses = reading.bypasses.count;

@@ -25,7 +25,7 @@ Test(estimate, a_loop_behind_a_guess_is_hotter_than_the_entry)
 {
     Function function = estimated(guarded_loop(0.015), ESTIMATE_HEDGED);
     cr_assert(ge(dbl, function.blocks.items[2].frequency, 8));
-    cr_assert(epsilon_eq(dbl, function.blocks.items[3].frequency, 1, 1e-9));
+    cr_assert(epsilon_eq(dbl, function.blocks.items[3].frequency, 1, 0.1));
 }
 
 Test(estimate, a_loop_behind_evidence_stays_cold)
