@@ -2,8 +2,10 @@
 
 #include "llvm/whole_wave.h"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/WithColor.h>
 
@@ -156,9 +158,26 @@ Estimate Session::estimateFor(const MachineFunction &function, const Machine &ma
     return function.getFunction().hasProfileData() ? ESTIMATE_LLVM : ESTIMATE_HEDGED;
 }
 
+/* The whole path, as a build may compile in many folders. LTO's module is none of the sources, but
+ * debug information still knows them. */
+static std::string sourceFileOf(const llvm::Function &function)
+{
+    const llvm::DISubprogram *debug = function.getSubprogram();
+    llvm::SmallString<256> path(function.getParent()->getSourceFileName());
+    if (debug && debug->getUnit()) {
+        path = debug->getUnit()->getFilename();
+        llvm::sys::path::make_absolute(debug->getUnit()->getDirectory(), path);
+    }
+    if (!llvm::sys::fs::make_absolute(path))
+        llvm::sys::path::remove_dots(path, true);
+    return std::string(path);
+}
+
 bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyInfo &frequencies,
                    const Phase *phase, Reading &reading, bool bypasses)
 {
+    if (report)
+        sourceFile = sourceFileOf(function.getFunction());
     function.getRegInfo().freezeReservedRegs();
     Machine &machine = machineFor(function, false);
     if (phase && machine.threadFiles & ~phase->files)
@@ -223,6 +242,7 @@ void Session::finishFunction()
     inputs.finishFunction();
     allocated.finishFunction();
     if (row && report) {
+        json_object_set_new(row, "file", json_text(sourceFile.c_str()));
         std::string line(json_dumpb(row, nullptr, 0, JSON_COMPACT) + 1, '\n');
         json_dumpb(row, line.data(), line.size() - 1, JSON_COMPACT);
         *report << line;

@@ -87,6 +87,7 @@ class Session
     std::optional<llvm::raw_fd_ostream> report;
     DumpFile inputs, allocated;
     json_t *row = nullptr;
+    std::string sourceFile; /* of the function that was read last */
     const Target *dumpedTarget = nullptr;
     std::vector<std::unique_ptr<Machine>> machines;
     llvm::DenseMap<std::pair<const TargetSubtargetInfo *, unsigned>, Machine *> machinesBySubtarget;

@@ -22,7 +22,8 @@ class Project(CommandTest):
 
     def test_compile_commands(self):
         line = ("ccache /usr/bin/gcc -I'../my include' -DTEXT=\\\"a\\ b\\\" -march=native -msse4.2 "
-                "-O2 -MD -MF a.d -save-temps -fstack-usage -flto -Werror -o a.o -c ../a.c -DVARIANT=")
+                "-O2 -MD -MF a.d -save-temps -fstack-usage -flto -Werror -o a.o -c ../a.c "
+                "-DVARIANT=")
         entries = [{"file": "../a.c", "command": line + "one"},
                    {"file": "../a.c", "command": line + "one"},
                    {"file": "../a.c", "command": line + "two"},
@@ -44,6 +45,23 @@ class Project(CommandTest):
     def test_cxx_names_are_shown_demangled(self):
         self.assertIn("n::second(int, int) (",
                       self.ralab("explain", "project/b.cpp", "-t", "riscv64").stdout)
+
+    def test_the_rows_of_a_build_are_a_report(self):
+        self.write("other/b.cpp", "int elsewhere(int, int b) { return b; }")
+        for allocator in ("greedy", "llvm-greedy"):
+            for folder in ("project", "other", "project"):
+                self.run_program(CLANG, "--target=riscv64", "-O2", "-c", "b.cpp",
+                                 f"-fplugin={PLUGIN}", "-mllvm", f"-ralab={allocator}", "-mllvm",
+                                 f"-ralab-report=../{allocator}", cwd=self.folder / folder)
+        report = self.parse_report(self.ralab("merge", "greedy", "llvm-greedy", "-o-").stdout)
+        self.assertEqual([row["file"] for row in report["results"][::2]],
+                         [f"{self.folder}/other/b.cpp", f"{self.folder}/project/b.cpp"])
+        self.assertEqual([(row["functions"], row["baseline"], row["cost_ratio"])
+                          for row in report["summary"]], [(2, "llvm-greedy", 1)] * 2)
+        self.ralab("diff", "llvm-greedy", "greedy")
+        self.assertIn("llvm-greedy", self.ralab("plot", "llvm-greedy", "--format=gp", "-o-").stdout)
+        self.write("cut", (self.folder / "greedy").read_text()[:-9])
+        self.assertIn("cut:3: error", self.ralab("merge", "cut", status=2).stderr)
 
 
 class Paper(CommandTest):
