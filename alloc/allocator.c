@@ -15,8 +15,7 @@ Problem problem_make(const Function *function, const AllocatorOptions *options, 
 {
     return (Problem){.function = function,
                      .options = options,
-                     .prices = prices_make(function->target,
-                                           (Weights[]){weights_for(function, &options->weights)}),
+                     .prices = prices_make(function, &options->weights),
                      .arena = arena,
                      .scratch = scratch};
 }

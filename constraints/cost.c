@@ -5,13 +5,6 @@
 
 #include <math.h>
 
-static double frequency_of(const Function *function, Place place)
-{
-    if (place >= place_on_edge(function, 0))
-        return function->edges.items[place - place_on_edge(function, 0)].frequency;
-    return function->blocks.items[place_block(function, place)].frequency;
-}
-
 /* A register may straddle more native ones than its lanes would fill. */
 static double price_of_moving(const Prices *prices, const Register *reg)
 {
@@ -42,8 +35,8 @@ static double price_of_edit(const Function *function, const Prices *prices, cons
 
 double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit)
 {
-    Prices prices = prices_make(function->target, weights);
-    return frequency_of(function, edit->place) * price_of_edit(function, &prices, edit);
+    Prices prices = prices_make(function, weights);
+    return place_frequency(function, edit->place) * price_of_edit(function, &prices, edit);
 }
 
 typedef struct {
@@ -68,7 +61,7 @@ static void tally_edit(Tally *tally, const Edit *edit)
         return;
     Score *score = &tally->score;
     const Register *reg = &target->registers[edit_register(edit)];
-    double frequency = frequency_of(tally->function, edit->place);
+    double frequency = place_frequency(tally->function, edit->place);
     double cost = frequency * price_of_edit(tally->function, &tally->prices, edit);
     *(edit->kind == EDIT_REMAT ? &tally->remat_balance : &score->cost) += cost;
     add_lanes(&tally->used, reg);
@@ -292,9 +285,8 @@ static void tally_callee_saved(Tally *tally, Arena *scratch)
 Score cost_of_allocation(const Function *function, const Allocation *allocation,
                          const Weights *weights, Arena *scratch)
 {
-    Tally tally = {.function = function,
-                   .allocation = allocation,
-                   .prices = prices_make(function->target, weights)};
+    Tally tally = {
+        .function = function, .allocation = allocation, .prices = prices_make(function, weights)};
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         tally_edit(&tally, &allocation->edits.items[e]);
     for (uint32_t b = 0; b < function->blocks.count; b++) {

@@ -52,8 +52,20 @@ bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic)
     return true;
 }
 
-Prices prices_make(const Target *target, const Weights *weights)
+static bool are_default(const Weights *weights)
 {
+    Weights usual = weights_default();
+    return weights->move == usual.move && weights->store == usual.store &&
+           weights->load == usual.load && weights->cheap_remat == usual.cheap_remat &&
+           weights->dear_remat == usual.dear_remat;
+}
+
+Prices prices_make(const Function *function, const Weights *weights)
+{
+    static const Weights INSTRUCTIONS = {1, 1, 1, 1, 2};
+    const Target *target = function->target;
+    if (function->for_size && are_default(weights))
+        weights = &INSTRUCTIONS;
     Prices prices = {.priming = weights->move,
                      .other_copy = weights->move,
                      .cheap_remat = weights->cheap_remat,

@@ -1,5 +1,5 @@
-/* The one table of prices, made from a target and the weights. The heuristics, the ILP, `explain`
- * and the cost function all read it. Every price is for one execution. */
+/* The one table of prices, made from a function's target, its goal and the weights. The heuristics,
+ * the ILP, `explain` and the cost function all read it. Every price is for one execution. */
 #pragma once
 
 #include "ir/function.h"
@@ -13,17 +13,6 @@ static inline Weights weights_default(void)
 {
     Weights weights = {0.2, 1, 4, 0.2, 1};
     return weights;
-}
-
-/* For a function whose goal is size, the default weights give way to counts of instructions. */
-static inline Weights weights_for(const Function *function, const Weights *weights)
-{
-    Weights usual = weights_default();
-    Weights counts = {1, 1, 1, 1, 2};
-    bool are_usual = weights->move == usual.move && weights->store == usual.store &&
-                     weights->load == usual.load && weights->cheap_remat == usual.cheap_remat &&
-                     weights->dear_remat == usual.dear_remat;
-    return function->for_size && are_usual ? counts : *weights;
 }
 
 /* Overrides the weights that `text` names, as in "load=3,move=0.5". */
@@ -44,7 +33,9 @@ typedef struct {
     double slot_register;
 } Prices;
 
-Prices prices_make(const Target *target, const Weights *weights);
+/* For a function that is compiled for size, the default weights give way to counts of instructions.
+ */
+Prices prices_make(const Function *function, const Weights *weights);
 
 /* How many native registers this many lanes fill. */
 static inline uint32_t natives_in(const FilePrices *file, uint32_t lanes)

@@ -62,7 +62,7 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
     const Target *target = liveness->function->target;
     *machine = (TinyMachine){liveness,
                              weights,
-                             prices_make(target, weights),
+                             prices_make(liveness->function, weights),
                              arena,
                              target->lane_count,
                              arena_zeros(arena, uint32_t, read_point(liveness->step_count)),

@@ -40,7 +40,7 @@ enum {
 static double bound_of(const Function *function, const Relaxation *relaxation)
 {
     Weights weights = weights_default();
-    Prices prices = prices_make(function->target, &weights);
+    Prices prices = prices_make(function, &weights);
     SharedProgress progress = {0};
     IlpSearch search = {.function = function,
                         .weights = &weights,

@@ -2,10 +2,11 @@
 #include "alloc/improve/pair_slots.h"
 #include "gen/generate.h"
 #include "support/inspect.h"
+#include "support/toy.h"
 
 #include <stdlib.h>
 
-static const char *register_of(const Trial *trial, uint32_t operand)
+static const char *name_at(const Trial *trial, uint32_t operand)
 {
     return trial->function->target->registers[trial->outcome.allocation.registers[operand]].name;
 }
@@ -19,8 +20,8 @@ Test(shorten, the_only_short_register_goes_to_the_value_that_gains_most)
                      "USE short-register %rare\n");
     Trial plain = allocate_function("greedy:no-shorten", function);
     Trial shortened = allocate_function("greedy", function);
-    cr_assert_str_eq(register_of(&plain, 0), "r0");
-    cr_assert_str_eq(register_of(&shortened, 1), "r0");
+    cr_assert_str_eq(name_at(&plain, 0), "r0");
+    cr_assert_str_eq(name_at(&shortened, 1), "r0");
     cr_assert(eq(dbl, shortened.score.cost, 0));
 }
 
@@ -29,7 +30,7 @@ Test(shorten, a_result_takes_the_register_of_the_source_that_makes_it_short)
     Trial trial = allocate_function(
         "greedy", toy_function("short-registers: +$r0\n %a:gpr = LOAD\n %b:gpr = LOAD\n"
                                "%c:gpr = SUB %a, short-tie %b\n USE %c\n"));
-    cr_assert_str_eq(register_of(&trial, 2), register_of(&trial, 4));
+    cr_assert_str_eq(name_at(&trial, 2), name_at(&trial, 4));
 }
 
 Test(shorten, random_wishes_never_make_an_allocation_wrong)
