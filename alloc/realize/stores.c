@@ -70,14 +70,17 @@ static void trace_own_stores(Stores *stores, const Interval *interval, bool stag
     stores->traced.count = kept;
 }
 
-/* Over a frozen edge the store goes before the branch, where the slot may still be in use. */
+/* Over a frozen edge the store goes before the branch, where the slot may still be in use. A merge
+ * that has its slot to itself, and comes round through blocks with no gap, is not in its own way.
+ */
 static bool claim_tails(Stores *stores, ValueId merge)
 {
     const Gaps *gaps = gaps_of(stores, merge);
     PointRanges tails = {0};
     for (const Inflow *inflow = stores->traced.items;
          inflow < stores->traced.items + stores->traced.count; inflow++)
-        if (gaps->edge_access[inflow->edge] == EDGE_FROZEN)
+        if (gaps->edge_access[inflow->edge] == EDGE_FROZEN &&
+            (inflow->value != merge || may_share_slot(stores, merge)))
             point_ranges_add(&tails,
                              (PointRange){read_point(tail_step(gaps, inflow->from)),
                                           block_end(stores->liveness, inflow->from)},
