@@ -104,6 +104,21 @@ void tameWholeWaveAllocator()
     setLlvmOption("grow-region-complexity-budget", "0");
 }
 
+/* The passes that llc's -start-before=greedy,2 and the like skip never reach the plugin. */
+unsigned countSkippedAllocators()
+{
+    for (StringRef name : {"start-before", "start-after"}) {
+        const auto *option =
+            static_cast<cl::opt<std::string> *>(cl::getRegisteredOptions().lookup(name));
+        auto [pass, instance] = StringRef(option->getValue()).split(',');
+        unsigned earlier = 0;
+        instance.consumeInteger(10, earlier);
+        if (pass == "greedy" || pass == "virtregrewriter")
+            return earlier + (pass != "greedy" || name == "start-after");
+    }
+    return 0;
+}
+
 StringRef argumentOf(const llvm::Pass &pass)
 {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass.getPassID());
@@ -146,6 +161,9 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             manager.add(pass);
         if (argument == "si-wqm" && !session.settings.observes())
             manager.add(createWaterfallMaskPass(session));
+        if (argument == "prologepilog" && allocators && allocators <= phases.back().position)
+            fail("starting between the phases of allocation is not supported, but for "
+                 "-start-before=greedy,N");
         if (argument == "machine-cp")
             openGate();
         if (argument == "shrink-wrap" && !session.settings.observes())
@@ -236,7 +254,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     const bool isGpu;
     Watch watch;
     llvm::Pass *afterRewriter = nullptr, *gateEnd = nullptr;
-    unsigned allocators = 0;      /* how many LLVM has listed so far */
+    unsigned allocators = countSkippedAllocators(); /* how many LLVM has listed so far */
     const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
 };
 

@@ -1,6 +1,7 @@
 """What machine code needs beyond its operands: each is a way to wrong code if it is left out."""
 
 import re
+import textwrap
 
 from harness import CLANG, LLC, PLUGIN, ROOT, llvm_tool, needs, needs_llvm
 from test_plugin import ARM, CDNA, DATA, POWER, RISCV, PluginTest, mir
@@ -220,6 +221,22 @@ class ValidCode(HazardTest):
               ret void
             }""", "-mtriple=powerpc-linux-gnu", "-mcpu=pwr8", "-mattr=+64bitregs").stdout
         self.assertRegex(code, r"std .* 8-byte Folded Spill")
+
+    def test_llc_may_start_at_a_later_phase(self):
+        source = textwrap.dedent("""\
+            ---
+            name: f
+            tracksRegLiveness: true
+            body: |
+              bb.0:
+                %0:gpr = ADDI $x0, 7
+                $x10 = COPY %0
+                PseudoRET implicit $x10
+            """)
+        self.assertIn("li\ta0, 7",
+                      self.llc(source, "-mtriple=riscv64", "-start-before=greedy,1").stdout)
+        done = self.llc(source, "-mtriple=riscv64", "-start-before=riscv-insert-vsetvli", status=1)
+        self.assertIn("starting between the phases", done.stderr)
 
     def test_a_signed_return_address_outlives_its_copy(self):
         code = self.llc("""
