@@ -147,12 +147,17 @@ LineSet findLinesWithoutHelpers(const Alignment &code)
     auto addsHelpers = [&](const Line &line) {
         return writes(line) && isOneOf(line.after->name, {"S_WQM_*"});
     };
+    /* A strict region ends with the mask that it found, and a kill only narrows it. */
+    auto mayAddHelpers = [&](const Line &line) {
+        return writes(line) &&
+               !isOneOf(line.after->name, {"ENTER_STRICT_*", "EXIT_STRICT_*", "S_AND*"});
+    };
     if (!hasThreads(code) ||
         none_of(code.blocks, [&](const auto &block) { return any_of(block, addsHelpers); }))
         return {};
     LineSet lines = reach(
         code, Direction::Forward, [&](const Line &line) { return dropsHelpers(code, line); },
-        writes, &code.function.front());
+        mayAddHelpers, &code.function.front());
     /* Without a saved mask, the helpers stay off through all branches. */
     auto dropsForGood = [&](const Line &line) {
         return writes(line) && isOneOf(line.after->name, {"S_AND_B32", "S_AND_B64"});
