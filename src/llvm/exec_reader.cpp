@@ -124,7 +124,10 @@ std::optional<ExecEffect> ExecReader::effectOfOther(const MachineInstr &instruct
         isKilling = true;
         return std::nullopt;
     case ExecRole::ReadQuad:
-        return EXEC_READ_QUAD;
+        /* Elsewhere LLVM takes a sample to have no derivatives, as in OpenCL's kernels. */
+        if (source.getFunction().getCallingConv() == llvm::CallingConv::AMDGPU_PS)
+            return EXEC_READ_QUAD;
+        return std::nullopt;
     case ExecRole::ReadWave:
         return EXEC_READ_WAVE;
     case ExecRole::Return:
