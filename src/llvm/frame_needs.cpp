@@ -77,6 +77,44 @@ void markFrameNeeds(const MachineFunction &source, Reading &reading)
             markMemoryAccess(reading, reading.function.blocks.items[b]);
 }
 
+bool hasPrivateFrame(const MachineFunction &function)
+{
+    const llvm::MachineFrameInfo &frame = function.getFrameInfo();
+    if (frame.hasVarSizedObjects() || frame.isFrameAddressTaken() || frame.isReturnAddressTaken() ||
+        frame.hasOpaqueSPAdjustment() || frame.hasStackMap() || frame.hasPatchPoint() ||
+        function.getFunction().isVarArg() || function.hasInlineAsm() ||
+        function.exposesReturnsTwice())
+        return false;
+    for (int object = frame.getObjectIndexBegin(); object < frame.getObjectIndexEnd(); object++)
+        if (!frame.isDeadObjectIndex(object) && !frame.isSpillSlotObjectIndex(object) &&
+            (!frame.isImmutableObjectIndex(object) || frame.isAliasedObjectIndex(object)))
+            return false;
+    return true;
+}
+
+void DisguisedAccesses::disguise(MachineFunction &function)
+{
+    if (function.size() == 1 || !hasPrivateFrame(function))
+        return;
+    llvm::MachineMemOperand *constant =
+        function.getMachineMemOperand(llvm::MachinePointerInfo::getConstantPool(function),
+                                      llvm::MachineMemOperand::MOLoad, 1, llvm::Align());
+    for (MachineBasicBlock &block : function)
+        for (MachineInstr &instruction : block) {
+            if (!instruction.mayLoadOrStore() || instruction.isCall() || instruction.isTerminator())
+                continue;
+            originals.emplace_back(&instruction, instruction.memoperands());
+            instruction.setMemRefs(function, constant);
+        }
+}
+
+void DisguisedAccesses::reveal(MachineFunction &function)
+{
+    for (const auto &[instruction, accesses] : originals)
+        instruction->setMemRefs(function, accesses);
+    originals.clear();
+}
+
 /* The frame pointer, and the VGPRs whose lanes are the slots of SGPRs. A kernel saves nothing. */
 void readFrameSaves(const MachineFunction &source, Reading &reading)
 {

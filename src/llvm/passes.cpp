@@ -1,12 +1,14 @@
 #include "llvm/passes.h"
 
 #include "llvm/exclusive.h"
+#include "llvm/frame_needs.h"
 #include "llvm/stack_maps.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/TargetFrameLowering.h>
 
 namespace ralab
 {
@@ -137,14 +139,21 @@ llvm::Pass *createStackMapPass(Session &session)
                         });
 }
 
-llvm::Pass *createExclusiveFramePass(Session &session)
+std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session)
 {
-    return new StepPass(session, "ralab: keep the frame out of exclusive sections",
-                        [&session](MachineFunction &function) {
-                            return std::exchange(session.hasExclusiveSections, false) &&
-                                   keepFrameOutOfExclusiveSections(
-                                       function, session.machineFor(function, false));
-                        });
+    auto accesses = std::make_shared<DisguisedAccesses>();
+    auto before = [accesses](MachineFunction &function) {
+        if (function.getSubtarget().getFrameLowering()->enableShrinkWrapping(function))
+            accesses->disguise(function);
+        return false;
+    };
+    auto after = [accesses, &session](MachineFunction &function) {
+        accesses->reveal(function);
+        return std::exchange(session.hasExclusiveSections, false) &&
+               keepFrameOutOfExclusiveSections(function, session.machineFor(function, false));
+    };
+    return {new StepPass(session, "ralab: prepare for shrink-wrapping", before),
+            new StepPass(session, "ralab: keep the frame out of exclusive sections", after)};
 }
 
 llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases)

@@ -20,9 +20,9 @@ llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases);
 /* To go before the last phase; see stack_maps.h. */
 llvm::Pass *createStackMapPass(Session &session);
 
-/* To go after shrink-wrapping, which it undoes if that put the prologue or the epilogue between an
- * exclusive load and its store. */
-llvm::Pass *createExclusiveFramePass(Session &session);
+/* To go before and after shrink-wrapping. They let it sink a private frame past other memory
+ * accesses, and undo it if it came between an exclusive load and its store. */
+std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session);
 
 llvm::Pass *createAllocatingPass(Session &session, const Phase &phase);
 

@@ -153,6 +153,12 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             addBeforePhiElimination();
         if (!session.settings.observes())
             addGate(argument);
+        if (argument == "shrink-wrap" && !session.settings.observes()) {
+            auto [before, after] = createShrinkWrapSteps(session);
+            for (llvm::Pass *step : {before, pass, after})
+                manager.add(step);
+            return;
+        }
         if (pass->getPassName().ends_with("Register Allocator"))
             addAllocator(pass);
         else if (isReplaced(argument))
@@ -166,8 +172,6 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
                  "-start-before=greedy,N");
         if (argument == "machine-cp")
             openGate();
-        if (argument == "shrink-wrap" && !session.settings.observes())
-            manager.add(createExclusiveFramePass(session));
         if (argument == "virtregrewriter" || argument == "regallocfast")
             if (llvm::Pass *concluding = std::exchange(afterRewriter, nullptr))
                 manager.add(concluding);

@@ -289,7 +289,7 @@ bool Reader::read(const llvm::MachineBlockFrequencyInfo &frequencies)
 
     if (!source.getProperties().hasNoPHIs())
         resolvePhis();
-    if (canShrinkWrap(source))
+    if (canShrinkWrap(source) && (options.isForLlvm || !hasPrivateFrame(source)))
         markFrameNeeds(source, reading);
     readFrameSaves(source, reading);
     if (hasAccumulators)

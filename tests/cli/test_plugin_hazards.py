@@ -187,6 +187,30 @@ class Exclusive(HazardTest):
 
 
 @needs_llvm
+@needs("clang-22")
+class Frames(HazardTest):
+    SOURCE = """struct path { float *at, *end; };
+        void reserve(struct path *, float *);
+        void add(struct path *p, float a, float b, float c) {
+            LOCAL
+            if (__builtin_expect(p->end - p->at < 3, 0)) reserve(p, ESCAPING);
+            float *o = p->at;
+            o[0] = a; o[1] = b; o[2] = c;
+            p->at = o + 3;
+        }"""
+
+    def common_path(self, *macros):
+        return self.clang(self.SOURCE, "--target=aarch64-linux-gnu", *macros).split("\tret")[0]
+
+    def test_a_rare_call_sets_up_the_frame_for_itself(self):
+        self.assertNotRegex(self.common_path("-DLOCAL=", "-DESCAPING=0"), r"\bsp\b")
+
+    def test_a_frame_whose_address_escapes_outlasts_the_stores(self):
+        path = self.common_path("-DLOCAL=float spare[3];", "-DESCAPING=spare")
+        self.assertRegex(path, r"(?s)\tstp\ts0, s1.*\tadd\tsp, sp")
+
+
+@needs_llvm
 class ValidCode(HazardTest):
     def test_moves_round_a_gpu_call_do_not_become_a_swap(self):
         # Passing these on would put the moves further apart than the pass looks.
