@@ -11,7 +11,8 @@ import re
 
 WORD = 0xFFFFFFFF
 MOST_STEPS = 100000
-IGNORED = re.compile(r"s_(waitcnt|wait_|nop|clause|delay_alu|\w*inst_prefetch|getpc|load_|bitset)|exp")
+IGNORED = re.compile(
+    r"s_(waitcnt|wait_|nop|clause|delay_alu|\w*inst_prefetch|getpc|load_|bitset)|exp")
 NAMED = {"vcc": (106, 2), "vcc_lo": (106, 1), "vcc_hi": (107, 1), "null": (124, 2),
          "exec": (126, 2), "exec_lo": (126, 1), "exec_hi": (127, 1)}
 RELATIONS = {"eq": operator.eq, "ne": operator.ne, "lg": operator.ne, "lt": operator.lt,

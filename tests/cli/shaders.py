@@ -78,7 +78,8 @@ class Shader:
     def waterfall(self):
         """It starts a block, as LLVM's own code loses the helper threads if a store comes first."""
         n = self.fresh()
-        self.emit(f"br i1 {self.condition('wave', 3)}, label %after{n}, label %fall{n}", f"fall{n}:")
+        self.emit(f"br i1 {self.condition('wave', 3)}, label %after{n}, label %fall{n}",
+                  f"fall{n}:")
         part = self.value("and i32 %quad, 3")
         place = self.value(f"insertelement <4 x i32> %sampler, i32 {part}, i32 0")
         self.emit(f"call void @llvm.amdgcn.raw.buffer.store.i32(i32 {self.read()}, "
@@ -187,8 +188,8 @@ class Shader:
         self.emit(f"{STORE}.i32(i32 {self.values[-1]}, "
                   "ptr addrspace(8) %buffer, i32 %thread, i32 0, i32 1)", "ret void")
         parameters = "".join(f", float %in{n}" for n in range(inputs))
-        return "\n".join([f"define amdgpu_ps void @{name}({RESOURCES}, i32 inreg %wave{parameters}) "
-                          f"{attributes} {{", *self.lines, "}", ""])
+        return "\n".join([f"define amdgpu_ps void @{name}({RESOURCES}, i32 inreg %wave{parameters})"
+                          f" {attributes} {{", *self.lines, "}", ""])
 
 
 def shader_module(seeds, **options):

@@ -153,7 +153,8 @@ class Shaders(PluginTest):
 class Modes(PluginTest):
     def functions(self, name, *flags):
         for allocator in ("greedy", "linear-scan"):
-            for lines in gcn.functions(self.llc(DATA / name, *flags, allocator=allocator).stdout).values():
+            code = self.llc(DATA / name, *flags, allocator=allocator).stdout
+            for lines in gcn.functions(code).values():
                 yield "\n".join(lines)
 
     def vector_phase(self, source, *flags):
@@ -184,7 +185,8 @@ class Modes(PluginTest):
         code = self.llc(shader(
             "%bits = bitcast float %x to i32",
             "%place = insertelement <4 x i32> %sampler, i32 %bits, i32 0", store("%y"),
-            "%u = call float @llvm.amdgcn.raw.buffer.load.f32(<4 x i32> %place, i32 0, i32 0, i32 0)",
+            "%u = call float @llvm.amdgcn.raw.buffer.load.f32(<4 x i32> %place, "
+            "i32 0, i32 0, i32 0)",
             f"%t = {SAMPLE.format('%u', '%y')}", store("%t")), *GFX9).stdout
         saved = re.search(r"s_cbranch_execnz(?s:.*?)s_mov_b64 exec, (\S+)", code)[1]
         self.assertRegex(code, rf"buffer_store(?s:.*)s_wqm_b64 exec(?s:.*)"
@@ -207,7 +209,8 @@ class Modes(PluginTest):
             "%r = call float @llvm.amdgcn.readlane.f32(float %y, i32 5)", store("%r"),
             "br label %end", "end:"), *GFX9)
         target = re.search(r"(bb.\d+)\(frequency 0, no-edit\(vgpr\)\)", text)[1]
-        self.assertRegex(text, rf"\n{target}.*\n(  (frequency|successors).*\n)*  no-edit\S* V_READLANE")
+        self.assertRegex(text,
+                         rf"\n{target}.*\n(  (frequency|successors).*\n)*  no-edit\S* V_READLANE")
 
     def test_an_unknown_write_is_refused_by_name(self):
         done = self.llc(mir("%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec, implicit-def $exec",
