@@ -104,7 +104,8 @@ static bool innermost_is(const Marker *marker, ExecEffect effect)
 static void pair_event(Marker *marker, uint32_t line_start, uint32_t index)
 {
     ExecEvent *event = &marker->events[index];
-    if (event->effect == EXEC_NARROW || event->effect == EXEC_WIDEN)
+    if (event->effect == EXEC_NARROW || event->effect == EXEC_WIDEN ||
+        event->effect == EXEC_WIDEN_COPY)
         vec_push(marker->arena, &marker->open, index);
     else if ((event->effect == EXEC_RESTORE && marker->open.count) ||
              (event->effect == EXEC_BRANCH && innermost_is(marker, EXEC_NARROW)))

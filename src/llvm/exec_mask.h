@@ -20,6 +20,7 @@ typedef enum {
     EXEC_RESTORE,      /* brings back a saved mask */
     EXEC_NARROW,       /* saves the mask, and takes threads from it */
     EXEC_WIDEN,        /* saves the mask, and adds threads that are not on this path */
+    EXEC_WIDEN_COPY,   /* the same, for LLVM's copy of a register that holds scalar spills */
     EXEC_ADD_HELPERS,  /* switches on each quad that has an active thread */
     EXEC_DROP_HELPERS, /* keeps only the threads that have a pixel */
     EXEC_KILL,         /* or demote */

@@ -83,7 +83,7 @@ std::optional<ExecEffect> ExecReader::effectOfWrite(const MachineInstr &write, E
     if (write.isTerminator() && threadlessSuccessor(*write.getParent()))
         return std::nullopt;
     if (startsWholeWaveCopy(write, machine))
-        return EXEC_WIDEN;
+        return EXEC_WIDEN_COPY;
 
     switch (role) {
     case ExecRole::NoMaskWrite:

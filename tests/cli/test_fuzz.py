@@ -47,7 +47,7 @@ class Fuzz(CommandTest):
     def test_heuristics_allocate_all_that_is_feasible(self):
         table = summary(self.ralab("fuzz", "-n", 10000).stdout)
         self.assertEqual({name: row["allocated"] for name, row in table.items()},
-                         {"greedy": 10000, "linear-scan": 10000})
+                         dict.fromkeys(["greedy", "linear-scan", "graph-colouring", "ssa"], 10000))
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_allocators_name_the_instruction_that_is_infeasible(self):
