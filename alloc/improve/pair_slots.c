@@ -34,6 +34,7 @@ static bool may_pair(const Function *function, const Edit *earlier, const Edit *
 static SlotPairs find_pairs(const Function *function, const Allocation *allocation, Arena *scratch)
 {
     SlotPairs pairs = {0};
+    vec_reserve(scratch, &pairs, allocation->edits.count);
     HashTable known = {0};
     const Edit *edits = allocation->edits.items;
     for (uint32_t e = 1; e < allocation->edits.count; e++) {

@@ -76,8 +76,7 @@ void scan_follow_departures(Scan *scan, Point point)
 void scan_follow_advice_at_entry(Scan *scan)
 {
     Point start = read_point(scan->step);
-    FOR_EACH_HELD_LANE(lane, scan)
-    {
+    FOR_EACH_HELD_LANE (lane, scan) {
         ValueId v = scan->lanes[lane].value;
         if (residency_spills(scan->residency, v) && !is_resident(scan, v, start))
             send_to_memory(scan, v, start);

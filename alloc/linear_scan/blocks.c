@@ -82,8 +82,7 @@ static void resume_from(Scan *scan, uint32_t from, Point start)
 
 static void release_dead(Scan *scan, Point start)
 {
-    FOR_EACH_HELD_LANE(lane, scan)
-    {
+    FOR_EACH_HELD_LANE (lane, scan) {
         ScanValue *value = &scan->values[scan->lanes[lane].value];
         if (value->until <= start && !scan_is_live(value, start))
             scan_close_piece(scan, lane, start);
@@ -151,8 +150,8 @@ static uint32_t list_open_pieces(Scan *scan)
     IndexVec *list = &scan->exit_pieces;
     vec_reserve(scan->arena, list, list->count + scan->view->lane_count);
     uint32_t *next = list->items + list->count;
-    FOR_EACH_HELD_LANE(lane, scan)
-    *next++ = scan->lanes[lane].piece;
+    FOR_EACH_HELD_LANE (lane, scan)
+        *next++ = scan->lanes[lane].piece;
     return list->count = (uint32_t)(next - list->items);
 }
 

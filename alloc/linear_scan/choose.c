@@ -42,8 +42,7 @@ static inline uint32_t first_among(const Scan *scan, const uint64_t *vacant,
 {
     uint32_t best = NONE;
     uint32_t longest = 0;
-    FOR_EACH_PREFERRED_OF_BOTH(base, &scan->order, request->bases, vacant)
-    {
+    FOR_EACH_PREFERRED_OF_BOTH (base, &scan->order, request->bases, vacant) {
         if (!is_available(scan, vacant, request->pattern, (uint32_t)base))
             continue;
         uint32_t points = unwanted_for(scan, request->pattern, (uint32_t)base, request->from);
@@ -61,9 +60,9 @@ uint32_t scan_first_vacant(const Scan *scan, const ScanValue *value, Point from)
         return first_among(
             scan, scan->vacant,
             &(LaneRequest){value->suitable, {NULL, value->lanes}, from, value->end, NONE, 0});
-    FOR_EACH_PREFERRED_OF_BOTH(lane, &scan->order, value->suitable, scan->vacant)
-    if (scan->lanes[lane].wanted_at - from - 1 >= value->end - from - 1)
-        return (uint32_t)lane;
+    FOR_EACH_PREFERRED_OF_BOTH (lane, &scan->order, value->suitable, scan->vacant)
+        if (scan->lanes[lane].wanted_at - from - 1 >= value->end - from - 1)
+            return (uint32_t)lane;
     return first_among(scan, scan->vacant,
                        &(LaneRequest){value->suitable, {NULL, 1}, from, value->end, NONE, 0});
 }

@@ -30,8 +30,7 @@ static bool survives(const Scan *scan, const LoopPlan *plan, uint32_t lane)
 
 static void list_exposed(Scan *scan, LoopPlan *plan)
 {
-    FOR_EACH_HELD_LANE(lane, scan)
-    {
+    FOR_EACH_HELD_LANE (lane, scan) {
         ValueId v = scan->lanes[lane].value;
         if (!scan->values[v].crossing.price || survives(scan, plan, lane))
             continue;
@@ -69,8 +68,7 @@ static void list_evicted(Scan *scan, LoopPlan *plan)
 static void move_misfits(Scan *scan, uint32_t loop)
 {
     Point start = read_point(scan->step);
-    FOR_EACH_HELD_LANE(lane, scan)
-    {
+    FOR_EACH_HELD_LANE (lane, scan) {
         ValueId v = scan->lanes[lane].value;
         if (lane_suits(scan, &scan->values[v], lane) || !scan_uses_in_loop(scan, v, loop))
             continue;

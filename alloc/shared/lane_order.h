@@ -21,7 +21,7 @@ typedef struct {
 LaneOrder lane_order_build(const FileView *view, const Residency *residency, Arena *arena);
 
 /* The usable lanes of a mask, best first. `break` does not leave it. */
-#define FOR_EACH_PREFERRED(lane, order, mask) FOR_EACH_PREFERRED_OF_BOTH(lane, order, mask, mask)
+#define FOR_EACH_PREFERRED(lane, order, mask) FOR_EACH_PREFERRED_OF_BOTH (lane, order, mask, mask)
 
 #define FOR_EACH_PREFERRED_OF_BOTH(lane, order, mask, other)                                       \
     for (const LaneRun *run_ = (order)->runs.items, *end_ = run_ + (order)->runs.count;            \

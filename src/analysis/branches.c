@@ -126,14 +126,14 @@ static double score_of_exit(const Shapes *shapes, const Edge *edge)
         return SCORES.exit;
     const LoopShape *left = &shapes->loops[loop];
     return SCORES.exit + SCORES.log_exits * log(greater(left->exits, 1)) +
-           SCORES.exit_of_nest * left->has_inner + SCORES.log_loop_size * log(1 + left->size);
+           SCORES.exit_of_nest * left->has_inner + SCORES.log_loop_size * log(1.0 + left->size);
 }
 
 static double score_of_way(const Shapes *shapes, const Edge *edge)
 {
     const BlockShape *next = &shapes->blocks[edge->to];
-    double score =
-        SCORES.log_work_ahead * log(1 + work_ahead(shapes, edge)) + SCORES.returns * next->returns;
+    double score = SCORES.log_work_ahead * log(1.0 + work_ahead(shapes, edge)) +
+                   SCORES.returns * next->returns;
     if (shapes->flow->rank[edge->to] <= shapes->flow->rank[edge->from] ||
         next->forward_predecessors > 1)
         return score;

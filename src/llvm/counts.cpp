@@ -180,11 +180,12 @@ void MeasuredCounts::load(const std::string &path)
             fail(path + ": " + llvm::toString(root.getError()));
         for (const std::vector<uint64_t> &edge : edges) {
             if (edge.size() != 3 || std::max(edge[0], edge[1]) >= record.blocks.size())
-                fail(path + ": an edge of " + name + " is not [from, to, count]");
+                fail((path + llvm::Twine(": an edge of ") + name + " is not [from, to, count]")
+                         .str());
             record.edges[{edge[0], edge[1]}] = edge[2];
         }
         if (!record.blocks.empty() && !record.blocks.front())
-            fail(path + ": " + name + " has counts, but no call");
+            fail((path + llvm::Twine(": ") + name + " has counts, but no call").str());
         records[name].push_back(std::move(record));
     }
 }

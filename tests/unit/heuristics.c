@@ -7,8 +7,8 @@ static const char *const HEURISTICS[] = {"greedy", "linear-scan", NULL};
 
 static void both_cost(const Function *function, double cost)
 {
-    FOR_EACH_HEURISTIC(name)
-    expect_cost(*name, function, cost);
+    FOR_EACH_HEURISTIC (name)
+        expect_cost(*name, function, cost);
 }
 
 Test(ties, one_on_a_dying_value_is_free)
@@ -72,8 +72,7 @@ Test(tuples, one_that_can_only_wrap_round_the_file_does)
                                                       "%b:fpr128 = LOAD\n"
                                                       "%p:qq = REG_SEQUENCE %a, qsub0, %b, qsub1\n"
                                                       "STORE %p\n");
-    FOR_EACH_HEURISTIC(name)
-    {
+    FOR_EACH_HEURISTIC (name) {
         Trial trial = expect_cost(*name, function, 0);
         cr_assert(eq(str, (char *)register_of(&trial, "STORE", 0)->name, "q31_q0"));
     }
@@ -158,8 +157,7 @@ Test(spills, values_of_different_widths_survive_in_their_slots)
                                             "bb.2:\n"
                                             " %c:word = PHI %a.low, bb.0, %b, bb.1\n"
                                             " CALL clobber(call)\n USE %c\n");
-    FOR_EACH_HEURISTIC(name)
-    {
+    FOR_EACH_HEURISTIC (name) {
         Trial trial = allocate_function(*name, function);
         cr_assert(ge(u32, trial.outcome.allocation.slot_count, 2), "%s", *name);
     }
@@ -194,8 +192,7 @@ Test(calls, a_register_that_keeps_only_its_low_part_holds_only_a_narrow_value)
                                             "USE %narrow, %wide\n"
                                             "CALL clobber(call)\n"
                                             "USE %narrow, %wide\n");
-    FOR_EACH_HEURISTIC(name)
-    {
+    FOR_EACH_HEURISTIC (name) {
         Trial trial = allocate_function(*name, function);
         cr_assert(eq(u32, trial.score.spills, 0), "%s", *name);
         cr_assert(eq(str, (char *)register_of(&trial, "NARROW", 0)->name, "w6"));
@@ -242,8 +239,7 @@ Test(runs, a_value_is_defined_where_a_later_step_wants_it_if_no_edit_may_come_be
 
 static void expect_infeasible(const char *body, const char *reason)
 {
-    FOR_EACH_HEURISTIC(name)
-    {
+    FOR_EACH_HEURISTIC (name) {
         Outcome outcome = attempt_function(*name, toy_function(body)).outcome;
         cr_assert(eq(int, outcome.status, OUTCOME_INFEASIBLE));
         cr_assert(strstr(outcome.message, reason) != NULL, "%s", outcome.message);

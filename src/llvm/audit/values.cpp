@@ -64,6 +64,8 @@ class Translator : ClaimWriter
     void translateHiddenWrites(const Line &line);
     void translateRemovedCopy(const Statement &statement);
     void translateNew(const Line &line);
+    void gatherIfMatched(const Statement &original, const Statement &repeat, const Record &operands,
+                         ArrayRef<Cell> gathered);
     void translateRepeat(const Statement &repeat);
     void note(const Line *line, unsigned operand = 0);
 
@@ -380,6 +382,29 @@ void Translator::translateNew(const Line &line)
             forget(without(footprintOf(operand).written, to));
 }
 
+/* The repeat has the original's results if it has the original's inputs. */
+void Translator::gatherIfMatched(const Statement &original, const Statement &repeat,
+                                 const Record &operands, ArrayRef<Cell> gathered)
+{
+    const Record &record = records[&original];
+    if (original.operands.size() > operands.size() &&
+        any_of(drop_begin(original.operands, operands.size()), isInput))
+        return;
+    emit(Action::BeginMatch);
+    for (auto [was, kept, now] : zip(original.operands, record, operands))
+        for (auto [variable, location] : zip(kept, now))
+            if (!was.isDef)
+                emit(Action::Match, variable, location);
+    ArrayRef rest = gathered;
+    for (auto [is, kept, now] : zip(repeat.operands, record, operands)) {
+        if (!is.isDef)
+            continue;
+        for (auto [result, source] : zip(rest.take_front(now.size()), kept))
+            emit(Action::AddIfMatched, result, source);
+        rest = rest.drop_front(now.size());
+    }
+}
+
 void Translator::translateRepeat(const Statement &repeat)
 {
     Record operands;
@@ -395,25 +420,8 @@ void Translator::translateRepeat(const Statement &repeat)
     ArrayRef candidates = originals[recipeOf(repeat)];
     if (candidates.empty())
         code.reject(repeat, "is new, and repeats no instruction of the function");
-    for (const Statement *original : candidates) {
-        const Record &record = records[original];
-        if (original->operands.size() > operands.size() &&
-            any_of(drop_begin(original->operands, operands.size()), isInput))
-            continue;
-        emit(Action::BeginMatch);
-        for (auto [was, kept, now] : zip(original->operands, record, operands))
-            for (auto [variable, location] : zip(kept, now))
-                if (!was.isDef)
-                    emit(Action::Match, variable, location);
-        ArrayRef rest = gathered;
-        for (auto [is, kept, now] : zip(repeat.operands, record, operands)) {
-            if (!is.isDef)
-                continue;
-            for (auto [result, source] : zip(rest.take_front(now.size()), kept))
-                emit(Action::AddIfMatched, result, source);
-            rest = rest.drop_front(now.size());
-        }
-    }
+    for (const Statement *original : candidates)
+        gatherIfMatched(*original, repeat, operands, gathered);
     if (viewpoint == Viewpoint::Plain)
         emit(Action::ExpectMatch);
     /* An implicit operand that widens the result comes later, and must not undo it. */
