@@ -13,6 +13,7 @@ Readings = dict[str, Reading]  # by function
 
 RATIOS = ("All but `functions`, `failed` and `worse` are ratios to LLVM's greedy. "
           "Lower is better.")
+CLIFFS = {"cost": (2, 5), "seconds": (3, 0.001)}  # as a factor on LLVM's figure, and a slack
 
 
 @dataclass
@@ -34,6 +35,12 @@ def geometric_mean(pairs: list[Pair], figure: str) -> float | None:
 def ratio_of_sums(pairs: list[Pair], figure: str) -> float | None:
     return ratio(sum(pair.ours[figure] for pair in pairs),
                  sum(pair.theirs[figure] for pair in pairs))
+
+
+def cliff_height(pair: Pair, figure: str) -> float:
+    """Above 1, the function is past the limit for that figure."""
+    factor, slack = CLIFFS[figure]
+    return pair.ours[figure] / (factor * max(pair.theirs[figure], 0) + slack)
 
 
 FIGURES = [("cost", geometric_mean), ("moves", geometric_mean), ("seconds", ratio_of_sums)]
@@ -125,6 +132,29 @@ class Meter:
         yield Table("emitted", "Emitted code", RATIOS, rows)
         if self.bench.worst and self.bench.ours:
             yield self.worst_functions(self.bench.ours[0])
+
+    def cliffs(self) -> Iterator[Table]:
+        counts: list[Row] = []
+        found: list[tuple[float, Row]] = []
+        for target in self.bench.modules:
+            self.measure(target, [BASELINE, *self.bench.ours])
+            for allocator in self.bench.ours:
+                pairs = self.pairs(target, allocator)
+                past = {figure: [pair for pair in pairs if cliff_height(pair, figure) > 1]
+                        for figure in CLIFFS}
+                counts.append({"target": target, "allocator": allocator, "functions": len(pairs),
+                               **{figure: len(past[figure]) for figure in CLIFFS}})
+                found += [(cliff_height(pair, figure),
+                           {"target": target, "allocator": allocator, "function": pair.name,
+                            "figure": figure, "ours": pair.ours[figure],
+                            "LLVM's": pair.theirs[figure]})
+                          for figure in CLIFFS for pair in past[figure]]
+        yield Table("cliffs", "Cliffs", "Functions that cost over twice LLVM's + 5, or take over "
+                    "three times its seconds + 1 ms.", counts)
+        if found and self.bench.worst:
+            found.sort(key=lambda item: -item[0])
+            yield Table("highest-cliffs", "The highest cliffs", "Furthest past the limit first.",
+                        [row for _, row in found[:self.bench.worst]])
 
     def catalogue(self) -> Any:
         return json.loads(self.bench.run(self.bench.build / "ralab", "allocators", "--json=-"))

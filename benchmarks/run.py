@@ -17,8 +17,9 @@ import scaling
 from common import BUILD, TARGETS, Bench, Failure, Table, find_modules, sample
 from emitted import Meter
 
-PARTS = ["emitted", "seconds", "stages", "steps", "reading", "tuples", "growth", "programs"]
-PARTS_ON_THE_CORPUS = {"emitted", "seconds", "stages", "steps", "reading"}
+PARTS = ["emitted", "cliffs", "seconds", "stages", "steps", "reading", "tuples", "growth",
+         "programs"]
+PARTS_ON_THE_CORPUS = {"emitted", "cliffs", "seconds", "stages", "steps", "reading"}
 
 
 def some_of(choices: list[str]) -> Callable[[str], list[str]]:
@@ -78,7 +79,8 @@ def make_bench(arguments: argparse.Namespace, scratch: Path) -> Bench:
 def measure(bench: Bench, parts: list[str], programs: executed.Choice) -> Iterator[Table]:
     """A part that fails costs only its own tables."""
     meter = Meter(bench)
-    tables = {"emitted": meter.emitted(), "seconds": compared.seconds(bench),
+    tables = {"emitted": meter.emitted(), "cliffs": meter.cliffs(),
+              "seconds": compared.seconds(bench),
               "stages": meter.stages(), "steps": meter.steps(),
               "reading": scaling.reading(bench),
               "tuples": compared.tuples(bench), "growth": scaling.growth(bench),

@@ -38,6 +38,12 @@ class Benchmark(CommandTest):
         self.assertGreater(tables["reading"][0]["MB"], 0)
 
     @needs_llvm
+    def test_a_cliff_is_found(self):
+        module = CORPUS / "reported/riscv64-m8-hoisted-splats.ll"
+        tables = self.tables(module, "--parts=cliffs", "-a", "greedy,linear-scan:no-remat")
+        self.assertEqual([row["cost"] for row in tables["cliffs"]], [0, 1])
+
+    @needs_llvm
     @needs(CLANG, f"ld.lld-{LLVM_MAJOR}", "qemu-aarch64")
     def test_programs_are_run(self):
         self.write("O2/input", "")
