@@ -1,5 +1,6 @@
 #include "alloc/pipeline.h"
 
+#include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
 #include "alloc/improve/shorten.h"
 #include "alloc/realize/realize.h"
@@ -27,6 +28,12 @@ const Parameter SHORTEN =
 const Parameter PAIR_SLOTS =
     SWITCH_PARAMETER("pair-slots", "put slots that are accessed together side by side");
 
+const Parameter PACK =
+    SWITCH_PARAMETER("pack", "allocate a GPU kernel again in fewer registers, for one more wave");
+/* About what one more wave adds to seven, in a kernel that waits for memory. */
+const Parameter WAVE_PRICE = NUMBER_PARAMETER(
+    "wave-price", 0.15, 0, 1, "the moves that a wave is worth, as a share of the instructions run");
+
 const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
 
 static bool assigner_wants(const Configuration *configuration, const Parameter *parameter)
@@ -35,8 +42,9 @@ static bool assigner_wants(const Configuration *configuration, const Parameter *
            parameter_is_on(configuration, parameter);
 }
 
-void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
-                       Outcome *outcome)
+/* True if it is worth another try without the lanes that it adds to `given_up`. */
+static bool run_stages(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
+                       Outcome *outcome, LaneSet *given_up)
 {
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
@@ -77,15 +85,36 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
         Residency residency = spiller->run(view);
         uint32_t first_piece = placement.pieces.count;
         if (!assigner->run(view, &residency, &placement, outcome))
-            return;
+            return false;
         if (assigner_wants(configuration, &SHORTEN))
             placement_shorten(view, &placement, first_piece);
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
+    bool may_pack = false;
+    for (uint32_t n = 0; assigner_wants(configuration, &PACK) && !may_pack && n < view_count; n++)
+        may_pack = pack_find_lanes(&views[n], outcome->allocation.registers, given_up);
     layout_restore(&layout, &outcome->allocation);
     dispatch_restore(&factored, &outcome->allocation);
     allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
     unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
     if (assigner_wants(configuration, &PAIR_SLOTS))
         allocation_pair_slots(problem->function, &outcome->allocation, scratch);
+    return may_pack;
+}
+
+void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
+                       Outcome *outcome)
+{
+    Function narrowed = *problem->function;
+    if (!run_stages(problem, spiller, assigner, outcome, &narrowed.reserved))
+        return;
+    Problem retry = problem_make(&narrowed, problem->options, problem->arena, problem->scratch);
+    retry.configuration = problem->configuration;
+    Outcome packed = {0};
+    LaneSet unused = {0};
+    run_stages(&retry, spiller, assigner, &packed, &unused);
+    if (packed.status == OUTCOME_ALLOCATED &&
+        pack_is_worth_it(problem, &outcome->allocation, &packed.allocation,
+                         parameter_value(&problem->configuration, &WAVE_PRICE)))
+        *outcome = packed;
 }

@@ -9,7 +9,8 @@ extern const Parameter REMAT, SINK;
 
 /* In force, and heeded, only if the assigner lists them. With PASSAGES, an interval may span
  * blocks. With SHRINK_WRAP, the view may have frameless blocks. */
-extern const Parameter UNHOIST, PASSAGES, RARE_CALL, SHRINK_WRAP, SHORTEN, PAIR_SLOTS;
+extern const Parameter UNHOIST, PASSAGES, RARE_CALL, SHRINK_WRAP, SHORTEN, PAIR_SLOTS, PACK,
+    WAVE_PRICE;
 
 void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
                        Outcome *outcome);

@@ -111,8 +111,8 @@ static bool assign(FileView *view, const Residency *residency, Placement *placem
 const AssignStage PRIORITY_ASSIGNER = {
     {"priority", "a priority queue of bundles, with eviction and splitting",
      PARAMETERS(&COALESCE_BUNDLES, &KEEP_COPIES, &EVICT, &RECOLOUR, &PARK, &UNHOIST, &SHORTEN,
-                &PAIR_SLOTS, &PASSAGES, &SHRINK_WRAP, &RARE_CALL, &WRAP_BELOW, &REMAT_COPY,
-                &SPLIT_EDGE_MOVE, &EFFORT, &DISPLACEMENT_TRIES, &DISPLACED_BUNDLES,
+                &PAIR_SLOTS, &PACK, &WAVE_PRICE, &PASSAGES, &SHRINK_WRAP, &RARE_CALL, &WRAP_BELOW,
+                &REMAT_COPY, &SPLIT_EDGE_MOVE, &EFFORT, &DISPLACEMENT_TRIES, &DISPLACED_BUNDLES,
                 &DISPLACED_SEGMENTS, &HINT_WEIGHT, &BLOCKED_WEIGHT, &SPLIT_WEIGHT,
                 &NEGLIGIBLE_MOVES, &PART_SHARE)},
     .run = assign};

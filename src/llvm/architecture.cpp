@@ -152,6 +152,22 @@ Architecture describeAArch64()
     return arm;
 }
 
+WaveBudget waveBudgetOf(const TargetSubtargetInfo &subtarget)
+{
+    if (subtarget.checkFeatures("+gfx90a-insts"))
+        return {512, 8, 8};
+    if (!subtarget.checkFeatures("+gfx10-insts"))
+        return {256, 4, 10};
+    WaveBudget budget = subtarget.checkFeatures("+allocate1_5xvgprs") ? WaveBudget{1536, 24, 16}
+                        : subtarget.checkFeatures("+gfx10-3-insts")   ? WaveBudget{1024, 16, 16}
+                                                                      : WaveBudget{1024, 8, 20};
+    if (subtarget.checkFeatures("+wavefrontsize64")) {
+        budget.pool /= 2;
+        budget.granule /= 2;
+    }
+    return budget;
+}
+
 Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
 {
     Architecture gpu;
@@ -161,6 +177,7 @@ Architecture describeAmdgpu(const TargetSubtargetInfo &subtarget, bool halves)
     FileRules vector{"vgpr", {{halves ? "VGPR_16" : "VGPR_32"}}, nullptr, true};
     vector.lanesPerNative = halves ? 2 : 1;
     vector.followsExecMask = true;
+    vector.waves = waveBudgetOf(subtarget);
     gpu.unusableClasses = {"SGPR_LO16"};
     if (!halves)
         gpu.unusableClasses.push_back("VGPR_16*");

@@ -23,6 +23,7 @@ struct FileRules {
     uint8_t width = 0; /* of all its registers; 0 to take each one's spill size */
     bool spillsAreMoves = false;
     bool followsExecMask = false;
+    WaveBudget waves = {};
     bool listsPairs = false; /* later passes look for a pair by name among the live-ins */
 };
 

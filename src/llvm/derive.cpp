@@ -103,6 +103,7 @@ class Deriver
         file.lanes_per_native = rules.lanesPerNative;
         file.spills_are_moves = rules.spillsAreMoves;
         file.sets_occupancy = rules.followsExecMask;
+        file.waves = rules.waves;
         file.move_scale = file.partial_move_scale = file.spill_scale = file.reload_scale = 1;
         if (rules.followsExecMask)
             machine.threadFiles |= 1U << target.file_count;

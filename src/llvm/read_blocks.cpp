@@ -199,13 +199,14 @@ void Reader::readEarlyEdges(uint32_t block)
         own.instruction_count
             ? reading.instructions.items[own.first_instruction + own.instruction_count - 1]
             : nullptr;
+    const MachineBasicBlock &from = *reading.blocks.items[block];
     auto targets = last ? earlyExits.targetsOf(*last) : ArrayRef<const MachineBasicBlock *>();
     const MachineInstr *next = last ? last->getNextNode() : nullptr;
     bool isOpen = !targets.empty() && !(next && exclusive.holdsPlaceBefore(*next));
     vec_push(arena, &function.edges,
              {block, block + 1, own.frequency, isOpen ? FileMask{0} : FileMask{ALL_FILES}});
     for (const MachineBasicBlock *to : targets)
-        addEdge(block, *to, own.frequency * shareOf(*last->getParent(), *to), ALL_FILES);
+        addEdge(block, *to, own.frequency * shareOf(from, *to), ALL_FILES);
 }
 
 void Reader::readEdges(uint32_t block)

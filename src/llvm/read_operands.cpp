@@ -102,6 +102,14 @@ ClassId Reader::acceptedClass(const MachineInstr &instruction, unsigned index, c
     return actual;
 }
 
+static unsigned shortFlagsOf(ShortForm form, unsigned index)
+{
+    if (index >= CHAR_BIT)
+        return 0;
+    return (form.shortRegisters >> index & 1 ? OPERAND_SHORT : 0) |
+           (form.ties >> index & 1 ? OPERAND_SHORT_TIE : 0);
+}
+
 void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
 {
     ShortForm form =
@@ -132,9 +140,7 @@ void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
         /* The ISA keeps an accumulator apart from the vectors that its instruction reads. */
         if (operand.cls == machine.accumulators && from.isDef() && !from.isTied())
             operand.flags |= count > 1 ? OPERAND_EARLY_CLOBBER : 0;
-        if (form.shortRegisters | form.ties && index < CHAR_BIT)
-            operand.flags |= (form.shortRegisters >> index & 1 ? OPERAND_SHORT : 0) |
-                             (form.ties >> index & 1 ? OPERAND_SHORT_TIE : 0);
+        operand.flags |= shortFlagsOf(form, index);
         hasImplicitVirtual |= from.isImplicit();
         pending.push_back(gathered);
     }

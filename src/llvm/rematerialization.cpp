@@ -79,6 +79,16 @@ bool Reader::inputIsStable(const MachineOperand &input)
     return known->second;
 }
 
+static bool mustRunOnce(const MachineInstr &instruction)
+{
+    return instruction.isBundled() || instruction.isInlineAsm() ||
+           instruction.isMetaInstruction() || instruction.isTerminator() || instruction.isCall() ||
+           instruction.isNotDuplicable() || instruction.isConvergent() || instruction.mayStore() ||
+           instruction.mayRaiseFPException() || instruction.hasUnmodeledSideEffects() ||
+           instruction.getPreInstrSymbol() || instruction.getPostInstrSymbol() ||
+           (instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad());
+}
+
 uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcode)
 {
     const llvm::MCInstrDesc &descriptor = instruction.getDesc();
@@ -94,13 +104,7 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
     }
     if (definitions != 1)
         return 0;
-    if (instruction.isBundled() || instruction.isInlineAsm() || instruction.isMetaInstruction() ||
-        instruction.isTerminator() || instruction.isCall() || instruction.isNotDuplicable() ||
-        instruction.isConvergent() || instruction.mayStore() || instruction.mayRaiseFPException() ||
-        instruction.hasUnmodeledSideEffects() || instruction.getPreInstrSymbol() ||
-        instruction.getPostInstrSymbol() || hazards.changesVectorLength)
-        return 0;
-    if (instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad())
+    if (mustRunOnce(instruction) || hazards.changesVectorLength)
         return 0;
 
     for (const MachineOperand &operand : instruction.operands()) {

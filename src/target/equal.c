@@ -10,8 +10,9 @@ static bool files_equal(const RegisterFile *a, const RegisterFile *b)
     return same_name(a->name, b->name) && a->lane_count == b->lane_count &&
            a->lanes_per_native == b->lanes_per_native &&
            a->spills_are_moves == b->spills_are_moves && a->sets_occupancy == b->sets_occupancy &&
-           a->move_scale == b->move_scale && a->partial_move_scale == b->partial_move_scale &&
-           a->spill_scale == b->spill_scale && a->reload_scale == b->reload_scale &&
+           memcmp(&a->waves, &b->waves, sizeof a->waves) == 0 && a->move_scale == b->move_scale &&
+           a->partial_move_scale == b->partial_move_scale && a->spill_scale == b->spill_scale &&
+           a->reload_scale == b->reload_scale &&
            memcmp(a->order, b->order, a->lane_count * sizeof *a->order) == 0;
 }
 

@@ -22,13 +22,25 @@ static const char *read_label(TargetReader *reader, json_t *object, const char *
     return arena_string(reader->arena, json_string_value(label), json_string_length(label));
 }
 
+static WaveBudget read_waves(Description *json, json_t *entry)
+{
+    WaveBudget waves = {0};
+    if (!entry)
+        return waves;
+    description_expect_keys(json, entry, "waves", "pool, granule, max");
+    waves.pool = (uint16_t)description_integer(json, entry, "pool", 1, UINT16_MAX, REQUIRED);
+    waves.granule = (uint16_t)description_integer(json, entry, "granule", 1, waves.pool, REQUIRED);
+    waves.max_waves = (uint16_t)description_integer(json, entry, "max", 1, UINT16_MAX, REQUIRED);
+    return waves;
+}
+
 static void read_file(TargetReader *reader, json_t *entry)
 {
     Description *json = &reader->json;
     Target *target = reader->target;
     description_expect_keys(json, entry, "a file",
                             "name, lanes, order, lanes_per_native, move_scale, partial_move_scale, "
-                            "spill_scale, reload_scale, spills_are_moves, sets_occupancy");
+                            "spill_scale, reload_scale, spills_are_moves, sets_occupancy, waves");
     RegisterFile *file = &target->files[target->file_count++];
     file->name = target_read_plain_name(reader, entry);
     file->first_lane = target->lane_count;
@@ -42,6 +54,7 @@ static void read_file(TargetReader *reader, json_t *entry)
     file->reload_scale = description_scale(json, entry, "reload_scale");
     file->spills_are_moves = description_flag(json, entry, "spills_are_moves");
     file->sets_occupancy = description_flag(json, entry, "sets_occupancy");
+    file->waves = read_waves(json, description_optional(json, entry, "waves", JSON_OBJECT));
     target->lane_count += file->lane_count;
     if (target->lane_count > MAX_LANES)
         refuse(reader, entry, "the files may have at most %d lanes in all", MAX_LANES);

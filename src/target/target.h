@@ -32,6 +32,12 @@ enum {
     KEEPS_ALL = UINT8_MAX /* wider than any width */
 };
 
+/* The waves of a GPU share a pool of native registers, and each takes whole granules of it. */
+typedef struct {
+    uint16_t pool; /* 0 if not known */
+    uint16_t granule, max_waves;
+} WaveBudget;
+
 typedef struct {
     const char *name;
     LaneId first_lane;
@@ -41,6 +47,7 @@ typedef struct {
     uint8_t lanes_per_native;
     bool spills_are_moves; /* its slots are lanes of another file, as for SGPRs */
     bool sets_occupancy;   /* the highest lane in use limits how many threads run */
+    WaveBudget waves;
     /* Factors on the cost weights, for each native register; 1 is ordinary. */
     double move_scale, partial_move_scale, spill_scale, reload_scale;
     const LaneId *order; /* all its lanes, the most preferred first; NULL becomes ascending */

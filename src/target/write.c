@@ -83,6 +83,10 @@ static json_t *write_file(Writer *writer, const RegisterFile *file)
         set(writer, entry, "spills_are_moves", json_true());
     if (file->sets_occupancy)
         set(writer, entry, "sets_occupancy", json_true());
+    if (file->waves.pool)
+        set(writer, entry, "waves",
+            json_pack("{s:i, s:i, s:i}", "pool", file->waves.pool, "granule", file->waves.granule,
+                      "max", file->waves.max_waves));
     if (!order_is_ascending(file)) {
         LaneCover cover;
         cover_lanes(writer->target, file->order, file->lane_count, &cover);

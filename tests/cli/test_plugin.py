@@ -132,6 +132,17 @@ class Applying(PluginTest):
                         "-O3").stdout
         self.assertIn("mov\tw0, w0", code)
 
+    @needs(CLANG)
+    def test_holes_between_registers_do_not_cost_a_wave(self):
+        def waves(allocator):
+            code = self.run_program(
+                CLANG, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "-O2", "-S",
+                "-fno-unroll-loops", "-fno-slp-vectorize", f"-fplugin={PLUGIN}", "-mllvm",
+                f"-ralab={allocator}", DATA / "vgpr_holes.c", "-o", "-").stdout
+            self.assertIn("; ScratchSize: 0", code)
+            return int(re.search(r"; Occupancy: (\d+)", code)[1])
+        self.assertEqual((waves("greedy:no-pack"), waves("greedy")), (7, 8))
+
     def test_a_carry_goes_to_vcc_for_its_short_encoding(self):
         code = self.llc(ADD, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900").stdout
         self.assertRegex(code, r"v_add_co_u32_e32 v\d+, vcc,.*\n\tv_addc_co_u32_e32 v\d+, vcc,")
