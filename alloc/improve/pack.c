@@ -8,16 +8,19 @@ static uint32_t room_for_another_wave(const WaveBudget *budget, uint32_t natives
     return waves < budget->max_waves ? granules / (waves + 1) * budget->granule : 0;
 }
 
-static uint32_t lanes_spanned(const FileView *view, const RegId *registers)
+static uint32_t lanes_spanned(const FileView *view, const RegId *registers, bool only_fixed)
 {
     const Function *function = view->function;
     uint32_t span = 0;
     for (uint32_t o = 0; o < function->operands.count; o++) {
-        if (registers[o] == NO_REG)
+        const Operand *operand = &function->operands.items[o];
+        bool is_fixed = operand->flags & OPERAND_PHYSICAL;
+        RegId id = is_fixed ? (RegId)operand->reg : registers[o];
+        if (id == NO_REG || (only_fixed && !is_fixed))
             continue;
-        const Register *reg = &function->target->registers[registers[o]];
-        if (reg->file == view->id)
-            span = greater(span, reg->lanes[reg->lane_count - 1] + 1U - view->file->first_lane);
+        const Register *reg = &function->target->registers[id];
+        for (uint32_t l = 0; reg->file == view->id && l < reg->lane_count; l++)
+            span = greater(span, reg->lanes[l] + 1U - view->file->first_lane);
     }
     return span;
 }
@@ -29,16 +32,16 @@ bool pack_find_lanes(const FileView *view, const RegId *registers, LaneSet *give
     if (!file->waves.pool || view->survey->clobbers.count ||
         !mask_is_empty(view->unsaved, view->words))
         return false;
-    uint32_t span = lanes_spanned(view, registers);
+    uint32_t span = lanes_spanned(view, registers, false);
     uint32_t room = span ? room_for_another_wave(&file->waves, view_natives(view, span)) : 0;
     room *= file->lanes_per_native;
-    if (!room || view->peak_pressure > room)
+    uint32_t usable = 0;
+    for (uint32_t lane = 0; lane < room; lane++)
+        usable += !lane_set_has(&view->function->reserved, file->first_lane + lane);
+    if (!usable || view->peak_pressure > usable || lanes_spanned(view, registers, true) > room)
         return false;
-    for (uint32_t lane = room; lane < file->lane_count; lane++) {
-        if (lane_set_has(&view->survey->written, file->first_lane + lane))
-            return false;
+    for (uint32_t lane = room; lane < file->lane_count; lane++)
         lane_set_add(given_up, file->first_lane + lane);
-    }
     return true;
 }
 
