@@ -3,6 +3,8 @@
 #include "analysis/branches.h"
 #include "analysis/propagation.h"
 
+#include <math.h>
+
 /* Among edits of one size, the colder is still the better. */
 static const double FLAT_TIE_BREAK = 1e-3;
 /* What an instruction's bytes weigh, as a share of how often the average one runs. */
@@ -10,8 +12,13 @@ static const double SIZE_SHARE = 0.007;
 
 const char *estimate_name(Estimate estimate)
 {
-    static const char *const NAMES[] = {"auto", "llvm", "hedged", "flat"};
+    static const char *const NAMES[] = {"auto", "llvm", "hedged", "damped", "flat"};
     return estimate <= ESTIMATE_FLAT ? NAMES[estimate] : NULL;
+}
+
+bool estimate_is_for_size(Estimate estimate)
+{
+    return estimate == ESTIMATE_DAMPED || estimate == ESTIMATE_FLAT;
 }
 
 bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic)
@@ -20,7 +27,8 @@ bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic)
         if (strcmp(name, estimate_name(*estimate)) == 0)
             return true;
     return diagnose(diagnostic, (SourcePlace){0},
-                    "'%s' is no estimate of frequencies (there are auto, llvm, hedged and flat)",
+                    "'%s' is no estimate of frequencies (there are auto, llvm, hedged, damped and "
+                    "flat)",
                     name);
 }
 
@@ -29,12 +37,18 @@ static double flattened(double frequency)
     return 1 + FLAT_TIE_BREAK * (frequency - 1) / (frequency + 1);
 }
 
-static void flatten(Function *function)
+/* Bytes decide outside loops, but an edit in a hot one is worth several elsewhere. */
+static double damped(double frequency)
+{
+    return (3 + sqrt(frequency)) / 4;
+}
+
+static void rescale(Function *function, double (*scale)(double))
 {
     for (uint32_t b = 0; b < function->blocks.count; b++)
-        function->blocks.items[b].frequency = flattened(function->blocks.items[b].frequency);
+        function->blocks.items[b].frequency = scale(function->blocks.items[b].frequency);
     for (uint32_t e = 0; e < function->edges.count; e++)
-        function->edges.items[e].frequency = flattened(function->edges.items[e].frequency);
+        function->edges.items[e].frequency = scale(function->edges.items[e].frequency);
 }
 
 /* An edit takes bytes even where it never runs. The entry stays the unit. */
@@ -63,8 +77,8 @@ static void hedge(Function *function, Arena *scratch)
 
 void frequencies_estimate(Function *function, Estimate estimate, Arena *scratch)
 {
-    if (estimate == ESTIMATE_FLAT)
-        flatten(function);
-    else if (estimate == ESTIMATE_HEDGED && function->blocks.count > 1)
+    if ((estimate == ESTIMATE_HEDGED || estimate == ESTIMATE_DAMPED) && function->blocks.count > 1)
         hedge(function, scratch);
+    if (estimate_is_for_size(estimate))
+        rescale(function, estimate == ESTIMATE_FLAT ? flattened : damped);
 }

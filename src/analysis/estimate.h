@@ -4,13 +4,16 @@
 #include "ir/function.h"
 
 typedef enum {
-    /* By what the function is compiled for: FLAT for size, LLVM with a profile or for a GPU, and
-     * else HEDGED. */
+    /* By what the function is compiled for: DAMPED or FLAT for size, LLVM with a profile or for a
+     * GPU, and else HEDGED. */
     ESTIMATE_AUTO,
     ESTIMATE_LLVM,   /* those that the function came with */
     ESTIMATE_HEDGED, /* predicted anew, and raised where a wrong guess would be dear */
+    ESTIMATE_DAMPED, /* mostly flat, but hot loops count for more */
     ESTIMATE_FLAT,   /* every block counts once, as its bytes do */
 } Estimate;
+
+bool estimate_is_for_size(Estimate estimate);
 
 /* NULL past the last one. */
 const char *estimate_name(Estimate estimate);

@@ -62,9 +62,10 @@ Option<unsigned> registersOption("ralab-registers", "count",
                                  "Cut each register file to about this many registers");
 Option<std::string> filterOption("ralab-filter", "regex",
                                  "Report, dump and search only these functions");
-Option<std::string> frequenciesOption("ralab-frequencies", "name",
-                                      "The estimate of frequencies: auto, llvm, hedged or flat",
-                                      cl::init("auto"));
+Option<std::string>
+    frequenciesOption("ralab-frequencies", "name",
+                      "The estimate of frequencies: auto, llvm, hedged, damped or flat",
+                      cl::init("auto"));
 Option<std::string> countsOption("ralab-counts", "file",
                                  "Take frequencies from this report of `ralab measure`");
 /* For `ralab measure`, which counts blocks and edges; see counts.h. */

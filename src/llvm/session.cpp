@@ -154,7 +154,7 @@ Estimate Session::estimateFor(const MachineFunction &function, const Machine &ma
     if (machine.threadFiles)
         return ESTIMATE_LLVM;
     if (function.getFunction().hasOptSize())
-        return ESTIMATE_FLAT;
+        return function.getFunction().hasMinSize() ? ESTIMATE_FLAT : ESTIMATE_DAMPED;
     return function.getFunction().hasProfileData() ? ESTIMATE_LLVM : ESTIMATE_HEDGED;
 }
 
@@ -204,7 +204,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
         return false;
     Estimate chosen = estimateFor(function, machine);
     frequencies_estimate(&reading.function, chosen, &scratch);
-    reading.function.for_size = chosen == ESTIMATE_FLAT;
+    reading.function.for_size = estimate_is_for_size(chosen);
     counts.impose(reading);
     hasExclusiveSections = reading.exclusiveRegisters;
     hasBypasses = reading.bypasses.count;

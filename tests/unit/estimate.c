@@ -59,3 +59,11 @@ Test(estimate, for_size_a_loop_only_breaks_ties)
     cr_assert(gt(dbl, function.blocks.items[2].frequency, function.blocks.items[1].frequency));
     cr_assert(lt(dbl, function.blocks.items[2].frequency, 1.01));
 }
+
+Test(estimate, a_damped_loop_counts_for_a_few_blocks)
+{
+    Function function = estimated(guarded_loop(0.5), ESTIMATE_DAMPED);
+    cr_assert(epsilon_eq(dbl, function.blocks.items[0].frequency, 1, 1e-9));
+    cr_assert(gt(dbl, function.blocks.items[2].frequency, 1.3));
+    cr_assert(lt(dbl, function.blocks.items[2].frequency, 4));
+}
