@@ -25,7 +25,28 @@ static uint32_t lanes_spanned(const FileView *view, const RegId *registers, bool
     return span;
 }
 
-bool pack_find_lanes(const FileView *view, const RegId *registers, LaneSet *given_up)
+/* Pressure does not show this of an undefined operand, or of a class that lies past the room. */
+static bool every_class_has_room(FileView *view, const RegId *registers, uint32_t room)
+{
+    const Function *function = view->function;
+    for (uint32_t o = 0; o < function->operands.count; o++) {
+        const Operand *operand = &function->operands.items[o];
+        if (operand->flags & OPERAND_PHYSICAL || registers[o] == NO_REG)
+            continue;
+        const Register *reg = &function->target->registers[registers[o]];
+        if (reg->file != view->id)
+            continue;
+        const uint64_t *bases = view_shape_mask(view, operand->cls, 0);
+        uint32_t base = 0;
+        while (base < room && !(bases[base / 64] >> base % 64 & 1))
+            base++;
+        if (base + reg->lane_count > room)
+            return false;
+    }
+    return true;
+}
+
+bool pack_find_lanes(FileView *view, const RegId *registers, LaneSet *given_up)
 {
     const RegisterFile *file = view->file;
     /* With calls or callers, other functions have a say in the kernel's waves. */
@@ -38,7 +59,8 @@ bool pack_find_lanes(const FileView *view, const RegId *registers, LaneSet *give
     uint32_t usable = 0;
     for (uint32_t lane = 0; lane < room; lane++)
         usable += !lane_set_has(&view->function->reserved, file->first_lane + lane);
-    if (!usable || view->peak_pressure > usable || lanes_spanned(view, registers, true) > room)
+    if (!usable || view->peak_pressure > usable || lanes_spanned(view, registers, true) > room ||
+        !every_class_has_room(view, registers, room))
         return false;
     for (uint32_t lane = room; lane < file->lane_count; lane++)
         lane_set_add(given_up, file->first_lane + lane);

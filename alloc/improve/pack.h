@@ -5,7 +5,7 @@
 
 /* The lanes to give up for one more wave. False if the file's pressure or the function rules that
  * out. `registers` is by operand of the view's function. */
-bool pack_find_lanes(const FileView *view, const RegId *registers, LaneSet *given_up);
+bool pack_find_lanes(FileView *view, const RegId *registers, LaneSet *given_up);
 
 /* Whether `packed` pays for its wave with moves alone, and with at most `share` of the instructions
  * that the function runs. */

@@ -143,6 +143,12 @@ class Applying(PluginTest):
             return int(re.search(r"; Occupancy: (\d+)", code)[1])
         self.assertEqual((waves("greedy:no-pack"), waves("greedy")), (7, 8))
 
+    def test_packing_leaves_a_register_for_an_undefined_operand(self):
+        source = ("define amdgpu_kernel void @f() {\n"
+                  'call void asm sideeffect "; reads $0", "a"(i32 poison)\nret void\n}\n')
+        code = self.llc(source, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx908").stdout
+        self.assertRegex(code, r"; reads a\d+")
+
     def test_a_carry_goes_to_vcc_for_its_short_encoding(self):
         code = self.llc(ADD, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900").stdout
         self.assertRegex(code, r"v_add_co_u32_e32 v\d+, vcc,.*\n\tv_addc_co_u32_e32 v\d+, vcc,")
