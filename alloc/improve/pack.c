@@ -1,5 +1,7 @@
 #include "alloc/improve/pack.h"
 
+#include "analysis/estimate.h"
+
 /* The most native registers with which more waves run than with `natives`, or 0. */
 static uint32_t room_for_another_wave(const WaveBudget *budget, uint32_t natives)
 {
@@ -36,11 +38,8 @@ static bool every_class_has_room(FileView *view, const RegId *registers, uint32_
         const Register *reg = &function->target->registers[registers[o]];
         if (reg->file != view->id)
             continue;
-        const uint64_t *bases = view_shape_mask(view, operand->cls, 0);
-        uint32_t base = 0;
-        while (base < room && !(bases[base / 64] >> base % 64 & 1))
-            base++;
-        if (base + reg->lane_count > room)
+        uint32_t base = mask_next(view_shape_mask(view, operand->cls, 0), view->words, 0);
+        if (base >= room || base + reg->lane_count > room)
             return false;
     }
     return true;
@@ -74,10 +73,6 @@ bool pack_is_worth_it(const Problem *problem, const Allocation *loose, const All
     const Weights *weights = &problem->options->weights;
     Score before = cost_of_allocation(function, loose, weights, problem->scratch);
     Score after = cost_of_allocation(function, packed, weights, problem->scratch);
-    double executed = 0;
-    for (uint32_t b = 0; b < function->blocks.count; b++)
-        executed +=
-            function->blocks.items[b].frequency * function->blocks.items[b].instruction_count;
     return after.spills <= before.spills && after.reloads <= before.reloads &&
-           after.cost - before.cost <= share * executed * weights->move;
+           after.cost - before.cost <= share * instructions_run(function) * weights->move;
 }

@@ -51,14 +51,20 @@ static void rescale(Function *function, double (*scale)(double))
         function->edges.items[e].frequency = scale(function->edges.items[e].frequency);
 }
 
+double instructions_run(const Function *function)
+{
+    const Block *blocks = function->blocks.items;
+    double executed = 0;
+    for (uint32_t b = 0; b < function->blocks.count; b++)
+        executed += blocks[b].frequency * blocks[b].instruction_count;
+    return executed;
+}
+
 /* An edit takes bytes even where it never runs. The entry stays the unit. */
 static void add_price_of_size(Function *function)
 {
     Block *blocks = function->blocks.items;
-    double executed = 0;
-    for (uint32_t b = 0; b < function->blocks.count; b++)
-        executed += blocks[b].frequency * blocks[b].instruction_count;
-    double price = SIZE_SHARE * executed / (function->instructions.count + 1);
+    double price = SIZE_SHARE * instructions_run(function) / (function->instructions.count + 1);
     for (uint32_t b = 1; b < function->blocks.count; b++)
         blocks[b].frequency += price;
     for (uint32_t e = 0; e < function->edges.count; e++)
