@@ -88,14 +88,43 @@ static void tally_edit(Tally *tally, const Edit *edit)
     }
 }
 
+static void tally_memory_operand(Tally *tally, const Operand *operand, double frequency)
+{
+    const Target *target = tally->function->target;
+    const FilePrices *file = &tally->prices.files[target->classes[operand->cls].file];
+    tally->score.cost += frequency * price_memory_operand(file, operand);
+    *(operand->flags & OPERAND_DEF ? &tally->score.spills : &tally->score.reloads) +=
+        natives_in(file, operand->lane_count);
+}
+
+/* The moves that a form stands for, such as a movprfx, are moves like any other. */
+static void tally_form(Tally *tally, uint32_t index, double frequency)
+{
+    const Function *function = tally->function;
+    const Instruction *instruction = &function->instructions.items[index];
+    uint32_t form = allocation_form(tally->allocation, index);
+    int fewest = 0;
+    for (uint32_t other = 1; other <= instruction->form_count; other++)
+        if (instruction_form(function, instruction, other)->moves < fewest)
+            fewest = instruction_form(function, instruction, other)->moves;
+    int moves = (form ? instruction_form(function, instruction, form)->moves : 0) - fewest;
+    tally->score.cost += frequency * price_form(&tally->prices, function, instruction, form);
+    tally->score.moves += frequency * moves;
+    tally->score.copies += (uint32_t)moves;
+}
+
 /* Returns a register that the instruction names, a definition if it has one, or NULL. */
-static const Register *tally_operands(Tally *tally, const Instruction *instruction)
+static const Register *tally_operands(Tally *tally, const Instruction *instruction,
+                                      double frequency)
 {
     const Operand *operands = instruction_operands(tally->function, instruction);
     const RegId *chosen = tally->allocation->registers + instruction->first_operand;
     const Register *named = NULL;
     for (uint32_t o = instruction->operand_count; o-- > 0;) {
-
+        if (allocation_slot(tally->allocation, instruction->first_operand + o) != NONE) {
+            tally_memory_operand(tally, &operands[o], frequency);
+            continue;
+        }
         bool defines = operands[o].flags & OPERAND_DEF;
         const Register *reg =
             &tally->function->target->registers[operand_register(&operands[o], chosen[o])];
@@ -118,7 +147,9 @@ static void tally_instruction(Tally *tally, uint32_t index, double frequency)
         tally->remat_balance -= frequency * price_remat(&tally->prices, instruction);
         return;
     }
-    const Register *reg = tally_operands(tally, instruction);
+    const Register *reg = tally_operands(tally, instruction, frequency);
+    if (instruction->form_count)
+        tally_form(tally, index, frequency);
     if (instruction->flags & INSTRUCTION_CONVERSION)
         tally->score.base_cost += frequency * tally->prices.priming;
     if (instruction->flags & INSTRUCTION_KEPT_COPY) {

@@ -64,13 +64,19 @@ Prices prices_make(const Function *function, const Weights *weights)
 {
     static const Weights INSTRUCTIONS = {1, 1, 1, 1, 2};
     const Target *target = function->target;
-    if (function->for_size && are_default(weights))
+    /* An instruction is about four bytes, and the address of a slot adds two to one. */
+    static const double BYTE = 0.25;
+    static const double ADDRESS = 0.5;
+    bool counts_bytes = function->for_size && are_default(weights);
+    if (counts_bytes)
         weights = &INSTRUCTIONS;
     Prices prices = {.priming = weights->move,
                      .other_copy = weights->move,
                      .cheap_remat = weights->cheap_remat,
                      .dear_remat = weights->dear_remat,
                      .load_remat = weights->load,
+                     .form_move = weights->move,
+                     .form_byte = counts_bytes ? BYTE : 0,
                      .slot_register = weights->store + weights->load};
     for (FileId f = 0; f < target->file_count; f++) {
         const RegisterFile *file = &target->files[f];
@@ -81,6 +87,17 @@ Prices prices_make(const Function *function, const Weights *weights)
             .partial_move = weights->move * file->partial_move_scale,
             .lanes_per_native = file->lanes_per_native,
         };
+        prices.files[f].memory_use = counts_bytes ? ADDRESS : prices.files[f].reload;
+        prices.files[f].memory_definition = counts_bytes ? ADDRESS : prices.files[f].spill;
     }
     return prices;
+}
+
+double price_form(const Prices *prices, const Function *function, const Instruction *instruction,
+                  uint32_t form)
+{
+    double least = 0;
+    for (uint32_t other = 1; other <= instruction->form_count; other++)
+        least = fmin(least, price_form_difference(prices, function, instruction, other));
+    return price_form_difference(prices, function, instruction, form) - least;
 }

@@ -2,7 +2,7 @@
  * the ILP, `explain` and the cost function all read it. Every price is for one execution. */
 #pragma once
 
-#include "ir/function.h"
+#include "ir/forms.h"
 
 typedef struct {
     double move, store, load, cheap_remat, dear_remat;
@@ -21,6 +21,7 @@ bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic);
 typedef struct {
     double move, spill, reload; /* of one native register */
     double partial_move;        /* of fewer lanes than that */
+    double memory_use, memory_definition; /* an operand that is in its slot */
     uint32_t lanes_per_native;
 } FilePrices;
 
@@ -29,6 +30,7 @@ typedef struct {
     double priming;    /* or de-priming, of a whole register */
     double other_copy; /* a kept copy between registers that this phase does not allocate */
     double cheap_remat, dear_remat, load_remat;
+    double form_move, form_byte; /* for each by which a form differs */
     /* Where slots are lanes of another file: saving the register that holds them. */
     double slot_register;
 } Prices;
@@ -68,6 +70,26 @@ static inline double price_remat(const Prices *prices, const Instruction *instru
         return prices->load_remat;
     return instruction->flags & INSTRUCTION_REMAT_CHEAP ? prices->cheap_remat : prices->dear_remat;
 }
+
+static inline double price_memory_operand(const FilePrices *file, const Operand *operand)
+{
+    return (operand->flags & OPERAND_DEF ? file->memory_definition : file->memory_use) *
+           natives_in(file, operand->lane_count);
+}
+
+/* How much dearer a form is than the instruction as written. It may be negative. */
+static inline double price_form_difference(const Prices *prices, const Function *function,
+                                           const Instruction *instruction, uint32_t form)
+{
+    if (!form)
+        return 0;
+    const Form *other = instruction_form(function, instruction, form);
+    return other->moves * prices->form_move + other->bytes * prices->form_byte;
+}
+
+/* How much dearer it is than the instruction's cheapest form. */
+double price_form(const Prices *prices, const Function *function, const Instruction *instruction,
+                  uint32_t form);
 
 /* One native callee-saved register, where the prologue and the epilogue run this often. */
 static inline double price_callee_saved(const FilePrices *file, double saves, double restores)

@@ -148,9 +148,9 @@ static bool destroys_callee_saved(const Function *function, const Clobber *clobb
     return false;
 }
 
-/* Without `chosen`, only physical operands have registers. */
+/* Without an allocation, only physical operands have registers. */
 static bool needs_frame(const Function *function, const Instruction *instruction,
-                        const RegId *chosen)
+                        const Allocation *allocation)
 {
     if (instruction->flags & INSTRUCTION_NEEDS_FRAME)
         return true;
@@ -162,7 +162,9 @@ static bool needs_frame(const Function *function, const Instruction *instruction
     for (uint32_t n = 0; n < instruction->operand_count; n++) {
         uint32_t index = instruction->first_operand + n;
         const Operand *operand = &function->operands.items[index];
-        RegId reg = operand_register(operand, chosen ? chosen[index] : NO_REG);
+        if (allocation && allocation_slot(allocation, index) != NONE)
+            return true;
+        RegId reg = operand_register(operand, allocation ? allocation->registers[index] : NO_REG);
         if (reg != NO_REG && (operand->flags & (OPERAND_DEF | OPERAND_UNDEF)) != OPERAND_UNDEF &&
             is_callee_saved(function, reg))
             return true;
@@ -179,8 +181,7 @@ static uint32_t cover_instructions(const Function *function, const Flow *flow,
         uint32_t wider = prologue_cover(flow, covering, b);
         for (uint32_t i = block->first_instruction; i < end && wider != covering; i++)
             if (!(allocation && allocation->erased[i]) &&
-                needs_frame(function, &function->instructions.items[i],
-                            allocation ? allocation->registers : NULL))
+                needs_frame(function, &function->instructions.items[i], allocation))
                 covering = wider;
     }
     return covering;

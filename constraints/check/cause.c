@@ -63,16 +63,21 @@ void claims_report(const Trace *trace, const Reading *reading, EntryClaim refute
 {
     Check *check = trace->check;
     const Operand *use = &check->function->operands.items[reading->operand];
-    const Register *reg = check_register(
-        check, operand_register(use, check->allocation->registers[reading->operand]));
     Cause cause = find_cause(check, terms_get(&trace->terms, refuted.want),
                              terms_get(&trace->terms, refuted.have));
+    Site site = {reading->instruction, NONE, reading->operand};
+    const char *instruction = describe_instruction(check, reading->instruction);
+    const char *operand = describe_operand(check, reading->operand);
+    if (is_in_memory(check, reading->operand)) {
+        check_report(check, cause.kind, site, "%s reads %s from slot %u, but %s", instruction,
+                     operand, allocation_slot(check->allocation, reading->operand), cause.text);
+        return;
+    }
+    const Register *reg = check_register(
+        check, operand_register(use, check->allocation->registers[reading->operand]));
     const char *lane = "";
     if (reg->lane_count > 1)
         lane = arena_printf(check->scratch, "in lane %u ($%s) ", reading->lane,
                             target_lane_name(check->target, reg->lanes[reading->lane]));
-    check_report(check, cause.kind, (Site){reading->instruction, NONE, reading->operand},
-                 "%s reads %s from $%s, but %s%s",
-                 describe_instruction(check, reading->instruction),
-                 describe_operand(check, reading->operand), reg->name, lane, cause.text);
+    check_report(check, cause.kind, site, "%s reads %s from $%s, but %s%s", instruction, operand, reg->name, lane, cause.text);
 }

@@ -60,6 +60,17 @@ static void number_accumulators(Cells *cells, const Check *check)
     }
 }
 
+static CellId number_slot(Cells *cells, const Check *check, HashTable *firsts, uint32_t slot,
+                          uint32_t lane_count)
+{
+    uint64_t *first = hash_table_at(firsts, slot, 0, check->scratch);
+    if (!*first) {
+        *first = cells->count;
+        cells->count += lane_count;
+    }
+    return (CellId)*first;
+}
+
 /* Slot numbers come from the allocation, and may be sparse and huge. */
 static void number_slots(Cells *cells, const Check *check)
 {
@@ -68,15 +79,17 @@ static void number_slots(Cells *cells, const Check *check)
     cells->slot_of_edit = arena_array(check->scratch, CellId, check->allocation->edits.count);
     for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
         const Edit *edit = &check->allocation->edits.items[e];
-        if (edit->kind != EDIT_SPILL && edit->kind != EDIT_RELOAD)
-            continue;
-        uint64_t *first = hash_table_at(&firsts, edit->slot, 0, check->scratch);
-        if (!*first) {
-            *first = cells->count;
-            cells->count += check_register(check, edit_register(edit))->lane_count;
-        }
-        cells->slot_of_edit[e] = (CellId)*first;
+        if (edit->kind == EDIT_SPILL || edit->kind == EDIT_RELOAD)
+            cells->slot_of_edit[e] = number_slot(cells, check, &firsts, edit->slot,
+                                                 check_register(check, edit_register(edit))->lane_count);
     }
+    if (!check->allocation->slots)
+        return;
+    cells->slot_of_operand = arena_array(check->scratch, CellId, check->function->operands.count);
+    for (uint32_t o = 0; o < check->function->operands.count; o++)
+        if (is_in_memory(check, o))
+            cells->slot_of_operand[o] = number_slot(cells, check, &firsts, check->allocation->slots[o],
+                                                    check->function->operands.items[o].lane_count);
 }
 
 static void number_variables(Cells *cells, const Check *check)

@@ -28,6 +28,11 @@ static inline const Register *check_register(const Check *check, RegId reg)
     return &check->target->registers[reg];
 }
 
+static inline bool is_in_memory(const Check *check, uint32_t operand)
+{
+    return allocation_slot(check->allocation, operand) != NONE;
+}
+
 __attribute__((format(printf, 4, 5))) void check_report(Check *check, ViolationKind kind, Site site,
                                                         const char *format, ...);
 

@@ -171,6 +171,23 @@ static void check_use_is_apart(Rules *rules, const Occurrence *at, uint32_t posi
     }
 }
 
+static void check_slot_is_apart(Check *check, const Occurrence *at, uint32_t position)
+{
+    const uint32_t *slots = check->allocation->slots + at->instruction->first_operand;
+    const Operand *operand = &at->operands[position];
+    bool early = operand->flags & OPERAND_EARLY_CLOBBER;
+    for (uint32_t o = 0; operand->flags & OPERAND_DEF && o < at->instruction->operand_count; o++) {
+        bool clashes = at->operands[o].flags & OPERAND_DEF ? o < position
+                                                           : early && o != operand->tied;
+        if (clashes && slots[o] == slots[position])
+            check_report(check, early ? VIOLATION_EARLY_CLOBBER : VIOLATION_WRONG_VALUE,
+                         (Site){at->index, NONE, at->instruction->first_operand + position},
+                         "%s: %s shares slot %u with %s", describe_instruction(check, at->index),
+                         describe_operand(check, at->instruction->first_operand + position),
+                         slots[o], describe_operand(check, at->instruction->first_operand + o));
+    }
+}
+
 static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, Site site)
 {
     const Function *function = rules->check->function;
@@ -179,13 +196,18 @@ static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, 
     rules->occurrence_count++;
     uint32_t flags = 0;
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
+        if (is_in_memory(rules->check, instruction->first_operand + o)) {
+            check_slot_is_apart(rules->check, &at, o);
+            continue;
+        }
         check_operand(rules, &at, o);
         if (at.operands[o].flags & OPERAND_DEF)
             check_definition_is_apart(rules, &at, o);
         flags |= at.operands[o].flags;
     }
     for (uint32_t o = 0; (flags & OPERAND_EARLY_CLOBBER) && o < instruction->operand_count; o++)
-        if (!(at.operands[o].flags & OPERAND_DEF))
+        if (!(at.operands[o].flags & OPERAND_DEF) &&
+            !is_in_memory(rules->check, instruction->first_operand + o))
             check_use_is_apart(rules, &at, o);
 }
 

@@ -149,13 +149,41 @@ static void compute(Tracer *tracer, const Instruction *instruction, uint32_t ind
     }
 }
 
+static void read_slot(Tracer *tracer, CellId first, uint32_t lane_count, Content *contents)
+{
+    for (uint32_t k = 0; k < lane_count; k++) {
+        contents[k] = machine_get(&tracer->machine, first + k);
+        contents[k].slot = tracer->check->function->private_slots ? first + k : 0;
+    }
+}
+
+static void write_result(Tracer *tracer, uint32_t instruction, uint32_t index,
+                         const Content *contents)
+{
+    const Check *check = tracer->check;
+    const Operand *definition = &check->function->operands.items[index];
+    if (!is_in_memory(check, index)) {
+        RegId reg = operand_register(definition, check->allocation->registers[index]);
+        machine_write(&tracer->machine, check_register(check, reg),
+                      definition->flags & OPERAND_PRIMED, contents, (Writer){instruction, NONE});
+        return;
+    }
+    for (uint32_t k = 0; k < definition->lane_count; k++)
+        machine_set(&tracer->machine, tracer->trace->cells.slot_of_operand[index] + k,
+                    content_narrowed(contents[k], width_of(tracer, definition), instruction, true));
+}
+
 static void read_use(Tracer *tracer, uint32_t instruction, uint32_t index)
 {
     const Check *check = tracer->check;
     const Operand *use = &check->function->operands.items[index];
     RegId reg = operand_register(use, check->allocation->registers[index]);
     Content held[MAX_REGISTER_LANES];
-    machine_read(&tracer->machine, check_register(check, reg), use->flags & OPERAND_PRIMED, held);
+    if (is_in_memory(check, index))
+        read_slot(tracer, tracer->trace->cells.slot_of_operand[index], use->lane_count, held);
+    else
+        machine_read(&tracer->machine, check_register(check, reg), use->flags & OPERAND_PRIMED,
+                     held);
     for (uint32_t k = 0; k < use->lane_count; k++) {
         Content want = value_of(tracer, use, k);
         if (want.term == tracer->trace->undefined)
@@ -192,10 +220,8 @@ static void run_ordinary(Tracer *tracer, uint32_t index)
         Content contents[MAX_REGISTER_LANES];
         compute(tracer, instruction, o, inputs, contents);
         assign(tracer, &operands[o], contents);
-        RegId reg = operand_register(&operands[o], check->allocation->registers[o]);
         if (runs)
-            machine_write(&tracer->machine, check_register(check, reg),
-                          operands[o].flags & OPERAND_PRIMED, contents, (Writer){index, NONE});
+            write_result(tracer, index, o, contents);
     }
 }
 
@@ -225,10 +251,7 @@ static void run_transfer(Tracer *tracer, const Edit *edit, Writer writer)
     const CellId *slot = &tracer->trace->cells.slot_of_edit[writer.edit];
     Content contents[MAX_REGISTER_LANES];
     if (edit->kind == EDIT_RELOAD) {
-        for (uint32_t k = 0; k < reg->lane_count; k++) {
-            contents[k] = machine_get(machine, *slot + k);
-            contents[k].slot = tracer->check->function->private_slots ? *slot + k : 0;
-        }
+        read_slot(tracer, *slot, reg->lane_count, contents);
     } else {
         const Register *from =
             edit->kind == EDIT_MOVE ? check_register(tracer->check, edit->from) : reg;

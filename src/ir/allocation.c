@@ -8,6 +8,24 @@ Allocation allocation_empty(const Function *function, Arena *arena)
     };
 }
 
+void allocation_take_form(Allocation *allocation, const Function *function, uint32_t instruction,
+                          uint32_t form, Arena *arena)
+{
+    if (!allocation->forms && form)
+        allocation->forms = arena_zeros(arena, uint8_t, function->instructions.count);
+    if (allocation->forms)
+        allocation->forms[instruction] = (uint8_t)form;
+}
+
+void allocation_put_in_slot(Allocation *allocation, const Function *function, uint32_t operand,
+                            uint32_t slot, Arena *arena)
+{
+    if (!allocation->slots)
+        allocation->slots = arena_nones(arena, uint32_t, function->operands.count);
+    allocation->slots[operand] = slot;
+    allocation->registers[operand] = NO_REG;
+}
+
 static bool edits_are_sorted(const Allocation *allocation)
 {
     for (uint32_t e = 1; e < allocation->edits.count; e++)

@@ -47,8 +47,12 @@ typedef struct {
 } Edit;
 
 typedef struct {
-    /* By operand. NO_REG in renamings, PHIs and erased instructions. */
+    /* By operand. NO_REG in renamings, PHIs and erased instructions, and for one in memory. */
     RegId *registers;
+    uint8_t *forms; /* by instruction: the form that it takes. NULL if all are as written */
+    /* By operand: the slot that it is in, or NONE. NULL if none is in memory. It has the file and
+     * lane count of the slot's spills and reloads, and is no wider. */
+    uint32_t *slots;
     bool *erased;    /* by instruction: a rematerializable one that is left out */
     VEC(Edit) edits; /* sorted by place; within a place, in the order that they run */
     VEC(RegId) remat_registers;
@@ -56,8 +60,25 @@ typedef struct {
     const uint32_t *edit_lines; /* by edit, in the .ra file; NULL unless it was read from one */
 } Allocation;
 
+static inline uint32_t allocation_form(const Allocation *allocation, uint32_t instruction)
+{
+    return allocation->forms ? allocation->forms[instruction] : 0;
+}
+
+/* NONE unless the operand is in memory. */
+static inline uint32_t allocation_slot(const Allocation *allocation, uint32_t operand)
+{
+    return allocation->slots ? allocation->slots[operand] : NONE;
+}
+
 /* No registers, no edits and nothing erased. */
 Allocation allocation_empty(const Function *function, Arena *arena);
+
+void allocation_take_form(Allocation *allocation, const Function *function, uint32_t instruction,
+                          uint32_t form, Arena *arena);
+
+void allocation_put_in_slot(Allocation *allocation, const Function *function, uint32_t operand,
+                            uint32_t slot, Arena *arena);
 
 /* Sorts the edits by place, and keeps their order within each place. */
 void allocation_sort_edits(Allocation *allocation, const Function *function, Arena *scratch);

@@ -1,3 +1,4 @@
+#include "ir/forms.h"
 #include "ir/text.h"
 
 static bool operands_equal(const Instruction *instruction, const Operand *a, const Operand *b)
@@ -24,6 +25,23 @@ static bool same_clobber(const Function *a, uint16_t in_a, const Function *b, ui
                   a->target->lane_count) == 0;
 }
 
+static bool same_forms(const Function *a, const Instruction *x, const Function *b,
+                       const Instruction *y)
+{
+    bool same = x->form_count == y->form_count;
+    for (uint32_t form = 1; same && form <= x->form_count; form++) {
+        const Form *p = instruction_form(a, x, form);
+        const Form *q = instruction_form(b, y, form);
+        same = strcmp(p->opcode, q->opcode) == 0 && p->moves == q->moves && p->bytes == q->bytes;
+        for (uint32_t n = 0; same && n < x->operand_count; n++) {
+            Operand in_a = operand_in_form(a, x, form, n);
+            Operand in_b = operand_in_form(b, y, form, n);
+            same = operands_equal(x, &in_a, &in_b);
+        }
+    }
+    return same;
+}
+
 /* What differs, or NULL. */
 static const char *instruction_difference(const Function *a, const Function *b, uint32_t index)
 {
@@ -41,7 +59,7 @@ static const char *instruction_difference(const Function *a, const Function *b, 
     for (uint32_t o = 0; o < x->operand_count; o++)
         if (!operands_equal(x, instruction_operands(a, x) + o, instruction_operands(b, y) + o))
             return "operands";
-    return NULL;
+    return same_forms(a, x, b, y) ? NULL : "forms";
 }
 
 static const char *block_difference(const Function *a, const Function *b, uint32_t index)

@@ -28,6 +28,11 @@ typedef enum {
     OPERAND_SHORT = 1 << 5,
     OPERAND_SHORT_TIE = 1 << 6,
     OPERAND_WISHES = OPERAND_SHORT | OPERAND_SHORT_TIE,
+    /* It may be a stack slot in place of a register, and then reads or writes just its width there.
+     * Tied operands are both in one slot, or neither is. */
+    OPERAND_MEMORY = 1 << 7,
+    /* The flags that differ from form to form. */
+    OPERAND_CONSTRAINTS = OPERAND_EARLY_CLOBBER | OPERAND_WISHES | OPERAND_MEMORY,
 } OperandFlag;
 
 enum {
@@ -48,6 +53,22 @@ typedef struct {
     uint8_t into_lane;   /* use of a renaming: the first lane of the definition that it supplies */
     uint32_t from_block; /* use of a PHI: the predecessor */
 } Operand;
+
+/* What a form asks of one operand, in place of the operand's own fields. */
+typedef struct {
+    ClassId cls; /* NO_CLASS keeps the operand's; another has its file, lane count and width */
+    uint16_t tied;
+    uint8_t flags; /* among OPERAND_CONSTRAINTS */
+} Constraint;
+
+/* Another way to write an instruction, with the same operands in the same positions. */
+typedef struct {
+    const char *opcode;
+    uint32_t first_constraint; /* one for each operand */
+    /* How much more it takes than the instruction as written, or less: work, counted in moves, and
+     * code. */
+    int16_t moves, bytes;
+} Form;
 
 typedef enum {
     INSTRUCTION_ORDINARY,
@@ -87,6 +108,10 @@ typedef struct {
     uint16_t flags;
     uint8_t kind;
     FileMask no_edit_before;
+    /* Its other forms, which instructions may share. Only an ordinary one that is not
+     * rematerializable has any. See forms.h. */
+    uint32_t first_form;
+    uint8_t form_count;
 } Instruction;
 
 /* An edit on an edge goes into a new block on that edge. No two edges join the same two blocks. */
@@ -121,6 +146,8 @@ typedef struct {
     VEC(Operand) operands;
     VEC(VirtualRegister) virtuals;
     VEC(Clobber) clobbers;
+    VEC(Form) forms;
+    VEC(Constraint) constraints;
     LaneSet reserved;
     LaneSet callee_saved; /* writing one costs a save and a restore */
     LaneSet frame_saved;  /* the prologue saves these for its own use, as it does a frame pointer */

@@ -117,6 +117,7 @@ static void print_block(const Printer *printer, const EditChains *chains, uint32
         if (!printer->allocation || !printer->allocation->erased[i])
             fputs("  ", out);
         print_instruction(printer, i);
+        print_forms(printer, i);
         fputc('\n', out);
     }
     print_edits(printer, chains, place_at_end(function, index));

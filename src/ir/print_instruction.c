@@ -1,4 +1,5 @@
 /* Single lines: instructions and edits. */
+#include "ir/forms.h"
 #include "ir/lexer.h"
 #include "ir/printer.h"
 #include "support/escape.h"
@@ -216,7 +217,11 @@ static void print_operand(const Printer *printer, uint32_t index, uint32_t posit
     else
         implied = print_virtual_operand(printer, operand);
     RegId reg = allocation ? allocation->registers[instruction->first_operand + position] : NO_REG;
-    if (allocation && reg != implied_register(instruction, operand, allocation->erased[index])) {
+    uint32_t slot =
+        allocation ? allocation_slot(allocation, instruction->first_operand + position) : NONE;
+    if (slot != NONE) {
+        fprintf(printer->out, "@slot.%u", slot);
+    } else if (allocation && reg != implied_register(instruction, operand, allocation->erased[index])) {
         fputc('@', printer->out);
         print_register(printer, reg);
     }
@@ -287,6 +292,35 @@ void print_instruction(const Printer *printer, uint32_t index)
     if (instruction->clobber != NO_CLOBBER) {
         fputs(separator, out);
         print_clobber(printer, instruction->clobber);
+    }
+}
+
+static void print_form(const Printer *printer, const Instruction *instruction, uint32_t nth)
+{
+    FILE *out = printer->out;
+    const Form *form = instruction_form(printer->function, instruction, nth);
+    print_word(out, form->opcode);
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        Operand operand = operand_in_form(printer->function, instruction, nth, n);
+        fputs(n ? ", " : " ", out);
+        print_flags(out, WORD_OPERAND_FLAG, operand.flags & OPERAND_CONSTRAINTS);
+        fputc('_', out);
+        print_attributes(printer, &operand,
+                         instruction_operands(printer->function, instruction)[n].cls, 0);
+    }
+    if (form->moves)
+        fprintf(out, " moves %d", form->moves);
+    if (form->bytes)
+        fprintf(out, " bytes %d", form->bytes);
+}
+
+void print_forms(const Printer *printer, uint32_t index)
+{
+    const Instruction *instruction = &printer->function->instructions.items[index];
+    uint32_t taken = printer->allocation ? allocation_form(printer->allocation, index) : 0;
+    for (uint32_t form = 1; form <= instruction->form_count; form++) {
+        fputs(form == taken ? "\n    |> " : "\n    | ", printer->out);
+        print_form(printer, instruction, form);
     }
 }
 

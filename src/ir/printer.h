@@ -22,6 +22,8 @@ void print_virtual(const Printer *printer, uint32_t virtual);
 void print_files(const Printer *printer, FileMask files);
 void print_no_edit(const Printer *printer, FileMask files);
 void print_instruction(const Printer *printer, uint32_t index);
+/* Its other forms, each after a line break. */
+void print_forms(const Printer *printer, uint32_t index);
 void print_edit(const Printer *printer, const Edit *edit);
 
 /* print_properties.c: the lines before the first block, as differences from `named`. */

@@ -9,7 +9,7 @@ void require_allocated(Reader *reader, Mark mark)
                   "this belongs in allocated code; write 'function NAME allocated {'");
 }
 
-static uint32_t read_slot(Reader *reader)
+uint32_t read_slot(Reader *reader)
 {
     FunctionDraft *draft = &reader->draft;
     lexer_expect(&reader->lexer, "slot.");
@@ -165,6 +165,19 @@ static const uint32_t *sorted_edit_lines(Reader *reader)
     return lines;
 }
 
+static void resolve_forms(Reader *reader, Allocation *allocation)
+{
+    const FunctionDraft *draft = &reader->draft;
+    for (uint32_t i = 0; i < draft->instructions.count; i++)
+        if (draft->instructions.items[i].form)
+            allocation_take_form(allocation, &draft->function, i, draft->instructions.items[i].form,
+                                 reader->arena);
+    for (uint32_t o = 0; o < draft->operands.count; o++)
+        if (draft->operands.items[o].has_slot)
+            allocation_put_in_slot(allocation, &draft->function, o, draft->operands.items[o].slot,
+                                   reader->arena);
+}
+
 Allocation *resolve_allocation(Reader *reader)
 {
     FunctionDraft *draft = &reader->draft;
@@ -186,6 +199,7 @@ Allocation *resolve_allocation(Reader *reader)
             allocation->registers[o] = text->has_register ? text->reg : implied;
         }
     }
+    resolve_forms(reader, allocation);
     reader_keep(reader, &allocation->edits);
     reader_keep(reader, &allocation->remat_registers);
     allocation_sort_edits(allocation, function, &reader->scratch);

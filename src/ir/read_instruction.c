@@ -15,7 +15,7 @@ void reader_learn_words(Reader *reader)
         learn_word(reader, known_words[w]);
 }
 
-static const Word *find_word(const Reader *reader, Token token)
+const Word *reader_find_word(const Reader *reader, Token token)
 {
     uint32_t word = hash_table_find(&reader->word_numbers, token.text, token.length);
     return word == NONE || token.quoted ? NULL : &reader->words.items[word];
@@ -25,13 +25,18 @@ static const Word *find_word(const Reader *reader, Token token)
 static Word read_word(Reader *reader)
 {
     Token token = lexer_word(&reader->lexer, "an opcode");
-    const Word *known = find_word(reader, token);
+    const Word *known = reader_find_word(reader, token);
     if (known)
         return *known;
     Word opcode = {reader_keep_name(reader, token), INSTRUCTION_ORDINARY, WORD_OPCODE};
     if (!token.quoted)
         learn_word(reader, opcode);
     return opcode;
+}
+
+const char *read_opcode_label(Reader *reader)
+{
+    return read_word(reader).text;
 }
 
 static Instruction *begin_instruction(Reader *reader, Mark start, bool erased)
@@ -42,7 +47,7 @@ static Instruction *begin_instruction(Reader *reader, Mark start, bool erased)
         refuse_at(reader, start, "only edits may follow 'edge'; move this instruction above it");
     reader_limit(reader, draft->instructions.count, MAX_ITEMS, "instructions");
     draft->function.blocks.items[block].instruction_count++;
-    vec_push(&reader->scratch, &draft->instructions, {start, erased});
+    vec_push(&reader->scratch, &draft->instructions, {start, erased, 0});
     Instruction *instruction = vec_add(&reader->scratch, &draft->function.instructions);
     *instruction = (Instruction){
         .first_operand = draft->operands.count,
@@ -69,7 +74,7 @@ static bool read_flagged_register(Reader *reader, uint8_t flags)
         Mark mark = reader_mark(reader);
         char first = lexer_peek(lexer);
         const Word *word =
-            first >= 'a' && first <= 'z' ? find_word(reader, lexer_word(lexer, "a flag")) : NULL;
+            first >= 'a' && first <= 'z' ? reader_find_word(reader, lexer_word(lexer, "a flag")) : NULL;
         if (word && word->role == WORD_OPERAND_FLAG) {
             flags |= (uint8_t)word->value;
             continue;
@@ -177,7 +182,7 @@ static void link_tie(Reader *reader, const Instruction *instruction, uint16_t po
     if (tied >= instruction->operand_count || !(operands[tied].flags & OPERAND_DEF) ||
         operands[tied].tied != NOT_TIED)
         refuse_at(reader, reader->draft.operands.items[instruction->first_operand + position].start,
-                  "operand %u is no definition, or is tied already; registers count from 0", tied);
+                  NOT_A_FREE_DEFINITION, tied);
     operands[tied].tied = position;
 }
 

@@ -21,7 +21,7 @@ static const char *similar_classes(Reader *reader, Token name)
     }
 }
 
-static ClassId read_class(Reader *reader)
+ClassId read_class(Reader *reader)
 {
     Mark start = reader_mark(reader);
     Token name = lexer_name(&reader->lexer, "a class");
@@ -113,7 +113,9 @@ void read_register_operand(Reader *reader, Mark start, uint8_t flags)
     }
     if (lexer_take(lexer, '@')) {
         require_allocated(reader, start);
-        text->reg = read_assigned(reader);
+        text->has_slot = lexer_sees(lexer, "slot.");
+        text->slot = text->has_slot ? read_slot(reader) : NONE;
+        text->reg = text->has_slot ? NO_REG : read_assigned(reader);
         text->has_register = true;
     }
     if (lexer_take(lexer, '(')) {

@@ -16,7 +16,8 @@ typedef struct {
     Mark subregister;
     Mark tag;  /* the subregister that it supplies in a renaming, or its block in a PHI */
     RegId reg; /* if `has_register` */
-    bool has_register : 1, has_no_class : 1, has_lanes : 1;
+    uint32_t slot; /* if `has_slot` */
+    bool has_slot : 1, has_register : 1, has_no_class : 1, has_lanes : 1;
 } OperandText;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
 typedef struct {
     Mark start;
     bool erased;
+    uint8_t form; /* that it takes */
 } InstructionText;
 
 typedef struct {
@@ -133,8 +135,17 @@ uint16_t read_clobber_reference(Reader *reader);
 
 /* read_instruction.c */
 void reader_learn_words(Reader *reader);
+/* NULL if it has no meaning of its own and was not met as an opcode. */
+const Word *reader_find_word(const Reader *reader, Token token);
+const char *read_opcode_label(Reader *reader);
 void read_instruction(Reader *reader, bool erased);
 void read_live_ins(Reader *reader, Mark start);
+
+#define NOT_A_FREE_DEFINITION                                                                      \
+    "operand %u is no definition, or is tied already; registers count from 0"
+
+/* read_form.c: what follows the bar. */
+void read_form(Reader *reader, Mark start);
 
 /* read_virtual.c */
 Token read_virtual_name(Lexer *lexer);
@@ -143,12 +154,14 @@ void require_classes(Reader *reader);
 void number_virtuals(Reader *reader);
 
 /* read_operand.c */
+ClassId read_class(Reader *reader);
 void read_virtual_class(Reader *reader, uint32_t virtual);
 void read_register_operand(Reader *reader, Mark start, uint8_t flags);
 void resolve_operands(Reader *reader);
 
 /* read_edit.c */
 void require_allocated(Reader *reader, Mark mark);
+uint32_t read_slot(Reader *reader);
 void read_edit(Reader *reader);
 Allocation *resolve_allocation(Reader *reader);
 

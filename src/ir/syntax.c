@@ -30,6 +30,7 @@ const Word known_words[] = {
     {"primed", OPERAND_PRIMED, WORD_OPERAND_FLAG},
     {"short-register", OPERAND_SHORT, WORD_OPERAND_FLAG},
     {"short-tie", OPERAND_SHORT_TIE, WORD_OPERAND_FLAG},
+    {"or-memory", OPERAND_MEMORY, WORD_OPERAND_FLAG},
     {"implicit", 0, WORD_OPERAND_FLAG},
     {"killed", 0, WORD_OPERAND_FLAG},
     {"dead", 0, WORD_OPERAND_FLAG},

@@ -1,9 +1,11 @@
 #include "ir/validate.h"
 
+#include "ir/forms.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
 typedef struct {
     const Function *function;
@@ -11,6 +13,8 @@ typedef struct {
     Fault *fault;     /* its indices follow the walk */
     uint32_t *stamps; /* by block */
     uint32_t stamp;   /* the last one given out */
+    Arena *scratch;
+    VEC(Operand) formed; /* of the form at hand */
 } Validator;
 
 __attribute__((format(printf, 2, 3))) static bool reject(Validator *validator, const char *format,
@@ -100,9 +104,9 @@ static bool check_virtual(Validator *validator, const Instruction *instruction,
     return true;
 }
 
-static bool check_tie(Validator *validator, const Instruction *instruction, uint32_t position)
+static bool check_tie(Validator *validator, const Instruction *instruction, const Operand *operands,
+                      uint32_t position)
 {
-    const Operand *operands = instruction_operands(validator->function, instruction);
     const Operand *operand = &operands[position];
     if (instruction->kind != INSTRUCTION_ORDINARY)
         return reject(validator, "a renaming or PHI has no ties; drop the tie or add 'ordinary'");
@@ -113,12 +117,25 @@ static bool check_tie(Validator *validator, const Instruction *instruction, uint
     if (operand->lane_count != other->lane_count ||
         file_of(validator, operand) != file_of(validator, other))
         return reject(validator, "tied operands need the same register file and lane count");
+    if ((operand->flags ^ other->flags) & OPERAND_MEMORY)
+        return reject(validator, "tied operands may both be in memory, or neither");
     return true;
 }
 
-static bool check_operands(Validator *validator, const Instruction *instruction)
+static bool check_memory(Validator *validator, const Instruction *instruction,
+                         const Operand *operand)
 {
-    const Operand *operands = instruction_operands(validator->function, instruction);
+    if (instruction->kind != INSTRUCTION_ORDINARY || instruction->flags & INSTRUCTION_REMAT ||
+        operand->flags & (OPERAND_PHYSICAL | OPERAND_PRIMED))
+        return reject(validator, "only a virtual, unprimed operand of an ordinary instruction that "
+                                 "is not rematerializable can be in memory");
+    return true;
+}
+
+/* `operands` are the instruction's, in any of its forms. */
+static bool check_operands(Validator *validator, const Instruction *instruction,
+                           const Operand *operands)
+{
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         const Operand *operand = &operands[o];
         validator->fault->operand = instruction->first_operand + o;
@@ -127,10 +144,12 @@ static bool check_operands(Validator *validator, const Instruction *instruction)
             return false;
         if (operand->flags & OPERAND_EARLY_CLOBBER && !(operand->flags & OPERAND_DEF))
             return reject(validator, "only a definition can be early-clobber");
+        if (operand->flags & OPERAND_MEMORY && !check_memory(validator, instruction, operand))
+            return false;
     }
     for (uint32_t o = instruction->operand_count; o--;) {
         validator->fault->operand = instruction->first_operand + o;
-        if (operands[o].tied != NOT_TIED && !check_tie(validator, instruction, o))
+        if (operands[o].tied != NOT_TIED && !check_tie(validator, instruction, operands, o))
             return false;
     }
     validator->fault->operand = NONE;
@@ -235,12 +254,66 @@ static bool check_ordinary(Validator *validator, const Instruction *instruction)
     return true;
 }
 
+static bool check_constraint(Validator *validator, const Operand *operand, Constraint constraint)
+{
+    const RegisterClass *classes = validator->target->classes;
+    if (constraint.flags & ~OPERAND_CONSTRAINTS)
+        return reject(validator, "a form cannot change what an operand reads or writes");
+    if (constraint.cls < validator->target->class_count && !(operand->flags & OPERAND_PHYSICAL) &&
+        classes[constraint.cls].width != classes[operand->cls].width)
+        return reject(validator, "class %s is not as wide as the operand's class %s",
+                      classes[constraint.cls].name, classes[operand->cls].name);
+    return true;
+}
+
+static bool check_form(Validator *validator, const Instruction *instruction, uint32_t nth)
+{
+    const Function *function = validator->function;
+    const Form *form = instruction_form(function, instruction, nth);
+    if (!form->opcode ||
+        (uint64_t)form->first_constraint + instruction->operand_count > function->constraints.count)
+        return reject(validator, "it needs an opcode, and a constraint for each operand");
+    if (abs(form->moves) > MAX_FORM_DIFFERENCE || abs(form->bytes) > MAX_FORM_DIFFERENCE)
+        return reject(validator, "it may differ by at most %d moves or bytes", MAX_FORM_DIFFERENCE);
+    validator->formed.count = 0;
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        validator->fault->operand = instruction->first_operand + n;
+        if (!check_constraint(validator, &instruction_operands(function, instruction)[n],
+                              function->constraints.items[form->first_constraint + n]))
+            return false;
+        vec_push(validator->scratch, &validator->formed,
+                 operand_in_form(function, instruction, nth, n));
+    }
+    return check_operands(validator, instruction, validator->formed.items);
+}
+
+static bool check_forms(Validator *validator, const Instruction *instruction)
+{
+    if (instruction->kind != INSTRUCTION_ORDINARY || !instruction->operand_count ||
+        instruction->flags & (INSTRUCTION_REMAT | INSTRUCTION_LIVE_INS))
+        return reject(validator, "only an ordinary instruction with registers has forms, and none "
+                                 "that is rematerializable");
+    if (instruction->form_count > MAX_FORMS ||
+        (uint64_t)instruction->first_form + instruction->form_count >
+            validator->function->forms.count)
+        return reject(validator, "it has over %d forms, or some that the function lacks", MAX_FORMS);
+    for (uint32_t form = 1; form <= instruction->form_count; form++) {
+        if (!check_form(validator, instruction, form)) {
+            Diagnostic cause = validator->fault->cause;
+            return reject(validator, "in form %u: %.400s", form, cause.text);
+        }
+    }
+    return true;
+}
+
 static bool check_instruction(Validator *validator, const Block *block,
                               const Instruction *instruction)
 {
     if (!instruction->opcode || instruction->kind > INSTRUCTION_PHI)
         return reject(validator, "an instruction needs an opcode and a kind");
-    if (!check_operands(validator, instruction))
+    if (!check_operands(validator, instruction,
+                        instruction_operands(validator->function, instruction)) ||
+        (instruction->form_count && !check_forms(validator, instruction)))
         return false;
     if (instruction->kind == INSTRUCTION_ORDINARY)
         return check_ordinary(validator, instruction);
@@ -299,8 +372,11 @@ bool function_has_no_fault(const Function *function, Arena *scratch, Fault *faul
 {
     fault->block = fault->edge = fault->instruction = fault->operand = NONE;
     ArenaMark mark = arena_mark(scratch);
-    Validator validator = {function, function->target, fault,
-                           arena_zeros(scratch, uint32_t, function->blocks.count), 0};
+    Validator validator = {.function = function,
+                           .target = function->target,
+                           .fault = fault,
+                           .stamps = arena_zeros(scratch, uint32_t, function->blocks.count),
+                           .scratch = scratch};
     bool valid = check_numbering(&validator) && check_edges(&validator);
     for (uint32_t b = 0; valid && b < function->blocks.count; b++) {
         fault->block = b;

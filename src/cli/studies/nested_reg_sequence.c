@@ -6,8 +6,8 @@ static const char MOVES[] = "@(xxlor|xxmr|vmr|vor)";
 typedef struct {
     const char *label, *stem;
     bool is_narrowed;
-    const char *with_duplicates; /* the same form in ppc_duplicates.mir, or NULL */
-} Form;
+    const char *with_duplicates; /* the same spelling in ppc_duplicates.mir, or NULL */
+} Spelling;
 
 enum {
     INSERTS,
@@ -20,7 +20,7 @@ enum {
     FORM_COUNT
 };
 
-static const Form FORMS[FORM_COUNT] = {
+static const Spelling FORMS[FORM_COUNT] = {
     {"INSERT_SUBREG chains", "ppc_a_insert_subreg", false, "a_insert"},
     {"mixed", "ppc_b_regseq_over_insert", false, "b_mixed"},
     {"nested, wide", "ppc_c1_nested_wide", false, "c1_nested_wide"},
