@@ -15,7 +15,8 @@ Instruction &Reader::addInstruction(MachineInstr *instruction, const char *opcod
 {
     vec_push(arena, &reading.instructions, instruction);
     Instruction &added = *vec_add(arena, &function.instructions);
-    added = {opcode, function.operands.count, 0, NO_CLOBBER, 0, 0, static_cast<uint8_t>(kind), 0};
+    added = {opcode, function.operands.count,    0, NO_CLOBBER, 0,
+             0,      static_cast<uint8_t>(kind), 0, 0,          0};
     return added;
 }
 
