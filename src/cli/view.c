@@ -2,6 +2,7 @@
 #include "cli/files.h"
 #include "cli/input.h"
 #include "cli/llvm/llc.h"
+#include "report/demangle.h"
 #include "report/result.h"
 #include "report/view/page.h"
 #include "report/view/side.h"
@@ -109,7 +110,7 @@ static ExitStatus write_page(const ViewSettings *settings, Column *columns, FILE
             }
             json_array_append_new(sides, side);
         }
-        if (!page_add_function(out, function->phase, sides))
+        if (!page_add_function(out, demangled(function->name, arena), function->phase, sides))
             status = fail_because("out of memory");
         arena_rewind(arena, mark);
     }

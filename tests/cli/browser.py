@@ -54,11 +54,16 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def open(self, path):
-        self.events = []
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+    def open(self, path, fragment=""):
+        for url in ("about:blank", path.as_uri() + fragment):
+            self.events = []
+            self.call("Page.navigate", url=url)
+            while not self.seen("Page.loadEventFired"):
+                self.receive()
+
+    def back(self):
+        self.value("new Promise(done => { addEventListener('hashchange', done); history.back(); })"
+                   ".then(() => 0)")
 
     def value(self, expression):
         """Evaluates it once the page has drawn what is pending."""
@@ -78,9 +83,21 @@ class Browser:
     def point(self, x, y):
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
+    def button(self, kind, x, y):
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1,
+                  buttons=int(kind != "mouseReleased"))
+
     def click(self, x, y):
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        self.button("mousePressed", x, y)
+        self.button("mouseReleased", x, y)
+
+    def drag(self, start, end):
+        self.button("mousePressed", *start)
+        self.button("mouseMoved", *end)
+        self.button("mouseReleased", *end)
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
 
     def press(self, key):
         self.call("Input.dispatchKeyEvent", type="keyDown", key=key)

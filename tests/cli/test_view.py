@@ -1,7 +1,7 @@
 """The page, as a user meets it in a browser."""
 
 from browser import Browser
-from harness import CommandTest, needs, needs_llvm
+from harness import CORPUS, CommandTest, needs, needs_llvm
 from samples import HEADER, RISCV_IR, TWO_FUNCTIONS
 
 # %a is still needed after the tied addition, and %b must outlive a call.
@@ -27,6 +27,30 @@ TUPLE = HEADER + """function segments allocated {
   RET
 }
 """
+
+# The accumulator goes round the loop under three names, and %other shares only its start.
+LOOP = HEADER + """function loop {
+bb.0:
+  successors: bb.1
+  %zero:gpr = ZERO
+bb.1:
+  successors: bb.1, bb.2
+  %before:gpr = PHI %zero, bb.0, %after, bb.1
+  %other:gpr = PHI %zero, bb.0, %fresh, bb.1
+  %after:gpr = ACCUMULATE %before(tied-def 0)
+  %fresh:gpr = SQUARE %other
+bb.2:
+  %after = INCREMENT %after
+  STORE %after
+}
+"""
+
+
+def long_function(count=3000, every=500):
+    """Lines OP0, OP1 and so on, with a move before every so many."""
+    body = "".join("+ move $x11 <- $x10\n" * (n % every == 100) + f"OP{n} $x10\n"
+                   for n in range(count))
+    return HEADER + f"function long allocated {{\nliveins: $x10\n{body}}}\n"
 
 
 @needs("chromium")
@@ -56,7 +80,7 @@ class Page(CommandTest):
         page = self.show(GIVEN, "-a", "given,greedy")
         self.assertEqual(page.texts(".heading strong"), ["given", "greedy"])
         page.point(*page.centre(".row.edit .value", "spill"))
-        self.assertIn("is in x10, x11, slot.0", page.texts("#details")[0])
+        self.assertIn("is in x10, x11, slot.0", page.texts("#tip")[0])
         marked = page.texts(".body:nth-child(2) .highlighted")
         self.assertEqual([text.split()[0] for text in marked], ["$x11", "spill", "reload", "$x10"])
         self.assertTrue(page.texts(".body:nth-child(4) .highlighted"))
@@ -76,11 +100,11 @@ class Page(CommandTest):
         painted = "view.sides[0].canvas.toDataURL()"
         before = page.value(painted)
         page.point(x, y + 9)
-        self.assertIn("%t is in v1, v2, v3", page.texts("#details")[0])
+        self.assertIn("%t is in v1, v2, v3", page.texts("#tip")[0])
         self.assertNotEqual(page.value(painted), before)
         page.click(x, y + 9)
         page.point(5, 5)
-        self.assertEqual(len(page.texts(".highlighted")), 2)
+        self.assertEqual(len(page.texts(".code .highlighted")), 2)
 
     def test_it_opens_at_a_violation(self):
         page = self.show(GIVEN.replace("+ move $x12 <- $x10\n", ""), status=1)
@@ -115,6 +139,121 @@ class Page(CommandTest):
         self.assertEqual(page.texts(".opcode").count("LAST"), 2)
         self.assertLess(len(page.texts(".row")), 120)
         self.assertLess(page.centre(".opcode", "LAST")[1], page.centre("#details")[1] - 33)
+
+    def search(self, text):
+        """The line that Enter goes to, and how many there are."""
+        self.browser.value("scroller.focus()")
+        self.browser.press("/")
+        self.browser.type(text)
+        self.browser.press("Enter")
+        return self.browser.texts(".row.current"), self.browser.texts("#status")[0]
+
+    def test_the_address_holds_the_place_and_the_selection(self):
+        page = self.show(long_function() + GIVEN.removeprefix(HEADER))
+        page.value("scroller.scrollTop = 18 * 1500")
+        page.click(*page.centre(".row:nth-child(9) .value"))
+        seen = page.texts(".row"), page.texts(".current, .highlighted"), page.texts("#details")
+        self.assertIn("is in x10", seen[2][0])
+        page.open(self.folder / "page.html", page.value("location.hash"))
+        self.assertEqual(
+            (page.texts(".row"), page.texts(".current, .highlighted"), page.texts("#details")), seen)
+
+    def test_an_address_that_fits_nothing_still_opens(self):
+        page = self.show(GIVEN)
+        for fragment in ("#9", "#0&top=9.9.9.9&line=x&side=7&values=1", "#0&values=99&line=7.0.0.0"):
+            page.value(f"location.hash = {fragment!r}")
+            self.assertIn("STORE", page.texts(".opcode"))
+
+    def test_back_undoes_steps_and_changes_of_function(self):
+        page = self.show(long_function() + GIVEN.removeprefix(HEADER))
+        page.value("scroller.scrollTop = 18 * 1000")
+        scrolled = page.texts(".row")
+        page.press("n")
+        stepped = page.texts(".row")
+        page.value("location.hash = 1")
+        self.assertIn("STORE", page.texts(".opcode"))
+        page.back()
+        self.assertEqual((page.texts(".row"), len(page.texts(".current"))), (stepped, 1))
+        page.back()
+        self.assertEqual((page.texts(".row"), page.texts(".current")), (scrolled, []))
+
+    def test_steps_and_searches_start_from_what_is_in_sight(self):
+        page = self.show(long_function())
+        page.press("n")
+        page.value("scroller.scrollTop = 18 * 1300")
+        page.press("n")
+        self.assertEqual(page.texts(".current + .row .opcode"), ["OP1600"])
+        page.value("scroller.scrollTop = 18 * 900")
+        page.press("p")
+        self.assertEqual(page.texts(".current + .row .opcode"), ["OP600"])
+        page.value("scroller.scrollTop = 18 * 2000")
+        self.assertEqual(self.search("move")[1], "5 of 6")
+
+    def test_search_finds_what_is_shown_and_members_of_tuples(self):
+        self.show(TUPLE.replace("  RET", "  %u:vr@$v10 = VLE\n  RET"))
+        for text, count in [("v1", 2), ("$v2", 2), ("v10", 1), ("%t[2]", 2), ("= vlseg3", 1),
+                            ("bb.0", 1), ("VSSEG3 $v1…v3%t", 1), ("VL", 2), ('"VLE"', 1)]:
+            self.assertRegex(self.search(text)[1], rf"of {count}\b", text)
+        for text in ("v4", "%t[3]", '"VL"', "(.*"):
+            self.assertEqual(self.search(text)[1], "There is no such line.", text)
+
+    def test_search_for_a_name_finds_its_edits(self):
+        self.show(GIVEN)
+        self.assertIn("move", self.search("%a")[0][0])
+
+    def test_a_value_is_followed_through_ties_merges_and_redefinitions(self):
+        page = self.show(LOOP)
+        page.click(*page.centre(".value", "%before"))
+        opcodes = []
+        for _ in range(12):
+            page.press("]")
+            opcodes += page.texts(".current .opcode")
+        self.assertEqual(opcodes[:4], ["INCREMENT", "STORE", "ZERO", "ACCUMULATE"])
+        self.assertEqual([text.split("%")[1] for text in page.texts(".instruction .related")],
+                         ["zero", "after", "after", "after", "after"])
+
+    def test_the_footer_is_whole_and_stays_while_the_pointer_moves(self):
+        page = self.show(GIVEN.replace("ACCUMULATE", "ACCUMULATE_" * 120))
+        page.press("n")
+        details = page.texts("#details")
+        page.point(*page.centre(".row.edit .value", "spill"))
+        self.assertIn("Cause (call)", page.texts("#tip")[0])
+        self.assertEqual(page.texts("#details"), details)
+        self.assertGreater(len(details[0]), 1200)
+        self.assertTrue(page.value("[document.querySelector('footer')].every(footer => "
+                                   "footer.scrollHeight <= footer.clientHeight)"))
+
+    def test_small_costs_show_beside_large_ones_and_add_up_to_totals(self):
+        hot = GIVEN.replace("+ spill", "  successors: bb.1\nbb.1:\nfrequency: 100000\n+ spill")
+        page = self.show(hot + GIVEN.removeprefix(HEADER).replace("given", "_Z4colds"))
+        self.assertEqual(page.texts(".heading .cost"), ["cost 500,000.2"])
+        self.assertEqual(page.texts(".chip"), ["call 500,000 in 2", "tie 0.2 in 1"])
+        self.assertEqual(page.texts("#total"), ["total 500,005.4"])
+        page.click(*page.centre("#total"))
+        self.assertEqual(page.texts("#totals td"),
+                         ["total", "500,005.4", "given", "500,000.2", "cold(short)", "5.2"])
+        page.click(*page.centre("#totals a", "cold"))
+        self.assertEqual(page.texts(".heading .cost"), ["cost 5.2"])
+
+    def test_the_overview_snaps_to_an_edit_and_drags_beyond_its_edge(self):
+        page = self.show(long_function())
+        box = page.value("overview.getBoundingClientRect().toJSON()")
+        x, y = box["x"] + 20, box["y"] + box["height"] * 1600 / 3000 + 4
+        page.point(x, y)
+        self.assertIn("move $x11 <- $x10", page.texts("#tip")[0])
+        page.click(x, y)
+        self.assertEqual(page.texts(".current + .row .opcode"), ["OP1600"])
+        page.drag((x, y), (x - 300, box["bottom"]))
+        self.assertIn("OP2999", page.texts(".opcode"))
+
+    def test_amdgpu_rows_fit_and_the_phase_with_the_cost_opens(self):
+        page = self.show((CORPUS / "gfx90a/mfma.ra").read_text(), "-a", "greedy,linear-scan")
+        self.assertEqual(page.texts("#phases [aria-pressed=true]")[0].split()[0], "vgpr")
+        self.assertRegex(self.search("V_MFMA")[0][0], r"^\$[av]\[\d+:\d+\]")
+        self.assertEqual(page.value("view.sides.map(({code}) => code.scrollWidth - code.clientWidth)"),
+                         [0, 0])
+        page.click(*page.centre("#phases button", "sgpr"))
+        self.assertEqual(page.texts("#files label"), ["sgpr"])
 
     @needs_llvm
     def test_llvm_beside_ours(self):

@@ -5,7 +5,8 @@ const ROW = parseInt(style("row"));
 const RULER = parseInt(style("ruler"));
 const FILE_GAP = 7;
 const COLOURS = Object.fromEntries([
-  "move", "spill", "reload", "remat", "prime", "unprime", "fault", "mark", "faint", "rule"
+  "move", "spill", "reload", "remat", "prime", "unprime", "fault", "faint", "highlighted",
+  "related", "pointed"
 ].map(name => [name, style(name)]));
 
 function hueOf(name) {
@@ -48,14 +49,14 @@ function drawBands(pen, view, s, first, last) {
   }
 }
 
-function drawBlock(pen, view, block, highlighted, first, last) {
+function drawBlock(pen, view, block, marks, first, last) {
   const x = view.lefts[block.column];
   const inset = view.width > 4 ? 1 : 0;
   const top = Math.max(block.top, first - 1) * ROW + 1;
   const height = Math.min(block.bottom, last + 1) * ROW - 1 - top;
   const width = block.values.length * view.width - 2 * inset;
   const hue = hueOf(block.name);
-  pen.globalAlpha = highlighted.size && !block.values.some(v => highlighted.has(v)) ? 0.5 : 1;
+  pen.globalAlpha = marks.size && !block.values.some(value => marks.has(value)) ? 0.5 : 1;
   pen.fillStyle = `oklch(${block.primed ? 0.62 : view.width > 5 ? 0.84 : 0.76} 0.1 ${hue})`;
   pen.strokeStyle = `oklch(0.55 0.09 ${hue})`;
   pen.beginPath();
@@ -63,12 +64,12 @@ function drawBlock(pen, view, block, highlighted, first, last) {
   pen.fill();
   if (width > 4) pen.stroke();
   pen.globalAlpha = 1;
-  pen.fillStyle = COLOURS.mark;
-  pen.strokeStyle = "black";
   block.values.forEach((value, lane) => {
-    if (!highlighted.has(value) || block.values[lane - 1] === value) return;
+    if (!marks.has(value) || block.values[lane - 1] === value) return;
     const lanes = block.values.lastIndexOf(value) - lane + 1;
     const box = [x + lane * view.width + inset, top, lanes * view.width - 2 * inset, height];
+    pen.fillStyle = COLOURS[marks.get(value)];
+    pen.strokeStyle = marks.get(value) === "highlighted" ? "black" : COLOURS.faint;
     pen.fillRect(...box);
     pen.strokeRect(...box);
   });
@@ -125,7 +126,7 @@ function drawInstruction(pen, view, row, y) {
     pen.setLineDash([]);
   }
   pen.fillStyle = row.violations ? COLOURS.fault : "#1f2328b0";
-  for (const operand of row.operands.filter(each => each.lanes && !each.def))
+  for (const operand of row.operands.filter(each => each.lanes?.length > 1 && !each.def))
     for (const {left, right} of spans(view, operand.lanes)) {
       const inset = Math.max((view.width - 4) / 2, 0);
       pen.fillRect(left + inset, y - 4, right - left - 2 * inset, 3);
@@ -153,7 +154,7 @@ function drawRuler(pen, view) {
     pen.translate(x + view.width / 2, RULER - 3);
     pen.rotate(-Math.PI / 2);
     pen.fillStyle = "#1f2328";
-    pen.fillText(column.name, 0, 0, RULER - 20);
+    pen.fillText(shortRegister(column.name), 0, 0, RULER - 20);
     pen.restore();
   });
 }
@@ -170,7 +171,7 @@ function drawChart(view, s, scrolled) {
   drawBands(pen, view, s, first, last);
   for (const block of side.blocks)
     if (block.bottom > first && block.top < last)
-      drawBlock(pen, view, block, side.highlighted, first, last);
+      drawBlock(pen, view, block, side.marks, first, last);
   for (let line = first; line < last; line++) {
     const row = view.lines[line][s];
     if (row?.kind === "edit") drawEdit(pen, view, row, (line + 0.5) * ROW);
@@ -178,24 +179,4 @@ function drawChart(view, s, scrolled) {
   }
   pen.translate(0, scrolled - RULER);
   drawRuler(pen, view);
-}
-
-// The whole function in a strip: loops in grey, edits and violations in their colours.
-function drawOverview(canvas, view, scrolled, shown) {
-  const {clientWidth: width, clientHeight: height} = canvas;
-  const pen = clearedPen(canvas, width, height);
-  const scale = height / Math.max(view.lines.length, shown / ROW);
-  const strip = width / view.sides.length;
-  view.sides.forEach((side, s) => {
-    const paint = (colour, line, lines) => {
-      pen.fillStyle = colour;
-      pen.fillRect(s * strip + 1, line * scale, strip - 2, Math.max(lines * scale, 1.5));
-    };
-    side.labels.forEach((row, b) =>
-                            paint(`hsl(215 15% ${Math.max(100 - 7 * row.depth, 70)}%)`, row.line,
-                                  (side.labels[b + 1]?.line ?? view.lines.length) - row.line));
-    side.edits.forEach(row => paint(COLOURS[row.edit], row.line, 0.8));
-    side.violated.forEach(row => paint(COLOURS.fault, row.line, Math.max(1, 4 / scale)));
-  });
-  pen.strokeRect(0.5, scrolled / ROW * scale, width - 1, Math.max(shown / ROW * scale, 3));
 }

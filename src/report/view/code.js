@@ -1,4 +1,6 @@
-// The text of the page. Names from the input are only ever text nodes.
+// The rows of code. Names from the input are only ever text nodes.
+
+const byId = id => document.getElementById(id);
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), {className});
@@ -9,21 +11,33 @@ function element(tag, className, ...children) {
 const note = text => element("span", "note", text);
 const joined = nodes => nodes.flatMap((node, i) => i ? [", ", node] : [node]);
 
+// Large figures keep their cents, and small ones four digits.
+const FIGURES = new Intl.NumberFormat(
+    "en",
+    {maximumSignificantDigits: 4, maximumFractionDigits: 2, roundingPriority: "morePrecision"});
+const figure = number => FIGURES.format(number);
+
+// A run goes by its ends, and AMDGPU's registers as its assembler has them: z0…z3, v[4:7], v2.h.
+function shortRegister(name) {
+  const half = name.match(/^([vsa])gpr(\d+)_([lh])[oi]16$/);
+  if (half) return `${half[1]}${half[2]}.${half[3]}`;
+  const parts = name.split("_");
+  const [, stem, first] = parts[0].match(/^(\D+)(\d+)$/) ?? [];
+  if (!stem || parts.some((part, i) => part !== stem + (Number(first) + i))) return name;
+  if (!/^[vsa]gpr$/.test(stem)) return parts.length > 2 ? `${parts[0]}…${parts.at(-1)}` : name;
+  return stem[0] + (parts.length > 1 ? `[${first}:${Number(first) + parts.length - 1}]` : first);
+}
+
+const shortRegisters = text => text.replace(/(?<=\$)\w+/g, shortRegister);
+
 function holding(values, node) {
   node.values = values ?? [];
   node.classList.add("value");
   return node;
 }
 
-// A run such as vgpr4_vgpr5_vgpr6 goes by its ends.
-function shortRegister({register, lanes = []}) {
-  const parts = register.split("_");
-  const run = parts.length === lanes.length && lanes.every((lane, i) => lane === lanes[0] + i);
-  return run && parts.length > 2 ? `${parts[0]}…${parts.at(-1)}` : register;
-}
-
 function operandNode(operand, showNames) {
-  const parts = [operand.register ? `$${shortRegister(operand)}` : operand.name];
+  const parts = [shortRegisters(operand.register ? `$${operand.register}` : operand.name)];
   if (showNames && operand.register && operand.name.startsWith("%")) parts.push(note(operand.name));
   if (operand.early) parts.unshift(note("&"));
   if (operand.tied && !operand.def) parts.push(note("^"));
@@ -35,9 +49,9 @@ function instructionParts(row, showNames) {
                                   .map(operand => operandNode(operand, showNames)));
   const results = nodes(true);
   return [
-    ...results, results.length ? " = " : "",
-    element("span", row.operands.length || row.call ? "opcode" : "opcode note", row.text), " ",
-    ...nodes(false)
+    element("span", "", ...results, results.length ? " = " : ""),
+    element("span", row.operands.length || row.call ? "opcode" : "opcode note", row.text),
+    element("span", "", " ", ...nodes(false))
   ];
 }
 
@@ -56,7 +70,7 @@ function rowParts(row, showNames) {
     return ["on the edge to ", blockLink(row.successor), note(` ×${figure(row.frequency)}`)];
   if (row.kind !== "edit") return instructionParts(row, showNames);
   return [
-    holding(row.values, element("span", "", row.text)),
+    holding(row.values, element("span", "", shortRegisters(row.text))), " ",
     row.cause ? element("span", "tag cause", row.cause) : ""
   ];
 }
@@ -64,7 +78,7 @@ function rowParts(row, showNames) {
 function rowNode(row, line, showNames) {
   if (!row) return Object.assign(element("div", "row gap"), {line});
   const tags = [...new Set(row.violations?.map(violation => violation.kind))].map(
-      kind => element("span", "tag violation", kind));
+      kind => element("span", "", element("span", "tag violation", kind), " "));
   const node = element("div", `row ${row.kind}`, ...tags, ...rowParts(row, showNames));
   node.classList.toggle("violated", Boolean(row.violations));
   node.classList.toggle("erased", Boolean(row.erased));
@@ -72,44 +86,15 @@ function rowNode(row, line, showNames) {
   return Object.assign(node, {line});
 }
 
-function describeRow(row) {
-  const faults = row?.violations?.map(({kind, message}) => `Violation (${kind}): ${message}`) ?? [];
-  const reason =
-      row?.why ? [`${row.text} costs ${figure(row.cost)}. Cause (${row.cause}): ${row.why}`] : [];
-  return [...faults, ...reason, ...row?.erased ? ["Left out: it is rematerialized instead."] : []];
-}
+const rowText = (row, showNames) => rowNode(row, 0, showNames).textContent.trim();
 
-function describeValues(side, values) {
-  if (!values.length) return [];
-  const wanted = new Set(values);
-  const held = new Set(side.stays.filter(stay => wanted.has(stay[3])).map(stay => stay[0]));
-  const places = new Set(side.locations.filter(at => held.has(at.id)).map(at => at.name));
-  const edits = side.edits.filter(row => row.values.some(value => wanted.has(value)));
-  const cost = edits.reduce((sum, row) => sum + (row.cost ?? 0), 0);
-  return [`${[...new Set(values.map(value => side.values[value]))].join(", ")} is in ` +
-    `${[...places].join(", ") || "no register"}. ` +
-    (edits.length ? `Its edits: ${edits.length}, costing ${figure(cost)}.` : "It has no edits.")];
-}
-
-function headingNode(side, result, jump) {
-  const chip = (className, label, title, matches) => Object.assign(
-      element("button", `chip ${className}`, label), {title, onclick: () => jump(matches)});
-  const counts = ["copies", "spills", "reloads", "remats", "primings", "callee_saved"]
-                     .filter(key => result[key])
-                     .map(key => `${key.replace("_", "-")} ${result[key]}`);
-  const score = result.cost === null ? [] : [`cost ${figure(result.cost)}`, ...counts];
-  if (result.optimal) score.push("optimal");
-  if (result.fallback) score.push(`by ${result.fallback}`);
-  const chips = sumCauses(side.rows).map(([cause, count, cost]) =>
-                                             chip("", `${cause} ${count}`,
-                                                  `Costs ${figure(cost)}. Go to the next.`,
-                                                  row => row.cause === cause));
-  if (result.violations.length)
-    chips.unshift(chip("violation", `violations ${result.violations.length}`, "Go to the next.",
-                       row => row.violations));
-  const failed = result.cost === null && result.message;
-  return element("div", "heading",
-                 element("div", "", element("strong", "", result.allocator), score.join(" · ")),
-                 element("div", "failure", failed ? `${result.status}: ${result.message}` : ""),
-                 element("div", "", ...chips));
+// The width in pixels that nine rows in ten fit, judged by a few hundred of them.
+function codeWidth(rows, showNames) {
+  const CHARACTER = 7.3;
+  const MARGINS = 24;
+  const lengths =
+      rows.filter((row, r) => r % Math.ceil(rows.length / 300) === 0 && row.kind !== "renaming")
+          .map(row => rowText(row, showNames).length)
+          .sort((a, b) => a - b);
+  return MARGINS + CHARACTER * lengths[Math.floor(0.9 * lengths.length)];
 }

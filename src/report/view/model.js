@@ -79,18 +79,52 @@ function listBlocks(side, columnOf, lineCount) {
 }
 
 // Sides number their values alike unless an earlier phase left them different code.
-function sameValues(values, from, to) {
-  return new Set(values.filter(value => from.values[value] === to.values[value]));
+const sameValues = (values, from, to) =>
+    values.filter(value => from.values[value] === to.values[value]);
+
+// The values, what they were and what they become. Each direction is followed by itself, or one
+// constant that starts many variables would join them all.
+function lineage(side, values) {
+  side.steps ??= [0, 1].map(end => Map.groupBy(side.successions, pair => pair[end]));
+  const names = new Set(values.map(value => side.values[value]).filter(name => name[0] === "%"));
+  const namesakes = [...side.values.keys()].filter(value => names.has(side.values[value]));
+  return new Set(side.steps.flatMap((steps, end) => {
+    const reached = new Set([...values, ...namesakes]);
+    for (const value of reached) steps.get(value)?.forEach(pair => reached.add(pair[1 - end]));
+    return [...reached];
+  }));
 }
 
-// [cause, count, cost], the dearest first.
+const valuesOf = row => row.values ?? row.operands?.flatMap(operand => operand.values ?? []) ?? [];
+
+const sum = (items, amount) => items.reduce((total, item) => total + (amount(item) ?? 0), 0);
+
+// The dearest first.
 function sumCauses(rows) {
-  const sums = new Map();
-  for (const {cause, cost} of rows.filter(row => row.cause)) {
-    const [, count, total] = sums.get(cause) ?? [cause, 0, 0];
-    sums.set(cause, [cause, count + 1, total + cost]);
-  }
-  return [...sums.values()].sort((a, b) => b[2] - a[2]);
+  return [...Map.groupBy(rows.filter(row => row.cause), row => row.cause)]
+      .map(([cause, edits]) => ({cause, count: edits.length, cost: sum(edits, row => row.cost)}))
+      .sort((a, b) => b.cost - a.cost);
 }
 
-const figure = number => number.toLocaleString("en", {maximumSignificantDigits: 4});
+// Each function as the list of its phases.
+function groupPhases(summaries) {
+  const functions = [];
+  for (const summary of summaries) {
+    const goesOn = summary.phase &&
+        functions.at(-1)?.every(({name, phase}) =>
+                                    name === summary.name && phase !== summary.phase);
+    if (!goesOn) functions.push([]);
+    functions.at(-1).push(summary);
+  }
+  return functions;
+}
+
+const isScored = result => result.cost !== null && !result.violations.length;
+const isFaulty = ({results}) => !results.every(isScored);
+
+// The phase with the most to see: a fault, or else the greatest cost, or else the most values.
+function mainPhase(phases) {
+  const cost = ({results}) => sum(results, result => result.cost);
+  return phases.toSorted((a, b) => isFaulty(b) - isFaulty(a) || cost(b) - cost(a) ||
+                             b.stays - a.stays)[0];
+}

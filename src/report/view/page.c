@@ -15,28 +15,35 @@ void page_begin(FILE *out)
 static bool write_data(FILE *out, const char *role, json_t *data)
 {
     fprintf(out, "<script type=\"application/json\" class=\"%s\">", role);
-    bool is_written = json_print(out, data, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    bool is_written = json_print(out, data, JSON_COMPACT);
     fputs("</script>\n", out);
     json_decref(data);
     return is_written;
 }
 
 /* The summary stands apart, so that the page parses only the function that it shows. */
-bool page_add_function(FILE *out, const char *phase, json_t *sides)
+bool page_add_function(FILE *out, const char *name, const char *phase, json_t *sides)
 {
     json_t *results = json_array();
     for (size_t s = 0; s < json_array_size(sides); s++) {
         json_array_append(results, json_object_get(json_array_get(sides, s), "result"));
         json_object_del(json_array_get(sides, s), "result");
     }
-    bool summed_up = write_data(
-        out, "summary", json_pack("{so* so}", "phase", json_text(phase), "results", results));
+    size_t stays = json_array_size(json_object_get(json_array_get(sides, 0), "stays"));
+    json_t *summary = json_pack("{so so* sI so}", "name", json_text(name), "phase",
+                                json_text(phase), "stays", (json_int_t)stays, "results", results);
+    bool summed_up = write_data(out, "summary", summary);
     return write_data(out, "sides", sides) && summed_up;
 }
 
 void page_end(FILE *out)
 {
-    fprintf(out, "<script>\n%s%s%s%s</script>\n", embedded_text(report_assets, "model.js"),
-            embedded_text(report_assets, "chart.js"), embedded_text(report_assets, "code.js"),
-            embedded_text(report_assets, "page.js"));
+    /* Each uses only those before it. */
+    static const char *const SCRIPTS[] = {"model.js",     "code.js",    "costs.js",   "chart.js",
+                                          "overview.js",  "search.js",  "address.js", "screen.js",
+                                          "selection.js", "pointer.js", "page.js"};
+    fputs("<script>\n", out);
+    for (size_t s = 0; s < sizeof SCRIPTS / sizeof *SCRIPTS; s++)
+        fputs(embedded_text(report_assets, SCRIPTS[s]), out);
+    fputs("</script>\n", out);
 }

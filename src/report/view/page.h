@@ -8,6 +8,6 @@
 void page_begin(FILE *out);
 
 /* Takes over `sides`, an array from side_describe. `phase` may be NULL. False without memory. */
-bool page_add_function(FILE *out, const char *phase, json_t *sides);
+bool page_add_function(FILE *out, const char *name, const char *phase, json_t *sides);
 
 void page_end(FILE *out);

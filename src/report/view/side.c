@@ -5,6 +5,7 @@
 #include "ir/syntax.h"
 #include "ir/text.h"
 #include "report/result.h"
+#include "report/view/successions.h"
 #include "report/view/timeline.h"
 
 #include <stdlib.h>
@@ -35,10 +36,14 @@ static json_t *values_json(const ValueId *values, uint32_t lane_count)
     return list;
 }
 
-static json_t *tuple_lanes(const Side *side, RegId reg)
+/* NULL if the register's name says it all. */
+static json_t *register_lanes(const Side *side, RegId reg)
 {
     const Target *target = side->function->target;
-    if (reg >= target->register_count || target->registers[reg].lane_count == 1)
+    if (reg >= target->register_count ||
+        (target->registers[reg].lane_count == 1 &&
+         strcmp(target->registers[reg].name,
+                target_lane_name(target, target->registers[reg].lanes[0])) == 0))
         return NULL;
     json_t *list = json_array();
     for (uint32_t lane = 0; lane < target->registers[reg].lane_count; lane++)
@@ -60,7 +65,7 @@ static json_t *operand_json(const Side *side, uint32_t index)
         "{so so* so* so* so* so* so*}", "name",
         json_text(
             describe_operand_lanes(side->function, index, 0, operand->lane_count, side->arena)),
-        "register", register_name(side, reg), "lanes", tuple_lanes(side, reg), "values",
+        "register", register_name(side, reg), "lanes", register_lanes(side, reg), "values",
         has_values ? values_json(operand_values(&side->liveness, index), operand->lane_count)
                    : NULL,
         "def", true_or_absent(operand->flags & OPERAND_DEF), "tied",
@@ -209,6 +214,16 @@ static void add_stays(const Side *side, json_t *described)
     json_object_update_new(described, json_pack("{so so}", "stays", stays, "locations", locations));
 }
 
+static json_t *successions_json(const Side *side)
+{
+    Successions found = successions_find(&side->liveness, side->arena);
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < found.count; i++)
+        json_array_append_new(
+            list, json_pack("[ii]", (int)found.items[i].earlier, (int)found.items[i].later));
+    return list;
+}
+
 json_t *side_describe(const Function *function, const char *allocator, const Outcome *outcome,
                       const Weights *weights, Arena *arena, Arena *scratch)
 {
@@ -231,9 +246,9 @@ json_t *side_describe(const Function *function, const char *allocator, const Out
     for (ValueId v = 0; v < side.liveness.value_count; v++)
         json_array_append_new(values, json_text(names[v]));
     json_t *described =
-        json_pack("{so so so}", "result",
+        json_pack("{so so so so}", "result",
                   result_of_assessment(function, allocator, outcome, &assessment, scratch), "rows",
-                  rows, "values", values);
+                  rows, "values", values, "successions", successions_json(&side));
     add_stays(&side, described);
     return described;
 }
