@@ -10,6 +10,7 @@ set(RALAB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Llvm.cmake)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.14)

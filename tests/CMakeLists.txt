@@ -18,6 +18,7 @@ function(ralab_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${llvm_tool_links}
     FAIL_REGULAR_EXPRESSION "Tested: 0 ;Ran 0 tests")
 endfunction()
 

@@ -21,7 +21,7 @@ static const Option OPTIONS[] = {
      "work from the stored imports of LLVM's input and output, even where there is an llc"},
     {"store", 0, OPTION_PATH, offsetof(ReproSettings, store), "FOLDER", NULL,
      "save the imports of this run in FOLDER, to renew the stored ones"},
-    {"llc", 0, OPTION_PATH, offsetof(ReproSettings, setup.llc), "PATH", DEFAULT_LLC,
+    {"llc", 0, OPTION_PATH, offsetof(ReproSettings, setup.llc), "PATH", LLVM_TOOL_LLC,
      "the llc to run"},
     {"llc-arg", 0, OPTION_TEXTS, offsetof(ReproSettings, setup.llc_arguments), "ARG", NULL,
      "one more argument for llc; may be repeated"},

@@ -29,9 +29,6 @@ typedef struct {
     regex_t filter_pattern;
 } Setup;
 
-#define DEFAULT_LLC "llc-" LLVM_MAJOR
-#define DEFAULT_CLANG "clang-" LLVM_MAJOR
-
 extern const Option INPUT_OPTIONS[], WEIGHT_OPTIONS[], TIME_LIMIT_OPTIONS[];
 
 bool setup_finish(Setup *setup, Arena *arena, Diagnostic *diagnostic);

@@ -1,15 +1,7 @@
 # The plugin. It links no LLVM library: llc or clang supplies those symbols when it loads it.
-find_program(LLVM_CONFIG NAMES llvm-config-${RALAB_LLVM_MAJOR} llvm-config)
-if(LLVM_CONFIG)
-  execute_process(COMMAND ${LLVM_CONFIG} --version --includedir --has-rtti
-    OUTPUT_VARIABLE llvm_facts OUTPUT_STRIP_TRAILING_WHITESPACE)
-  string(REPLACE "\n" ";" llvm_facts "${llvm_facts}")
-  list(POP_FRONT llvm_facts llvm_version llvm_includes llvm_has_rtti)
-endif()
 include(CheckLanguage)
 check_language(CXX)
-if(NOT llvm_version MATCHES "^${RALAB_LLVM_MAJOR}\\." OR NOT CMAKE_CXX_COMPILER
-   OR NOT EXISTS ${llvm_includes}/llvm/CodeGen/MachineFunction.h)
+if(NOT llvm_includes OR NOT CMAKE_CXX_COMPILER)
   message(STATUS "The LLVM plugin is left out: it needs LLVM ${RALAB_LLVM_MAJOR}'s headers and a C++ compiler")
   return()
 endif()
@@ -20,9 +12,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 include_directories(SYSTEM ${llvm_includes})
-# NDEBUG is for LLVM's inline functions, whose assertions would slow down every operand.
+# NDEBUG is for LLVM's inline functions, whose assertions would slow down every operand. It
+# follows LLVM's own build, as some of its classes change with it.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-DNDEBUG;-fno-exceptions;-fno-semantic-interposition>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:${llvm_asserts}>>>:-DNDEBUG>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-semantic-interposition>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
 
 file(GLOB cxx_sources CONFIGURE_DEPENDS *.cpp)

@@ -50,7 +50,7 @@ static const Option OPTIONS[] = {
      "the qemu to run (default: qemu-user's for the target)"},
     {"qemu-arg", 0, OPTION_TEXTS, PROGRAM(qemu_arguments), "ARG", NULL,
      "one more argument for qemu; may be repeated"},
-    {"objdump", 0, OPTION_PATH, PROGRAM(objdump), "PATH", "llvm-objdump-" LLVM_MAJOR,
+    {"objdump", 0, OPTION_PATH, PROGRAM(objdump), "PATH", LLVM_TOOL_OBJDUMP,
      "the llvm-objdump to run"},
     {0},
 };
