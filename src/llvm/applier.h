@@ -67,12 +67,14 @@ class Applier
     void dropFragileIntervals(const MachineBasicBlock &from, const MachineBasicBlock &to);
     MachineBasicBlock &splitEdge(MachineBasicBlock &from, MachineBasicBlock &to);
     void finishInstructions();
+    void markPartialWrites() const;
     void noteLaterPhaseInputs(const MachineInstr &instruction);
     void updateIntervals();
 
     /* apply_edits.cpp */
     void createSlots();
     bool isWhole(RegId reg) const;
+    RegId writtenWhole(RegId reg) const;
     RegId laneOf(RegId reg, unsigned lane) const;
     void insertEdits(Place place, Spot spot);
     void insertEdit(uint32_t number, Spot spot);

@@ -113,8 +113,10 @@ void Applier::rewriteOperands()
 void Applier::findWidths()
 {
     widths = arena_array(scratch, uint8_t, function.virtuals.count);
-    for (uint32_t v = 0; v < function.virtuals.count; v++)
-        widths[v] = target.classes[function.virtuals.items[v].cls].width;
+    for (uint32_t v = 0; v < function.virtuals.count; v++) {
+        const RegisterClass &cls = target.classes[function.virtuals.items[v].cls];
+        widths[v] = std::max(cls.width, machine.architecture.files[cls.file].leastWholeWrite);
+    }
     for (bool changed = true; std::exchange(changed, false);)
         for (const Instruction &renaming :
              llvm::reverse(ArrayRef(function.instructions.items, function.instructions.count))) {
@@ -139,6 +141,15 @@ void Applier::defineWholeWidth(MachineInstr &instruction, const Operand &definit
     MCRegister wide =
         machine.llvmRegister(target_register_at(&target, own.lanes[0], 1, widths[definition.reg]));
     instruction.addOperand(source, MachineOperand::CreateReg(wide, true, true));
+}
+
+/* Later passes must see that the rest of the register is live. */
+void Applier::markPartialWrites() const
+{
+    for (PartialWrite write : ArrayRef(reading.partialWrites.items, reading.partialWrites.count))
+        reading.instructions.items[write.instruction]->addOperand(
+            source, MachineOperand::CreateReg(
+                        machine.llvmRegister(allocation.registers[write.operand]), false, true));
 }
 
 void Applier::insertBlockEdits()
@@ -301,6 +312,7 @@ void Applier::run()
     if (reading.debugValues.count)
         rewriteDebugValues();
     insertEdgeEdits(false);
+    markPartialWrites();
     finishInstructions();
     /* An epilogue that is yet to come may read the return address, as to authenticate it. */
     if (MCRegister link = registerInfo.getRARegister())

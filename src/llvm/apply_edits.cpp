@@ -1,5 +1,6 @@
 /* Turns edits into instructions. Moves stay COPYs, and the target's own hooks spill and reload. */
 #include "llvm/applier.h"
+#include "llvm/x86.h"
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineInstrBuilder.h>
@@ -19,6 +20,14 @@ bool Applier::isWhole(RegId reg) const
 {
     const Register &own = target.registers[reg];
     return own.lane_count == 1 || machine.architecture.files[own.file].wholeTuples;
+}
+
+/* The register itself, unless writing it would wait for the rest of a wider one. */
+RegId Applier::writtenWhole(RegId reg) const
+{
+    const Register &own = target.registers[reg];
+    uint8_t least = machine.architecture.files[own.file].leastWholeWrite;
+    return own.width < least ? target_register_at(&target, own.lanes[0], 1, least) : reg;
 }
 
 RegId Applier::laneOf(RegId reg, unsigned lane) const
@@ -70,7 +79,7 @@ void Applier::insertMove(const Edit &edit, bool kills, Spot spot) const
             move->setFlag(MachineInstr::LRSplit);
     };
     if (isWhole(edit.to))
-        return copy(edit.to, edit.from,
+        return copy(writtenWhole(edit.to), writtenWhole(edit.from),
                     kills && !registerInfo.regsOverlap(machine.llvmRegister(edit.to),
                                                        machine.llvmRegister(edit.from)));
 
@@ -108,6 +117,9 @@ void Applier::insertSlotAccess(const Edit &edit, bool kills, Spot spot) const
         for (MachineOperand &operand : std::prev(spot.next)->explicit_operands())
             if (operand.isReg() && operand.getReg() == reg)
                 operand.setIsRenamable();
+        if (RegId wide = writtenWhole(part); wide != part && edit.kind == EDIT_RELOAD)
+            std::prev(spot.next)->addOperand(
+                source, MachineOperand::CreateReg(machine.llvmRegister(wide), true, true));
     }
 }
 
@@ -136,6 +148,7 @@ void Applier::insertRepeat(const Edit &edit, Spot spot)
         if (operands[o].flags & OPERAND_DEF)
             defineWholeWidth(*repeat, operands[o], chosen[o]);
     spot.block->insert(spot.next, repeat);
+    spareFlags(*repeat, machine);
     noteLaterPhaseInputs(*repeat);
 }
 

@@ -152,6 +152,38 @@ Architecture describeAArch64()
     return arm;
 }
 
+/* Every x86-64 processor gets all files, and LLVM reserves the registers that it lacks. */
+Architecture describeX86(const TargetSubtargetInfo &subtarget)
+{
+    Architecture x86;
+    FileRules general{"gpr", {{"GR64_NOSP"}}, "GR64_NOSP"};
+    general.leastWholeWrite = 4;
+    /* A mask is always carried whole, and so is an x87 value, which a spill must not round. */
+    FileRules masks{"mask", {{"VK16"}}};
+    masks.width = 8;
+    x86.files = {general, {"xmm", {{"VR512"}}}, masks, {"x87", {{"RFP80"}}}, {"mmx", {{"VR64"}}}};
+    x86.unusableClasses = {"*LOW32_ADDR*"};
+    if (subtarget.checkFeatures("+avx512f,-avx512bw")) {
+        x86.files[2].width = 2;
+        llvm::append_range(x86.unusableClasses,
+                           std::initializer_list<const char *>{"VK32*", "VK64*"});
+    }
+    for (unsigned number = 16; number < 32; number++)
+        for (const char *kind : {"r", "zmm"})
+            x86.reserved.push_back(kind + std::to_string(number));
+    x86.pureOpcodes = {"LEA64_32r",  "MOV32rr",     "MOVZX32rr8", "MOVZX32rr16",
+                       "MOVSX32rr8", "MOVSX32rr16", "MOVSX64rr*"};
+    x86.abiRegisters = {"RIP"};
+    x86.callMask = "CSR_64";
+    x86.trapOpcode = "TRAP";
+    x86.highBytes = "GR8_ABCD_H";
+    /* A linker cannot relax an instruction with one of APX's registers, which LLVM notes only in
+     * the classes of its virtual registers. */
+    x86.secondBank = "r16";
+    x86.zeroesUpperBits = true;
+    return x86;
+}
+
 WaveBudget waveBudgetOf(const TargetSubtargetInfo &subtarget)
 {
     if (subtarget.checkFeatures("+gfx90a-insts"))
@@ -208,6 +240,8 @@ Architecture describeFamily(const TargetSubtargetInfo &subtarget, bool halves)
         return describePower(subtarget);
     if (triple.isRISCV())
         return describeRiscv(subtarget);
+    if (triple.isX86_64())
+        return describeX86(subtarget);
     return triple.isAArch64() ? describeAArch64() : describeAmdgpu(subtarget, halves);
 }
 
@@ -235,7 +269,7 @@ bool matchesAny(StringRef name, ArrayRef<const char *> patterns)
 
 std::vector<Phase> phasesOf(const llvm::Triple &triple)
 {
-    if (triple.isPPC() || triple.isAArch64())
+    if (triple.isPPC() || triple.isAArch64() || triple.isX86_64())
         return {{nullptr, ALL_FILES, "regalloc", 0}};
     if (triple.isRISCV())
         return {{"vector", 0b100, "riscv-rvv-regalloc", 0, false},

@@ -24,7 +24,8 @@ struct FileRules {
     bool spillsAreMoves = false;
     bool followsExecMask = false;
     WaveBudget waves = {};
-    bool listsPairs = false; /* later passes look for a pair by name among the live-ins */
+    bool listsPairs = false;     /* later passes look for a pair by name among the live-ins */
+    uint8_t leastWholeWrite = 0; /* a write of fewer bytes leaves the rest of a register as it is */
 };
 
 /* One run of LLVM's allocator that ralab replaces. */
@@ -61,7 +62,7 @@ struct Architecture {
     std::vector<FileRules> files;
     std::vector<const char *> unusableClasses; /* patterns, as in NamedRole */
     std::vector<const char *> secondChoices;   /* registers that edits use only if they must */
-    std::vector<const char *> reserved;
+    std::vector<std::string> reserved;
     std::vector<NamedRole> roles;
     std::vector<NamedRole> exclusiveMnemonics; /* as inline assembly spells them */
     /* Patterns of opcodes whose result follows from their operands alone, though LLVM does not call
@@ -79,7 +80,9 @@ struct Architecture {
     const char *scalableRegisters = nullptr; /* a pattern; they are wider than their spill size */
     const char *accumulatorClass = nullptr;  /* whose members can be primed */
     const char *secondBank = nullptr;        /* the first register of a bank within a file */
-    bool keepsInferredTuples = false;        /* classes that TableGen infers for narrowed tuples */
+    /* The class of ah and its like, which the model knows only as parts of their lanes. */
+    const char *highBytes = nullptr;
+    bool keepsInferredTuples = false; /* classes that TableGen infers for narrowed tuples */
     bool alignsVectorTuples = false;
     bool zeroesUpperBits = false; /* later passes must be told when that matters */
     bool followsHints = false;    /* LLVM hints at registers that make instructions shorter */

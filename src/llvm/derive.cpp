@@ -23,6 +23,8 @@ class Deriver
             classesByName[info.getRegClassName(cls)] = cls;
         for (const FileRules &rules : architecture.files)
             addFile(rules);
+        if (architecture.highBytes)
+            findBytePairs();
         std::vector<const TargetRegisterClass *> classes = usableClasses();
         addRegisters(classes);
         addClasses(classes);
@@ -110,11 +112,20 @@ class Deriver
         target.file_count++;
     }
 
+    void findBytePairs()
+    {
+        for (MCRegister high : classNamed(architecture.highBytes))
+            for (MCRegister low : info.subregs(*info.superregs(high).begin()))
+                if (!info.regsOverlap(low, high) && !info.isArtificial(low))
+                    machine.bytePairs.emplace_back(low, high);
+    }
+
     bool liesOnLanes(MCRegister reg) const
     {
-        return llvm::all_of(info.regunits(reg), [&](llvm::MCRegUnit unit) {
-            return machine.unitLanes[static_cast<unsigned>(unit)] != NO_LANE;
-        });
+        return !machine.isHighByte(reg) &&
+               llvm::all_of(info.regunits(reg), [&](llvm::MCRegUnit unit) {
+                   return machine.unitLanes[static_cast<unsigned>(unit)] != NO_LANE;
+               });
     }
 
     bool isUsable(const TargetRegisterClass &cls) const
@@ -326,8 +337,8 @@ class Deriver
 
     void addNamedRegisters()
     {
-        for (const char *name : architecture.reserved)
-            lane_set_add(&target.reserved, laneNamed(name));
+        for (const std::string &name : architecture.reserved)
+            lane_set_add(&target.reserved, laneNamed(name.c_str()));
         for (const char *name : architecture.shortClasses)
             for (MCRegister reg : classNamed(name))
                 lane_set_add(&machine.shortRegisters, machine.overlappedLanes(reg)[0]);

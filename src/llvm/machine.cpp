@@ -1,6 +1,8 @@
 /* A Machine's look-ups. derive.cpp builds it. */
 #include "llvm/machine.h"
 
+#include "llvm/x86.h"
+
 namespace ralab
 {
 
@@ -67,7 +69,8 @@ const Part &Machine::learnPart(const TargetRegisterClass *cls, unsigned subIndex
     SmallVector<LaneId, 8> lanes;
     if (sample)
         lanes = overlappedLanes(sample);
-    if (lanes.empty())
+    found.isHighByte = isHighByte(sample);
+    if (lanes.empty() || (found.isHighByte && !subIndex))
         return found;
 
     RegId reg = registerOf(sample);
@@ -89,6 +92,9 @@ const Part &Machine::learnPart(const TargetRegisterClass *cls, unsigned subIndex
     if (reg == NO_REG && lanes.size() == 1)
         found.withinLane =
             registerInfo.getSubRegIndex(llvmRegister(laneRegister(lanes[0])), sample);
+    found.keepsRest = found.isHighByte ||
+                      (subIndex && reg != NO_REG &&
+                       target.registers[reg].width < architecture.files[file].leastWholeWrite);
     found.laneCount = lanes.size();
     found.file = found.cls == NO_CLASS ? 0 : 1U << file;
     return found;
@@ -125,6 +131,27 @@ ClassId Machine::findAccepted(const TargetRegisterClass *allowed, ClassId actual
     return best;
 }
 
+ClassId Machine::widened(ClassId cls)
+{
+    widenedClasses.resize(target.class_count, NO_CLASS);
+    ClassId &best = widenedClasses[cls];
+    if (best != NO_CLASS)
+        return best;
+    auto fits = [&](RegId reg) {
+        LaneId lane = target.registers[reg].lanes[0];
+        return reg == laneRegister(lane) && lane_set_has(&target.classes[cls].shapes->bases, lane);
+    };
+    for (ClassId c = 0; c < target.class_count; c++)
+        if ((best == NO_CLASS ||
+             target.classes[c].member_count > target.classes[best].member_count) &&
+            llvm::all_of(membersOf(target.classes[c]), fits))
+            best = c;
+    if (best == NO_CLASS)
+        fail(llvm::Twine("a write to a part of the register class ") + target.classes[cls].name +
+             " is not supported");
+    return best;
+}
+
 const Opcode &Machine::learnOpcode(unsigned number)
 {
     Opcode &found = opcodes[number];
@@ -138,6 +165,7 @@ const Opcode &Machine::learnOpcode(unsigned number)
     if (!architecture.shortClasses.empty())
         found.shortKind = shortKindOf(name, architecture.hasZcb);
     found.isPure = matchesAny(name, architecture.pureOpcodes);
+    found.constant = constantByArithmetic(name);
     if (secondBank == NO_LANE)
         return found;
 

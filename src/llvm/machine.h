@@ -16,6 +16,8 @@ struct Part {
     uint8_t firstLane = 0, laneCount = 0;
     FileMask file = 0;
     bool known = false;
+    bool keepsRest = false; /* writing it leaves the rest of its lane as it is */
+    bool isHighByte = false;
 };
 
 struct Opcode {
@@ -23,8 +25,9 @@ struct Opcode {
     Role role = Role::Plain;
     ExecRole execRole = ExecRole::Plain;
     ShortKind shortKind{};
-    bool isPure = false;       /* see Architecture::pureOpcodes */
-    bool banksAreFree = false; /* each operand may pick its bank without regard to the others */
+    bool isPure = false;         /* see Architecture::pureOpcodes */
+    bool banksAreFree = false;   /* each operand may pick its bank without regard to the others */
+    std::optional<int> constant; /* see constantByArithmetic */
 };
 
 class Machine
@@ -40,6 +43,7 @@ class Machine
     LaneSet shortRegisters{};
     LaneSet withheld{};     /* what an option of LLVM's has taken out of the allocation orders */
     MCRegister execMask[2]; /* for waves of 32 threads and of 64 */
+    SmallVector<std::pair<MCRegister, MCRegister>, 4> bytePairs; /* al with ah, and the like */
 
     /* NO_REG if the target leaves it out. */
     RegId registerOf(MCRegister reg) const
@@ -75,6 +79,10 @@ class Machine
     {
         return reg == execMask[0] || reg == execMask[1];
     }
+    bool isHighByte(MCRegister reg) const
+    {
+        return llvm::is_contained(llvm::make_second_range(bytePairs), reg);
+    }
     const TargetRegisterClass *spillClass(RegId reg) const
     {
         return llvmClasses[target.registers[reg].widest_class];
@@ -96,6 +104,9 @@ class Machine
             known = findAccepted(allowed, actual, keepBank);
         return known;
     }
+
+    /* The largest class of the widest registers that lies on the lanes of a class of one lane. */
+    ClassId widened(ClassId cls);
 
     const Opcode &opcode(unsigned number)
     {
@@ -129,7 +140,7 @@ class Machine
 
     std::vector<std::unique_ptr<Part[]>> parts;
     llvm::DenseMap<const TargetRegisterClass *, ClassId> coveringClasses;
-    std::vector<ClassId> acceptedClasses;
+    std::vector<ClassId> acceptedClasses, widenedClasses;
     std::vector<Opcode> opcodes;
     llvm::StringMap<unsigned> opcodeNumbers;
     llvm::DenseMap<const uint32_t *, Clobber> clobbers;

@@ -316,12 +316,14 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
     const llvm::Triple &triple = machine.getTargetTriple();
     std::vector<Phase> phases = phasesOf(triple);
     if (phases.empty())
-        fail("the plugin knows PowerPC, RISC-V, AArch64 and AMDGPU, but not " + triple.str() +
-             "; give clang --target=..., or llc -mtriple=...");
+        fail("the plugin knows x86-64, PowerPC, RISC-V, AArch64 and AMDGPU, but not " +
+             triple.str() + "; give clang --target=..., or llc -mtriple=...");
     if (settings.observes() && auditOption)
         fail("-ralab-audit is for ralab's allocators, and does not follow " + settings.allocator);
     if (settings.observes())
         chooseLlvmAllocator(settings.allocator, triple);
+    else if (triple.isX86_64())
+        setLlvmOption("x86-tile-ra", "false"); /* a run of greedy for AMX's tiles alone */
     else
         tameWholeWaveAllocator();
     auto *pipeline =

@@ -121,7 +121,10 @@ bool Reader::readRenaming(MachineInstr &instruction, const Opcode &opcode)
 {
     MachineOperand &result = instruction.getOperand(0);
     Operand definition;
-    if (!view(result, definition))
+    if (!view(result, definition) ||
+        (instruction.isInsertSubreg() &&
+         machine.part(registers.getRegClass(result.getReg()), instruction.getOperand(3).getImm())
+             .keepsRest))
         return false;
     auto sampleOf = [&](const Operand &operand) -> const Register & {
         return target

@@ -1,6 +1,7 @@
 /* Reads the register operands of an instruction: gathers those of this phase, finds the ones whose
  * register follows from another's, and adds the rest to the model with their classes and ties. */
 #include "llvm/reader.h"
+#include "llvm/x86.h"
 
 namespace ralab
 {
@@ -18,7 +19,13 @@ uint32_t Reader::virtualNumber(llvm::Register reg)
     return number;
 }
 
-/* False unless this phase allocates all of the operand's register. */
+static bool isPartialWrite(const MachineOperand &operand, const Part &part)
+{
+    return part.keepsRest && operand.isDef() && !operand.isUndef();
+}
+
+/* False unless this phase allocates all of the operand's register. Without `withinLane`, it must
+ * also be one that a renaming can take. */
 bool Reader::view(const MachineOperand &from, Operand &operand, uint16_t *withinLane)
 {
     llvm::Register reg = from.getReg();
@@ -30,6 +37,9 @@ bool Reader::view(const MachineOperand &from, Operand &operand, uint16_t *within
 
     if (!reg.isVirtual()) {
         operand.reg = machine.registerOf(reg);
+        if (from.isDef() && from.getParent() && !machine.bytePairs.empty() &&
+            writesBesideLiveByte(from, machine))
+            operand.reg = NO_REG;
         if (operand.reg == NO_REG)
             return false;
         operand.flags |= OPERAND_PHYSICAL;
@@ -50,6 +60,8 @@ bool Reader::view(const MachineOperand &from, Operand &operand, uint16_t *within
         part.withinLane && part.file & machine.threadFiles && machine.architecture.canHaveHalves;
     if (withinLane)
         *withinLane = part.withinLane;
+    else if (part.isHighByte || isPartialWrite(from, part))
+        return false;
     operand.reg = virtualNumber(reg);
     operand.cls = part.cls;
     operand.first_lane = part.firstLane;
@@ -69,6 +81,7 @@ void Reader::gatherPhysical(MachineOperand &from)
     }
     if (operand.reg == NO_REG ? registers.isReserved(reg) : operand.lane_count == 1)
         return;
+    namesHighByte |= machine.isHighByte(reg);
     size_t before = pending.size();
     SmallVector<LaneId, 8> lanes = machine.overlappedLanes(reg);
     bool isHalf = operand.reg == NO_REG && machine.architecture.canHaveHalves && lanes.size() == 1;
@@ -81,9 +94,68 @@ void Reader::gatherPhysical(MachineOperand &from)
         operand.flags |= OPERAND_PHYSICAL;
         physicalDefinitions += from.isDef();
         pending.push_back({nullptr, operand, 0, -1, 0});
+        if (from.isDef() && from.getParent() && writesBesideLiveByte(from, machine)) {
+            pending.push_back(pending.back());
+            pending.back().operand.flags = OPERAND_PHYSICAL;
+        }
     }
     if (pending.size() > before)
         vec_push(arena, &reading.shadowed, &from);
+}
+
+/* A high byte, a partial write and the use that is tied to one all stand for their whole lane. */
+void Reader::gatherPart(Pending &gathered, const Part &part)
+{
+    const MachineOperand &from = *gathered.machineOperand;
+    const MachineInstr &instruction = *from.getParent();
+    gathered.keepsRest = isPartialWrite(from, part);
+    hasPartialWrite |= gathered.keepsRest;
+    namesHighByte |= part.isHighByte;
+    bool isUpdated =
+        from.isUse() && from.isTied() &&
+        isPartialWrite(instruction.getOperand(instruction.findTiedOperandIdx(from.getOperandNo())),
+                       part);
+    if (!gathered.keepsRest && !isUpdated && !part.isHighByte)
+        return;
+    gathered.withinLane = from.getSubReg();
+    gathered.operand.cls =
+        machine.widened(machine.part(registers.getRegClass(from.getReg()), 0).cls);
+}
+
+/* An instruction with a high byte can have no REX prefix. Its description may not say so, but the
+ * classes of its virtual registers do. */
+void Reader::keepOwnClasses()
+{
+    for (Pending &own : pending) {
+        if (own.operand.flags & OPERAND_PHYSICAL || own.withinLane)
+            continue;
+        const MachineOperand &from = *own.machineOperand;
+        ClassId cls = machine.part(registers.getRegClass(from.getReg()), from.getSubReg()).cls;
+        if (target.classes[cls].member_count < target.classes[own.operand.cls].member_count)
+            own.operand.cls = cls;
+    }
+}
+
+/* `first` is the instruction's first operand in the model. */
+void Reader::addKeptRests(uint32_t first)
+{
+    for (const Pending &own : pending) {
+        if (!own.keepsRest)
+            continue;
+        const Pending &written = own.leader < 0 ? own : pending[own.leader];
+        for (const Pending &other : pending)
+            if (&other != &own && other.keepsRest && other.operand.reg == own.operand.reg)
+                reading.refusal = "writing two parts of one register at once is not supported";
+        uint32_t definition = first + written.position;
+        vec_push(arena, &reading.partialWrites, {function.instructions.count - 1, definition});
+        if (function.operands.items[definition].tied != NOT_TIED)
+            continue;
+        Operand rest = written.operand;
+        rest.flags = 0;
+        rest.tied = written.position;
+        function.operands.items[definition].tied = function.operands.count - first;
+        addOperand(rest, nullptr);
+    }
 }
 
 ClassId Reader::acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
@@ -135,6 +207,11 @@ void Reader::gatherOperands(MachineInstr &instruction, const Opcode &opcode)
         if (!view(from, gathered.operand, &gathered.withinLane))
             continue;
         Operand &operand = gathered.operand;
+        if (from.getSubReg())
+            if (const Part &part =
+                    machine.part(registers.getRegClass(from.getReg()), from.getSubReg());
+                part.keepsRest)
+                gatherPart(gathered, part);
         if (!gathered.withinLane)
             operand.cls = acceptedClass(instruction, index, opcode, operand.cls);
         /* The ISA keeps an accumulator apart from the vectors that its instruction reads. */
@@ -283,6 +360,8 @@ void Reader::findLeaders()
 
 void Reader::addPendingOperands()
 {
+    if (std::exchange(namesHighByte, false))
+        keepOwnClasses();
     if (hasTie || hasImplicitVirtual ||
         (machine.architecture.repeatsShareRegister && repeatsRegister(pending)))
         findLeaders();
@@ -307,6 +386,8 @@ void Reader::addPendingOperands()
     }
     if (hasTie || hasImplicitVirtual)
         tieOperands();
+    if (std::exchange(hasPartialWrite, false))
+        addKeptRests(first);
 }
 
 } // namespace ralab

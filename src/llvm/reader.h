@@ -35,8 +35,9 @@ class Reader
         MachineOperand *machineOperand;
         Operand operand;
         uint16_t withinLane;
-        int leader;        /* the pending operand that it follows, or -1 */
-        uint16_t position; /* among the model's operands of the instruction */
+        int leader;             /* the pending operand that it follows, or -1 */
+        uint16_t position;      /* among the model's operands of the instruction */
+        bool keepsRest = false; /* it writes a part of its lane, and the rest stays live */
     };
 
     /* read_blocks.cpp */
@@ -70,6 +71,9 @@ class Reader
     uint32_t virtualNumber(llvm::Register reg);
     void gatherOperands(MachineInstr &instruction, const Opcode &opcode);
     void gatherPhysical(MachineOperand &from);
+    void gatherPart(Pending &gathered, const Part &part);
+    void keepOwnClasses();
+    void addKeptRests(uint32_t first);
     ClassId acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
                           ClassId actual);
     static bool repeatsRegister(ArrayRef<Pending> operands);
@@ -113,6 +117,7 @@ class Reader
     const uint32_t *pendingMask = nullptr;
     unsigned physicalDefinitions = 0;
     bool hasImplicitVirtual = false, hasTie = false, usesFrame = false;
+    bool namesHighByte = false, hasPartialWrite = false;
 };
 
 /* priming.cpp: sets OPERAND_PRIMED, and turns copies that prime or de-prime into conversions. */

@@ -23,6 +23,12 @@ struct Follower {
     MachineOperand *machineOperand;
 };
 
+/* A write to a part of a lane, as to al in eax. In the model it writes the whole lane, and is tied
+ * to a use of what the lane held. */
+struct PartialWrite {
+    uint32_t instruction, operand;
+};
+
 /* A DBG_VALUE, which the model leaves out. */
 struct DebugValue {
     MachineInstr *machineInstruction;
@@ -47,6 +53,7 @@ struct Reading {
     VEC(Follower) followers;  /* in the order of the instructions */
     /* Physical operands on this phase's lanes that have no operand of their own in the model. */
     VEC(MachineOperand *) shadowed;
+    VEC(PartialWrite) partialWrites;
     VEC(DebugValue) debugValues;
     VEC(const uint32_t *) masks; /* LLVM's, by the function's clobber */
     IndexVec callsReturningTwice;

@@ -96,7 +96,7 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
         return 0;
     unsigned definitions = 0;
     for (const Pending &operand : pending) {
-        if (operand.operand.flags & OPERAND_PHYSICAL ||
+        if (operand.operand.flags & OPERAND_PHYSICAL || operand.keepsRest ||
             (operand.leader < 0 && operand.machineOperand->isUse() &&
              operand.machineOperand->isTied()))
             return 0;
@@ -118,6 +118,9 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
             continue;
         auto isThis = [&](const Pending &p) { return p.machineOperand == &operand; };
         if (llvm::any_of(pending, isThis))
+            continue;
+        /* Where the flags are live, a repeat is spelled in a way that spares them. */
+        if (opcode.constant && operand.isDead())
             continue;
         if (operand.isDef() || !inputIsStable(operand))
             return 0;

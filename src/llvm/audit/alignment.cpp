@@ -137,9 +137,15 @@ std::optional<int> Alignment::findSlot(const Statement &statement) const
     });
     if (object == instruction.operands_end())
         return std::nullopt;
+    /* An address on x86 goes on with the scale of its index. */
+    const MachineOperand *scale =
+        function.getSubtarget().getTargetTriple().isX86() ? std::next(object) : nullptr;
+    auto isOffset = [&](const MachineOperand &own) {
+        return own.isImm() && own.getImm() && &own != scale;
+    };
     if (instruction.mayLoad() == instruction.mayStore() ||
         !frame.isSpillSlotObjectIndex(object->getIndex()) ||
-        any_of(instruction.operands(), [](const auto &own) { return own.isImm() && own.getImm(); }))
+        any_of(instruction.operands(), isOffset))
         reject(statement, "is no plain spill or reload");
     int64_t bytes = 0;
     for (const RegisterOperand &operand : statement.operands)

@@ -7,6 +7,40 @@ using namespace llvm;
 
 constexpr unsigned CELLS_PER_UNIT = 8;
 
+Cells::Cells(const TargetRegisterInfo &registerInfo) : info(registerInfo)
+{
+    for (const TargetRegisterClass *cls : info.regclasses())
+        if (StringRef(info.getRegClassName(cls)) == "GR64_NOSP")
+            generalRegisters = cls;
+}
+
+/* The 64-bit register of x86 that it is a part of, if any. */
+MCRegister Cells::generalRegisterOf(MCRegister reg) const
+{
+    for (MCRegister whole : info.superregs_inclusive(reg))
+        if (generalRegisters && generalRegisters->contains(whole))
+            return whole;
+    return {};
+}
+
+Footprint Cells::ofGeneralPart(MCRegister reg, MCRegister whole) const
+{
+    unsigned index = info.getSubRegIndex(whole, reg);
+    unsigned first = index ? info.getSubRegIdxOffset(index) : 0;
+    unsigned bits = index ? info.getSubRegIdxSize(index) : 64;
+    Cell cell = static_cast<unsigned>(*info.regunits(whole).begin()) * CELLS_PER_UNIT;
+    Footprint footprint;
+    for (unsigned start : {0, 8, 16, 32}) {
+        bool isNamed = start >= first && start < first + bits;
+        if (isNamed)
+            footprint.named.push_back(cell);
+        if (isNamed || bits == 32)
+            footprint.written.push_back(cell);
+        cell++;
+    }
+    return footprint;
+}
+
 bool Cells::isWider(MCRegister outer, MCRegister inner) const
 {
     auto size = [&](MCRegister reg) {
@@ -48,6 +82,8 @@ const Footprint &Cells::ofRegister(MCRegister reg)
     Footprint &footprint = entry->second;
     if (!isNew)
         return footprint;
+    if (MCRegister whole = generalRegisterOf(reg))
+        return footprint = ofGeneralPart(reg, whole);
     SmallVector<std::pair<LaneBitmask, MCRegUnit>, 8> units;
     for (MCRegUnitMaskIterator unit(reg, &info); unit.isValid(); ++unit)
         if (!info.isArtificialRegUnit((*unit).first))
@@ -89,7 +125,13 @@ const Footprint &Cells::ofPart(const TargetRegisterClass &cls, unsigned subIndex
 
 bool Cells::isPreserved(Cell cell, const uint32_t *mask)
 {
-    return any_of(viewsOf(static_cast<MCRegUnit>(cell / CELLS_PER_UNIT)), [&](const View &view) {
+    auto unit = static_cast<MCRegUnit>(cell / CELLS_PER_UNIT);
+    if (MCRegister whole = generalRegisterOf(*MCRegUnitRootIterator(unit, &info)))
+        return any_of(info.subregs_inclusive(whole), [&](MCRegister part) {
+            return !MachineOperand::clobbersPhysReg(mask, part) && !info.isArtificial(part) &&
+                   is_contained(ofRegister(part).named, cell);
+        });
+    return any_of(viewsOf(unit), [&](const View &view) {
         return view.depth > cell % CELLS_PER_UNIT &&
                !MachineOperand::clobbersPhysReg(mask, view.reg);
     });

@@ -1,7 +1,8 @@
 /* Cuts registers into cells, the smallest pieces that an instruction can name or a call can keep.
  *
  * A register unit has one cell for each width at which it can be named: two for w0 and x0, and six
- * for b0 to z0. Reading takes only the cells that are named. Writing changes all of the unit's. */
+ * for b0 to z0. Reading takes only the cells that are named. Writing changes all of the unit's.
+ * A general register of x86 has four, of which a write of 8 or 16 bits changes only those named. */
 #pragma once
 
 #include <llvm/CodeGen/MachineOperand.h>
@@ -24,9 +25,7 @@ struct Footprint {
 class Cells
 {
   public:
-    explicit Cells(const llvm::TargetRegisterInfo &registerInfo) : info(registerInfo)
-    {
-    }
+    explicit Cells(const llvm::TargetRegisterInfo &registerInfo);
 
     const Footprint &ofRegister(llvm::MCRegister reg);
     /* Numbered from 0 within a virtual register of the class. */
@@ -42,8 +41,11 @@ class Cells
     };
 
     llvm::ArrayRef<View> viewsOf(llvm::MCRegUnit unit);
+    llvm::MCRegister generalRegisterOf(llvm::MCRegister reg) const;
+    Footprint ofGeneralPart(llvm::MCRegister reg, llvm::MCRegister whole) const;
     bool isWider(llvm::MCRegister outer, llvm::MCRegister inner) const;
 
+    const llvm::TargetRegisterClass *generalRegisters = nullptr; /* x86's */
     std::unordered_map<unsigned, std::vector<View>> views;
     std::unordered_map<unsigned, Footprint> registers;
     std::map<std::pair<unsigned, unsigned>, Footprint> parts;

@@ -1,5 +1,6 @@
 #include "llvm/audit/listing.h"
 
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
@@ -144,6 +145,20 @@ unsigned countReads(const MachineRegisterInfo &registers, Register reg)
     return reads;
 }
 
+/* x86 has two spellings of some constants. */
+void unifyConstant(const MachineInstr &instruction, Statement &statement)
+{
+    std::optional<int64_t> constant = StringSwitch<std::optional<int64_t>>(statement.name)
+                                          .Case("MOV32r0", 0)
+                                          .Case("MOV32r1", 1)
+                                          .Case("MOV32r_1", -1)
+                                          .Default(std::nullopt);
+    if (statement.name == "MOV32ri" && instruction.getOperand(1).isImm())
+        constant = instruction.getOperand(1).getImm();
+    if (constant)
+        statement.shape = hash_combine(StringRef("MOV32ri"), *constant);
+}
+
 Statement listStatement(const MachineInstr &instruction, const BitVector &reserved)
 {
     const MachineFunction &function = *instruction.getMF();
@@ -158,6 +173,7 @@ Statement listStatement(const MachineInstr &instruction, const BitVector &reserv
             statement.mask = operand.getRegMask();
         else if (!operand.isMBB() && !operand.isReg())
             statement.shape = hash_combine(statement.shape, operand);
+    unifyConstant(instruction, statement);
     statement.kind = kindOf(instruction, statement);
     if (statement.kind == Kind::Copy)
         statement.parts = partsOf(instruction, statement.name);

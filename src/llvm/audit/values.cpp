@@ -96,6 +96,8 @@ bool isKeptByConvention(const Triple &triple, StringRef name)
         return isOneOf(name, {"X13", "R13", "R2"});
     if (triple.isRISCV())
         return isOneOf(name, {"X3", "X4"});
+    if (triple.isX86())
+        return name == "RIP";
     return isOneOf(name, {"VG", "MODE", "EXEC*"});
 }
 
