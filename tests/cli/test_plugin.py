@@ -234,7 +234,7 @@ class Failing(PluginTest):
     def test_bad_options_name_their_cause(self):
         for flags, allocator, message in [
                 (ARM, "best", "unknown allocator 'best'"),
-                (["-mtriple=x86_64-linux-gnu"], "greedy", "but not x86_64"),
+                (["-mtriple=i686-linux-gnu"], "greedy", "but not i686"),
                 ([*ARM, "-ralab-filter=("], "greedy", "-ralab-filter: "),
                 ([*ARM, "-ralab-weights=speed=1"], "greedy", "speed"),
                 ([*ARM, "-ralab-report=missing/rows"], "greedy", "cannot write missing/rows"),
