@@ -10,6 +10,13 @@ static const char *describe_writer(const Check *check, Term term)
     return term.a != NONE ? describe_instruction(check, term.a) : describe_edit(check, term.b);
 }
 
+static const char *describe_narrower(const Check *check, uint32_t culprit)
+{
+    uint32_t edits = check->allocation->edits.count;
+    return culprit < edits ? describe_edit(check, culprit)
+                           : describe_instruction(check, culprit - edits);
+}
+
 static const char *describe_value(const Check *check, Term term)
 {
     const char *result = describe_result(check, term.a);
@@ -42,7 +49,7 @@ static Cause find_cause(const Check *check, Term want, Term have)
     case TERM_NARROWED:
         return (Cause){VIOLATION_WRONG_VALUE,
                        arena_printf(scratch, "needs more bytes than were carried by %s",
-                                    describe_edit(check, have.b))};
+                                    describe_narrower(check, have.b))};
     case TERM_PRIMED:
         return (Cause){VIOLATION_PRIMING,
                        arena_printf(scratch, "finds what was read from a register primed by %s",
@@ -79,5 +86,6 @@ void claims_report(const Trace *trace, const Reading *reading, EntryClaim refute
     if (reg->lane_count > 1)
         lane = arena_printf(check->scratch, "in lane %u ($%s) ", reading->lane,
                             target_lane_name(check->target, reg->lanes[reading->lane]));
-    check_report(check, cause.kind, site, "%s reads %s from $%s, but %s%s", instruction, operand, reg->name, lane, cause.text);
+    check_report(check, cause.kind, site, "%s reads %s from $%s, but %s%s", instruction, operand,
+                 reg->name, lane, cause.text);
 }

@@ -17,7 +17,7 @@ typedef enum {
     /* `width` bytes of term `a`, which is NONE if there are none. That may yet prove to be enough.
      */
     TERM_CLOBBERED,    /* by instruction `b` */
-    TERM_NARROWED,     /* by edit `b` */
+    TERM_NARROWED,     /* by edit `b`, or past the edits by an instruction's result in memory */
                        /* The rest equal no value of the input, and remember why. */
     TERM_OTHER_RESULT, /* of operand `a`, at another time */
     TERM_UNWRITTEN,

@@ -170,7 +170,8 @@ static void write_result(Tracer *tracer, uint32_t instruction, uint32_t index,
     }
     for (uint32_t k = 0; k < definition->lane_count; k++)
         machine_set(&tracer->machine, tracer->trace->cells.slot_of_operand[index] + k,
-                    content_narrowed(contents[k], width_of(tracer, definition), instruction, true));
+                    content_narrowed(contents[k], width_of(tracer, definition),
+                                     check->allocation->edits.count + instruction, false));
 }
 
 static void read_use(Tracer *tracer, uint32_t instruction, uint32_t index)

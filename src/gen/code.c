@@ -225,10 +225,35 @@ static void generate_arithmetic(Generator *generator)
     draft_emit(generator, &draft);
 }
 
+/* It may read more values than there are registers. With the gap before it open, the witness has
+ * them all on the stack. */
+static void generate_stack_map(Generator *generator)
+{
+    Operand uses[MOST_USES];
+    uint32_t count = 0;
+    for (uint32_t n = 0; n < MOST_USES; n++) {
+        uint32_t variable = any_variable(generator);
+        uses[count] = operand_reading(generator, variable);
+        uses[count].flags |= OPERAND_MEMORY;
+        count += uses[count].lane_count == 1 && !generator->variables[variable].primed;
+    }
+    witness_advance(&generator->witness, ALL_FILES);
+    append_instruction(generator, "STACKMAP", INSTRUCTION_ORDINARY, uses, count);
+    generator->closed = random_forbidden_files(generator);
+}
+
+static bool wants_stack_map(Generator *generator)
+{
+    return generator->knobs[KNOB_NEEDED_FORMS] && !generator->closed &&
+           roll(generator, KNOB_NEEDED_FORMS) && roll(generator, KNOB_MEMORY);
+}
+
 void generate_operation(Generator *generator)
 {
     uint32_t variable = any_variable(generator);
-    if (roll(generator, KNOB_CALLS))
+    if (wants_stack_map(generator))
+        generate_stack_map(generator);
+    else if (roll(generator, KNOB_CALLS))
         generate_call(generator);
     else if (roll(generator, KNOB_REMAT))
         generate_remat(generator, variable, pick(generator, 2) ? 0 : 1 + pick(generator, 2));

@@ -4,6 +4,7 @@
 
 enum {
     SIZE_FOR_A_LIVE_VALUE = 20,
+    STREAM_OF_FORMS = 7,
     FEWEST_LANES = 2,
     MOST_PHI_ARGUMENTS = 64000
 };
@@ -27,12 +28,14 @@ typedef struct {
     uint32_t impossible_block, last_block;
 } Builder;
 
-static void draw_knobs(Generator *generator, const Recipe *recipe)
+/* Forms have a stream of their own, so that a seed gives the same code with and without them. */
+static void draw_knobs(Generator *generator, const Recipe *recipe, Random *for_forms)
 {
     for (uint32_t k = 0; k < KNOB_COUNT; k++) {
+        Random *random = k < KNOB_FORMS ? &generator->random : for_forms;
         KnobRange range = recipe->knobs[k];
-        bool off = range.low == 0 && pick(generator, 3) == 0;
-        generator->knobs[k] = off ? 0 : random_between(&generator->random, range.low, range.high);
+        bool off = range.low == 0 && random_below(random, 3) == 0;
+        generator->knobs[k] = off ? 0 : random_between(random, range.low, range.high);
     }
     /* Wholly coalesced code, which has no PHIs, is as common as SSA. */
     if (recipe->knobs[KNOB_COALESCED].high == 100 && pick(generator, 3) == 0)
@@ -277,7 +280,8 @@ Generated generate_function(const Target *target, const Recipe *recipe, uint64_t
                                      .random = random_stream(seed, 0),
                                      .shape = recipe->shape}};
     Generator *generator = &builder.generator;
-    draw_knobs(generator, recipe);
+    Random for_forms = random_stream(seed, STREAM_OF_FORMS);
+    draw_knobs(generator, recipe, &for_forms);
     cut_registers(generator);
     choose_clobbers(generator);
     generator->witness = witness_start(&made.function, &generator->random, scratch);
@@ -290,6 +294,8 @@ Generated generate_function(const Target *target, const Recipe *recipe, uint64_t
     } else {
         made.feasible = !roll(generator, KNOB_INFEASIBLE);
         generate_code(&builder, made.feasible);
+        generator->random = for_forms;
+        generate_forms(generator);
     }
     arena_rewind(scratch, mark);
     return made;

@@ -28,6 +28,7 @@ typedef struct {
     Witness witness;
     /* Files that cannot be edited from the last ordinary instruction to the next. */
     FileMask closed;
+    uint32_t first_impossible, impossible_count; /* instructions that must stay as they are */
 } Generator;
 
 static inline bool roll(Generator *generator, Knob knob)
@@ -68,6 +69,10 @@ void generate_initializer(Generator *generator, uint32_t variable);
 void generate_sink(Generator *generator, uint32_t variable);
 void generate_operation(Generator *generator);
 void generate_terminator(Generator *generator, uint32_t successor_count);
+
+/* forms.c: other forms and operands in memory for the finished code. Each instruction keeps, as one
+ * of its forms, the constraints that the witness satisfies. */
+void generate_forms(Generator *generator);
 
 /* impossible.c: a few instructions that no allocation satisfies. */
 void generate_impossible(Generator *generator);

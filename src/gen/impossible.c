@@ -37,9 +37,12 @@ void generate_impossible(Generator *generator)
 {
     ClassId cls = generator->variables[pick(generator, generator->variable_count)].cls;
     generator->closed = 0;
+    generator->first_impossible = generator->function->instructions.count;
     uint32_t way = pick(generator, 3);
     if (way == 0)
         demand_survival(generator, cls);
     else
         demand_too_many(generator, cls, way == 1);
+    generator->impossible_count =
+        generator->function->instructions.count - generator->first_impossible;
 }

@@ -1,6 +1,7 @@
 #include "gen/reduce.h"
 
 #include "gen/sketch.h"
+#include "ir/forms.h"
 #include "ir/text.h"
 
 /* Simplifies one item, and returns false if it is as simple as this cut can make it. */
@@ -101,6 +102,44 @@ static bool drop_early_clobber(Sketch *sketch, uint32_t index)
     return RESET(operand->flags, operand->flags & ~OPERAND_EARLY_CLOBBER);
 }
 
+static bool drop_form(Sketch *sketch, uint32_t index)
+{
+    return sketch->form_gone[index] = true;
+}
+
+/* Writes the instruction in its only other form, and leaves it none. */
+static bool adopt_form(Sketch *sketch, uint32_t index)
+{
+    Function *function = &sketch->function;
+    Instruction *instruction = &function->instructions.items[index];
+    if (instruction->form_count != 1)
+        return false;
+    for (uint32_t o = 0; o < instruction->operand_count; o++)
+        function->operands.items[instruction->first_operand + o] =
+            operand_in_form(function, instruction, 1, o);
+    return drop_form(sketch, instruction->first_form);
+}
+
+static bool level_form(Sketch *sketch, uint32_t index)
+{
+    Form *form = &sketch->function.forms.items[index];
+    bool changed = RESET(form->moves, 0);
+    return RESET(form->bytes, 0) || changed;
+}
+
+static bool drop_constraint(Sketch *sketch, uint32_t index)
+{
+    Constraint *constraint = &sketch->function.constraints.items[index];
+    bool changed = RESET(constraint->cls, NO_CLASS);
+    return RESET(constraint->flags, 0) || changed;
+}
+
+static bool drop_memory(Sketch *sketch, uint32_t index)
+{
+    Operand *operand = &sketch->function.operands.items[index];
+    return RESET(operand->flags, operand->flags & ~OPERAND_MEMORY);
+}
+
 static bool drop_clobber(Sketch *sketch, uint32_t index)
 {
     return RESET(sketch->function.instructions.items[index].clobber, NO_CLOBBER);
@@ -137,7 +176,9 @@ typedef enum {
     OVER_EDGES,
     OVER_BLOCKS,
     OVER_INSTRUCTIONS,
-    OVER_OPERANDS
+    OVER_OPERANDS,
+    OVER_FORMS,
+    OVER_CONSTRAINTS
 } Domain;
 
 static const struct {
@@ -146,6 +187,8 @@ static const struct {
 } PASSES[] = {
     {drop_edge, OVER_EDGES},
     {drop_instruction, OVER_INSTRUCTIONS},
+    {drop_form, OVER_FORMS},
+    {adopt_form, OVER_INSTRUCTIONS},
     {join_blocks, OVER_EDGES},
     {bypass_empty_block, OVER_EDGES},
     {open_gap, OVER_INSTRUCTIONS},
@@ -155,15 +198,28 @@ static const struct {
     {drop_operand, OVER_OPERANDS},
     {untie, OVER_INSTRUCTIONS},
     {drop_early_clobber, OVER_OPERANDS},
+    {drop_memory, OVER_OPERANDS},
+    {drop_constraint, OVER_CONSTRAINTS},
+    {level_form, OVER_FORMS},
     {drop_clobber, OVER_INSTRUCTIONS},
     {level_block, OVER_BLOCKS},
     {level_edge, OVER_EDGES},
 };
 
+/* As in its sketch, where no forms are shared. */
 static uint32_t size_of(const Function *function, Domain domain)
 {
-    const uint32_t sizes[] = {function->edges.count, function->blocks.count,
-                              function->instructions.count, function->operands.count};
+    uint32_t sizes[] = {function->edges.count,
+                        function->blocks.count,
+                        function->instructions.count,
+                        function->operands.count,
+                        0,
+                        0};
+    for (uint32_t i = 0; domain >= OVER_FORMS && i < function->instructions.count; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        sizes[OVER_FORMS] += instruction->form_count;
+        sizes[OVER_CONSTRAINTS] += instruction->form_count * instruction->operand_count;
+    }
     return sizes[domain];
 }
 

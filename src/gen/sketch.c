@@ -1,10 +1,44 @@
 #include "gen/sketch.h"
 
 #include "analysis/flow.h"
+#include "ir/forms.h"
 
 #define vec_copy(arena, vec)                                                                       \
     ((vec)->items = vec_regrow(arena, (vec)->items, (vec)->count, (vec)->count,                    \
                                sizeof *(vec)->items, ((vec)->capacity = 0, &(vec)->capacity)))
+
+static uint16_t renumber_tie(const bool *gone, uint16_t tied)
+{
+    if (tied == NOT_TIED || gone[tied])
+        return NOT_TIED;
+    uint16_t position = 0;
+    for (uint32_t o = 0; o < tied; o++)
+        position += !gone[o];
+    return position;
+}
+
+/* Gives `instruction`, which is still numbered as in `from`, forms of its own in `to`. `form_gone`
+ * may be NULL. */
+static void copy_forms(Function *to, Instruction *instruction, const Function *from,
+                       const bool *form_gone, const bool *operand_gone, Arena *arena)
+{
+    uint32_t first = to->forms.count;
+    const bool *gone = operand_gone + instruction->first_operand;
+    for (uint32_t nth = 1; nth <= instruction->form_count; nth++) {
+        if (form_gone && form_gone[instruction->first_form + nth - 1])
+            continue;
+        Form form = *instruction_form(from, instruction, nth);
+        const Constraint *old = from->constraints.items + form.first_constraint;
+        form.first_constraint = to->constraints.count;
+        vec_push(arena, &to->forms, form);
+        for (uint32_t o = 0; o < instruction->operand_count; o++)
+            if (!gone[o])
+                vec_push(arena, &to->constraints,
+                         {old[o].cls, renumber_tie(gone, old[o].tied), old[o].flags});
+    }
+    instruction->first_form = first;
+    instruction->form_count = (uint8_t)(to->forms.count - first);
+}
 
 Sketch sketch_of(const Function *function, Arena *arena)
 {
@@ -20,6 +54,12 @@ Sketch sketch_of(const Function *function, Arena *arena)
     vec_copy(arena, &sketch.function.edges);
     vec_copy(arena, &sketch.function.instructions);
     vec_copy(arena, &sketch.function.operands);
+    memset(&sketch.function.forms, 0, sizeof function->forms);
+    memset(&sketch.function.constraints, 0, sizeof function->constraints);
+    for (uint32_t i = 0; i < function->instructions.count; i++)
+        copy_forms(&sketch.function, &sketch.function.instructions.items[i], function, NULL,
+                   sketch.operand_gone, arena);
+    sketch.form_gone = arena_zeros(arena, bool, sketch.function.forms.count);
     return sketch;
 }
 
@@ -75,16 +115,6 @@ static uint16_t renumber_clobber(Sweep *sweep, uint16_t clobber)
     return (uint16_t)sweep->new_clobber[clobber];
 }
 
-static uint16_t renumber_tie(const bool *gone, uint16_t tied)
-{
-    if (tied == NOT_TIED || gone[tied])
-        return NOT_TIED;
-    uint16_t position = 0;
-    for (uint32_t o = 0; o < tied; o++)
-        position += !gone[o];
-    return position;
-}
-
 static void copy_instruction(Sweep *sweep, uint32_t index)
 {
     Instruction instruction = sweep->old->instructions.items[index];
@@ -94,6 +124,8 @@ static void copy_instruction(Sweep *sweep, uint32_t index)
     }
     const Operand *operands = instruction_operands(sweep->old, &instruction);
     const bool *gone = sweep->sketch->operand_gone + instruction.first_operand;
+    copy_forms(&sweep->new, &instruction, sweep->old, sweep->sketch->form_gone,
+               sweep->sketch->operand_gone, sweep->arena);
     instruction.first_operand = sweep->new.operands.count;
     for (uint32_t o = 0; o < instruction.operand_count; o++) {
         Operand operand = operands[o];

@@ -4,8 +4,8 @@
 #include "ir/function.h"
 
 typedef struct {
-    Function function; /* its derived fields stay those of the original */
-    bool *instruction_gone, *operand_gone, *edge_gone;
+    Function function; /* its derived fields stay those of the original, and it shares no forms */
+    bool *instruction_gone, *operand_gone, *edge_gone, *form_gone;
     uint32_t *absorbs;     /* by block: its only successor, to be appended to it, or NONE */
     uint32_t *replacement; /* by virtual register: the one to use instead, or NONE */
 } Sketch;

@@ -31,6 +31,7 @@ typedef struct {
     const Allocation *allocation;
     Arena *arena;
     Faults faults;
+    Operand *operands;                 /* under the constraints of the forms that are taken */
     uint32_t *first_edit, *first_lane; /* by place; by virtual register */
     Held *virtuals, *physicals, *lanes, **slots;
     bool *passed;
@@ -46,6 +47,18 @@ static void fault(uint32_t *kinds, ViolationKind kind)
 static const Register *register_of(const Machine *machine, uint32_t reg)
 {
     return &machine->target->registers[reg];
+}
+
+static const Operand *operands_of(const Machine *machine, const Instruction *instruction)
+{
+    return machine->operands + instruction->first_operand;
+}
+
+/* NONE for an operand in a register. */
+static uint32_t slot_of_operand(const Machine *machine, const Operand *operand)
+{
+    return machine->allocation->slots ? machine->allocation->slots[operand - machine->operands]
+                                      : NONE;
 }
 
 static bool same_lanes(const Register *a, const Register *b)
@@ -130,6 +143,25 @@ static void write_register(Machine *machine, const Register *reg, const Held *va
     }
 }
 
+static Held *slot_of(Machine *machine, uint32_t number, uint32_t lane_count)
+{
+    Held **slot = &machine->slots[number];
+    if (!*slot) {
+        *slot = arena_array(machine->arena, Held, lane_count);
+        for (uint32_t k = 0; k < lane_count; k++)
+            (*slot)[k] = UNWRITTEN;
+    }
+    return *slot;
+}
+
+static Held read_operand(Machine *machine, const Operand *use, RegId chosen, uint32_t k)
+{
+    uint32_t slot = slot_of_operand(machine, use);
+    if (slot != NONE)
+        return slot_of(machine, slot, use->lane_count)[k];
+    return read_lane(machine, register_of(machine, chosen), k, use->flags & OPERAND_PRIMED);
+}
+
 /* All that is wrong with `have` where the input reads `want`, as a set of kinds. */
 static uint32_t defects(Held have, Held want)
 {
@@ -155,13 +187,21 @@ static uint8_t operand_width(const Machine *machine, const Operand *operand)
                                              : machine->target->classes[operand->cls].width;
 }
 
-/* Faults of the encoding, which show whatever the registers hold. */
-static void decode(Machine *machine, const Instruction *instruction, const RegId *chosen,
-                   uint32_t position, uint32_t *kinds)
+static void write_operand(Machine *machine, const Operand *definition, RegId chosen,
+                          const Held *values)
 {
-    const Operand *operands = instruction_operands(machine->function, instruction);
-    const Operand *operand = &operands[position];
-    const Register *reg = register_of(machine, chosen[position]);
+    uint32_t slot = slot_of_operand(machine, definition);
+    if (slot == NONE)
+        write_register(machine, register_of(machine, chosen), values,
+                       definition->flags & OPERAND_PRIMED);
+    for (uint32_t k = 0; slot != NONE && k < definition->lane_count; k++)
+        slot_of(machine, slot, definition->lane_count)[k] =
+            cut_to(values[k], operand_width(machine, definition));
+}
+
+static void decode_register(Machine *machine, const Operand *operand, RegId chosen, uint32_t *kinds)
+{
+    const Register *reg = register_of(machine, chosen);
     if (operand->flags & OPERAND_PHYSICAL) {
         const Register *fixed = register_of(machine, operand->reg);
         if (!same_lanes(reg, fixed) || reg->width != fixed->width)
@@ -171,17 +211,32 @@ static void decode(Machine *machine, const Instruction *instruction, const RegId
     } else {
         const RegisterClass *cls = &machine->target->classes[operand->cls];
         uint32_t m = 0;
-        while (m < cls->member_count && cls->members[m] != chosen[position])
+        while (m < cls->member_count && cls->members[m] != chosen)
             m++;
         if (m == cls->member_count)
             fault(kinds, VIOLATION_CLASS);
     }
+}
+
+/* Faults of the encoding, which show whatever the registers hold. */
+static void decode(Machine *machine, const Instruction *instruction, const RegId *chosen,
+                   uint32_t position, uint32_t *kinds)
+{
+    const Operand *operands = operands_of(machine, instruction);
+    const Operand *operand = &operands[position];
+    uint32_t slot = slot_of_operand(machine, operand);
+    if (slot == NONE)
+        decode_register(machine, operand, chosen[position], kinds);
     for (uint32_t o = 0; (operand->flags & OPERAND_DEF) && o < instruction->operand_count; o++) {
-        const Register *other = register_of(machine, chosen[o]);
+        if (slot_of_operand(machine, &operands[o]) != slot)
+            continue;
+        const Register *reg = slot == NONE ? register_of(machine, chosen[position]) : NULL;
+        const Register *other = slot == NONE ? register_of(machine, chosen[o]) : NULL;
         bool defines = operands[o].flags & OPERAND_DEF;
-        if (o == operand->tied && !same_lanes(reg, other))
+        if (o == operand->tied && slot == NONE && !same_lanes(reg, other))
             fault(kinds, VIOLATION_TIE);
-        if (o == operand->tied || (defines && o >= position) || !overlap(reg, other) ||
+        if (o == operand->tied || (defines && o >= position) ||
+            (slot == NONE && !overlap(reg, other)) ||
             (operand->flags & operands[o].flags & OPERAND_PHYSICAL))
             continue;
         if ((operand->flags | operands[o].flags * defines) & OPERAND_EARLY_CLOBBER)
@@ -194,13 +249,12 @@ static void decode(Machine *machine, const Instruction *instruction, const RegId
 /* What the instruction reads: from its variables, or if `chosen` is given from those registers. */
 static Datum gather_inputs(Machine *machine, const Instruction *instruction, const RegId *chosen)
 {
-    const Operand *operands = instruction_operands(machine->function, instruction);
+    const Operand *operands = operands_of(machine, instruction);
     VEC(Held) inputs = {0};
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         for (uint32_t k = 0; !(operands[o].flags & OPERAND_DEF) && k < operands[o].lane_count; k++)
             vec_push(machine->arena, &inputs,
-                     chosen ? read_lane(machine, register_of(machine, chosen[o]), k,
-                                        operands[o].flags & OPERAND_PRIMED)
+                     chosen ? read_operand(machine, &operands[o], chosen[o], k)
                             : cut_to(read_variable(machine, &operands[o], k),
                                      operand_width(machine, &operands[o])));
     }
@@ -221,7 +275,7 @@ static void compute(Machine *machine, const Instruction *instruction, const Oper
 
 static void compare_inputs(Machine *machine, const Instruction *instruction, Datum expected)
 {
-    const Operand *operands = instruction_operands(machine->function, instruction);
+    const Operand *operands = operands_of(machine, instruction);
     const RegId *chosen = machine->allocation->registers + instruction->first_operand;
     const Held *have = gather_inputs(machine, instruction, chosen).inputs;
     const Held *want = expected.inputs;
@@ -249,7 +303,7 @@ static void apply_clobber(Machine *machine, const Clobber *clobber)
 static void run_ordinary(Machine *machine, uint32_t index)
 {
     const Instruction *instruction = &machine->function->instructions.items[index];
-    const Operand *operands = instruction_operands(machine->function, instruction);
+    const Operand *operands = operands_of(machine, instruction);
     const RegId *chosen = machine->allocation->registers + instruction->first_operand;
     bool runs = !machine->allocation->erased[index];
     Datum inputs = gather_inputs(machine, instruction, NULL);
@@ -266,15 +320,14 @@ static void run_ordinary(Machine *machine, uint32_t index)
         compute(machine, instruction, &operands[o], inputs, results);
         write_variable(machine, &operands[o], results);
         if (runs)
-            write_register(machine, register_of(machine, chosen[o]), results,
-                           operands[o].flags & OPERAND_PRIMED);
+            write_operand(machine, &operands[o], chosen[o], results);
     }
 }
 
 static void run_remat(Machine *machine, const Edit *edit, uint32_t *kinds)
 {
     const Instruction *original = &machine->function->instructions.items[edit->instruction];
-    const Operand *operands = instruction_operands(machine->function, original);
+    const Operand *operands = operands_of(machine, original);
     const RegId *chosen = machine->allocation->remat_registers.items + edit->first_register;
     Datum inputs = gather_inputs(machine, original, chosen);
     inputs.premature = !machine->passed[edit->instruction];
@@ -290,17 +343,6 @@ static void run_remat(Machine *machine, const Edit *edit, uint32_t *kinds)
     }
 }
 
-static Held *slot_of(Machine *machine, const Edit *edit, uint32_t lane_count)
-{
-    Held **slot = &machine->slots[edit->slot];
-    if (!*slot) {
-        *slot = arena_array(machine->arena, Held, lane_count);
-        for (uint32_t k = 0; k < lane_count; k++)
-            (*slot)[k] = UNWRITTEN;
-    }
-    return *slot;
-}
-
 static void run_transfer(Machine *machine, const Edit *edit, uint32_t *kinds)
 {
     const Register *to = register_of(machine, edit->kind == EDIT_SPILL ? edit->from : edit->to);
@@ -312,13 +354,14 @@ static void run_transfer(Machine *machine, const Edit *edit, uint32_t *kinds)
     Held values[LONGEST_TUPLE];
     for (uint32_t k = 0; k < to->lane_count; k++)
         values[k] = cut_to(edit->kind == EDIT_RELOAD
-                               ? slot_of(machine, edit, to->lane_count)[k]
+                               ? slot_of(machine, edit->slot, to->lane_count)[k]
                                : read_lane(machine, from, k, edit->kind == EDIT_UNPRIME),
                            to->width);
     for (uint32_t k = 0; k < from->lane_count; k++)
         disturb(machine, from->lanes[k]);
     if (edit->kind == EDIT_SPILL)
-        memcpy(slot_of(machine, edit, to->lane_count), values, to->lane_count * sizeof *values);
+        memcpy(slot_of(machine, edit->slot, to->lane_count), values,
+               to->lane_count * sizeof *values);
     else
         write_register(machine, to, values, edit->kind == EDIT_PRIME);
 }
@@ -349,7 +392,7 @@ static uint8_t variable_width(const Machine *machine, const Operand *operand)
 /* What a renaming, or a PHI entered from `previous`, gives its definition. */
 static Held *renamed(Machine *machine, const Instruction *instruction, uint32_t previous)
 {
-    const Operand *operands = instruction_operands(machine->function, instruction);
+    const Operand *operands = operands_of(machine, instruction);
     Held *values = arena_zeros(machine->arena, Held, operands[0].lane_count);
     for (const Operand *use = operands + 1; use < operands + instruction->operand_count; use++) {
         if (instruction->kind == INSTRUCTION_PHI && use->from_block != previous)
@@ -407,6 +450,27 @@ static void run_path(Machine *machine, Random *random)
     arena_rewind(arena, mark);
 }
 
+static Operand *take_forms(const Function *function, const Allocation *allocation, Arena *arena)
+{
+    Operand *operands = arena_array(arena, Operand, function->operands.count);
+    for (uint32_t o = 0; o < function->operands.count; o++)
+        operands[o] = function->operands.items[o];
+    for (uint32_t i = 0; allocation->forms && i < function->instructions.count; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        for (uint32_t n = 0; allocation->forms[i] && n < instruction->operand_count; n++) {
+            const Form *form =
+                &function->forms.items[instruction->first_form + allocation->forms[i] - 1];
+            Constraint asked = function->constraints.items[form->first_constraint + n];
+            Operand *operand = &operands[instruction->first_operand + n];
+            operand->cls = asked.cls == NO_CLASS ? operand->cls : asked.cls;
+            operand->tied = asked.tied;
+            operand->flags &= OPERAND_DEF | OPERAND_PHYSICAL | OPERAND_UNDEF | OPERAND_PRIMED;
+            operand->flags |= asked.flags;
+        }
+    }
+    return operands;
+}
+
 Faults interpret(const Function *function, const Allocation *allocation, uint32_t path_count,
                  Arena *arena)
 {
@@ -417,6 +481,7 @@ Faults interpret(const Function *function, const Allocation *allocation, uint32_
         .arena = arena,
         .faults = {arena_zeros(arena, uint32_t, function->operands.count),
                    arena_zeros(arena, uint32_t, allocation->edits.count)},
+        .operands = take_forms(function, allocation, arena),
         .first_edit = arena_zeros(arena, uint32_t, place_count(function) + 1),
         .first_lane = arena_zeros(arena, uint32_t, function->virtuals.count + 1),
     };

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t *at_edit;    /* a repeat's operands included */
 } Faults;
 
-/* The allocation's indices must be in range, and its registers have their operands' lane counts. */
+/* The allocation must be well formed: its indices in range, its registers and slots with their
+ * operands' lane counts, and only such operands in memory as may be. */
 Faults interpret(const Function *function, const Allocation *allocation, uint32_t path_count,
                  Arena *arena);

@@ -1,5 +1,7 @@
 #include "support/mutate.h"
 
+#include "ir/forms.h"
+
 typedef struct {
     Mutant *mutant;
     const Function *function;
@@ -26,6 +28,15 @@ static uint32_t pick_operand(Mutator *mutator, uint8_t flags, uint32_t lane_coun
             return o;
     }
     return NONE;
+}
+
+static uint32_t instruction_of(const Function *function, uint32_t operand)
+{
+    const Instruction *instructions = function->instructions.items;
+    uint32_t i = 0;
+    while (operand - instructions[i].first_operand >= instructions[i].operand_count)
+        i++;
+    return i;
 }
 
 static Edit *pick_edit(Mutator *mutator)
@@ -128,9 +139,10 @@ static uint32_t pick_tuple(Mutator *mutator, uint32_t alignment)
 {
     const Target *target = mutator->function->target;
     uint32_t o = pick_operand(mutator, 0, 2);
-    if (o == NONE || mutator->function->operands.items[o].cls == NO_CLASS)
+    Function formed = function_in_forms(mutator->function, mutator->allocation, mutator->arena);
+    if (o == NONE || formed.operands.items[o].cls == NO_CLASS)
         return NONE;
-    const RegisterClass *cls = &target->classes[mutator->function->operands.items[o].cls];
+    const RegisterClass *cls = &target->classes[formed.operands.items[o].cls];
     for (uint32_t m = 0; m < cls->member_count; m++)
         if ((register_of(mutator, cls->members[m])->lanes[0] -
              target->files[cls->file].first_lane) %
@@ -167,14 +179,10 @@ static bool touch_primed(Mutator *mutator)
     uint32_t o = pick_operand(mutator, OPERAND_PRIMED, 1);
     if (o == NONE)
         return false;
-    const Instruction *instructions = mutator->function->instructions.items;
-    Place place = 0;
-    while (o - instructions[place].first_operand >= instructions[place].operand_count)
-        place++;
     const Register *primed = register_of(mutator, mutator->allocation->registers[o]);
     LaneId lane = primed->lanes[random_below(mutator->random, primed->lane_count)];
     vec_push(mutator->arena, &mutator->allocation->edits,
-             (Edit){.place = place,
+             (Edit){.place = instruction_of(mutator->function, o),
                     .kind = EDIT_SPILL,
                     .to = NO_REG,
                     .from = target_register_at(mutator->function->target, lane, 1, 1),
@@ -187,6 +195,9 @@ static bool narrow_spill(Mutator *mutator)
     Edit *model = pick_edit(mutator);
     if (!model || !stored_register(model))
         return false;
+    for (uint32_t o = 0; o < mutator->function->operands.count; o++)
+        if (allocation_slot(mutator->allocation, o) == model->slot)
+            return false;
     for (uint32_t e = 0; e < mutator->allocation->edits.count; e++) {
         Edit *edit = &mutator->allocation->edits.items[e];
         RegId *reg = stored_register(edit);
@@ -213,6 +224,99 @@ static bool erase(Mutator *mutator)
     return false;
 }
 
+/* Whether the operands that are in memory may stay there. */
+static bool allows_slots(const Mutator *mutator, const Instruction *instruction, uint32_t form)
+{
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        Operand operand = operand_in_form(mutator->function, instruction, form, n);
+        uint32_t slot = allocation_slot(mutator->allocation, instruction->first_operand + n);
+        if (slot != NONE && (!(operand.flags & OPERAND_MEMORY) ||
+                             (operand.tied != NOT_TIED &&
+                              allocation_slot(mutator->allocation,
+                                              instruction->first_operand + operand.tied) != slot)))
+            return false;
+    }
+    return true;
+}
+
+static bool change_form(Mutator *mutator)
+{
+    uint32_t count = mutator->function->instructions.count;
+    uint32_t start = random_below(mutator->random, count);
+    for (uint32_t n = 0; n < count; n++) {
+        uint32_t i = (start + n) % count;
+        const Instruction *instruction = &mutator->function->instructions.items[i];
+        uint32_t form = random_below(mutator->random, instruction->form_count + 1U);
+        if (form == allocation_form(mutator->allocation, i) ||
+            !allows_slots(mutator, instruction, form))
+            continue;
+        allocation_take_form(mutator->allocation, mutator->function, i, form, mutator->arena);
+        return true;
+    }
+    return false;
+}
+
+/* The operand and the one that is tied to it, if any. */
+typedef struct {
+    uint32_t ends[2];
+    const RegisterClass *classes[2];
+} MemoryOperand;
+
+static bool pick_memory_operand(Mutator *mutator, bool in_memory, MemoryOperand *found)
+{
+    Function formed = function_in_forms(mutator->function, mutator->allocation, mutator->arena);
+    uint32_t start = random_below(mutator->random, formed.operands.count);
+    for (uint32_t n = 0; n < formed.operands.count; n++) {
+        uint32_t o = (start + n) % formed.operands.count;
+        const Operand *operand = &formed.operands.items[o];
+        if (!(operand->flags & OPERAND_MEMORY) ||
+            (in_memory && allocation_slot(mutator->allocation, o) == NONE))
+            continue;
+        uint32_t first = formed.instructions.items[instruction_of(&formed, o)].first_operand;
+        *found =
+            (MemoryOperand){.ends = {o, operand->tied == NOT_TIED ? o : first + operand->tied}};
+        for (uint32_t end = 0; end < 2; end++)
+            found->classes[end] =
+                &formed.target->classes[formed.operands.items[found->ends[end]].cls];
+        return true;
+    }
+    return false;
+}
+
+static bool fold(Mutator *mutator)
+{
+    MemoryOperand operand;
+    Edit *model = pick_edit(mutator);
+    if (!model || !stored_register(model) || !pick_memory_operand(mutator, false, &operand) ||
+        allocation_slot(mutator->allocation, operand.ends[0]) == model->slot)
+        return false;
+    const Register *stored = register_of(mutator, *stored_register(model));
+    for (uint32_t end = 0; end < 2; end++) {
+        const RegisterClass *cls = operand.classes[end];
+        if (cls->file != stored->file || cls->lane_count != stored->lane_count ||
+            cls->width > stored->width)
+            return false;
+        allocation_put_in_slot(mutator->allocation, mutator->function, operand.ends[end],
+                               model->slot, mutator->arena);
+    }
+    return true;
+}
+
+static bool unfold(Mutator *mutator)
+{
+    MemoryOperand operand;
+    if (!pick_memory_operand(mutator, true, &operand))
+        return false;
+    uint32_t member = random_below(mutator->random, operand.classes[0]->member_count);
+    for (uint32_t end = 0; end < 2; end++) {
+        const RegisterClass *cls = operand.classes[end];
+        mutator->allocation->slots[operand.ends[end]] = NONE;
+        mutator->allocation->registers[operand.ends[end]] =
+            cls->members[member % cls->member_count];
+    }
+    return true;
+}
+
 static bool apply(Mutator *mutator, Mutation mutation)
 {
     switch (mutation) {
@@ -231,6 +335,12 @@ static bool apply(Mutator *mutator, Mutation mutation)
         return touch_primed(mutator);
     case MUTATE_NARROW_SPILL:
         return narrow_spill(mutator);
+    case MUTATE_FORM:
+        return change_form(mutator);
+    case MUTATE_FOLD:
+        return fold(mutator);
+    case MUTATE_UNFOLD:
+        return unfold(mutator);
     default:
         return erase(mutator);
     }
@@ -249,6 +359,10 @@ bool mutate(const Function *function, const Allocation *allocation, Mutation mut
     Allocation *copy = &mutant->allocation;
     copy->registers = copy_of(copy->registers, function->operands.count * sizeof(RegId), arena);
     copy->erased = copy_of(copy->erased, function->instructions.count * sizeof(bool), arena);
+    if (copy->forms)
+        copy->forms = copy_of(copy->forms, function->instructions.count, arena);
+    if (copy->slots)
+        copy->slots = copy_of(copy->slots, function->operands.count * sizeof(uint32_t), arena);
     copy->edits.items = copy_of(copy->edits.items, copy->edits.count * sizeof(Edit), arena);
     copy->edits.capacity = copy->edits.count;
     copy->remat_registers.items =

@@ -14,6 +14,9 @@ typedef enum {
     MUTATE_TOUCH_PRIMED, /* a spill of one lane of a primed operand, just before it */
     MUTATE_NARROW_SPILL, /* all spills and reloads of a slot, at the narrowest width */
     MUTATE_ERASE,        /* a rematerializable instruction */
+    MUTATE_FORM,         /* another form, with the same registers */
+    MUTATE_FOLD,         /* a slot, or another one, for an operand that may be in memory */
+    MUTATE_UNFOLD,       /* a register for an operand in memory */
     MUTATION_COUNT
 } Mutation;
 

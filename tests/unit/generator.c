@@ -1,5 +1,6 @@
 #include "gen/generate.h"
 #include "gen/reduce.h"
+#include "ir/forms.h"
 #include "support/text.h"
 #include "target/load.h"
 
@@ -40,6 +41,8 @@ Test(generator, functions_are_valid_and_survive_printing)
 {
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe_set(&recipe, KNOB_INFEASIBLE, 10);
+    for (Knob knob = KNOB_FORMS; knob < KNOB_COUNT; knob++)
+        recipe.knobs[knob] = (KnobRange){0, 60};
     const Target *built_in[] = {target_named("ppc64le"), target_named("riscv64")};
     for (uint64_t seed = 0; seed < 600; seed++) {
         const Target *target = seed % 10 < 2 ? built_in[seed % 10]
@@ -72,6 +75,9 @@ Test(generator, each_knob_decides_whether_its_feature_appears)
         {KNOB_INFEASIBLE, "IMPOSSIBLE"},
         {KNOB_TIES, "tied-def"},
         {KNOB_FIXED, "liveins"},
+        {KNOB_FORMS, "| OTHER_CLASS"},
+        {KNOB_MEMORY, "or-memory"},
+        {KNOB_FOR_SIZE, "for-size"},
     };
     const Target *target = target_named("ppc64le");
     for (size_t f = 0; f < sizeof features / sizeof *features; f++) {
@@ -82,6 +88,7 @@ Test(generator, each_knob_decides_whether_its_feature_appears)
             recipe_set(&recipe, KNOB_PRIMING, 0);
             recipe_set(&recipe, KNOB_NO_EDIT, 0);
             recipe_set(&recipe, KNOB_REGISTERS, 0);
+            recipe_set(&recipe, KNOB_FORMS, 0);
             recipe_set(&recipe, features[f].knob, value);
             bool seen = false;
             for (uint64_t seed = 0; seed < 60 && !seen; seed++) {
@@ -91,6 +98,27 @@ Test(generator, each_knob_decides_whether_its_feature_appears)
             cr_assert(seen == (value > 0), "%s at %u", features[f].sign, value);
         }
     }
+}
+
+Test(generator, forms_come_in_every_kind_and_leave_the_code_as_it_is)
+{
+    static const char *const signs[] = {
+        "| COMMUTED",    "| TWO_ADDRESS", "| UNTIED early-clobber", "moves 1",
+        "| OTHER_CLASS", "| SHORT",       "| FOLDED or-memory"};
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    recipe_set(&recipe, KNOB_SIZE, 2000);
+    recipe_set(&recipe, KNOB_TIES, 50);
+    recipe_set(&recipe, KNOB_FORMS, 0);
+    Function plain = generate_valid(target_named("riscv64"), &recipe, 1);
+    recipe_set(&recipe, KNOB_FORMS, 50);
+    recipe_set(&recipe, KNOB_MEMORY, 20);
+    Function function = generate_valid(plain.target, &recipe, 1);
+    const char *text = text_of(&function);
+    for (size_t s = 0; s < sizeof signs / sizeof *signs; s++)
+        cr_expect(strstr(text, signs[s]) != NULL, "%s", signs[s]);
+    cr_assert(function.operands.count == plain.operands.count);
+    for (uint32_t o = 0; o < plain.operands.count; o++)
+        cr_assert(function.operands.items[o].reg == plain.operands.items[o].reg);
 }
 
 Test(generator, ssa_form_defines_each_register_once)
@@ -169,6 +197,43 @@ Test(reducer, leaves_only_what_the_property_needs)
         cr_assert(reduced.instructions.count == 1 && reduced.operands.count == 1 &&
                       reduced.blocks.count == 2,
                   "%s", text_of(&reduced));
+        reduced_count++;
+    }
+    cr_assert(reduced_count >= 20);
+}
+
+/* Its first operand is tied as written, and to another use in some form. */
+static bool has_commuted_form(void *context, const Function *function)
+{
+    (void)context;
+    for (uint32_t i = 0; i < function->instructions.count; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        for (uint32_t form = 1; form <= instruction->form_count; form++) {
+            uint16_t written = operand_in_form(function, instruction, 0, 0).tied;
+            uint16_t other = operand_in_form(function, instruction, form, 0).tied;
+            if (written != NOT_TIED && other != NOT_TIED && written != other)
+                return true;
+        }
+    }
+    return false;
+}
+
+Test(reducer, keeps_a_form_true_while_its_operands_go)
+{
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    recipe_set(&recipe, KNOB_FORMS, 80);
+    recipe_set(&recipe, KNOB_MEMORY, 20);
+    uint32_t reduced_count = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        Function function =
+            generate_valid(generate_target(seed, false, test_arena()), &recipe, seed);
+        if (!has_commuted_form(NULL, &function))
+            continue;
+        Function reduced = reduce_function(&function, has_commuted_form, NULL, test_arena());
+        const char *text = text_of(&reduced);
+        cr_assert(has_commuted_form(NULL, function_of_text(text)));
+        cr_assert(reduced.forms.count == 1 && reduced.constraints.count == 3, "%s", text);
+        cr_assert(strstr(text, "or-memory") == NULL && strstr(text, " bytes ") == NULL, "%s", text);
         reduced_count++;
     }
     cr_assert(reduced_count >= 20);

@@ -105,18 +105,22 @@ static bool has_violation(Violations violations, ViolationKind kind, uint32_t op
     return false;
 }
 
-static void try_mutants(const Function *function, const Allocation *allocation, Random *random,
+/* A form or a fold that does no harm stays, so that later mutants have some that no allocator
+ * takes. */
+static void try_mutants(const Function *function, Allocation allocation, Random *random,
                         Counts *counts, Arena *arena)
 {
     for (uint32_t n = 0; n < MUTATION_COUNT * TRIES_OF_EACH_MUTATION; n++) {
         Mutation mutation = n % MUTATION_COUNT;
         Mutant mutant;
-        if (!mutate(function, allocation, mutation, random, arena, &mutant))
+        if (!mutate(function, &allocation, mutation, random, arena, &mutant))
             continue;
         Violations violations = judge(&mutant, arena);
         (violations.count ? counts->wrong : counts->right)[mutation]++;
         for (uint32_t v = 0; v < violations.count; v++)
             counts->kinds[violations.items[v].kind]++;
+        if (!violations.count && (mutation == MUTATE_FORM || mutation == MUTATE_FOLD))
+            allocation = mutant.allocation;
         if (mutation == MUTATE_MISALIGN)
             cr_assert(has_violation(violations, VIOLATION_ALIGNMENT, mutant.operand));
         if (mutation == MUTATE_SWAP_LANES)
@@ -127,9 +131,9 @@ static void try_mutants(const Function *function, const Allocation *allocation, 
 static void check_counts(const Counts *counts)
 {
     static const char *const names[MUTATION_COUNT] = {
-        "change an operand", "change an edit",   "drop an edit",
-        "move an edit",      "misalign a tuple", "swap lanes",
-        "touch primed",      "narrow a spill",   "erase an original"};
+        "change an operand", "change an edit", "drop an edit",    "move an edit",
+        "misalign a tuple",  "swap lanes",     "touch primed",    "narrow a spill",
+        "erase an original", "change a form",  "fold an operand", "unfold an operand"};
     for (Mutation m = 0; m < MUTATION_COUNT; m++) {
         cr_log_info("%s: %u wrong, %u still right", names[m], counts->wrong[m], counts->right[m]);
         cr_expect(counts->wrong[m] >= 50, "too few mutants: %s", names[m]);
@@ -150,6 +154,7 @@ Test(mutation, checker_rejects_just_what_the_interpreter_finds_wrong)
                                 target_load("riscv64", test_arena(), &diagnostic)};
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe.knobs[KNOB_SIZE] = (KnobRange){8, 40};
+    recipe.knobs[KNOB_FORMS] = recipe.knobs[KNOB_MEMORY] = (KnobRange){0, 60};
     /* The checker holds dead code to the local rules, and the interpreter never gets there. */
     recipe_set(&recipe, KNOB_UNREACHABLE, 0);
     Counts counts = {0};
@@ -164,7 +169,7 @@ Test(mutation, checker_rejects_just_what_the_interpreter_finds_wrong)
         if (trial.outcome.status == OUTCOME_ALLOCATED) {
             Random random = random_stream(seed, 3);
             judge(&(Mutant){function, trial.outcome.allocation, NONE}, arena);
-            try_mutants(&function, &trial.outcome.allocation, &random, &counts, arena);
+            try_mutants(&function, trial.outcome.allocation, &random, &counts, arena);
         }
         arena_rewind(arena, mark);
     }
