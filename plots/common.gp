@@ -6,6 +6,10 @@
 #   $profile                 block a - 1: a, cost ratio to the best, % of functions within it
 #   $scaling                 block a - 1: a, instructions, and the median, 10th and 90th
 #                            percentile of seconds
+#   Swept[1], Value[v]       in a sweep: its name, and its values, which are labels if `has_labels`
+#   $sweep                   a block for each g and a: as $summary up to TIME, then the value or v,
+#                            and both ends of the confidence intervals of cost and time
+POSITION = 7; COST_LOW = 8; TIME_LOW = 10
 FAILED = 3; COST = 4; MOVES = 5; TIME = 6; COPIES = 7; GAP = 8; OPTIMAL = 9
 
 allocators = |Allocator|

@@ -19,7 +19,7 @@ static const Option OPTIONS[] = {
      "fail if an allocator's mean on a target grows by more than this"},
     {"metric", 0, OPTION_TEXT, offsetof(DiffSettings, gate.metric),
      "cost|moves|copies|spills|reloads|remats|executed|memory|bytes", "cost",
-     "what to compare; the last three are of 'ralab measure'"},
+     "what to compare; executed and memory are of 'ralab measure'"},
     {"allocators", 'a', OPTION_ALLOCATORS, offsetof(DiffSettings, allocators), "LIST", NULL,
      "look only at these allocators"},
     {"old", 0, OPTION_ALLOCATOR, offsetof(DiffSettings, only[0]), "NAME", NULL,
@@ -51,10 +51,19 @@ static bool read_side(const DiffSettings *settings, const char *path, const char
     *header = json_incref(reader.header);
     json_t *row;
     bool read;
+    bool wants_bytes = strcmp(settings->gate.metric, "bytes") == 0;
     while ((read = report_next(&reader, &row, diagnostic)) && row) {
         if (is_wanted(settings, only, row))
             figures_add(figures, row, settings->gate.metric, arena);
+        if (is_wanted(settings, only, row) && wants_bytes && result_is_scored(row) &&
+            !json_object_get(row, "bytes"))
+            read = diagnose(
+                diagnostic, (SourcePlace){.file = reader.path},
+                "%s has no bytes for %s; 'ralab compare --end-to-end' gives them for ELF targets",
+                result_text(row, "allocator"), result_text(row, "function"));
         json_decref(row);
+        if (!read)
+            break;
     }
     report_close(&reader);
     return read;
@@ -100,7 +109,7 @@ static bool check_kinds(const Figures *sides, const char *metric, Diagnostic *di
     if (executed != sides[1].rows.items->executed)
         return diagnose(diagnostic, (SourcePlace){0},
                         "only one report is of 'ralab measure', so their figures do not compare");
-    Strings lacking = executed ? STRINGS("remats") : STRINGS("executed", "memory", "bytes");
+    Strings lacking = executed ? STRINGS("remats") : STRINGS("executed", "memory");
     return !strings_have(lacking, metric) ||
            diagnose(diagnostic, (SourcePlace){0}, "%s reports of 'ralab measure' have %s",
                     executed ? "no" : "only", metric);

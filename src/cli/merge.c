@@ -53,7 +53,7 @@ static bool have_same_allocators(const ReportPart *a, const ReportPart *b)
 static const char *difference(const ReportPart *a, const ReportPart *b)
 {
     static const char *const GROUPS[] = {"versions", "options", "weights", "configurations", NULL};
-    Strings of_allocators = STRINGS("allocators", "baseline", "what_if");
+    Strings of_allocators = STRINGS("allocators", "baseline", "what_if", "sweep");
     for (const char *const *group = GROUPS; *group; group++) {
         const char *key;
         json_t *value;

@@ -15,8 +15,8 @@ typedef struct {
 
 static const Option OPTIONS[] = {
     {"plot", 'p', OPTION_TEXT, offsetof(PlotSettings, plot),
-     "headline|cost|copies|profile|tradeoff|scaling|gap", NULL,
-     "which plot (default: all for a folder, headline for a file)"},
+     "headline|cost|copies|profile|tradeoff|scaling|gap|sweep|sweep-time", NULL,
+     "which plot (default: all for a folder; for a file, sweep if there is one, else headline)"},
     {"output", 'o', OPTION_PATH, offsetof(PlotSettings, output), "PATH", "figures",
      "a folder, or a file whose suffix is its format"},
     {"format", 0, OPTION_TEXT, offsetof(PlotSettings, format), "svg|pdf|png|gp", NULL,
@@ -30,20 +30,22 @@ static const Option OPTIONS[] = {
 
 typedef struct {
     const char *name;
-    bool has_bars;
-    double height; /* in inches */
+    const char *helper; /* a script that it shares with others, and that precedes its own */
+    double height;      /* in inches */
     bool (*is_possible)(const PlotData *data);
-    const char *lack;
+    const char *lack; /* NULL for the curves of a sweep, which nobody misses */
 } Plot;
 
 static const Plot PLOTS[] = {
-    {"headline", true, 5.4, NULL, NULL},
-    {"cost", true, 3.6, NULL, NULL},
-    {"copies", true, 5.4, NULL, NULL},
-    {"profile", false, 4.5, NULL, NULL},
-    {"tradeoff", false, 4.5, plot_data_has_timings, "the report has no times"},
-    {"scaling", false, 4.5, plot_data_has_timings, "the report has no times"},
-    {"gap", true, 5.4, plot_data_has_bounds, "the report has no bounds: compare with ilp too"},
+    {"headline", "bars.gp", 5.4, NULL, NULL},
+    {"cost", "bars.gp", 3.6, NULL, NULL},
+    {"copies", "bars.gp", 5.4, NULL, NULL},
+    {"profile", NULL, 4.5, NULL, NULL},
+    {"tradeoff", NULL, 4.5, plot_data_has_timings, "the report has no times"},
+    {"scaling", NULL, 4.5, plot_data_has_timings, "the report has no times"},
+    {"gap", "bars.gp", 5.4, plot_data_has_bounds, "the report has no bounds: compare with ilp too"},
+    {"sweep", "curves.gp", 5.4, plot_data_has_sweep, NULL},
+    {"sweep-time", "curves.gp", 5.4, plot_data_has_sweep, NULL},
     {0},
 };
 
@@ -83,8 +85,9 @@ static const PlotFormat *choose_format(const PlotSettings *settings)
     return format_of_file(settings->output) ? format_of_file(settings->output) : FORMATS;
 }
 
-static bool is_chosen(const PlotSettings *settings, const char *allocator)
+static bool is_chosen(const PlotSettings *settings, const json_t *row)
 {
+    const char *allocator = result_text(row, result_is_swept(row) ? "series" : "allocator");
     return !settings->allocators.count || strings_have(settings->allocators, allocator) ||
            strcmp(settings->baseline, allocator) == 0;
 }
@@ -108,7 +111,7 @@ static bool read_functions(const PlotSettings *settings, ReportReader *reader, P
             plot_data_add(data, rows);
             json_array_clear(rows);
         }
-        if (row && is_chosen(settings, result_text(row, "allocator")))
+        if (row && is_chosen(settings, row))
             json_array_append_new(rows, row);
         else
             json_decref(row);
@@ -149,7 +152,7 @@ static void write_script(FILE *out, const Plot *plot, const PlotFormat *format, 
     fputs(" noenhanced\nif (exists('picture')) set output picture\n", out);
     plot_data_write(out, data);
     fprintf(out, "%s%s%s", embedded_text(report_assets, "common.gp"),
-            plot->has_bars ? embedded_text(report_assets, "bars.gp") : "",
+            plot->helper ? embedded_text(report_assets, plot->helper) : "",
             embedded_text(report_assets, arena_printf(data->summary.arena, "%s.gp", plot->name)));
 }
 
@@ -216,7 +219,8 @@ static ExitStatus write_plots(const PlotSettings *settings, PlotData *data)
     Diagnostic diagnostic;
     const PlotFormat *format = choose_format(settings);
     bool to_file = format_of_file(settings->output) || strcmp(settings->output, "-") == 0;
-    const char *only = settings->plot || !to_file ? settings->plot : PLOTS[0].name;
+    const char *usual = plot_data_has_sweep(data) ? "sweep" : "headline";
+    const char *only = settings->plot || !to_file ? settings->plot : usual;
     if (!to_file && !folder_make(settings->output, &diagnostic))
         return fail(&diagnostic);
     for (const Plot *plot = PLOTS; plot->name; plot++) {
@@ -224,8 +228,9 @@ static ExitStatus write_plots(const PlotSettings *settings, PlotData *data)
             continue;
         if (plot->is_possible && !plot->is_possible(data)) {
             if (only)
-                return fail_because("%s", plot->lack);
-            fprintf(stderr, "no %s plot, as %s\n", plot->name, plot->lack);
+                return fail_because("%s", plot->lack ? plot->lack : "the report has no --sweep");
+            if (plot->lack)
+                fprintf(stderr, "no %s plot, as %s\n", plot->name, plot->lack);
             continue;
         }
         const char *path = to_file ? settings->output
@@ -264,7 +269,8 @@ const Command plot_command = {
     .description =
         "Draws cost and time (headline), cost, and copies for each allocator and target, "
         "a performance profile, cost against time (tradeoff), time against size "
-        "(scaling), and the gap to the optimum, which needs ilp in the report.",
+        "(scaling), the gap to the optimum, which needs ilp in the report, and the curves of a "
+        "sweep.",
     .examples = "ralab plot report.json\n"
                 "ralab plot report.json --plot profile -a greedy,linear-scan -o profile.pdf",
     .min_operands = 1,

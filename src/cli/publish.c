@@ -23,7 +23,7 @@ const Option PUBLISH_OPTIONS[] = {
     {"latex", 0, OPTION_PATH, offsetof(Publisher, paths[AS_LATEX]), "FILE", NULL,
      "write the tables as LaTeX"},
     {"top", 0, OPTION_COUNT, offsetof(Publisher, top), "N", "5",
-     "list the N functions where the baseline loses most to ilp"},
+     "list the N functions that cost most, or where the baseline loses most"},
     {0},
 };
 
@@ -53,7 +53,7 @@ bool publish_open(Publisher *publisher, FileUses *files, Arena *arena, Diagnosti
 {
     if (!assign_by_suffix(publisher, diagnostic))
         return false;
-    publisher->summary = (Summary){.arena = arena, .opportunities_wanted = publisher->top};
+    publisher->summary = (Summary){.arena = arena, .ranking.wanted = publisher->top};
     publisher->errors = json_array();
     for (int format = 0; format < FORMAT_COUNT; format++) {
         const char *path = publisher->paths[format];

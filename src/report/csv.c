@@ -28,6 +28,10 @@ static const char *const COLUMNS[] = {"file",
                                       "fallback",
                                       "message",
                                       "note",
+                                      "calls",
+                                      "bytes",
+                                      "series",
+                                      "point",
                                       NULL};
 
 void csv_print_header(FILE *out)

@@ -10,12 +10,13 @@ static bool is_relaxed(const json_t *row)
     return json_object_get(row, "relaxed") != NULL;
 }
 
-const json_t *gap_bounding_row(const json_t *rows)
+const json_t *gap_bounding_row(const json_t *rows, const json_t *like)
 {
     const json_t *best = NULL, *row;
     size_t r;
     json_array_foreach (rows, r, row)
         if (json_object_get(row, "lower_bound") && !is_relaxed(row) &&
+            result_has_same_weights(row, like) &&
             (!best || result_number(row, "lower_bound") > result_number(best, "lower_bound")))
             best = row;
     return best;
@@ -39,15 +40,13 @@ static json_t *explain_negative_gap(const json_t *row)
 
 void gap_annotate(json_t *rows)
 {
-    const json_t *bounding = gap_bounding_row(rows);
-    if (!bounding)
-        return;
-    double bound = result_number(bounding, "lower_bound");
     json_t *row;
     size_t r;
     json_array_foreach (rows, r, row) {
-        if (!result_is_scored(row) || is_relaxed(row))
+        const json_t *bounding = gap_bounding_row(rows, row);
+        if (!bounding || !result_is_scored(row) || is_relaxed(row))
             continue;
+        double bound = result_number(bounding, "lower_bound");
         double gap = result_number(row, "cost") - bound;
         gap = fabs(gap) <= RELATIVE_TOLERANCE * (1 + bound) ? 0 : gap;
         json_object_set_new(row, "gap", json_real(gap));
@@ -56,13 +55,14 @@ void gap_annotate(json_t *rows)
     }
 }
 
-double gap_of_best_allocation(const json_t *rows)
+double gap_of_best_allocation(const json_t *rows, const json_t *like)
 {
     double least = INFINITY;
     const json_t *row;
     size_t r;
     json_array_foreach (rows, r, row)
         if (json_object_get(row, "gap") && result_has_status(row, "ok") &&
+            result_has_same_weights(row, like) &&
             !json_array_size(json_object_get(row, "freedoms")))
             least = fmin(least, result_number(row, "gap"));
     return fmax(least, 0);

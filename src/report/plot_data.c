@@ -33,10 +33,17 @@ void plot_data_add(PlotData *data, const json_t *rows)
     size_t r;
     summary_add(&data->summary, rows);
     json_array_foreach (rows, r, row) {
+        if (result_is_swept(row))
+            continue;
         best = result_is_scored(row) ? fmin(best, result_total_cost(row)) : best;
         contested |= result_failed(row) || result_total_cost(row) > 0;
     }
     json_array_foreach (rows, r, row) {
+        const char *point = result_text(row, "point");
+        if (result_is_swept(row) && !data->swept)
+            data->swept = arena_string(data->summary.arena, point, strcspn(point, "=") + 1);
+        if (result_is_swept(row))
+            continue;
         Series *series = series_of(data, row);
         Timing timing = {result_number(row, "instructions"), result_number(row, "seconds")};
         series->contests += contested;
@@ -62,6 +69,11 @@ bool plot_data_has_timings(const PlotData *data)
         if (data->series.items[s].timings.count)
             return true;
     return false;
+}
+
+bool plot_data_has_sweep(const PlotData *data)
+{
+    return data->swept != NULL;
 }
 
 /* gnuplot runs what is between backquotes, even in a string, and draws a newline as one. It undoes
@@ -103,6 +115,8 @@ static void write_summary(FILE *out, const PlotData *data)
         for (uint32_t t = 0; t < group->tallies.count; t++) {
             const json_t *tally = json_array_get(tallies, next++);
             const Series *series = plot_data_series(data, result_text(tally, "allocator"));
+            if (!series)
+                continue;
             double bounded = figure_of(tally, "bounded");
             double instructions = (double)group->tallies.items[t].instructions;
             fprintf(out, "%u %td %g %g %g %g %g %g %g\n", g + 1, series - data->series.items + 1,
@@ -175,10 +189,109 @@ static void write_scaling(FILE *out, uint32_t number, Series *series)
     fprintf(out, "%u nan nan nan nan\n\n\n", number); /* an empty block would not be counted */
 }
 
+/* The tally's value of what is swept; NULL if it is no point of that sweep. */
+static const char *value_of(const PlotData *data, const json_t *tally)
+{
+    const char *point = result_text(tally, "point");
+    size_t length = strlen(data->swept);
+    return strncmp(point, data->swept, length) == 0 ? point + length : NULL;
+}
+
+typedef struct {
+    VEC(const char *) values; /* each once, in the order of the report */
+    bool has_labels;          /* not all of them are numbers */
+} SweepAxis;
+
+static uint32_t place_on_axis(const SweepAxis *axis, const char *value)
+{
+    uint32_t place = 0;
+    while (place < axis->values.count && strcmp(axis->values.items[place], value) != 0)
+        place++;
+    return place;
+}
+
+static SweepAxis write_axis(FILE *out, const PlotData *data, const json_t *tallies)
+{
+    Arena *arena = data->summary.arena;
+    SweepAxis axis = {0};
+    for (size_t t = 0; t < json_array_size(tallies); t++) {
+        const char *value = value_of(data, json_array_get(tallies, t));
+        if (!value || place_on_axis(&axis, value) < axis.values.count)
+            continue;
+        vec_push(arena, &axis.values, value);
+        char *end;
+        axis.has_labels |= !isfinite(strtod(value, &end)) || end == value || *end;
+    }
+    fprintf(out, "has_labels = %d\narray Swept[1]\narray Value[%u]\n", axis.has_labels,
+            axis.values.count);
+    write_string(out, "Swept", 0, arena_string(arena, data->swept, strlen(data->swept) - 1));
+    for (uint32_t v = 0; v < axis.values.count; v++)
+        write_string(out, "Value", v, axis.values.items[v]);
+    return axis;
+}
+
+typedef struct {
+    double position;
+    const json_t *tally;
+} CurvePoint;
+
+static int by_position(const void *left, const void *right)
+{
+    return ascending(&((const CurvePoint *)left)->position, &((const CurvePoint *)right)->position);
+}
+
+static double end_of(const json_t *tally, const char *interval, size_t end)
+{
+    const json_t *value = json_array_get(json_object_get(tally, interval), end);
+    return value ? json_number_value(value) : NAN;
+}
+
+static void write_curve(FILE *out, const PlotData *data, const json_t *tallies,
+                        const SweepAxis *axis, uint32_t g, uint32_t s)
+{
+    const SummaryGroup *group = &data->summary.groups.items[g];
+    VEC(CurvePoint) points = {0};
+    for (size_t t = 0; t < json_array_size(tallies); t++) {
+        const json_t *tally = json_array_get(tallies, t);
+        const char *value = value_of(data, tally);
+        if (value && strcmp(result_text(tally, "target"), group->target) == 0 &&
+            strcmp(result_text(tally, "baseline"), group->baseline) == 0 &&
+            strcmp(result_text(tally, "series"), data->series.items[s].allocator) == 0)
+            vec_push(
+                data->summary.arena, &points,
+                {axis->has_labels ? place_on_axis(axis, value) + 1 : strtod(value, NULL), tally});
+    }
+    if (points.count)
+        qsort(points.items, points.count, sizeof *points.items, by_position);
+    for (uint32_t p = 0; p < points.count; p++) {
+        const json_t *tally = points.items[p].tally;
+        fprintf(out, "%u %u %g %g %g %g %g %g %g %g %g\n", g + 1, s + 1, figure_of(tally, "failed"),
+                figure_of(tally, "cost_ratio"), figure_of(tally, "moves_ratio"),
+                figure_of(tally, "time_ratio"), points.items[p].position,
+                end_of(tally, "cost_interval", 0), end_of(tally, "cost_interval", 1),
+                end_of(tally, "time_interval", 0), end_of(tally, "time_interval", 1));
+    }
+    fprintf(out, "%u %u 0 nan nan nan nan nan nan nan nan\n\n\n", g + 1, s + 1);
+}
+
+static void write_sweep(FILE *out, const PlotData *data)
+{
+    json_t *tallies = summary_to_json(&data->summary);
+    SweepAxis axis = write_axis(out, data, tallies);
+    fputs("$sweep << END\n", out);
+    for (uint32_t g = 0; g < data->summary.groups.count; g++)
+        for (uint32_t s = 0; s < data->series.count; s++)
+            write_curve(out, data, tallies, &axis, g, s);
+    fputs("END\n", out);
+    json_decref(tallies);
+}
+
 void plot_data_write(FILE *out, PlotData *data)
 {
     write_names(out, data);
     write_summary(out, data);
+    if (data->swept)
+        write_sweep(out, data);
     fputs("$profile << END\n", out);
     for (uint32_t s = 0; s < data->series.count; s++)
         write_profile(out, s + 1, &data->series.items[s]);

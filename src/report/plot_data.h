@@ -19,9 +19,10 @@ typedef struct {
 typedef struct {
     Summary summary;
     VEC(Series) series;
+    const char *swept; /* "registers="; points of any other sweep are left out */
 } PlotData;
 
-/* NULL if it has no row yet. */
+/* NULL if it has no row yet. The points of a sweep are no series of their own. */
 Series *plot_data_series(const PlotData *data, const char *allocator);
 
 /* `rows` are all those of one function. */
@@ -29,5 +30,6 @@ void plot_data_add(PlotData *data, const json_t *rows);
 
 bool plot_data_has_bounds(const PlotData *data);
 bool plot_data_has_timings(const PlotData *data);
+bool plot_data_has_sweep(const PlotData *data);
 
 void plot_data_write(FILE *out, PlotData *data);

@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#include <math.h>
+#include "report/student.h"
+
 #include <stdbool.h>
 
 enum {
@@ -63,8 +64,7 @@ static inline double ratio_margin(MeanRatio mean)
     double scatter =
         mean.moments[2] - 2 * centre * mean.moments[1] + centre * centre * mean.moments[0];
     double error = sqrt(fmax(0, scatter) * mean.count / freedom) / mean.weight;
-    /* Student's t, by its expansion in the degrees of freedom */
-    return exp(error * (1.96 + (2.372 + (2.822 + 2.556 / freedom) / freedom) / freedom));
+    return exp(error * student_quantile((size_t)freedom));
 }
 
 /* By more than noise in the estimates would explain. */

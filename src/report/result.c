@@ -74,6 +74,21 @@ bool result_is_scored(const json_t *row)
     return !result_failed(row) && json_is_number(json_object_get(row, "cost"));
 }
 
+bool result_is_swept(const json_t *row)
+{
+    return strchr(result_text(row, "point"), '=') != NULL;
+}
+
+double result_calls(const json_t *row)
+{
+    return json_object_get(row, "calls") ? result_number(row, "calls") : 1;
+}
+
+bool result_has_same_weights(const json_t *row, const json_t *other)
+{
+    return strcmp(result_text(row, "reweighted"), result_text(other, "reweighted")) == 0;
+}
+
 double result_total_cost(const json_t *row)
 {
     return result_number(row, "cost") + result_number(row, "base_cost");
@@ -261,7 +276,7 @@ ResultFlaw result_flaw(const json_t *row)
                                          "executed",     "memory",
                                          "bytes",        NULL};
     static const char *const AMOUNTS[] = {"cost",    "base_cost",   "moves", "base_moves",
-                                          "seconds", "lower_bound", NULL};
+                                          "seconds", "lower_bound", "calls", NULL};
     for (const char *const *key = NAMES; *key; key++)
         if (!json_is_string(json_object_get(row, *key)))
             return (ResultFlaw){*key, "a string"};
@@ -279,6 +294,10 @@ ResultFlaw result_flaw(const json_t *row)
         if (amount && !json_is_null(amount) && !json_is_amount(amount))
             return (ResultFlaw){*key, "a number of at least 0"};
     }
+    const json_t *times = json_object_get(row, "times");
+    for (size_t t = 0; t < json_array_size(times); t++)
+        if (!json_is_amount(json_array_get(times, t)))
+            return (ResultFlaw){"times", "numbers of at least 0"};
     if (!result_has_status(row, "ok"))
         return (ResultFlaw){0};
     if (!json_is_number(json_object_get(row, "cost")))

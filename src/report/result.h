@@ -58,6 +58,15 @@ static inline bool result_is_executed(const json_t *row)
     return json_object_get(row, "executed") != NULL;
 }
 
+/* Whether it is one point of a sweep, and so has a "series" and a "point". */
+bool result_is_swept(const json_t *row);
+
+/* How often its cost is paid: the function's calls where they were counted, and else once. */
+double result_calls(const json_t *row);
+
+/* Whether two rows of a report are priced alike, as those of a sweep of weights may not be. */
+bool result_has_same_weights(const json_t *row, const json_t *other);
+
 /* With what every allocation pays. */
 double result_total_cost(const json_t *row);
 

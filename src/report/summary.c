@@ -1,6 +1,5 @@
 #include "report/summary.h"
 
-#include "report/demangle.h"
 #include "report/gap.h"
 
 static const char *const SUMMED[TALLY_SUMS] = {"copies", "spills", "reloads",
@@ -41,14 +40,61 @@ static SummaryGroup *group_of(Summary *summary, const json_t *baseline)
     return group;
 }
 
-static AllocatorTally *tally_of(Summary *summary, SummaryGroup *group, const char *allocator)
+/* Costs at other weights are set against the baseline's at those; NULL if it has none. */
+static const json_t *counterpart_of(const json_t *row, const json_t *baseline, const json_t *rows)
 {
+    if (result_has_same_weights(row, baseline))
+        return baseline;
+    const json_t *other;
+    size_t r;
+    json_array_foreach (rows, r, other)
+        if (result_has_same_weights(row, other) &&
+            strcmp(result_text(other, "series"), result_text(baseline, "allocator")) == 0)
+            return other;
+    return NULL;
+}
+
+static AllocatorTally *tally_of(Summary *summary, SummaryGroup *group, const json_t *row)
+{
+    const char *allocator = result_text(row, "allocator");
     for (uint32_t t = 0; t < group->tallies.count; t++)
         if (strcmp(group->tallies.items[t].allocator, allocator) == 0)
             return &group->tallies.items[t];
     AllocatorTally *tally = vec_add(summary->arena, &group->tallies);
     *tally = (AllocatorTally){.allocator = keep(summary, allocator)};
+    if (result_is_swept(row)) {
+        tally->series = keep(summary, result_text(row, "series"));
+        tally->point = keep(summary, result_text(row, "point"));
+    }
     return tally;
+}
+
+static void add_pair(PairedSums *sums, double ours, double theirs)
+{
+    sums->ours += ours;
+    sums->theirs += theirs;
+}
+
+static double run_cost_of(const json_t *row)
+{
+    return result_number(row, "calls") * result_total_cost(row);
+}
+
+static void pair_times(AllocatorTally *tally, const json_t *row, const json_t *baseline,
+                       Arena *arena)
+{
+    add_pair(&tally->seconds, result_number(row, "seconds"), result_number(baseline, "seconds"));
+    const json_t *ours = json_object_get(row, "times"),
+                 *theirs = json_object_get(baseline, "times");
+    while (tally->paired == 1 && tally->repeats.count < json_array_size(ours))
+        vec_push(arena, &tally->repeats, {0, 0});
+    if (json_array_size(ours) != tally->repeats.count ||
+        json_array_size(theirs) != tally->repeats.count)
+        return;
+    tally->repeated++;
+    for (uint32_t r = 0; r < tally->repeats.count; r++)
+        add_pair(&tally->repeats.items[r], json_number_value(json_array_get(ours, r)),
+                 json_number_value(json_array_get(theirs, r)));
 }
 
 static double total_moves(const json_t *row)
@@ -69,8 +115,10 @@ static void pair_with_baseline(AllocatorTally *tally, const json_t *row, const j
         ratio_add(&tally->cost, ours, theirs, size);
         ratio_add(&tally->moves, total_moves(row), total_moves(baseline), size);
     }
-    tally->seconds += result_number(row, "seconds");
-    tally->baseline_seconds += result_number(baseline, "seconds");
+    if (json_object_get(row, "bytes") && json_object_get(baseline, "bytes"))
+        add_pair(&tally->sizes, result_number(row, "bytes"), result_number(baseline, "bytes"));
+    if (json_object_get(row, "calls") && json_object_get(baseline, "calls"))
+        add_pair(&tally->runs, run_cost_of(row), run_cost_of(baseline));
 }
 
 static void pair_with_bound(AllocatorTally *tally, const json_t *row, const json_t *rows)
@@ -83,11 +131,11 @@ static void pair_with_bound(AllocatorTally *tally, const json_t *row, const json
     double size = result_number(row, "instructions");
     ratio_add(&tally->gap, cost, cost - gap, size);
     ratio_add(&tally->least_gap, cost,
-              cost - gap + fmin(gap_of_best_allocation(rows), fmax(gap, 0)), size);
+              cost - gap + fmin(gap_of_best_allocation(rows, row), fmax(gap, 0)), size);
 }
 
 static void count_row(AllocatorTally *tally, const json_t *row, const json_t *baseline,
-                      const json_t *rows)
+                      const json_t *rows, Arena *arena)
 {
     tally->functions++;
     tally->failed += result_failed(row);
@@ -98,35 +146,14 @@ static void count_row(AllocatorTally *tally, const json_t *row, const json_t *ba
     tally->instructions += (uint64_t)result_number(row, "instructions");
     for (int s = 0; s < TALLY_SUMS; s++)
         tally->sums[s] += result_number(row, SUMMED[s]);
-    if (result_is_scored(baseline))
+    tally->bytes += result_number(row, "bytes");
+    tally->run_cost += run_cost_of(row);
+    if (result_is_scored(baseline)) {
         pair_with_baseline(tally, row, baseline);
+        pair_times(tally, row, baseline, arena);
+    }
     if (json_object_get(row, "gap"))
         pair_with_bound(tally, row, rows);
-}
-
-static double gain_of(const Opportunity *opportunity)
-{
-    return result_number(opportunity->baseline_row, "cost") - opportunity->best_cost;
-}
-
-/* By what is shown to be possible: a weak bound would only pick the largest functions. */
-static void rank_opportunity(Summary *summary, const json_t *rows, const json_t *baseline)
-{
-    const json_t *bounding = gap_bounding_row(rows);
-    if (!bounding || !result_is_scored(bounding) ||
-        result_number(baseline, "gap") <= result_number(bounding, "gap") ||
-        !json_object_get(baseline, "gap"))
-        return;
-    Opportunity found = {json_incref((json_t *)baseline), result_number(bounding, "cost"),
-                         result_number(bounding, "lower_bound")};
-    vec_push(summary->arena, &summary->opportunities, found);
-    Opportunity *ranked = summary->opportunities.items;
-    uint32_t place = summary->opportunities.count - 1;
-    for (; place > 0 && gain_of(&ranked[place - 1]) < gain_of(&found); place--)
-        ranked[place] = ranked[place - 1];
-    ranked[place] = found;
-    if (summary->opportunities.count > summary->opportunities_wanted)
-        json_decref(ranked[--summary->opportunities.count].baseline_row);
 }
 
 void summary_add(Summary *summary, const json_t *rows)
@@ -137,19 +164,34 @@ void summary_add(Summary *summary, const json_t *rows)
     group->instructions += (uint64_t)result_number(baseline, "instructions");
     size_t r;
     json_array_foreach (rows, r, row)
-        count_row(tally_of(summary, group, result_text(row, "allocator")), row, baseline, rows);
-    rank_opportunity(summary, rows, baseline);
+        count_row(tally_of(summary, group, row), row, counterpart_of(row, baseline, rows), rows,
+                  summary->arena);
+    ranking_add(&summary->ranking, rows, baseline, summary->arena);
 }
 
 void summary_release(Summary *summary)
 {
-    while (summary->opportunities.count)
-        json_decref(summary->opportunities.items[--summary->opportunities.count].baseline_row);
+    ranking_release(&summary->ranking);
 }
 
-static bool has_time_ratio(const AllocatorTally *tally)
+/* NAN if there is nothing to divide by. */
+static double ratio_of_sums(PairedSums sums)
 {
-    return tally->baseline_seconds > 0;
+    return sums.theirs > 0 ? sums.ours / sums.theirs : NAN;
+}
+
+/* As ratio_margin, with each repeat of the run as a sample: of the ratio of times, or else of the
+ * allocator's own time. */
+static double time_margin(const AllocatorTally *tally, bool of_ratio, Arena *arena)
+{
+    uint32_t count = tally->repeats.count;
+    if (count < 2 || tally->repeated < tally->paired)
+        return NAN;
+    double *logarithms = arena_array(arena, double, count);
+    for (uint32_t r = 0; r < count; r++)
+        logarithms[r] =
+            log(of_ratio ? ratio_of_sums(tally->repeats.items[r]) : tally->repeats.items[r].ours);
+    return exp(student_mean(logarithms, count).margin);
 }
 
 static json_t *real_if(bool known, double value)
@@ -157,14 +199,13 @@ static json_t *real_if(bool known, double value)
     return known && isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *interval_to_json(MeanRatio mean)
+static json_t *interval_to_json(double value, double margin)
 {
-    double margin = ratio_margin(mean), value = ratio_value(mean);
     return isfinite(value * margin) ? json_pack("[ff]", value / margin, value * margin)
                                     : json_null();
 }
 
-static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *tally)
+static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *tally, Arena *arena)
 {
     json_t *object =
         json_pack("{ss ss ss sI sI sI sI}", "target", group->target, "allocator", tally->allocator,
@@ -176,18 +217,38 @@ static json_t *tally_to_json(const SummaryGroup *group, const AllocatorTally *ta
                             s < COST_SUM ? json_integer((json_int_t)tally->sums[s])
                                          : real_if(true, tally->sums[s]));
     json_object_update_new(
-        object,
-        json_pack("{so so so so so so sI sI sI}", "cost_ratio",
-                  real_if(tally->paired, ratio_value(tally->cost)), "moves_ratio",
-                  real_if(tally->paired, ratio_value(tally->moves)), "time_ratio",
-                  real_if(has_time_ratio(tally), tally->seconds / tally->baseline_seconds), "worse",
-                  real_if(tally->paired, (double)tally->worse / (double)tally->paired), "gap",
-                  real_if(tally->bounded, ratio_value(tally->gap) - 1), "least_gap",
-                  real_if(tally->bounded, ratio_value(tally->least_gap) - 1), "bounded",
-                  (json_int_t)tally->bounded, "optimal", (json_int_t)tally->optimal, "below_bound",
-                  (json_int_t)tally->below_bound));
-    json_object_set_new(object, "cost_interval", interval_to_json(tally->cost));
-    json_object_set_new(object, "moves_interval", interval_to_json(tally->moves));
+        object, json_pack("{so so so so so so sI sI sI}", "cost_ratio",
+                          real_if(tally->paired, ratio_value(tally->cost)), "moves_ratio",
+                          real_if(tally->paired, ratio_value(tally->moves)), "time_ratio",
+                          real_if(true, ratio_of_sums(tally->seconds)), "worse",
+                          real_if(tally->paired, (double)tally->worse / (double)tally->paired),
+                          "gap", real_if(tally->bounded, ratio_value(tally->gap) - 1), "least_gap",
+                          real_if(tally->bounded, ratio_value(tally->least_gap) - 1), "bounded",
+                          (json_int_t)tally->bounded, "optimal", (json_int_t)tally->optimal,
+                          "below_bound", (json_int_t)tally->below_bound));
+    json_object_set_new(object, "cost_interval",
+                        interval_to_json(ratio_value(tally->cost), ratio_margin(tally->cost)));
+    json_object_set_new(object, "moves_interval",
+                        interval_to_json(ratio_value(tally->moves), ratio_margin(tally->moves)));
+    if (tally->repeats.count)
+        json_object_update_new(
+            object,
+            json_pack(
+                "{so so}", "seconds_interval",
+                interval_to_json(tally->sums[SECONDS_SUM], time_margin(tally, false, arena)),
+                "time_interval",
+                interval_to_json(ratio_of_sums(tally->seconds), time_margin(tally, true, arena))));
+    if (tally->bytes > 0)
+        json_object_update_new(
+            object, json_pack("{so so}", "bytes", json_integer((json_int_t)tally->bytes),
+                              "bytes_ratio", real_if(true, ratio_of_sums(tally->sizes))));
+    if (tally->run_cost > 0)
+        json_object_update_new(object,
+                               json_pack("{so so}", "run_cost", real_if(true, tally->run_cost),
+                                         "run_ratio", real_if(true, ratio_of_sums(tally->runs))));
+    if (tally->point)
+        json_object_update_new(
+            object, json_pack("{ss ss}", "series", tally->series, "point", tally->point));
     return object;
 }
 
@@ -197,7 +258,8 @@ json_t *summary_to_json(const Summary *summary)
     for (uint32_t g = 0; g < summary->groups.count; g++) {
         const SummaryGroup *group = &summary->groups.items[g];
         for (uint32_t t = 0; t < group->tallies.count; t++)
-            json_array_append_new(all, tally_to_json(group, &group->tallies.items[t]));
+            json_array_append_new(all,
+                                  tally_to_json(group, &group->tallies.items[t], summary->arena));
     }
     return all;
 }
@@ -205,6 +267,13 @@ json_t *summary_to_json(const Summary *summary)
 static void add_if(Table *table, bool shown, const char *format, double value)
 {
     table_add(table, shown ? arena_printf(table->arena, format, value) : "");
+}
+
+static void add_interval(Table *table, double value, double margin)
+{
+    const char *format = value < 100 ? "%.2f-%.2f" : "%.0f-%.0f";
+    table_add(table,
+              margin > 1 ? arena_printf(table->arena, format, value / margin, value * margin) : "");
 }
 
 /* The optimum lies between the best allocation and the bound, so the distance from it is a range.
@@ -225,15 +294,19 @@ static void add_tally(Table *table, const AllocatorTally *tally)
     for (int s = 0; s < COST_SUM; s++)
         table_addf(table, "%.0f", tally->sums[s]);
     table_add_amount(table, tally->sums[COST_SUM]);
+    add_if(table, tally->run_cost > 0, "%.4g", tally->run_cost);
+    add_if(table, tally->bytes > 0, "%.0f", tally->bytes);
     table_addf(table, "%.5f", tally->sums[SECONDS_SUM]);
+    double spread = time_margin(tally, false, table->arena);
+    add_if(table, isfinite(spread), "%.1f%%", 100 * (spread - 1));
     add_if(table, tally->paired, "%.3f", ratio_value(tally->cost));
-    double cost = ratio_value(tally->cost), margin = ratio_margin(tally->cost);
-    table_add(table, margin > 1
-                         ? arena_printf(table->arena, "%.2f-%.2f", cost / margin, cost * margin)
-                         : "");
+    add_interval(table, ratio_value(tally->cost), ratio_margin(tally->cost));
+    add_if(table, tally->runs.theirs > 0, "%.3f", ratio_of_sums(tally->runs));
     add_if(table, tally->paired, "%.3f", ratio_value(tally->moves));
-    double time = tally->seconds / tally->baseline_seconds;
-    add_if(table, has_time_ratio(tally), time < 100 ? "%.2f" : "%.0f", time);
+    add_if(table, tally->sizes.theirs > 0, "%.3f", ratio_of_sums(tally->sizes));
+    double time = ratio_of_sums(tally->seconds);
+    add_if(table, !isnan(time), time < 100 ? "%.2f" : "%.0f", time);
+    add_interval(table, time, time_margin(tally, true, table->arena));
     add_if(table, tally->worse, "%.1f%%", 100.0 * (double)tally->worse / (double)tally->paired);
     table_add(table, tally->bounded ? gap_range(tally, table->arena) : "");
     add_if(table, tally->bounded, "%.0f", (double)tally->optimal);
@@ -246,31 +319,14 @@ static void print_group(FILE *out, const SummaryGroup *group, TableStyle style, 
                                group->target, (unsigned long long)group->functions,
                                group->functions == 1 ? "" : "s",
                                (unsigned long long)group->instructions, group->baseline);
-    table_add_columns(&table, (const char *[]){"<allocator", "failed", "unchecked", "fell back",
-                                               "copies", "spills", "reloads", "remats", "cost",
-                                               "seconds", "x cost", "95%", "x moves", "x time",
-                                               "worse", "gap", "optimal", NULL});
+    table_add_columns(&table, (const char *[]){"<allocator", "failed",   "unchecked", "fell back",
+                                               "copies",     "spills",   "reloads",   "remats",
+                                               "cost",       "run cost", "bytes",     "seconds",
+                                               "+/-",        "x cost",   "95%",       "x run",
+                                               "x moves",    "x bytes",  "x time",    "95%",
+                                               "worse",      "gap",      "optimal",   NULL});
     for (uint32_t t = 0; t < group->tallies.count; t++)
         add_tally(&table, &group->tallies.items[t]);
-    table_print(out, &table, style);
-}
-
-static void print_opportunities(FILE *out, const Summary *summary, TableStyle style)
-{
-    Table table = {.arena = summary->arena, .title = "Most to gain"};
-    table_add_columns(&table, (const char *[]){"<allocator", "cost", "best found", "bound",
-                                               "<target", "<file", "<function", NULL});
-    for (uint32_t o = 0; o < summary->opportunities.count; o++) {
-        const Opportunity *opportunity = &summary->opportunities.items[o];
-        const json_t *row = opportunity->baseline_row;
-        table_add(&table, result_text(row, "allocator"));
-        table_add_amount(&table, result_number(row, "cost"));
-        table_add_amount(&table, opportunity->best_cost);
-        table_add_amount(&table, opportunity->bound);
-        table_add(&table, result_text(row, "target"));
-        table_add(&table, result_text(row, "file"));
-        table_add(&table, demangled(result_text(row, "function"), table.arena));
-    }
     table_print(out, &table, style);
 }
 
@@ -292,5 +348,5 @@ void summary_print(FILE *out, const Summary *summary, TableStyle style)
         print_group(out, &summary->groups.items[g], style, summary->arena);
         print_notes(out, &summary->groups.items[g], style, summary->arena);
     }
-    print_opportunities(out, summary, style);
+    ranking_print(out, &summary->ranking, style, summary->arena);
 }

@@ -102,8 +102,57 @@ class Paper(CommandTest):
 
     def test_latex_keeps_names_as_text(self):
         self.ralab("compare", CORPUS / "riscv64", "-a", r"greedy,[50%_\input{x}&--$=ssa", "-o",
-                   "t.tex")
+                   "t.tex", "--top=0")
         text = (self.folder / "t.tex").read_text()
         self.assertIn(r"{[}50\%\_\textbackslash{}input\{x\}\&{-}-\$ & ", text)
         self.assertRegex(text, r"\\begin\{tabular\}\{lr+\}")
         self.assertEqual(len({line.count(" & ") for line in text.split("\n") if " & " in line}), 1)
+
+
+class Sweeps(CommandTest):
+    def costs(self, report, allocator):
+        return [row["cost"] for row in report["results"] if row["allocator"] == allocator]
+
+    def test_each_point_is_what_a_run_of_its_own_gives(self):
+        kernel = CORPUS / "riscv64/scalar.ra"
+        for sweep, point, options in (
+                ("registers=6..10/4", "registers=10", ["-a", "greedy", "--what-if=registers=10"]),
+                ("move=0.1,3", "move=3", ["-a", "greedy", "--weights=move=3"]),
+                ("coalesce=none", "coalesce=none", ["-a", "greedy:coalesce=none"])):
+            swept = self.compare(kernel, "-a", "greedy", "--sweep", sweep)
+            alone = self.compare(kernel, *options)
+            costs = self.costs(swept, f"greedy at {point}")
+            self.assertEqual(costs, self.costs(alone, alone["options"]["allocators"][-1]))
+            self.assertNotEqual(costs, self.costs(swept, "greedy"))
+
+    def test_other_weights_have_their_own_baseline_and_bound(self):
+        report = self.compare(self.write("a.ra", many(2)), "-a", "greedy,ilp", "--time-limit=30",
+                              "--sweep", "move=0.01,0.3")
+        self.assertEqual({(row["cost_ratio"], row["gap"]) for row in report["summary"]}, {(1, 0)})
+
+    def test_bad_sweeps_are_refused(self):
+        for sweep, cause in (("registers", "one name and its values"), ("load=1,move=2", "one"),
+                             ("registers=9..3", "rising range"), ("registers=0", "from 1 to"),
+                             ("load=0..1e9", "at most 128"), ("colour=1", "not registers"),
+                             ("spill=often", "furthest-use"), ("time-limit=-1", "not negative")):
+            done = self.ralab("compare", CORPUS / "riscv64", "--sweep", sweep, status=2)
+            self.assertIn(cause, done.stderr)
+
+    def test_the_interval_of_times_is_students_over_the_repeats(self):
+        report = self.compare(self.write("a.ra", many(3)), "-a", "greedy,ssa", "--repeats=4")
+        for row in report["results"]:
+            self.assertAlmostEqual(row["seconds"] / statistics.mean(row["times"]), 1)
+        totals = [[sum(row["times"][r] for row in report["results"][a::2]) for r in range(4)]
+                  for a in (0, 1)]
+        logarithms = [math.log(ours / theirs) for theirs, ours in zip(*totals)]
+        low, high = report["summary"][1]["time_interval"]
+        self.assertAlmostEqual(math.log(high / low), 3.182 * statistics.stdev(logarithms))
+        self.assertEqual(self.files(), ["a.ra"])
+
+    @needs("gnuplot")
+    def test_curves_of_numbers_and_of_names(self):
+        for sweep, label in (("registers=8,16", "registers"), ("coalesce=none", "none")):
+            self.ralab("compare", CORPUS / "riscv64/scalar.ra", "-a", "greedy,linear-scan",
+                       "--sweep", sweep, "-o", "r.json")
+            self.assertIn(f">{label}<", self.ralab("plot", "r.json", "-o-").stdout)
+            self.assertIn("sweep-time.svg", self.ralab("plot", "r.json").stdout)

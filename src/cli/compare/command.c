@@ -1,3 +1,4 @@
+#include "cli/compare/repeats.h"
 #include "cli/compare/scheduler.h"
 #include "cli/compare/settings.h"
 #include "cli/interrupt.h"
@@ -20,6 +21,11 @@ static const Option OPTIONS[] = {
     {"time-limit", 0, OPTION_TEXT, offsetof(CompareSettings, time_limit), "SECONDS", NULL,
      "how long an allocator may search in each function (default: " SEARCH_SECONDS
      " for ilp, and " VISITOR_SECONDS " for your own)"},
+    {"sweep", 0, OPTION_TEXTS, offsetof(CompareSettings, sweeps), "NAME=VALUES", NULL,
+     "run again at each value of registers, time-limit, a weight or a parameter, as in "
+     "registers=6..16/2 or load=1,2,4; 'ralab plot' draws the curves"},
+    {"repeats", 0, OPTION_COUNT, offsetof(CompareSettings, plan.repeats), "N", "1",
+     "do the run N times, and give mean times with their confidence intervals"},
     {"jobs", 'j', OPTION_COUNT, offsetof(CompareSettings, plan.jobs), "N", NULL,
      "how many processes to run at once (default: one for each core)"},
     {0},
@@ -42,8 +48,8 @@ static const Option SCALE_OPTIONS[] = {
      "how long past the time limit a function may take before its allocator counts as hung; llc "
      "has ten times as long for a file, and 0 is forever"},
     {"end-to-end", 0, OPTION_FLAG, offsetof(CompareSettings, plan.end_to_end), NULL, NULL,
-     "run each allocator inside llc, so that its second phase follows its own first; otherwise "
-     "all get the problem that LLVM's greedy got"},
+     "run each allocator inside llc, so that its second phase follows its own first and its bytes "
+     "are known; otherwise all get the problem that LLVM's greedy got"},
     {0},
 };
 
@@ -93,15 +99,16 @@ static json_t *error_of(const InputFile *source, json_t *message)
     return json_pack("{so so}", "file", json_text(source->name), "message", message);
 }
 
-static bool publish_source(Publisher *publisher, Journal *journal, const InputFile *source,
+static bool publish_source(Publisher *publisher, Repeats repeats, uint32_t number,
                            Diagnostic *diagnostic)
 {
+    const InputFile *source = &repeats.items->plan.sources.items[number];
     if (source->error)
         publish_error(publisher, error_of(source, json_text(source->error)));
     for (uint32_t index = 0; index < source->records.count; index++) {
         if (!source_has_record(source, index))
             continue;
-        json_t *record = journal_read(journal, source->records.items[index], diagnostic);
+        json_t *record = repeats_read(repeats, number, index, diagnostic);
         if (!record)
             return false;
         if (json_is_string(record)) {
@@ -116,14 +123,13 @@ static bool publish_source(Publisher *publisher, Journal *journal, const InputFi
     return true;
 }
 
-static bool publish_journal(CompareSettings *settings, Journal *journal, const json_t *header,
+static bool publish_results(CompareSettings *settings, Repeats repeats, const json_t *header,
                             Diagnostic *diagnostic)
 {
     Publisher *publisher = &settings->publisher;
-    InputFiles sources = settings->plan.sources;
     publish_header(publisher, header);
-    for (uint32_t s = 0; s < sources.count; s++)
-        if (!publish_source(publisher, journal, &sources.items[s], diagnostic))
+    for (uint32_t s = 0; s < settings->plan.sources.count; s++)
+        if (!publish_source(publisher, repeats, s, diagnostic))
             return false;
     /* A shard may well be empty. Anything else that compares nothing must not pass for a success.
      */
@@ -141,21 +147,21 @@ static ExitStatus compare(CompareSettings *settings, Arena *arena)
     const char *advice = arena_printf(
         arena, "ralab: finished work is kept in %s; the same command resumes from there\n",
         text_escape(path ? path : "", TABLE_TEXT, arena));
-    Journal journal = {0};
+    Repeats repeats = {0};
     Diagnostic diagnostic;
     Fingerprint fingerprint = path ? header_fingerprint(plan, header, arena) : (Fingerprint){0};
-    bool done = (!path || file_uses_write(plan->setup.files, path, &diagnostic)) &&
-                journal_open(&journal, path, fingerprint, !settings->restart, plan->sources, arena,
-                             &diagnostic);
-    if (done && journal.records)
+    bool done =
+        repeats_open(&repeats, plan, path, fingerprint, !settings->restart, arena, &diagnostic);
+    if (done && repeats.items->journal.records)
         fprintf(stderr, "ralab: resuming after %llu functions\n",
-                (unsigned long long)journal.records);
+                (unsigned long long)repeats.items->journal.records);
     interrupt_set_advice(path ? advice : NULL);
-    done = done && schedule(plan, &journal, arena, &diagnostic) &&
-           publish_journal(settings, &journal, header, &diagnostic);
+    for (Repeat *repeat = repeats.items; done && repeat < repeats.items + repeats.count; repeat++)
+        done = schedule(&repeat->plan, &repeat->journal, arena, &diagnostic);
+    done = done && publish_results(settings, repeats, header, &diagnostic);
     interrupt_set_advice(NULL);
     ExitStatus status = done ? settings->publisher.status : fail(&diagnostic);
-    if (journal_close(&journal, !done))
+    if (repeats_close(repeats, !done))
         fputs(advice, stderr);
     json_decref(header);
     return status;
@@ -165,6 +171,7 @@ static bool prepare(CompareSettings *settings, Strings operands, Arena *arena,
                     Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
+    plan->shuffles = plan->repeats > 1 || settings->sweeps.count;
     plan->setup.tool_patience = LLC_TIMEOUTS * plan->timeout;
     if (!setup_finish(&plan->setup, arena, diagnostic) || !parse_shard(settings, diagnostic))
         return false;
@@ -189,6 +196,8 @@ static ExitStatus run(void *data, Strings operands, Arena *arena)
     Plan *plan = &settings->plan;
     if (plan->sample > 1)
         return fail_because("--sample takes a share from 0 to 1, not %g", plan->sample);
+    if (plan->repeats < 1 || plan->repeats > MAX_REPEATS)
+        return fail_because("--repeats takes a number from 1 to %d", MAX_REPEATS);
     Diagnostic diagnostic;
     ExitStatus status = prepare(settings, operands, arena, &diagnostic) ? compare(settings, arena)
                                                                         : fail(&diagnostic);

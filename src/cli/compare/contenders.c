@@ -1,4 +1,5 @@
 #include "cli/compare/settings.h"
+#include "cli/compare/sweep.h"
 #include "cli/llvm/llc.h"
 #include "host/external.h"
 #include "report/configuration.h"
@@ -51,12 +52,6 @@ static bool enter(CompareSettings *settings, const char *text, Arena *arena, Dia
     return true;
 }
 
-static bool apply_what_if(const Contender *contender, const Function *function, Arena *arena,
-                          Function *changed, Diagnostic *diagnostic)
-{
-    return what_if_apply(contender->relaxation, function, arena, changed, diagnostic);
-}
-
 /* Each allocator that takes any constraints runs a second time, under the changed ones. */
 static bool enter_what_ifs(CompareSettings *settings, Arena *arena, Diagnostic *diagnostic)
 {
@@ -66,9 +61,7 @@ static bool enter_what_ifs(CompareSettings *settings, Arena *arena, Diagnostic *
     for (uint32_t c = 0; c < count; c++) {
         Contender twin = plan->contenders.items[c];
         twin.name = arena_printf(arena, "%s if %s", twin.name, what_if->text);
-        twin.relax = apply_what_if;
-        twin.relaxed = what_if->text;
-        twin.relaxation = what_if;
+        twin.what_if = what_if;
         if (twin.kind == CONTENDER_OURS)
             vec_push(arena, &plan->contenders, twin);
     }
@@ -100,8 +93,14 @@ bool contenders_enter(CompareSettings *settings, Arena *arena, Diagnostic *diagn
     if (!what_if_options_finish(&settings->what_ifs, arena, diagnostic) ||
         (settings->what_ifs.what_if.text && !enter_what_ifs(settings, arena, diagnostic)))
         return false;
+    if (settings->sweeps.count > 1)
+        return diagnose(diagnostic, (SourcePlace){0},
+                        "one run has one --sweep; 'ralab merge' joins the reports of several");
+    if (settings->sweeps.count && !sweep_enter(plan, settings->sweeps.items[0], arena, diagnostic))
+        return false;
     return plan->contenders.count <= MAX_CONTENDERS ||
-           diagnose(diagnostic, (SourcePlace){0}, "one run compares at most %d allocators",
+           diagnose(diagnostic, (SourcePlace){0},
+                    "one run compares at most %d allocators, with each point of a sweep as one",
                     MAX_CONTENDERS);
 }
 

@@ -46,21 +46,14 @@ bool contest_is_selected(const Contest *contest)
            lot_of(contest) < plan->sample;
 }
 
-static json_t *marked(json_t *row, const Contender *contender)
-{
-    if (contender->relaxed)
-        json_object_set_new(row, "relaxed", json_text(contender->relaxed));
-    return row;
-}
-
 json_t *contest_forfeit(const Contest *contest, const Contender *contender, const char *reason)
 {
     if (contest->llvm_row)
-        return marked(result_given_up(contest->llvm_row, contender->name, reason), contender);
+        return result_given_up(contest->llvm_row, contender->name, reason);
     json_t *row = result_without_score(&contest->phases.items[0].function, contender->name,
                                        "gave-up", reason, 0);
     json_object_set_new(row, "instructions", json_integer((json_int_t)size_of(contest)));
-    return marked(row, contender);
+    return row;
 }
 
 static json_t *run_phase(const Contest *contest, const Contender *contender,
@@ -69,8 +62,8 @@ static json_t *run_phase(const Contest *contest, const Contender *contender,
     const Function *function = &phase->function;
     Function changed;
     Diagnostic diagnostic;
-    if (contender->relax) {
-        if (!contender->relax(contender, function, contest->arena, &changed, &diagnostic))
+    if (contender->what_if) {
+        if (!what_if_apply(contender->what_if, function, contest->arena, &changed, &diagnostic))
             return result_without_score(function, contender->name, "gave-up", diagnostic.text, 0);
         function = &changed;
     }
@@ -112,5 +105,5 @@ json_t *contest_run(const Contest *contest, const Contender *contender)
         }
         arena_rewind(contest->arena, mark);
     }
-    return marked(total, contender);
+    return total;
 }

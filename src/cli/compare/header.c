@@ -16,12 +16,16 @@ json_t *header_make(const CompareSettings *settings, const char *llvm_version)
     for (uint32_t c = 0; c < plan->contenders.count; c++)
         json_array_append_new(allocators, json_text(plan->contenders.items[c].name));
     json_t *header = report_header(&plan->setup, allocators, settings->baseline, llvm_version);
-    json_object_update_new(json_object_get(header, "options"),
-                           json_pack("{sb sI sI sf sI so?}", "end_to_end", plan->end_to_end,
-                                     "min_size", (json_int_t)plan->min_size, "max_size",
-                                     (json_int_t)plan->max_size, "sample", plan->sample, "seed",
-                                     (json_int_t)plan->seed, "what_if",
-                                     json_text(settings->what_ifs.what_if.text)));
+    json_t *options = json_object_get(header, "options");
+    json_object_update_new(
+        options, json_pack("{sb sI sI sf sI so?}", "end_to_end", plan->end_to_end, "min_size",
+                           (json_int_t)plan->min_size, "max_size", (json_int_t)plan->max_size,
+                           "sample", plan->sample, "seed", (json_int_t)plan->seed, "what_if",
+                           json_text(settings->what_ifs.what_if.text)));
+    if (settings->sweeps.count)
+        json_object_set_new(options, "sweep", json_text(settings->sweeps.items[0]));
+    if (plan->repeats > 1)
+        json_object_set_new(options, "repeats", json_integer((json_int_t)plan->repeats));
     if (settings->shard)
         json_object_set_new(header, "shard",
                             json_pack("{sI sI}", "index", (json_int_t)plan->shard + 1, "count",

@@ -1,13 +1,17 @@
 #include "cli/compare/llc_runs.h"
 
+#include "cli/llvm/object_file.h"
 #include "report/result.h"
+#include "support/clock.h"
 #include "support/escape.h"
+
+#include <unistd.h>
 
 static const char LEADER[] = "llvm-greedy";
 
 static bool leads(const Contender *contender)
 {
-    return strcmp(contender->allocator.name, LEADER) == 0;
+    return strcmp(contender->allocator.name, LEADER) == 0 && !contender->is_reweighted;
 }
 
 static bool has_own_run(const Plan *plan, uint32_t c)
@@ -16,30 +20,54 @@ static bool has_own_run(const Plan *plan, uint32_t c)
     return contender_runs_in_llc(plan, contender) && !leads(contender);
 }
 
+static bool open_run(LlcRuns *runs, uint32_t run, Diagnostic *diagnostic)
+{
+    return temporary_open(&runs->reports[run], diagnostic) &&
+           temporary_open(&runs->objects[run], diagnostic);
+}
+
 bool llc_runs_open(LlcRuns *runs, const Plan *plan, Diagnostic *diagnostic)
 {
     for (uint32_t c = 0; c < plan->contenders.count; c++)
-        if (has_own_run(plan, c) && !temporary_open(&runs->reports[c], diagnostic))
+        if (has_own_run(plan, c) && !open_run(runs, c, diagnostic))
             return false;
-    return temporary_open(&runs->reports[LEADING_RUN], diagnostic) &&
-           temporary_open(&runs->dump, diagnostic);
+    return open_run(runs, LEADING_RUN, diagnostic) && temporary_open(&runs->dump, diagnostic);
 }
 
 void llc_runs_close(LlcRuns *runs)
 {
     temporary_close(&runs->dump);
-    for (uint32_t run = 0; run <= LEADING_RUN; run++)
+    for (uint32_t run = 0; run <= LEADING_RUN; run++) {
         temporary_close(&runs->reports[run]);
+        temporary_close(&runs->objects[run]);
+    }
+}
+
+/* Code that LLVM can allocate but not assemble, as in many of its tests, only lacks its sizes. */
+static bool perform(const LlcRuns *runs, uint32_t run, const Setup *setup, const LlcInput *input,
+                    LlcJob job, Arena *arena, Diagnostic *diagnostic)
+{
+    job.report = runs->reports[run].path;
+    job.object = runs->objects[run].path;
+    double started = clock_wall_seconds();
+    if (llc_run(setup, input, &job, arena, diagnostic))
+        return true;
+    bool has_hung =
+        setup->tool_patience > 0 && clock_wall_seconds() - started >= setup->tool_patience;
+    if (has_hung || truncate(job.object, 0) != 0 || truncate(job.report, 0) != 0)
+        return false;
+    job.object = NULL;
+    *diagnostic->text = '\0';
+    return llc_run(setup, input, &job, arena, diagnostic);
 }
 
 bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Arena *arena,
                       Diagnostic *diagnostic)
 {
-    LlcJob job = {
-        .allocator = LEADER, .report = runs->reports[LEADING_RUN].path, .dump = runs->dump.path};
+    LlcJob job = {.allocator = LEADER, .dump = runs->dump.path};
     Objection to_allocation;
     if (!llc_verify_input(&plan->setup, input, NULL, &to_allocation, arena, diagnostic) ||
-        !llc_run(&plan->setup, input, &job, arena, diagnostic))
+        !perform(runs, LEADING_RUN, &plan->setup, input, job, arena, diagnostic))
         return false;
     FILE *report = runs->reports[LEADING_RUN].stream;
     if (path_has_suffix(input->path, ".mir") && !plan->setup.filter && fgetc(report) == EOF)
@@ -51,11 +79,13 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Ar
             continue;
         const Contender *contender = &plan->contenders.items[c];
         LlcJob own = {.allocator = contender->allocator.name,
-                      .report = runs->reports[c].path,
                       .is_unhurried = contender->kind != CONTENDER_IN_LLC};
         Setup setup = plan->setup;
         setup.allocator_options = contender->options;
-        llc_run(&setup, input, &own, arena, &runs->failures[c]);
+        if (contender->is_reweighted)
+            setup.weights_text = arena_printf(
+                arena, "%s,%s", setup.weights_text ? setup.weights_text : "", contender->point);
+        perform(runs, c, &setup, input, own, arena, &runs->failures[c]);
     }
     return true;
 }
@@ -63,10 +93,16 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Ar
 bool llc_cursor_open(LlcCursor *cursor, const LlcRuns *runs, Diagnostic *diagnostic)
 {
     *cursor = (LlcCursor){.runs = runs};
-    for (uint32_t run = 0; run <= LEADING_RUN; run++)
-        if (runs->reports[run].stream &&
-            !contents_open(runs->reports[run].path, &cursor->reports[run], diagnostic))
+    for (uint32_t run = 0; run <= LEADING_RUN; run++) {
+        if (!runs->reports[run].stream)
+            continue;
+        Contents object;
+        if (!contents_open(runs->reports[run].path, &cursor->reports[run], diagnostic) ||
+            !contents_open(runs->objects[run].path, &object, diagnostic))
             return false;
+        cursor->sizes[run] = object_function_sizes(object);
+        contents_close(&object);
+    }
     return true;
 }
 
@@ -112,6 +148,9 @@ json_t *llc_cursor_result(const LlcCursor *cursor, const Plan *plan, uint32_t co
     json_t *row = json_deep_copy(cursor->rows[run]);
     json_object_del(row, "file"); /* the report has its own name for it */
     json_object_set_new(row, "allocator", json_text(wanted->name));
+    json_t *bytes = json_object_get(cursor->sizes[run], result_text(row, "function"));
+    if (bytes && !result_failed(row))
+        json_object_set(row, "bytes", bytes);
     if (!json_object_get(row, "freedoms"))
         json_object_set_new(row, "freedoms", json_array());
     if (run != LEADING_RUN && result_number(row, "phases") > 1)

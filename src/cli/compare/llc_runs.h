@@ -14,7 +14,7 @@ enum {
 
 /* In memory that all workers share. */
 typedef struct {
-    Temporary dump, reports[LEADING_RUN + 1];
+    Temporary dump, reports[LEADING_RUN + 1], objects[LEADING_RUN + 1];
     Diagnostic failures[LEADING_RUN + 1]; /* empty where llc succeeded */
 } LlcRuns;
 
@@ -28,6 +28,7 @@ bool llc_runs_perform(LlcRuns *runs, const Plan *plan, const LlcInput *input, Ar
 typedef struct {
     const LlcRuns *runs;
     Contents reports[LEADING_RUN + 1];
+    json_t *sizes[LEADING_RUN + 1]; /* of functions, by name */
     size_t at[LEADING_RUN + 1];
     json_t *rows[LEADING_RUN + 1]; /* of the current function; NULL where a run has none */
 } LlcCursor;

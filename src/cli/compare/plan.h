@@ -1,6 +1,7 @@
 /* What `ralab compare` is to do.
  *
  *   contenders.c  resolves the allocators
+ *   sweep.c       adds them again at each point of a sweep
  *   header.c      records the settings, for the report and to recognize a run that resumes
  *   sources.c     finds the input files, also in a project's compile commands
  *   scheduler.c   keeps a worker process on each core, and replaces those that crash or hang
@@ -8,15 +9,17 @@
  *   contest.c     allocates, checks and scores one function
  *   llc_runs.c    gets a file's functions, and LLVM's results, out of llc
  *   journal.c     keeps finished work on disk, for the report and for a run that resumes
+ *   repeats.c     has a plan and a journal for each repeat of the run
  */
 #pragma once
 
 #include "cli/files.h"
 #include "cli/setup.h"
+#include "constraints/what_if.h"
 #include "ir/text.h"
 
 enum {
-    MAX_CONTENDERS = 32
+    MAX_CONTENDERS = 128
 };
 
 typedef enum {
@@ -25,20 +28,17 @@ typedef enum {
     CONTENDER_STORED, /* the allocation that a .ra file holds */
 } ContenderKind;
 
-typedef struct Contender Contender;
-
 /* One line of the tables. */
-struct Contender {
+typedef struct {
     const char *name; /* its label, if it has one; the allocator has its own name */
     ContenderKind kind;
     Allocator allocator;
     AllocatorOptions options;
-    /* If set, changes each phase before it is allocated. `relaxed` then marks the results. */
-    bool (*relax)(const Contender *contender, const Function *function, Arena *arena,
-                  Function *changed, Diagnostic *diagnostic);
-    const char *relaxed;
-    const void *relaxation;
-};
+    const WhatIf *what_if; /* if set, changes each phase before it is allocated */
+    /* In a sweep: the name of the contender that it varies, and how, as in "load=2" */
+    const char *series, *point;
+    bool is_reweighted; /* its point sets a weight */
+} Contender;
 
 typedef struct {
     const char *name; /* in the report */
@@ -62,9 +62,11 @@ typedef struct {
     InputFiles sources;  /* in the order of their names */
     Strings named_files; /* by the options */
     TargetCache targets; /* that every worker starts with */
-    uint64_t jobs;
+    uint64_t jobs, repeats;
     double timeout;
     bool end_to_end;
+    bool shuffles;   /* the contenders, anew for each function, so that their times compare */
+    uint32_t repeat; /* which of the repeats this is, from 0 */
     uint64_t min_size, max_size, seed;
     double sample;
     uint32_t shard, shard_count; /* from 0; 0 of 1 is everything */
@@ -101,5 +103,5 @@ static inline bool source_has_record(const InputFile *source, uint32_t index)
 static inline bool contender_runs_in_llc(const Plan *plan, const Contender *contender)
 {
     return contender->kind == CONTENDER_IN_LLC ||
-           (plan->end_to_end && contender->kind == CONTENDER_OURS && !contender->relax);
+           (plan->end_to_end && contender->kind == CONTENDER_OURS && !contender->what_if);
 }

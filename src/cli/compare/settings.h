@@ -13,7 +13,7 @@ typedef struct {
     Plan plan;
     Publisher publisher;
     WhatIfOptions what_ifs;
-    Strings allocators;
+    Strings allocators, sweeps;
     const char *baseline, *shard, *time_limit;
     bool restart;
 } CompareSettings;

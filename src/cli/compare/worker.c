@@ -7,6 +7,7 @@
 #include "report/gap.h"
 #include "support/escape.h"
 #include "support/hash.h"
+#include "support/random.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,29 +78,62 @@ static bool move_to(Worker *worker, uint32_t index)
     return true;
 }
 
+static void mark(json_t *row, const Contender *contender)
+{
+    json_object_update_new(
+        row,
+        json_pack("{so* so* so* so*}", "relaxed",
+                  json_text(contender->what_if ? contender->what_if->text : NULL), "series",
+                  json_text(contender->series), "point", json_text(contender->point), "reweighted",
+                  json_text(contender->is_reweighted ? contender->point : NULL)));
+}
+
+static json_t *run_contender(Worker *worker, const Contest *contest, uint32_t c)
+{
+    const Plan *plan = worker->plan;
+    const Contender *contender = &plan->contenders.items[c];
+    const char *fault = worker->assignment->faults[c];
+    if (*fault)
+        return contest_forfeit(contest, contender, fault);
+    return worker->source->through_llc && contender_runs_in_llc(plan, contender)
+               ? llc_cursor_result(&worker->llc, plan, c)
+               : contest_run(contest, contender);
+}
+
+/* A contender warms the caches for those after it, and most for one that is like it. */
+static void order_contenders(const Worker *worker, uint32_t *order)
+{
+    const Plan *plan = worker->plan;
+    uint64_t source = (uint64_t)(worker->source - plan->sources.items);
+    Random random = random_stream(source << 32 | worker->assignment->index, plan->repeat);
+    for (uint32_t c = 0; c < plan->contenders.count; c++) {
+        uint32_t place = plan->shuffles ? random_below(&random, c + 1) : c;
+        order[c] = order[place];
+        order[place] = c;
+    }
+}
+
 static json_t *run_contenders(Worker *worker, const Contest *contest)
 {
     const Plan *plan = worker->plan;
     Assignment *assignment = worker->assignment;
-    json_t *rows = json_array();
+    json_t *results[MAX_CONTENDERS] = {0}, *rows = json_array();
+    uint32_t order[MAX_CONTENDERS] = {0};
+    order_contenders(worker, order);
+    for (uint32_t n = 0; n < plan->contenders.count; n++) {
+        assignment->contender = order[n];
+        results[order[n]] = run_contender(worker, contest, order[n]);
+    }
+    assignment->contender = NONE;
     for (uint32_t c = 0; c < plan->contenders.count; c++) {
-        const Contender *contender = &plan->contenders.items[c];
-        assignment->contender = c;
-        json_t *result = NULL;
-        if (*assignment->faults[c])
-            result = contest_forfeit(contest, contender, assignment->faults[c]);
-        else if (worker->source->through_llc && contender_runs_in_llc(plan, contender))
-            result = llc_cursor_result(&worker->llc, plan, c);
-        else
-            result = contest_run(contest, contender);
-        if (!result)
+        if (!results[c])
             continue;
         json_t *row = json_pack("{so sI}", "file", json_text(worker->source->name), "index",
                                 (json_int_t)assignment->index);
-        json_object_update_new(row, result);
+        json_object_update_new(row, results[c]);
+        mark(row, &plan->contenders.items[c]);
         json_array_append_new(rows, row);
     }
-    assignment->contender = NONE;
     gap_annotate(rows);
     return rows;
 }

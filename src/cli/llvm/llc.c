@@ -122,7 +122,9 @@ static bool run_job(const Setup *setup, const LlcInput *input, const LlcJob *job
         return false;
     strings_append(&run->command, input->flags, arena);
     strings_append(&run->command, setup->llc_arguments, arena);
-    add_value(&run->command, "-o", job->assembly ? job->assembly : "/dev/null", arena);
+    const char *code = job->object ? job->object : job->assembly;
+    add_value(&run->command, "-filetype", job->object ? "obj" : NULL, arena);
+    add_value(&run->command, "-o", code ? code : "/dev/null", arena);
     vec_push(arena, &run->command,
              input->substitute.stream ? input->substitute.path : tool_operand(input->path, arena));
     return tool_run(run, arena, diagnostic) || blame_wrong_llc(setup, arena, diagnostic);

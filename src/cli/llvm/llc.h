@@ -31,7 +31,8 @@ typedef struct {
     const char *allocator; /* NULL runs llc as it is, without the plugin */
     /* Files for the plugin and llc to write; NULL for none. A Temporary's path will do. */
     const char *report, *dump, *dump_allocated, *assembly;
-    bool is_unhurried; /* the allocator keeps to limits of its own, so llc never counts as hung */
+    const char *object; /* in place of `assembly`, and only to be measured: it may trap */
+    bool is_unhurried;  /* the allocator keeps to limits of its own, so llc never counts as hung */
 } LlcJob;
 
 /* If llc fails, `diagnostic` has the cause that it gave. */

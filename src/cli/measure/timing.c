@@ -1,29 +1,17 @@
 #include "cli/measure/timing.h"
 
 #include "cli/measure/build.h"
+#include "report/student.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* The 97.5th percentile of Student's distribution. Beyond the table, the first terms of its
- * expansion around the normal one are right to three digits. */
-static double student_quantile(size_t freedom)
-{
-    static const double FEW[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262};
-    double n = (double)freedom;
-    return freedom <= sizeof FEW / sizeof *FEW ? FEW[freedom - 1]
-                                               : 1.960 + 2.372 / n + 2.823 / (n * n);
-}
-
 BuildTime time_from_samples(const double *logarithms, size_t count)
 {
-    double n = (double)count, mean = 0, variance = 0;
-    for (size_t s = 0; s < count; s++)
-        mean += logarithms[s] / n;
-    for (size_t s = 0; s < count; s++)
-        variance += (logarithms[s] - mean) * (logarithms[s] - mean) / (n - 1);
-    double margin = student_quantile(count - 1) * sqrt(variance / n);
-    return (BuildTime){.ratio = exp(mean), .low = exp(mean - margin), .high = exp(mean + margin)};
+    SampleMean found = student_mean(logarithms, count);
+    return (BuildTime){.ratio = exp(found.mean),
+                       .low = exp(found.mean - found.margin),
+                       .high = exp(found.mean + found.margin)};
 }
 
 static int by_value(const void *left, const void *right)

@@ -1,0 +1,2 @@
+quantity = "cost"; figure = COST; low = COST_LOW
+do for [g = 1:groups] { eval curves }
