@@ -1,5 +1,7 @@
 #include "alloc/pipeline.h"
 
+#include "alloc/forms/choose.h"
+#include "alloc/forms/settle.h"
 #include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
 #include "alloc/improve/shorten.h"
@@ -55,10 +57,11 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
     BlockLayout layout = layout_by_flow(
         &factored.function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
     const Function *function = &layout.function;
-    const Liveness liveness =
+    Liveness liveness =
         assigner_wants(configuration, &PASSAGES)
             ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
             : liveness_build(function, LANES_JOINED, scratch);
+    forms_choose(&liveness, &problem->prices, scratch);
     OperandSurvey survey = survey_build(&liveness, scratch);
     FileView views[MAX_FILES];
     uint32_t view_count = 0;
@@ -97,6 +100,7 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
     dispatch_restore(&factored, &outcome->allocation);
     allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
     unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
+    forms_settle(problem->function, &problem->prices, &outcome->allocation, problem->arena, scratch);
     if (assigner_wants(configuration, &PAIR_SLOTS))
         allocation_pair_slots(problem->function, &outcome->allocation, scratch);
     return may_pack;

@@ -9,7 +9,8 @@ Violations check_allocation(const Function *function, const Allocation *allocati
 {
     ArenaMark mark = arena_mark(scratch);
     Check check = {.function = function,
-                   .target = function->target,
+                   .written = function,
+.target = function->target,
                    .allocation = allocation,
                    .arena = arena,
                    .scratch = scratch};

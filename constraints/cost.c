@@ -13,7 +13,7 @@ static double price_of_moving(const Prices *prices, const Register *reg)
            reg->natives;
 }
 
-static double price_of_edit(const Function *function, const Prices *prices, const Edit *edit)
+double price_of_edit(const Function *function, const Prices *prices, const Edit *edit)
 {
     const Target *target = function->target;
     const Register *reg = &target->registers[edit_register(edit)];

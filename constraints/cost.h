@@ -27,6 +27,9 @@ typedef struct {
     uint32_t occupancy_registers; /* the span in use of the files that set occupancy */
 } Score;
 
+/* For one execution. */
+double price_of_edit(const Function *function, const Prices *prices, const Edit *edit);
+
 /* One edit's share of the cost, frequency included. */
 double cost_of_edit(const Function *function, const Weights *weights, const Edit *edit);
 

@@ -101,5 +101,8 @@ void allocation_pair_slots(const Function *function, Allocation *allocation, Are
          edit < allocation->edits.items + allocation->edits.count; edit++)
         if (edit->kind == EDIT_SPILL || edit->kind == EDIT_RELOAD)
             edit->slot = number[edit->slot];
+    for (uint32_t o = 0; allocation->slots && o < function->operands.count; o++)
+        if (allocation->slots[o] != NONE)
+            allocation->slots[o] = number[allocation->slots[o]];
     arena_rewind(scratch, mark);
 }

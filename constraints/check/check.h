@@ -5,7 +5,8 @@
 #include "constraints/violation.h"
 
 typedef struct {
-    const Function *function;
+    const Function *function; /* in the forms that the allocation took */
+    const Function *written;  /* which repeats follow */
     const Target *target;
     const Allocation *allocation;
     Arena *arena, *scratch;

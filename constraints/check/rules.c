@@ -171,6 +171,11 @@ static void check_use_is_apart(Rules *rules, const Occurrence *at, uint32_t posi
     }
 }
 
+static bool is_in_slot(const Check *check, const Occurrence *at, uint32_t position)
+{
+    return at->site.edit == NONE && is_in_memory(check, at->instruction->first_operand + position);
+}
+
 static void check_slot_is_apart(Check *check, const Occurrence *at, uint32_t position)
 {
     const uint32_t *slots = check->allocation->slots + at->instruction->first_operand;
@@ -190,13 +195,13 @@ static void check_slot_is_apart(Check *check, const Occurrence *at, uint32_t pos
 
 static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, Site site)
 {
-    const Function *function = rules->check->function;
+    const Function *function = site.edit == NONE ? rules->check->function : rules->check->written;
     const Instruction *instruction = &function->instructions.items[index];
     Occurrence at = {index, instruction, instruction_operands(function, instruction), chosen, site};
     rules->occurrence_count++;
     uint32_t flags = 0;
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
-        if (is_in_memory(rules->check, instruction->first_operand + o)) {
+        if (is_in_slot(rules->check, &at, o)) {
             check_slot_is_apart(rules->check, &at, o);
             continue;
         }
@@ -207,7 +212,7 @@ static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, 
     }
     for (uint32_t o = 0; (flags & OPERAND_EARLY_CLOBBER) && o < instruction->operand_count; o++)
         if (!(at.operands[o].flags & OPERAND_DEF) &&
-            !is_in_memory(rules->check, instruction->first_operand + o))
+            !is_in_slot(rules->check, &at, o))
             check_use_is_apart(rules, &at, o);
 }
 

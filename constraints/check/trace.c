@@ -367,20 +367,6 @@ static bool *find_reachable(const Function *function, Arena *scratch)
     return reachable;
 }
 
-static uint32_t *index_edits(const Check *check)
-{
-    uint32_t places = place_count(check->function);
-    uint32_t *first = arena_array(check->scratch, uint32_t, places + 1);
-    uint32_t e = 0;
-    for (Place place = 0; place <= places; place++) {
-        while (e < check->allocation->edits.count &&
-               check->allocation->edits.items[e].place < place)
-            e++;
-        first[place] = e;
-    }
-    return first;
-}
-
 Trace trace_function(Check *check)
 {
     const Function *function = check->function;
@@ -400,7 +386,7 @@ Trace trace_function(Check *check)
         .trace = &trace,
         .check = check,
         .machine = {.trace = &trace, .contents = arena_zeros(scratch, Content, trace.cells.count)},
-        .first_edit = index_edits(check),
+        .first_edit = allocation_index_edits(check->allocation, function, scratch),
     };
     uint32_t *positions = arena_array(scratch, uint32_t, function->blocks.count);
     for (uint32_t b = 0; b < function->blocks.count; b++) {

@@ -26,6 +26,19 @@ void allocation_put_in_slot(Allocation *allocation, const Function *function, ui
     allocation->registers[operand] = NO_REG;
 }
 
+uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function, Arena *arena)
+{
+    uint32_t places = place_count(function);
+    uint32_t *first = arena_array(arena, uint32_t, places + 1);
+    uint32_t e = 0;
+    for (Place place = 0; place <= places; place++) {
+        while (e < allocation->edits.count && allocation->edits.items[e].place < place)
+            e++;
+        first[place] = e;
+    }
+    return first;
+}
+
 static bool edits_are_sorted(const Allocation *allocation)
 {
     for (uint32_t e = 1; e < allocation->edits.count; e++)

@@ -18,6 +18,15 @@ static inline Place place_on_edge(const Function *function, uint32_t edge)
     return function->instructions.count + function->blocks.count + edge;
 }
 
+/* The place that follows an instruction of the block. */
+static inline Place place_after(const Function *function, uint32_t block, uint32_t instruction)
+{
+    const Block *own = &function->blocks.items[block];
+    return instruction + 1 < own->first_instruction + own->instruction_count
+               ? instruction + 1
+               : place_at_end(function, block);
+}
+
 static inline uint32_t place_count(const Function *function)
 {
     return place_on_edge(function, function->edges.count);
@@ -79,6 +88,9 @@ void allocation_take_form(Allocation *allocation, const Function *function, uint
 
 void allocation_put_in_slot(Allocation *allocation, const Function *function, uint32_t operand,
                             uint32_t slot, Arena *arena);
+
+/* By place, and one more: the first of the sorted edits that is not before it. */
+uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function, Arena *arena);
 
 /* Sorts the edits by place, and keeps their order within each place. */
 void allocation_sort_edits(Allocation *allocation, const Function *function, Arena *scratch);

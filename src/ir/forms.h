@@ -8,6 +8,11 @@
 
 #include "ir/allocation.h"
 
+enum {
+    MAX_FORMS = 63, /* of one instruction, besides the one that is written */
+    MAX_FORM_OPERANDS = 64
+};
+
 /* Forms count from 1 here: form 0 is the instruction itself. */
 static inline const Form *instruction_form(const Function *function, const Instruction *instruction,
                                            uint32_t form)

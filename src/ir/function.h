@@ -108,8 +108,8 @@ typedef struct {
     uint16_t flags;
     uint8_t kind;
     FileMask no_edit_before;
-    /* Its other forms, which instructions may share. Only an ordinary one that is not
-     * rematerializable has any. See forms.h. */
+    /* Its other forms, which instructions may share. Only an ordinary one has any, and a repeat
+     * of it is always as written, in registers. See forms.h. */
     uint32_t first_form;
     uint8_t form_count;
 } Instruction;

@@ -1,4 +1,5 @@
 /* | OPCODE CONSTRAINTS moves N bytes N */
+#include "ir/forms.h"
 #include "ir/reader.h"
 
 static uint8_t read_constraint_flags(Reader *reader)

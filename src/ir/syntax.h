@@ -10,7 +10,6 @@ enum {
     MAX_BLOCKS = 500000,
     MAX_OPERANDS = 4000000,
     MAX_INSTRUCTION_OPERANDS = 65000,
-    MAX_FORMS = 63, /* of one instruction, besides the one that is written */
     MAX_CONSTRAINTS = 16000000,
     MAX_FORM_DIFFERENCE = 1000,
     MAX_FUNCTION_CLOBBERS = 4096,

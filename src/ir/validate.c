@@ -125,10 +125,9 @@ static bool check_tie(Validator *validator, const Instruction *instruction, cons
 static bool check_memory(Validator *validator, const Instruction *instruction,
                          const Operand *operand)
 {
-    if (instruction->kind != INSTRUCTION_ORDINARY || instruction->flags & INSTRUCTION_REMAT ||
+    if (instruction->kind != INSTRUCTION_ORDINARY ||
         operand->flags & (OPERAND_PHYSICAL | OPERAND_PRIMED))
-        return reject(validator, "only a virtual, unprimed operand of an ordinary instruction that "
-                                 "is not rematerializable can be in memory");
+        return reject(validator, "only a virtual, unprimed operand of an ordinary instruction can be in memory");
     return true;
 }
 
@@ -290,9 +289,8 @@ static bool check_form(Validator *validator, const Instruction *instruction, uin
 static bool check_forms(Validator *validator, const Instruction *instruction)
 {
     if (instruction->kind != INSTRUCTION_ORDINARY || !instruction->operand_count ||
-        instruction->flags & (INSTRUCTION_REMAT | INSTRUCTION_LIVE_INS))
-        return reject(validator, "only an ordinary instruction with registers has forms, and none "
-                                 "that is rematerializable");
+        instruction->flags & INSTRUCTION_LIVE_INS || instruction->operand_count > MAX_FORM_OPERANDS)
+        return reject(validator, "only an ordinary instruction with 1 to %d registers has forms", MAX_FORM_OPERANDS);
     if (instruction->form_count > MAX_FORMS ||
         (uint64_t)instruction->first_form + instruction->form_count >
             validator->function->forms.count)

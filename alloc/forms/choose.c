@@ -1,0 +1,282 @@
+#include "alloc/forms/choose.h"
+
+#include "analysis/step_operands.h"
+
+#include <math.h>
+
+/* In moves. None of these is paid for certain; they rank forms that are otherwise equal. */
+static const double RISK_OF_TIE = 0.25; /* where only one of its two values leans somewhere */
+static const double RISK_OF_EARLY_CLOBBER = 0.01;
+static const double RISK_OF_NARROW_CLASS = 0.1;
+static const double WORTH_OF_FOLDING = 0.5;
+static const double WORTH_OF_BYTE = 0.001;
+
+typedef struct {
+    FormChoice *choice;
+    uint32_t step;
+    const Instruction *instruction; /* as written */
+    const Residency *residency;     /* NULL before spilling */
+    uint64_t in_memory;
+    Leaning offered; /* the origins of all sources that die here and that some form ties */
+    double move;     /* the unit of the risks */
+} Candidate;
+
+static Operand operand_of(const Candidate *at, uint32_t form, uint32_t position)
+{
+    return operand_in_form(at->choice->written, at->instruction, form, position);
+}
+
+static bool is_in_memory(const Candidate *at, uint32_t position)
+{
+    return position < 64 && at->in_memory >> position & 1;
+}
+
+static bool leaves_its_register(const Candidate *at, ValueId v)
+{
+    const Liveness *liveness = at->choice->liveness;
+    if (value_dies_at(liveness, v, at->step))
+        return true;
+    return at->residency && residency_spills(at->residency, v) &&
+           !residency_holds(at->residency, v, write_point(at->step));
+}
+
+static double price_of_keeping_sources(const Candidate *at, uint32_t use, const Operand *operand)
+{
+    const Liveness *liveness = at->choice->liveness;
+    const ValueId *values = operand_values(liveness, use);
+    double price = 0;
+    for (uint32_t lane = 0; lane < operand->lane_count;
+         lane += value_lanes(liveness, values[lane])) {
+        if (values[lane] == NONE || leaves_its_register(at, values[lane]))
+            continue;
+        const Value *value = &liveness->values[values[lane]];
+        price += price_move(&at->choice->prices->files[value->file], value->lane_count);
+    }
+    return price;
+}
+
+static double risk_of_tie(const Candidate *at, ValueId result, ValueId source)
+{
+    Leaning wanted = at->choice->leanings.wanted[result];
+    Leaning origins = at->choice->leanings.origins[source];
+    if (origins & (wanted ? wanted : LEANS_NOWHERE))
+        return 0;
+    return wanted && (at->offered & wanted || !(origins & LEANS_NOWHERE)) ? 1 : RISK_OF_TIE;
+}
+
+static double price_of_tie(const Candidate *at, const Operand *use, uint32_t position)
+{
+    const Liveness *liveness = at->choice->liveness;
+    uint32_t index = at->instruction->first_operand + position;
+    ValueId result = leading_value(liveness, at->instruction->first_operand + use->tied);
+    if (!operand_is_allocated(liveness, index) || result == NONE || is_in_memory(at, position))
+        return 0;
+    double price = price_of_keeping_sources(at, index, use);
+    ValueId source = leading_value(liveness, index);
+    if (price > 0 || source == NONE)
+        return price;
+    return risk_of_tie(at, result, source) *
+           price_move(&at->choice->prices->files[liveness->values[result].file], use->lane_count);
+}
+
+static bool classes_meet(const Target *target, ClassId a, ClassId b)
+{
+    LaneSet common = target->classes[a].shapes->bases;
+    return a == b || lane_set_and_at(&common, &target->classes[b].shapes->bases, 0);
+}
+
+static bool keeps_apart(const Candidate *at, const Operand *operand, uint32_t other, uint32_t step)
+{
+    const Function *written = at->choice->written;
+    const Operand *neighbour = &written->operands.items[other];
+    const Instruction *owner =
+        &written->instructions.items[at->choice->liveness->steps[step].instruction];
+    if (neighbour->flags & OPERAND_PHYSICAL || neighbour->lane_count != operand->lane_count)
+        return false;
+    /* A later neighbour has made its choice, and an earlier one will follow this one. */
+    if (step > at->step)
+        return !classes_meet(written->target, operand->cls,
+                             at->choice->chosen->operands.items[other].cls);
+    for (uint32_t form = 0; form <= owner->form_count; form++)
+        if (classes_meet(written->target, operand->cls,
+                         operand_in_form(written, owner, form, other - owner->first_operand).cls))
+            return false;
+    return true;
+}
+
+/* A value moves if its definition, or a use of it, has no register in common with the class. */
+static double price_of_class(const Candidate *at, const Operand *operand, uint32_t index)
+{
+    const Liveness *liveness = at->choice->liveness;
+    ValueId v = leading_value(liveness, index);
+    if (v == NONE)
+        return 0;
+    const Value *value = &liveness->values[v];
+    bool moves = false;
+    if (operand->flags & OPERAND_DEF)
+        for (uint32_t u = liveness->first_use[v]; !moves && u < liveness->first_use[v + 1]; u++)
+            moves = keeps_apart(at, operand, liveness->uses[u].operand, liveness->uses[u].step);
+    else if (value->operand != NONE)
+        moves = keeps_apart(at, operand, value->operand, value->step);
+    return moves ? price_move(&at->choice->prices->files[value->file], operand->lane_count) : 0;
+}
+
+static bool class_varies(const Candidate *at, uint32_t position)
+{
+    for (uint32_t form = 1; form <= at->instruction->form_count; form++)
+        if (operand_of(at, form, position).cls != operand_of(at, 0, position).cls)
+            return true;
+    return false;
+}
+
+static double risk_of_class(const Candidate *at, const Operand *operand, uint32_t position)
+{
+    const RegisterClass *classes = at->choice->written->target->classes;
+    double share = (double)classes[operand->cls].member_count /
+                   classes[operand_of(at, 0, position).cls].member_count;
+    return share < 1 ? RISK_OF_NARROW_CLASS * (1 - share) / share : 0;
+}
+
+static double estimate(const Candidate *at, uint32_t form, uint64_t varying_classes)
+{
+    const FormChoice *choice = at->choice;
+    double price = price_form_difference(choice->prices, choice->written, at->instruction, form);
+    double risk =
+        form ? WORTH_OF_BYTE * instruction_form(choice->written, at->instruction, form)->bytes : 0;
+    for (uint32_t n = 0; n < at->instruction->operand_count; n++) {
+        Operand operand = operand_of(at, form, n);
+        if (operand.flags & OPERAND_EARLY_CLOBBER)
+            risk += RISK_OF_EARLY_CLOBBER;
+        if (n < 64 && varying_classes >> n & 1) {
+            price += price_of_class(at, &operand, at->instruction->first_operand + n);
+            risk += risk_of_class(at, &operand, n);
+        }
+        if (operand.flags & OPERAND_DEF)
+            continue;
+        if (operand.tied != NOT_TIED)
+            price += price_of_tie(at, &operand, n);
+        else if (operand.flags & OPERAND_MEMORY && is_in_memory(at, n))
+            risk -= WORTH_OF_FOLDING;
+    }
+    return price + risk * at->move;
+}
+
+static Leaning origins_on_offer(const Candidate *at)
+{
+    const Liveness *liveness = at->choice->liveness;
+    Leaning offered = 0;
+    for (uint32_t n = 0; n < at->instruction->operand_count; n++) {
+        ValueId v = leading_value(liveness, at->instruction->first_operand + n);
+        if (v == NONE || operand_of(at, 0, n).flags & OPERAND_DEF || is_in_memory(at, n))
+            continue;
+        bool may_be_tied = false;
+        for (uint32_t form = 0; !may_be_tied && form <= at->instruction->form_count; form++)
+            may_be_tied = operand_of(at, form, n).tied != NOT_TIED;
+        if (may_be_tied && leaves_its_register(at, v))
+            offered |= at->choice->leanings.origins[v];
+    }
+    return offered;
+}
+
+static uint32_t best_form(Candidate *at)
+{
+    /* Repeats are made from the chosen function, and have to be as written. */
+    if (!at->instruction->form_count || at->instruction->flags & INSTRUCTION_REMAT)
+        return 0;
+    at->offered = origins_on_offer(at);
+    at->move = fmax(at->choice->prices->form_move, 1e-6);
+    uint64_t varying_classes = 0;
+    for (uint32_t n = 0; n < at->instruction->operand_count && n < 64; n++)
+        varying_classes |= (uint64_t)class_varies(at, n) << n;
+    uint32_t best = 0;
+    double least = estimate(at, 0, varying_classes);
+    for (uint32_t form = 1; form <= at->instruction->form_count; form++) {
+        double price = estimate(at, form, varying_classes);
+        if (price < least) {
+            least = price;
+            best = form;
+        }
+    }
+    return best;
+}
+
+static bool is_memory_use(Operand operand)
+{
+    return (operand.flags & (OPERAND_MEMORY | OPERAND_DEF)) == OPERAND_MEMORY &&
+           operand.tied == NOT_TIED;
+}
+
+static bool write_form(const Candidate *at, uint32_t form)
+{
+    Function *chosen = at->choice->chosen;
+    Operand *operands = chosen->operands.items + at->instruction->first_operand;
+    bool changed = false;
+    for (uint32_t n = 0; n < at->instruction->operand_count; n++) {
+        Operand operand = operand_of(at, form, n);
+        bool may_fold = is_memory_use(operand);
+        for (uint32_t other = 0; !at->residency && other <= at->instruction->form_count; other++)
+            may_fold |= is_memory_use(operand_of(at, other, n));
+        may_fold &= !(at->instruction->flags & INSTRUCTION_REMAT);
+        operand.flags = (uint8_t)((operand.flags & ~OPERAND_MEMORY) | (may_fold ? OPERAND_MEMORY : 0));
+        changed |= operand.cls != operands[n].cls || operand.tied != operands[n].tied ||
+                   (operand.flags ^ operands[n].flags) & OPERAND_EARLY_CLOBBER;
+        operands[n] = operand;
+    }
+    chosen->instructions.items[at->instruction - at->choice->written->instructions.items].opcode =
+        form_opcode(at->choice->written, at->instruction, form);
+    return changed;
+}
+
+/* A source that hands its register to the result is wanted where the result is. */
+static void pass_on_wishes(const Candidate *at)
+{
+    const Liveness *liveness = at->choice->liveness;
+    Leaning *wanted = at->choice->leanings.wanted;
+    uint32_t first = at->instruction->first_operand;
+    const Operand *operands = at->choice->chosen->operands.items + first;
+    for (uint32_t n = 0; n < at->instruction->operand_count; n++) {
+        if (operands[n].tied == NOT_TIED || operands[n].flags & OPERAND_DEF)
+            continue;
+        ValueId source = leading_value(liveness, first + n);
+        ValueId result = leading_value(liveness, first + operands[n].tied);
+        if (source != NONE && result != NONE && !wanted[source] &&
+            value_dies_at(liveness, source, at->step))
+            wanted[source] = wanted[result];
+    }
+}
+
+static Candidate candidate_at_step(FormChoice *choice, uint32_t step)
+{
+    uint32_t index = choice->liveness->steps[step].instruction;
+    return (Candidate){
+        .choice = choice, .step = step, .instruction = &choice->written->instructions.items[index]};
+}
+
+FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
+{
+    FormChoice choice = {.written = liveness->function, .liveness = liveness, .prices = prices};
+    if (!choice.written->forms.count)
+        return choice;
+    choice.leanings = leanings_find(liveness, arena);
+    choice.chosen = arena_array(arena, Function, 1);
+    *choice.chosen = function_in_forms(choice.written, &(Allocation){0}, arena);
+    liveness->function = choice.chosen;
+    for (uint32_t step = liveness->step_count; step-- > 0;) {
+        if (liveness->steps[step].instruction == NONE)
+            continue;
+        Candidate at = candidate_at_step(&choice, step);
+        if (at.instruction->form_count)
+            write_form(&at, best_form(&at));
+        pass_on_wishes(&at);
+    }
+    return choice;
+}
+
+bool forms_choose_again(FormChoice *choice, uint32_t step, const Residency *residency,
+                        uint64_t in_memory)
+{
+    Candidate at = candidate_at_step(choice, step);
+    at.residency = residency;
+    at.in_memory = in_memory;
+    return at.instruction->form_count && write_form(&at, best_form(&at));
+}
