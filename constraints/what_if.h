@@ -8,13 +8,13 @@
 /* All zeros changes nothing. */
 typedef struct {
     const char *text; /* the switches as the user wrote them, joined by commas; NULL for none */
-    bool no_ties, no_early_clobbers, no_alignment, rvv_overlap;
+    bool no_ties, no_early_clobbers, no_alignment, no_forms, rvv_overlap;
     uint32_t registers; /* for each file; 0 for all of them */
     VEC(const char *) widened_classes;
 } WhatIf;
 
 #define WHAT_IF_SWITCHES                                                                           \
-    "no-ties, no-early-clobbers, no-alignment, widen=CLASS, registers=N, rvv-overlap"
+    "no-ties, no-early-clobbers, no-alignment, no-forms, widen=CLASS, registers=N, rvv-overlap"
 
 /* Adds the switches of a list such as "no-ties,widen=vrrc". */
 bool what_if_parse(const char *text, Arena *arena, WhatIf *what_if, Diagnostic *diagnostic);

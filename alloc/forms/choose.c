@@ -222,8 +222,10 @@ static bool write_form(const Candidate *at, uint32_t form)
                    (operand.flags ^ operands[n].flags) & OPERAND_EARLY_CLOBBER;
         operands[n] = operand;
     }
-    chosen->instructions.items[at->instruction - at->choice->written->instructions.items].opcode =
+    size_t index = (size_t)(at->instruction - at->choice->written->instructions.items);
+    chosen->instructions.items[index].opcode =
         form_opcode(at->choice->written, at->instruction, form);
+    at->choice->forms[index] = (uint8_t)form;
     return changed;
 }
 
@@ -260,6 +262,7 @@ FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
     choice.leanings = leanings_find(liveness, arena);
     choice.chosen = arena_array(arena, Function, 1);
     *choice.chosen = function_in_forms(choice.written, &(Allocation){0}, arena);
+    choice.forms = arena_zeros(arena, uint8_t, choice.written->instructions.count);
     liveness->function = choice.chosen;
     for (uint32_t step = liveness->step_count; step-- > 0;) {
         if (liveness->steps[step].instruction == NONE)

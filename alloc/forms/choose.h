@@ -19,6 +19,7 @@
 typedef struct {
     const Function *written;
     Function *chosen; /* with no other forms; NULL if the written function has none */
+    uint8_t *forms;   /* by instruction: the one that it has there; NULL likewise */
     Liveness *liveness;
     const Prices *prices;
     Leanings leanings;

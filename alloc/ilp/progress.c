@@ -74,12 +74,3 @@ bool progress_record(SharedProgress *progress, const Function *function,
     progress->best = idle;
     return true;
 }
-
-Allocation allocation_copy(const Function *function, const Allocation *allocation, Arena *arena)
-{
-    Allocation copy = allocation_empty(function, arena);
-    vec_reserve(arena, &copy.edits, allocation->edits.count);
-    vec_reserve(arena, &copy.remat_registers, allocation->remat_registers.count);
-    copy_into(&copy, function, allocation);
-    return copy;
-}

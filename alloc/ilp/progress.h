@@ -26,5 +26,3 @@ void progress_close(SharedProgress *progress);
 /* False if the allocation has more edits than there is room for. */
 bool progress_record(SharedProgress *progress, const Function *function,
                      const Allocation *allocation, double cost);
-
-Allocation allocation_copy(const Function *function, const Allocation *allocation, Arena *arena);

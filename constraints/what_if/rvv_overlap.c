@@ -11,6 +11,7 @@
  *   %wide = VSEXT_VF2 %low(tied), %narrow       OVERLAP_GUARD %wide.lane1
  *
  * Gathers, slides, compressions and indexed loads have rules of their own, and stay as they are.
+ * So does an instruction with forms, since the guards would hold for the written one only.
  */
 #include "constraints/what_if/steps.h"
 
@@ -43,7 +44,8 @@ typedef struct {
 static uint32_t widening_of(const Instruction *instruction, const Operand *operands)
 {
     uint8_t flags = instruction->operand_count ? operands[0].flags : 0;
-    if (!(flags & OPERAND_EARLY_CLOBBER) || flags & OPERAND_PHYSICAL)
+    if (!(flags & OPERAND_EARLY_CLOBBER) || flags & (OPERAND_PHYSICAL | OPERAND_MEMORY) ||
+        instruction->form_count)
         return 0;
     for (size_t r = 0; r < sizeof RULES / sizeof *RULES; r++)
         if (fnmatch(RULES[r].opcodes, instruction->opcode, FNM_EXTMATCH | FNM_CASEFOLD) == 0)

@@ -33,6 +33,8 @@ static bool parse_switch(const char *word, Arena *arena, WhatIf *what_if, Diagno
         what_if->no_early_clobbers = true;
     else if (strcmp(word, "no-alignment") == 0)
         what_if->no_alignment = true;
+    else if (strcmp(word, "no-forms") == 0)
+        what_if->no_forms = true;
     else if (strcmp(word, "rvv-overlap") == 0)
         what_if->rvv_overlap = true;
     else
@@ -50,17 +52,34 @@ bool what_if_parse(const char *text, Arena *arena, WhatIf *what_if, Diagnostic *
     return true;
 }
 
+static void drop_forms(Function *function, Arena *arena)
+{
+    function->instructions.capacity = 0;
+    vec_reserve(arena, &function->instructions, function->instructions.count);
+    for (uint32_t i = 0; i < function->instructions.count; i++)
+        function->instructions.items[i].form_count = 0;
+    function->forms.count = function->constraints.count = 0;
+}
+
+static void relax(const WhatIf *what_if, uint16_t *tied, uint8_t *flags)
+{
+    if (what_if->no_ties)
+        *tied = NOT_TIED;
+    if (what_if->no_early_clobbers)
+        *flags &= (uint8_t)~OPERAND_EARLY_CLOBBER;
+    if (what_if->no_forms)
+        *flags &= (uint8_t)~OPERAND_MEMORY;
+}
+
 static void drop_operand_constraints(const WhatIf *what_if, Function *function, Arena *arena)
 {
-    function->operands.capacity = 0;
+    function->operands.capacity = function->constraints.capacity = 0;
     vec_reserve(arena, &function->operands, function->operands.count);
-    for (uint32_t o = 0; o < function->operands.count; o++) {
-        Operand *operand = &function->operands.items[o];
-        if (what_if->no_ties)
-            operand->tied = NOT_TIED;
-        if (what_if->no_early_clobbers)
-            operand->flags &= (uint8_t)~OPERAND_EARLY_CLOBBER;
-    }
+    vec_reserve(arena, &function->constraints, function->constraints.count);
+    for (uint32_t o = 0; o < function->operands.count; o++)
+        relax(what_if, &function->operands.items[o].tied, &function->operands.items[o].flags);
+    for (uint32_t c = 0; c < function->constraints.count; c++)
+        relax(what_if, &function->constraints.items[c].tied, &function->constraints.items[c].flags);
 }
 
 bool what_if_apply(const WhatIf *what_if, const Function *function, Arena *arena, Function *changed,
@@ -71,6 +90,8 @@ bool what_if_apply(const WhatIf *what_if, const Function *function, Arena *arena
         changed->target = what_if_grow_classes(what_if, function->target, arena, diagnostic);
     if (!changed->target)
         return false;
+    if (what_if->no_forms)
+        drop_forms(changed, arena);
     drop_operand_constraints(what_if, changed, arena);
     if (what_if->rvv_overlap)
         what_if_allow_rvv_overlap(changed, arena);

@@ -1,6 +1,7 @@
 #include "explain/causes.h"
 
 #include "explain/rules.h"
+#include "ir/forms.h"
 
 typedef struct {
     Facts facts;
@@ -131,7 +132,8 @@ Cause *causes_find(const Function *function, const Allocation *allocation, Arena
     if (!allocation->edits.count)
         return explainer.causes;
     ArenaMark mark = arena_mark(scratch);
-    facts_gather(&explainer.facts, function, scratch);
+    Function formed = function_in_forms(function, allocation, scratch);
+    facts_gather(&explainer.facts, &formed, scratch);
     explainer.trails = trails_build(&explainer.facts.liveness, allocation, scratch);
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         if (!is_conversion(&allocation->edits.items[e]))

@@ -64,13 +64,16 @@ static void record_operands(Trails *trails, uint32_t index, const RegId *registe
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         uint32_t operand = instruction->first_operand + o;
         bool defines = function->operands.items[operand].flags & OPERAND_DEF;
-        if (registers[o] == NO_REG || defines != writes ||
+        uint32_t slot = allocation_slot(trails->allocation, operand);
+        if ((registers[o] == NO_REG && slot == NONE) || defines != writes ||
             trails->liveness->operand_lanes[operand] == NONE)
             continue;
-        const Register *reg = &function->target->registers[registers[o]];
-        for (uint8_t lane = 0; lane < reg->lane_count; lane++)
+        const Register *reg = slot == NONE ? &function->target->registers[registers[o]] : NULL;
+        uint8_t lane_count = reg ? reg->lane_count : function->operands.items[operand].lane_count;
+        for (uint8_t lane = 0; lane < lane_count; lane++)
             if (writes || operand_values(trails->liveness, operand)[lane] != NONE)
-                record(trails, reg->lanes[lane], writes, (Touch){index, operand, NONE, lane, true});
+                record(trails, reg ? reg->lanes[lane] : trails->slot_location[slot] + lane, writes,
+                       (Touch){index, operand, NONE, lane, true});
     }
     trails->now++;
 }
@@ -152,6 +155,13 @@ static uint32_t index_edits(Trails *trails)
             trails->slot_location[edit->slot] == NONE) {
             trails->slot_location[edit->slot] = locations;
             locations += lane_count_of(trails, edit);
+        }
+    }
+    for (uint32_t o = 0; o < function->operands.count; o++) {
+        uint32_t slot = allocation_slot(trails->allocation, o);
+        if (slot != NONE && trails->slot_location[slot] == NONE) {
+            trails->slot_location[slot] = locations;
+            locations += function->operands.items[o].lane_count;
         }
     }
     for (Place place = 0; place < place_count(function); place++)

@@ -8,6 +8,26 @@ Allocation allocation_empty(const Function *function, Arena *arena)
     };
 }
 
+static void *copy_of(const void *items, size_t size, Arena *arena)
+{
+    return items ? memcpy(arena_alloc(arena, size), items, size) : NULL;
+}
+
+Allocation allocation_copy(const Function *function, const Allocation *allocation, Arena *arena)
+{
+    Allocation copy = *allocation;
+    copy.registers = copy_of(copy.registers, function->operands.count * sizeof(RegId), arena);
+    copy.forms = copy_of(copy.forms, function->instructions.count, arena);
+    copy.slots = copy_of(copy.slots, function->operands.count * sizeof(uint32_t), arena);
+    copy.erased = copy_of(copy.erased, function->instructions.count * sizeof(bool), arena);
+    copy.edits.items = copy_of(copy.edits.items, copy.edits.count * sizeof(Edit), arena);
+    copy.edits.capacity = copy.edits.count;
+    copy.remat_registers.items =
+        copy_of(copy.remat_registers.items, copy.remat_registers.count * sizeof(RegId), arena);
+    copy.remat_registers.capacity = copy.remat_registers.count;
+    return copy;
+}
+
 void allocation_take_form(Allocation *allocation, const Function *function, uint32_t instruction,
                           uint32_t form, Arena *arena)
 {

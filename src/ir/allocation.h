@@ -83,6 +83,9 @@ static inline uint32_t allocation_slot(const Allocation *allocation, uint32_t op
 /* No registers, no edits and nothing erased. */
 Allocation allocation_empty(const Function *function, Arena *arena);
 
+/* One that shares no array that can be changed. */
+Allocation allocation_copy(const Function *function, const Allocation *allocation, Arena *arena);
+
 void allocation_take_form(Allocation *allocation, const Function *function, uint32_t instruction,
                           uint32_t form, Arena *arena);
 

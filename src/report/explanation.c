@@ -1,5 +1,6 @@
 #include "report/explanation.h"
 
+#include "explain/forms.h"
 #include "explain/verdicts.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
@@ -51,6 +52,42 @@ static json_t *edit_to_json(const Subject *subject, const Edit *edit, const Caus
     return object;
 }
 
+static void add_other_forms(json_t *row, const Subject *subject, const Cause *causes,
+                            Arena *scratch)
+{
+    const OtherForm *others = other_forms_find(subject->function, subject->allocation, causes,
+                                               subject->weights, subject->arena, scratch);
+    for (uint32_t e = 0; e < subject->allocation->edits.count; e++)
+        if (others[e].text)
+            json_object_set_new(json_array_get(json_object_get(row, "edits"), e), "other_form",
+                                json_pack("{so si si}", "reason", json_text(others[e].text),
+                                          "instruction", (int)others[e].instruction, "form",
+                                          (int)others[e].form));
+}
+
+/* Returns their cost. */
+static double add_paid_forms(json_t *row, const Subject *subject)
+{
+    const Function *function = subject->function;
+    const double *costs =
+        form_costs_find(function, subject->allocation, subject->weights, subject->arena);
+    double total = 0;
+    for (uint32_t i = 0; i < function->instructions.count; i++) {
+        if (costs[i] == 0)
+            continue;
+        uint32_t form = allocation_form(subject->allocation, i);
+        json_array_append_new(
+            json_object_get(row, "forms"),
+            json_pack("{so* so si so sf}", "code", code_of(subject, NULL, i), "place",
+                      json_text(place_describe(function, i, subject->arena)), "form", (int)form,
+                      "opcode",
+                      json_text(form_opcode(function, &function->instructions.items[i], form)),
+                      "cost", costs[i]));
+        total += costs[i];
+    }
+    return total;
+}
+
 static void add_to_cause(json_t *causes, const json_t *edit)
 {
     const char *name = result_text(edit, "cause");
@@ -82,20 +119,21 @@ json_t *explanation_of_phase(const Function *function, const char *allocator,
                              Arena *scratch)
 {
     json_t *row = result_of_phase(function, allocator, outcome, weights, true, scratch);
-    json_object_update_new(
-        row, json_pack("{so* s[] s{}}", "phase", json_text(function->phase), "edits", "causes"));
+    json_object_update_new(row, json_pack("{so* s[] s[] s{}}", "phase", json_text(function->phase),
+                                          "edits", "forms", "causes"));
     if (!json_is_number(json_object_get(row, "cost")))
         return row;
     Arena arena = {.on_exhausted = scratch->on_exhausted};
     Subject subject = {function, &outcome->allocation, weights, &arena};
     const Cause *causes = causes_find(function, subject.allocation, &arena, scratch);
-    double other_cost = result_number(row, "cost");
+    double other_cost = result_number(row, "cost") - add_paid_forms(row, &subject);
     for (uint32_t e = 0; e < subject.allocation->edits.count; e++) {
         json_t *edit = edit_to_json(&subject, &subject.allocation->edits.items[e], &causes[e]);
         other_cost -= result_number(edit, "cost");
         add_to_cause(json_object_get(row, "causes"), edit);
         json_array_append_new(json_object_get(row, "edits"), edit);
     }
+    add_other_forms(row, &subject, causes, scratch);
     bool is_rounding = fabs(other_cost) <= 1e-9 * (1 + result_number(row, "cost"));
     json_object_set_new(row, "other_cost", json_real(is_rounding ? 0 : other_cost));
     if (best && best->status == OUTCOME_ALLOCATED)
@@ -152,6 +190,9 @@ static void print_edit(FILE *out, const json_t *edit)
     print_line(out, "      %s: %s", result_text(edit, "cause"), result_text(edit, "reason"));
     if (json_object_get(edit, "instruction"))
         print_line(out, "      see %s", result_text(edit, "instruction"));
+    if (json_object_get(edit, "other_form"))
+        print_line(out, "      another form saves it: %s",
+                   result_text(json_object_get(edit, "other_form"), "reason"));
     if (result_number(edit, "idle_lanes") > 0 && strcmp(result_text(edit, "cause"), "unused") != 0)
         fprintf(out, "      lanes that are undefined or never read: %.0f\n",
                 result_number(edit, "idle_lanes"));
@@ -188,6 +229,11 @@ void explanation_print(FILE *out, const json_t *explanation, Arena *arena)
             print_line(out, "  at %s", result_text(item, "place"));
         place = result_text(item, "place");
         print_edit(out, item);
+    }
+    json_array_foreach (json_object_get(explanation, "forms"), index, item) {
+        print_line(out, "  at %s", result_text(item, "place"));
+        print_line(out, "    %s: cost %.6g as %s", result_text(item, "code"),
+                   result_number(item, "cost"), result_text(item, "opcode"));
     }
     print_totals(out, explanation);
 }

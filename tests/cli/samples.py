@@ -24,6 +24,20 @@ ADD = """function {name} {{
 }}
 """
 
+# The addition pays a move for its tie and reads from memory, and the negation a move for its form.
+WITH_FORMS = HEADER + """function forms allocated {
+  %a:gpr@$x10 = LOAD
+  %b:gpr@$x11 = LOAD
++ spill slot.0 <- $x11
++ move $x12 <- $x10
+  %sum:gpr@$x12 = ADD %a@$x12(tied-def 0), or-memory %b@slot.0
+    | ADD3 _, _, or-memory _
+  %less:gpr@$x13 = NEG %sum@$x12(tied-def 0)
+    |> PREFIXED_NEG _, _ moves 1
+  STORE %less@$x13, %a@$x10
+}
+"""
+
 TWO_FUNCTIONS = HEADER + SWAP.format(name="swap") + ADD.format(name="add")
 
 SECOND_ARGUMENT_IR = """define i64 @second(i64 %a, i64 %b) nounwind {

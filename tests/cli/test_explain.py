@@ -1,6 +1,7 @@
 import json
 
 from harness import CORPUS, ROOT, CommandTest, needs_llvm
+from samples import WITH_FORMS
 
 HEADER = "ralab 1\ntarget riscv64\n"
 LIVE_TIE = HEADER + """function f {
@@ -28,6 +29,17 @@ class Explain(CommandTest):
                 by_cause = sum(cause["cost"] for cause in row["causes"].values())
                 self.assertAlmostEqual(by_cause + row["other_cost"], row["cost"], places=3)
                 self.assertNotIn("unused", row["causes"])
+
+    def test_forms_have_their_costs_and_say_what_they_would_save(self):
+        [row] = self.explain(self.write("a.ra", WITH_FORMS))
+        self.assertEqual([(form["opcode"], form["cost"]) for form in row["forms"]],
+                         [("ADD", 4), ("PREFIXED_NEG", 0.2)])
+        self.assertEqual((row["cost"], row["other_cost"]), (5.4, 0))
+        self.assertEqual([edit.get("other_form", {}).get("form") for edit in row["edits"]],
+                         [None, 1])
+        text = self.ralab("explain", "a.ra").stdout
+        self.assertIn("another form saves it: ADD, as ADD3 (form 1), could read %a from $x10", text)
+        self.assertIn("cost 0.2 as PREFIXED_NEG", text)
 
     def test_a_stored_allocation_is_explained_as_it_is(self):
         self.ralab("alloc", self.write("a.ra", LIVE_TIE), "-a", "linear-scan", "-o", "b.ra")

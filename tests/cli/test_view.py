@@ -2,7 +2,7 @@
 
 from browser import Browser
 from harness import CORPUS, CommandTest, needs, needs_llvm
-from samples import HEADER, RISCV_IR, TWO_FUNCTIONS
+from samples import HEADER, RISCV_IR, TWO_FUNCTIONS, WITH_FORMS
 
 # %a is still needed after the tied addition, and %b must outlive a call.
 GIVEN = HEADER + """function given allocated {
@@ -254,6 +254,19 @@ class Page(CommandTest):
                          [0, 0])
         page.click(*page.centre("#phases button", "sgpr"))
         self.assertEqual(page.texts("#files label"), ["sgpr"])
+
+    def test_the_form_taken_is_shown_with_its_operands_and_its_cost(self):
+        page = self.show(WITH_FORMS)
+        self.assertEqual(page.texts(".instruction")[2:4],
+                         ["$x12%sum = ADD $x12%a^, [slot.0]%b",
+                          "$x13%less = PREFIXED_NEG $x12%sum form 1"])
+        self.assertIn("forms 4.2 in 2", page.texts(".chip"))
+        page.point(*page.centre(".value", "[slot.0]"))
+        self.assertIn("%b is in x11, slot.0", page.texts("#tip")[0])
+        for said in ("spill", "Another form saves it: ADD, as ADD3", "memory cost 4.",
+                     "It takes PREFIXED_NEG (form 1), and not NEG (as written)"):
+            page.press("n")
+            self.assertIn(said, page.texts("#details")[0])
 
     @needs_llvm
     def test_llvm_beside_ours(self):

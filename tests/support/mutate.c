@@ -346,27 +346,11 @@ static bool apply(Mutator *mutator, Mutation mutation)
     }
 }
 
-static void *copy_of(const void *items, size_t size, Arena *arena)
-{
-    void *copy = arena_alloc(arena, size);
-    return size ? memcpy(copy, items, size) : copy;
-}
-
 bool mutate(const Function *function, const Allocation *allocation, Mutation mutation,
             Random *random, Arena *arena, Mutant *mutant)
 {
-    *mutant = (Mutant){*function, *allocation, NONE};
+    *mutant = (Mutant){*function, allocation_copy(function, allocation, arena), NONE};
     Allocation *copy = &mutant->allocation;
-    copy->registers = copy_of(copy->registers, function->operands.count * sizeof(RegId), arena);
-    copy->erased = copy_of(copy->erased, function->instructions.count * sizeof(bool), arena);
-    if (copy->forms)
-        copy->forms = copy_of(copy->forms, function->instructions.count, arena);
-    if (copy->slots)
-        copy->slots = copy_of(copy->slots, function->operands.count * sizeof(uint32_t), arena);
-    copy->edits.items = copy_of(copy->edits.items, copy->edits.count * sizeof(Edit), arena);
-    copy->edits.capacity = copy->edits.count;
-    copy->remat_registers.items =
-        copy_of(copy->remat_registers.items, copy->remat_registers.count * sizeof(RegId), arena);
     if (!apply(&(Mutator){mutant, function, copy, random, arena}, mutation))
         return false;
     allocation_sort_edits(copy, function, arena);

@@ -1,4 +1,5 @@
 #include "explain/causes.h"
+#include "explain/forms.h"
 #include "explain/verdicts.h"
 #include "support/text.h"
 
@@ -201,4 +202,71 @@ Test(verdicts, a_detour_is_avoidable_and_the_repeat_is_forced)
     verdicts = verdicts_find(&entry->function, entry->allocation, causes, &best, &weights,
                              test_arena(), test_scratch());
     cr_assert(eq(int, verdicts[1].kind, VERDICT_UNKNOWN));
+}
+
+/* What is said of the last edit. */
+static void expect_other_form(const char *text, const char *expected)
+{
+    const ModuleEntry *entry = NULL;
+    const Cause *causes = causes_of(text, &entry);
+    Weights weights = weights_default();
+    const char *said =
+        other_forms_find(&entry->function, entry->allocation, causes, &weights, test_arena(),
+                         test_scratch())[entry->allocation->edits.count - 1]
+            .text;
+    cr_assert(eq(str, (char *)(said ? said : ""), (char *)expected));
+}
+
+#define COPIED_FOR_A_TIE(form, later_uses)                                                         \
+    ALLOCATED("riscv64", "%a:gpr@$x10 = DEF\n%b:gpr@$x11 = DEF\n"                                  \
+                         "+ move $x12 <- $x10\n"                                                   \
+                         "%copy:gpr = COPY %a\n"                                                   \
+                         "%c:gpr@$x12 = ADD %copy@$x12(tied-def 0), %b@$x11\n| " form "\n"         \
+                         "USE %a@$x10, %c@$x12" later_uses "\n")
+
+Test(causes, a_form_without_the_tie_saves_the_copy_unless_it_costs_as_much)
+{
+    expect_other_form(COPIED_FOR_A_TIE("LEA _, _, _", ""),
+                      "ADD, as LEA (form 1), could read %copy from $x10");
+    expect_other_form(COPIED_FOR_A_TIE("PREFIXED _, _, _ moves 1", ""), "");
+}
+
+Test(causes, a_commuted_form_saves_the_copy_only_if_the_other_source_dies)
+{
+    expect_other_form(COPIED_FOR_A_TIE("ADD _, _, _(tied-def 0)", ""),
+                      "ADD, as ADD (form 1), would overwrite no source that lives on");
+    expect_other_form(COPIED_FOR_A_TIE("ADD _, _, _(tied-def 0)", ", %b@$x11"), "");
+}
+
+Test(causes, a_form_may_put_the_result_where_it_is_wanted)
+{
+    expect_other_form(ALLOCATED("riscv64", "%a:gpr@$x11 = DEF\n"
+                                           "%b:gpr@$x11 = FMAC %a@$x11(tied-def 0)\n| FMA _, _\n"
+                                           "$x10 = COPY %b\n"
+                                           "+ move $x10 <- $x11\n"
+                                           "RET $x10\n"),
+                      "FMAC, as FMA (form 1), could write %b to $x10");
+}
+
+#define ACROSS_A_CALL(ending)                                                                      \
+    ALLOCATED("riscv64", "clobber call: keeps none\n%a:gpr@$x10 = DEF\n"                           \
+                         "+ spill slot.0 <- $x10\n"                                                \
+                         "CALL clobber(call)\n" ending)
+
+Test(causes, a_reload_could_be_an_operand_in_memory)
+{
+    expect_other_form(ACROSS_A_CALL("+ reload $x10 <- slot.0\nCMP or-memory %a@$x10\n"),
+                      "CMP could read %a from slot.0");
+    expect_other_form(
+        ACROSS_A_CALL("+ reload $x10 <- slot.0\nCMP or-memory %a@$x10\nUSE %a@$x10\n"), "");
+}
+
+Test(causes, edits_are_followed_to_operands_in_memory_and_judged_by_the_form_taken)
+{
+    expect_causes(ACROSS_A_CALL("CMP or-memory %a@slot.0\n"), "call");
+    expect_causes(ALLOCATED("riscv64", "%a:gpr@$x10 = DEF\n"
+                                       "+ move $x11 <- $x10\n"
+                                       "%b:gpr@$x11 = NEG %a@$x11\n|> SHORT _, _(tied-def 0)\n"
+                                       "USE %a@$x10, %b@$x11\n"),
+                  "tie");
 }

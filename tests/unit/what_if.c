@@ -114,3 +114,24 @@ Test(what_if, the_real_function_is_left_alone)
     cr_assert(function_difference(real, &changed, test_arena(), &line) != NULL);
     cr_assert(function_difference(real, function_of_text(text), test_arena(), &line) == NULL);
 }
+
+#define COMMUTABLE                                                                                 \
+    FUNCTION("riscv64", "%a:gpr = DEF\n%b:gpr = DEF\n"                                             \
+                        "%c:gpr = ADD %a(tied-def 0), or-memory %b\n"                              \
+                        "| ADD early-clobber _, _, _(tied-def 0)\n"                                \
+                        "USE %a, %c\n")
+
+Test(what_if, forms_are_priced_as_a_whole)
+{
+    const Function *changed = changed_by("no-forms", COMMUTABLE);
+    cr_assert(eq(u32, allocate_text("greedy", COMMUTABLE).score.copies, 0));
+    cr_assert(eq(u32, allocate_function("greedy", changed).score.copies, 1));
+    cr_assert(zero(u32, changed->operands.items[4].flags & OPERAND_MEMORY));
+}
+
+Test(what_if, other_switches_reach_every_form)
+{
+    const Function *changed = changed_by("no-ties,no-early-clobbers", COMMUTABLE);
+    Operand result = operand_in_form(changed, &changed->instructions.items[2], 1, 0);
+    cr_assert(result.tied == NOT_TIED && result.flags == OPERAND_DEF);
+}

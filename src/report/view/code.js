@@ -37,8 +37,10 @@ function holding(values, node) {
 }
 
 function operandNode(operand, showNames) {
-  const parts = [shortRegisters(operand.register ? `$${operand.register}` : operand.name)];
-  if (showNames && operand.register && operand.name.startsWith("%")) parts.push(note(operand.name));
+  const spot = operand.slot === undefined ? operand.register && `$${operand.register}` :
+                                            `[slot.${operand.slot}]`;
+  const parts = [shortRegisters(spot ?? operand.name)];
+  if (showNames && spot && operand.name.startsWith("%")) parts.push(note(operand.name));
   if (operand.early) parts.unshift(note("&"));
   if (operand.tied && !operand.def) parts.push(note("^"));
   return holding(operand.values, element("span", "", ...parts));
@@ -51,7 +53,8 @@ function instructionParts(row, showNames) {
   return [
     element("span", "", ...results, results.length ? " = " : ""),
     element("span", row.operands.length || row.call ? "opcode" : "opcode note", row.text),
-    element("span", "", " ", ...nodes(false))
+    element("span", "", " ", ...nodes(false),
+            ...row.form ? [" ", element("span", "tag form", `form ${row.form}`)] : [])
   ];
 }
 

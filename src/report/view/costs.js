@@ -1,5 +1,14 @@
 // What things cost and why, in words: of a row, a value, a side, a function and the whole page.
 
+function describeForms({forms, form, cost, edit}) {
+  const numbered = forms?.map((opcode, n) => `${opcode} (${n ? `form ${n}` : "as written"})`);
+  return [
+    ...forms ? [`It takes ${numbered[form]}, and not ${numbered.toSpliced(form, 1).join(", ")}.`] :
+               [],
+    ...cost && !edit ? [`Its form and its operands in memory cost ${figure(cost)}.`] : []
+  ];
+}
+
 function describeRow(row) {
   if (!row || (row.kind !== "edit" && !row.operands && !row.violations)) return [];
   const code = row.kind === "edit" ? shortRegisters(row.text) : rowText(row, true);
@@ -7,6 +16,8 @@ function describeRow(row) {
     row.why ?
         `${code} costs ${figure(row.cost)}. Cause (${row.cause}): ${shortRegisters(row.why)}` :
         code,
+    ...row.otherForm ? [`Another form saves it: ${shortRegisters(row.otherForm)}`] : [],
+    ...describeForms(row),
     ...row.violations?.map(({kind, message}) => `Violation (${kind}): ${message}`) ?? [],
     ...row.erased ? ["Left out: it is rematerialized instead."] : []
   ];
@@ -47,8 +58,8 @@ function chipNodes(side, result, jump) {
                     {title: "Go to the next", onclick: () => jump(matches)});
   const causes = sumCauses(side.rows);
   const chips =
-      causes.map(({cause, count, cost}) =>
-                     chip("", `${cause} ${figure(cost)} in ${count}`, row => row.cause === cause));
+      causes.map(({cause, count, cost}) => chip("", `${cause} ${figure(cost)} in ${count}`,
+                                                row => causeOf(row) === cause));
   const rest = result.cost === null ? 0 : difference(result.cost, sum(causes, each => each.cost));
   if (rest)
     chips.push(Object.assign(element("span", "chip", `other ${figure(rest)}`),

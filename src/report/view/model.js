@@ -99,9 +99,12 @@ const valuesOf = row => row.values ?? row.operands?.flatMap(operand => operand.v
 
 const sum = (items, amount) => items.reduce((total, item) => total + (amount(item) ?? 0), 0);
 
+// An instruction has a cost only for its form and its operands in memory.
+const causeOf = row => row.cause ?? (row.cost ? "forms" : undefined);
+
 // The dearest first.
 function sumCauses(rows) {
-  return [...Map.groupBy(rows.filter(row => row.cause), row => row.cause)]
+  return [...Map.groupBy(rows.filter(causeOf), causeOf)]
       .map(([cause, edits]) => ({cause, count: edits.length, cost: sum(edits, row => row.cost)}))
       .sort((a, b) => b.cost - a.cost);
 }

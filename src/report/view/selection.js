@@ -61,7 +61,8 @@ function jump(matches, step, keepsValues = false) {
            onward === undefined ? ", round the end" : ""}`);
 }
 
-const stepThroughEdits = step => jump(row => row.kind === "edit" || row.violations, step);
+const stepThroughEdits = step =>
+    jump(row => row.kind === "edit" || row.cost || row.violations, step);
 
 const stepThroughMentions = step => jump(
     (row, side) => valuesOf(row).some(value => (side.marks.get(value) ?? "pointed") !== "pointed"),

@@ -2,6 +2,7 @@
 
 #include "analysis/describe.h"
 #include "explain/causes.h"
+#include "explain/forms.h"
 #include "ir/syntax.h"
 #include "ir/text.h"
 #include "report/result.h"
@@ -11,12 +12,16 @@
 #include <stdlib.h>
 
 typedef struct {
-    const Function *function;
+    const Function *function; /* in the forms that were taken */
+    const Function *written;
     const Allocation *allocation;
     const Weights *weights;
     Liveness liveness;
     Timeline timeline;
-    const Cause *causes; /* NULL if the allocation is malformed */
+    /* All NULL if the allocation is malformed. */
+    const Cause *causes;
+    const OtherForm *other_forms;
+    const double *form_costs;
     Arena *arena;
 } Side;
 
@@ -60,17 +65,34 @@ static json_t *operand_json(const Side *side, uint32_t index)
 {
     const Operand *operand = &side->function->operands.items[index];
     RegId reg = side->allocation->registers[index];
+    uint32_t slot = allocation_slot(side->allocation, index);
     bool has_values = side->liveness.operand_lanes[index] != NONE;
     return json_pack(
-        "{so so* so* so* so* so* so*}", "name",
+        "{so so* so* so* so* so* so* so*}", "name",
         json_text(
             describe_operand_lanes(side->function, index, 0, operand->lane_count, side->arena)),
-        "register", register_name(side, reg), "lanes", register_lanes(side, reg), "values",
+        "register", register_name(side, reg), "slot", slot == NONE ? NULL : json_integer(slot),
+        "lanes", register_lanes(side, reg), "values",
         has_values ? values_json(operand_values(&side->liveness, index), operand->lane_count)
                    : NULL,
         "def", true_or_absent(operand->flags & OPERAND_DEF), "tied",
         true_or_absent(operand->tied != NOT_TIED), "early",
         true_or_absent(operand->flags & OPERAND_EARLY_CLOBBER));
+}
+
+/* The opcodes of all its forms, and which it takes. */
+static void add_forms(const Side *side, uint32_t index, json_t *row)
+{
+    const Instruction *instruction = &side->written->instructions.items[index];
+    if (side->form_costs && side->form_costs[index] != 0)
+        json_object_set_new(row, "cost", json_real(side->form_costs[index]));
+    if (!instruction->form_count)
+        return;
+    json_t *opcodes = json_array();
+    for (uint32_t form = 0; form <= instruction->form_count; form++)
+        json_array_append_new(opcodes, json_text(form_opcode(side->written, instruction, form)));
+    json_object_update_new(row, json_pack("{so si}", "forms", opcodes, "form",
+                                          (int)allocation_form(side->allocation, index)));
 }
 
 static json_t *instruction_json(const Side *side, uint32_t index)
@@ -79,11 +101,13 @@ static json_t *instruction_json(const Side *side, uint32_t index)
     json_t *operands = json_array();
     for (uint32_t n = 0; n < instruction->operand_count; n++)
         json_array_append_new(operands, operand_json(side, instruction->first_operand + n));
-    return json_pack("{ss so so so* so*}", "kind",
-                     instruction->kind == INSTRUCTION_ORDINARY ? "instruction" : "renaming", "text",
-                     json_text(instruction->opcode), "operands", operands, "erased",
-                     true_or_absent(side->allocation->erased[index]), "call",
-                     true_or_absent(instruction->clobber != NO_CLOBBER));
+    json_t *row = json_pack("{ss so so so* so*}", "kind",
+                            instruction->kind == INSTRUCTION_ORDINARY ? "instruction" : "renaming",
+                            "text", json_text(instruction->opcode), "operands", operands, "erased",
+                            true_or_absent(side->allocation->erased[index]), "call",
+                            true_or_absent(instruction->clobber != NO_CLOBBER));
+    add_forms(side, index, row);
+    return row;
 }
 
 static json_t *edit_text(const Side *side, const Edit *edit)
@@ -121,9 +145,10 @@ static json_t *edit_json(const Side *side, uint32_t index)
         edit_text(side, edit), "values", values_json(carried->items, carried->count), "to",
         locations_json(side, edit, true), "from", locations_json(side, edit, false));
     if (side->causes)
-        json_object_update_new(row, json_pack("{ss so sf}", "cause",
+        json_object_update_new(row, json_pack("{ss so so* sf}", "cause",
                                               cause_kind_name(side->causes[index].kind), "why",
-                                              json_text(side->causes[index].text), "cost",
+                                              json_text(side->causes[index].text), "otherForm",
+                                              json_text(side->other_forms[index].text), "cost",
                                               cost_of_edit(side->function, side->weights, edit)));
     return row;
 }
@@ -232,11 +257,17 @@ json_t *side_describe(const Function *function, const char *allocator, const Out
     Assessment assessment = allocated
                                 ? assess_allocation(function, &allocation, weights, arena, scratch)
                                 : (Assessment){0};
-    Side side = {function, &allocation, weights, liveness_build(function, LANES_JOINED, arena),
-                 .arena = arena};
+    Function formed = function_in_forms(function, &allocation, arena);
+    Side side = {
+        &formed,       function, &allocation, weights, liveness_build(&formed, LANES_JOINED, arena),
+        .arena = arena};
     side.timeline = timeline_build(&side.liveness, &allocation, arena);
-    if (assessment.is_scored)
+    if (assessment.is_scored) {
         side.causes = causes_find(function, &allocation, arena, scratch);
+        side.other_forms =
+            other_forms_find(function, &allocation, side.causes, weights, arena, scratch);
+        side.form_costs = form_costs_find(function, &allocation, weights, arena);
+    }
     json_t *rows = json_array();
     for (uint32_t r = 0; r < side.timeline.rows.count; r++)
         json_array_append_new(rows, row_json(&side, side.timeline.rows.items[r]));

@@ -98,6 +98,11 @@ static uint32_t locate_slots(TimelineWalk *walk)
             first[edit->slot + 1] < timeline_edit_lanes(walk->function->target, edit))
             first[edit->slot + 1] = timeline_edit_lanes(walk->function->target, edit);
     }
+    for (uint32_t o = 0; o < walk->function->operands.count; o++) {
+        uint32_t slot = allocation_slot(allocation, o);
+        if (slot != NONE && first[slot + 1] < walk->function->operands.items[o].lane_count)
+            first[slot + 1] = walk->function->operands.items[o].lane_count;
+    }
     first[0] = walk->function->target->lane_count;
     for (uint32_t slot = 0; slot < allocation->slot_count; slot++)
         first[slot + 1] += first[slot];
@@ -139,7 +144,9 @@ static void pass_operands(TimelineWalk *walk, uint32_t instruction, const RegId 
         if (walk->liveness->operand_lanes[index] == NONE || !(operand->flags & OPERAND_DEF) == defs)
             continue;
         for (uint32_t lane = 0; lane < operand->lane_count; lane++) {
-            uint32_t location = lane_of(walk->function->target, registers[n], lane);
+            uint32_t slot = allocation_slot(walk->allocation, index);
+            uint32_t location = slot == NONE ? lane_of(walk->function->target, registers[n], lane)
+                                             : walk->timeline.slot_locations[slot] + lane;
             /* A result that nothing reads still shows, to the bottom of its row. */
             want(walk, location, operand_values(walk->liveness, index)[lane],
                  operand->flags & OPERAND_PRIMED, defs ? time + 1 : time);
