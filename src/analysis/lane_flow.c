@@ -83,12 +83,12 @@ static void step_over_instruction(Solver *solver, Walk *walk, uint32_t index)
     const RegId *chosen = solver->allocation->registers + instruction->first_operand;
     bool *ends = solver->flow.operand_ends + instruction->first_operand;
     for (uint32_t o = 0; o < instruction->operand_count; o++)
-        if (operands[o].flags & OPERAND_DEF)
+        if (operands[o].flags & OPERAND_DEF && operand_register(&operands[o], chosen[o]) != NO_REG)
             ends[o] = step_over_write(solver, walk, operand_register(&operands[o], chosen[o]));
     if (instruction->clobber != NO_CLOBBER)
         step_over_clobber(solver, walk, index, instruction->clobber);
     for (uint32_t o = 0; o < instruction->operand_count; o++)
-        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)))
+        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)) && operand_register(&operands[o], chosen[o]) != NO_REG)
             ends[o] = step_over_read(solver, walk, operand_register(&operands[o], chosen[o]));
 }
 
@@ -204,15 +204,12 @@ static void finish_block(Solver *solver, uint32_t index)
         note_undefined(solver, index, NONE, w, live.words[w] & ~available[w]);
 }
 
-static void index_edits(Solver *solver)
+static void note_edits_on_edges(Solver *solver)
 {
     const Function *function = solver->function;
     LaneFlow *flow = &solver->flow;
-    Place place = 0;
     for (uint32_t e = 0; e < solver->allocation->edits.count; e++) {
         const Edit *edit = &solver->allocation->edits.items[e];
-        while (place <= edit->place)
-            flow->first_edit[place++] = e;
         if (edit->place < place_on_edge(function, 0))
             continue;
         uint32_t edge = edit->place - place_on_edge(function, 0);
@@ -223,8 +220,6 @@ static void index_edits(Solver *solver)
              i++)
             bits_add(available, solver->registers[edit->to].lanes[i]);
     }
-    while (place <= place_count(function))
-        flow->first_edit[place++] = solver->allocation->edits.count;
 }
 
 static Solver start_solver(const Function *function, const Allocation *allocation,
@@ -238,7 +233,7 @@ static Solver start_solver(const Function *function, const Allocation *allocatio
         .registers = function->target->registers,
         .arena = arena,
         .flow = {.words = words,
-                 .first_edit = arena_array(arena, uint32_t, place_count(function) + 1),
+                 .first_edit = allocation_index_edits(allocation, function, arena),
                  .block_sets = arena_zeros(arena, uint64_t, block_words),
                  .edge_sets = arena_zeros(arena, uint64_t *, function->edges.count),
                  .operand_ends = arena_zeros(arena, bool, function->operands.count),
@@ -253,7 +248,7 @@ static Solver start_solver(const Function *function, const Allocation *allocatio
         for (uint32_t lane = 0; lane < lane_count; lane++)
             if (!function->clobbers.items[c].keeps[lane])
                 bits_add(nth_set(&solver, solver.destroyed, c), lane);
-    index_edits(&solver);
+    note_edits_on_edges(&solver);
     return solver;
 }
 

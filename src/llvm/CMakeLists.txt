@@ -19,7 +19,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-semantic-interposition>"
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<STREQUAL:${llvm_has_rtti},NO>>:-fno-rtti>")
 
-file(GLOB cxx_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB cxx_sources CONFIGURE_DEPENDS *.cpp forms/*.cpp)
 file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.cpp)
 file(GLOB c_sources CONFIGURE_DEPENDS *.c)
 add_library(ralab-llvm MODULE ${cxx_sources} ${c_sources})

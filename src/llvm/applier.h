@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llvm/analyses.h"
+#include "llvm/forms/workshop.h"
 #include "llvm/reading.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -83,6 +84,10 @@ class Applier
     void insertRepeat(const Edit &edit, Spot spot);
     void insertConversion(const Edit &edit, Spot spot) const;
     void index(MachineInstr &inserted) const;
+
+    /* apply_forms.cpp */
+    void takeForm(uint32_t index, std::optional<forms::Workshop> &workshop) const;
+    void takeForms() const;
 
     /* apply_live_ins.cpp */
     MCRegister liveInRegister(LaneId lane) const;

@@ -91,6 +91,8 @@ void Applier::rewriteOperands()
              o++) {
             const Operand &operand = function.operands.items[o];
             RegId reg = operand_register(&operand, allocation.registers[o]);
+            if (reg == NO_REG)
+                continue;
             uint8_t &width = fileWidths[target.registers[reg].file];
             width = std::max(width, target.registers[reg].width);
             if (!reading.operands.items[o])
@@ -272,7 +274,8 @@ void Applier::finishInstructions()
         for (uint32_t o = instruction.first_operand, end = o + instruction.operand_count;
              widths && o < end; o++) {
             const Operand &operand = function.operands.items[o];
-            if ((operand.flags & (OPERAND_DEF | OPERAND_PHYSICAL)) == OPERAND_DEF)
+            if ((operand.flags & (OPERAND_DEF | OPERAND_PHYSICAL)) == OPERAND_DEF &&
+                allocation.registers[o] != NO_REG)
                 defineWholeWidth(*own, operand, allocation.registers[o]);
         }
     }
@@ -312,6 +315,8 @@ void Applier::run()
     if (reading.debugValues.count)
         rewriteDebugValues();
     insertEdgeEdits(false);
+    if (allocation.forms || allocation.slots)
+        takeForms();
     markPartialWrites();
     finishInstructions();
     /* An epilogue that is yet to come may read the return address, as to authenticate it. */

@@ -43,6 +43,14 @@ void Applier::createSlots()
     for (const Edit &edit : ArrayRef(allocation.edits.items, allocation.edits.count))
         if (edit.kind == EDIT_SPILL || edit.kind == EDIT_RELOAD)
             slots[edit.slot].sample = edit_register(&edit);
+    for (uint32_t o = 0; allocation.slots && o < function.operands.count; o++) {
+        if (allocation.slots[o] == NONE)
+            continue;
+        RegId &sample = slots[allocation.slots[o]].sample;
+        const RegisterClass &cls = target.classes[function.operands.items[o].cls];
+        if (sample == NO_REG || target.registers[sample].width < cls.width)
+            sample = cls.members[0];
+    }
     for (Slot &slot : slots) {
         if (slot.sample == NO_REG)
             continue;

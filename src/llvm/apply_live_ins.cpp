@@ -58,7 +58,8 @@ void Applier::removeResults(uint32_t instruction, LaneSet &lanes) const
          own.kind == INSTRUCTION_ORDINARY && !allocation.erased[instruction] &&
          o < own.first_operand + own.operand_count;
          o++)
-        if (const Operand &operand = function.operands.items[o]; operand.flags & OPERAND_DEF)
+        if (const Operand &operand = function.operands.items[o];
+            operand.flags & OPERAND_DEF && allocation_slot(&allocation, o) == NONE)
             for (LaneId lane :
                  lanesOf(&target,
                          operand.flags & OPERAND_PHYSICAL ? operand.reg : allocation.registers[o]))

@@ -181,6 +181,7 @@ static void step_over_instruction(Tracker *tracker, uint32_t index)
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         RegId reg = operand_register(
             &operands[o], tracker->allocation->registers[instruction->first_operand + o]);
+        uint32_t slot = allocation_slot(tracker->allocation, instruction->first_operand + o);
         for (uint32_t i = 0; operands[o].flags & OPERAND_DEF && i < operands[o].lane_count; i++) {
             if (is_tracked(tracker, &operands[o]))
                 forget(tracker, name_of(tracker, &operands[o], i));
@@ -188,6 +189,8 @@ static void step_over_instruction(Tracker *tracker, uint32_t index)
                 define(tracker, key(AT_ORIGINAL, index, i), &operands[o], i);
             if (reg != NO_REG)
                 define(tracker, lane_of(tracker, reg, i), &operands[o], i);
+            else if (slot != NONE)
+                define(tracker, key(AT_SLOT, slot, i), &operands[o], i);
         }
     }
     commit(tracker);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "llvm/amdgpu.h"
-#include "llvm/short_forms.h"
+#include "llvm/forms/short_forms.h"
 
 namespace ralab
 {

@@ -1,8 +1,8 @@
 #include "llvm/passes.h"
 
 #include "llvm/exclusive.h"
+#include "llvm/forms/stack_maps.h"
 #include "llvm/frame_needs.h"
-#include "llvm/stack_maps.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>

@@ -15,6 +15,11 @@ class MachineBlockFrequencyInfo;
 namespace ralab
 {
 
+namespace forms
+{
+struct Variant;
+}
+
 /* An operand of LLVM's whose register follows from that of an operand of the model: a tied use that
  * is undefined, a part of an implicit operand, or a repeat. */
 struct Follower {
@@ -54,6 +59,9 @@ struct Reading {
     /* Physical operands on this phase's lanes that have no operand of their own in the model. */
     VEC(MachineOperand *) shadowed;
     VEC(PartialWrite) partialWrites;
+    VEC(const forms::Variant *) variants; /* by form */
+    /* By instruction, where an operand may be in memory as it is written. Null if there is none. */
+    const forms::Variant **writtenVariants;
     VEC(DebugValue) debugValues;
     VEC(const uint32_t *) masks; /* LLVM's, by the function's clobber */
     IndexVec callsReturningTwice;

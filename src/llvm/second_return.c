@@ -145,7 +145,7 @@ static RegId find_idle(const SlotFlow *flow, const Instruction *call, LaneSet bu
 }
 
 /* A call that ends its block of the model goes on in the next one. */
-static Place place_after(const Function *function, uint32_t index, uint32_t call)
+static Place place_after_call(const Function *function, uint32_t index, uint32_t call)
 {
     const Block *block = &function->blocks.items[index];
     if (call + 1 < block->first_instruction + block->instruction_count)
@@ -197,7 +197,7 @@ bool second_return_protect(const Function *function, const IndexVec *calls, cons
                 return false;
             uint32_t backup = allocation->slot_count++;
             copy_slot(&out, call, idle, backup, slot, arena);
-            copy_slot(&back, place_after(function, block, call), idle, slot, backup, arena);
+            copy_slot(&back, place_after_call(function, block, call), idle, slot, backup, arena);
         }
     }
     for (uint32_t e = 0; e < allocation->edits.count; e++)

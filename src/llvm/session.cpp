@@ -211,6 +211,7 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     if (settings.registers)
         function_limit_registers(&reading.function,
                                  settings.registers + reading.exclusiveRegisters);
+    catalogue.offer(function, reading, &arena);
     if (reading.function.target != dumpedTarget && isWanted(function))
         dumpTarget(*(dumpedTarget = reading.function.target));
     return true;

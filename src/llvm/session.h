@@ -4,7 +4,7 @@
 
 #include "llvm/counts.h"
 #include "llvm/dump_file.h"
-#include "llvm/reading.h"
+#include "llvm/forms/catalogue.h"
 
 #include <llvm/Support/Regex.h>
 
@@ -82,6 +82,7 @@ class Session
     void dumpTarget(const Target &target);
 
     OwnedArena lasting;
+    forms::Catalogue catalogue;
     llvm::Regex filter;
     Estimate estimate = ESTIMATE_AUTO;
     std::optional<llvm::raw_fd_ostream> report;

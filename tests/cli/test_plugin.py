@@ -67,7 +67,7 @@ class Reading(PluginTest):
         text = self.dump(mir("%0:gpr64 = COPY $xzr", "$d0 = COPY %0", "RET_ReallyLR implicit $d0"),
                          *ARM, "-start-before=greedy")
         self.assertRegex(text, r"%0:gpr64 = remat-cheap kept-copy COPY\n")
-        self.assertRegex(text, r"\$d0 = kept-copy COPY %0\n")
+        self.assertRegex(text, r"\$d0 = kept-copy COPY or-memory %0\n")
 
     def test_only_loads_that_cannot_change_may_be_repeated(self):
         text = self.dump("""define i64 @f(ptr align 8 dereferenceable(8) %p, ptr %q) {

@@ -35,6 +35,8 @@ void Alignment::reject(const Statement &statement, const Twine &cause) const
 
 std::string Alignment::nameOf(const RegisterOperand &operand) const
 {
+    if (operand.isInSlot)
+        return "its stack slot";
     std::string text;
     raw_string_ostream(text) << printReg(operand.reg, &info, operand.subIndex);
     return text;
@@ -42,7 +44,8 @@ std::string Alignment::nameOf(const RegisterOperand &operand) const
 
 Alignment::Alignment(const Listing &old, const Listing &changed, const MachineFunction &allocated)
     : before(old), after(changed), function(allocated),
-      info(*allocated.getSubtarget().getRegisterInfo()), blocks(changed.blocks.size())
+      info(*allocated.getSubtarget().getRegisterInfo()), blocks(changed.blocks.size()),
+      forms(allocated, old.reserved)
 {
     if (before.entry != after.entry)
         reject(after.entry, "the function starts in another block");
@@ -111,8 +114,7 @@ void Alignment::alignBlock(int number)
             blocks[number].empty() && !added.empty())
             reject(*added[0], "stands before the label at which the unwinder enters");
         closeGap(old);
-        checkSurvivor(*old, now);
-        blocks[number].push_back({old, &now, {}});
+        addSurvivor(number, *old, now);
         rest = rest.drop_front();
     }
     closeGap(rest.end());
@@ -128,14 +130,20 @@ void Alignment::addRemoved(int number, const Statement &statement)
     blocks[number].push_back({&statement, nullptr, {}});
 }
 
+const MachineOperand *Alignment::findNewObject(const Statement &statement) const
+{
+    const auto *object = find_if(statement.source->operands(), [&](const MachineOperand &own) {
+        return own.isFI() && own.getIndex() >= before.firstFreeObject;
+    });
+    return object == statement.source->operands_end() ? nullptr : object;
+}
+
 std::optional<int> Alignment::findSlot(const Statement &statement) const
 {
     const MachineInstr &instruction = *statement.source;
     const MachineFrameInfo &frame = function.getFrameInfo();
-    const MachineOperand *object = find_if(instruction.operands(), [&](const MachineOperand &own) {
-        return own.isFI() && own.getIndex() >= before.firstFreeObject;
-    });
-    if (object == instruction.operands_end())
+    const MachineOperand *object = findNewObject(statement);
+    if (!object)
         return std::nullopt;
     /* An address on x86 goes on with the scale of its index. */
     const MachineOperand *scale =
@@ -178,21 +186,71 @@ void Alignment::addNew(int number, const Statement &statement)
         blocks[number].push_back(line);
 }
 
-void Alignment::checkSurvivor(const Statement &old, const Statement &now) const
+void Alignment::addSurvivor(int number, const Statement &old, const Statement &now)
 {
     bool isRemade = !now.identity || (old.kind == Kind::Copy && now.kind == Kind::Copy);
-    if ((old.shape != now.shape && !isRemade) || old.operands.size() > now.operands.size() ||
-        !old.mask != !now.mask)
-        reject(now, "differs in more than its registers from the " + old.name + " that it was");
+    bool looksAlike = old.shape == now.shape || isRemade;
+    if (looksAlike && (isRemade || !mayBeCommuted(old))) {
+        checkSurvivor(old, now);
+        return blocks[number].push_back({&old, &now, {}});
+    }
+    std::optional<int> folded;
+    if (const MachineOperand *object = findNewObject(now))
+        folded = object->getIndex();
+    std::vector<Statement> &own = views.emplace_back(forms.findViews(old, now, folded));
+    if (own.empty() || !old.mask != !now.mask)
+        reject(now, "differs in more than its registers from the " + old.name +
+                        " that it was, and is no form of that");
+    checkOwnConstraints(now);
+    /* What is fixed in a register has not changed places. */
+    auto movesFixedOperand = [&](const Statement &view) {
+        return any_of(zip_first(old.operands, view.operands), [](const auto &pair) {
+            const auto &[was, is] = pair;
+            return was.reg.isPhysical() && is.reg && was.reg != is.reg;
+        });
+    };
+    if (!all_of(own, movesFixedOperand))
+        erase_if(own, movesFixedOperand);
+    for (const Statement &view : own)
+        checkRegisters(old, view);
+    blocks[number].push_back({&old, own.data(), {}, own, folded});
+}
+
+/* Another form answers to its own description. */
+void Alignment::checkOwnConstraints(const Statement &now) const
+{
+    for (const RegisterOperand &is : now.operands) {
+        if (is.allowed && is.reg.isPhysical() && !is.isReserved && !is.allowed->contains(is.reg))
+            reject(now, "has " + nameOf(is) + " where it needs a register of " +
+                            info.getRegClassName(is.allowed));
+        if (is.tiedTo >= 0 && now.operands[is.tiedTo].reg != is.reg)
+            reject(now, "has different registers for operands that are tied");
+    }
+    checkOverlaps(now, now);
+}
+
+void Alignment::checkRegisters(const Statement &old, const Statement &now) const
+{
     for (auto [was, is] : zip_first(old.operands, now.operands)) {
         if (was.isDef != is.isDef || (was.isRead() && was.reg == is.reg && is.isUndef))
             reject(now, "uses " + nameOf(is) + " in another way than it did");
-        if (was.reg == is.reg && was.subIndex == is.subIndex)
+        if (!is.reg || (was.reg == is.reg && was.subIndex == is.subIndex))
             continue;
         if (was.reg.isPhysical() || is.reg.isVirtual())
             reject(now, "has " + nameOf(is) + " in place of " + nameOf(was));
         if (is.isReserved)
             reject(now, "has the reserved " + nameOf(is) + " for " + nameOf(was));
+    }
+}
+
+void Alignment::checkSurvivor(const Statement &old, const Statement &now) const
+{
+    if (old.operands.size() > now.operands.size() || !old.mask != !now.mask)
+        reject(now, "differs in more than its registers from the " + old.name + " that it was");
+    checkRegisters(old, now);
+    for (auto [was, is] : zip_first(old.operands, now.operands)) {
+        if (was.reg == is.reg && was.subIndex == is.subIndex)
+            continue;
         if (was.allowed && !was.allowed->contains(is.reg))
             reject(now, "has " + nameOf(is) + " where it needs a register of " +
                             info.getRegClassName(was.allowed));
@@ -202,7 +260,8 @@ void Alignment::checkSurvivor(const Statement &old, const Statement &now) const
     checkOverlaps(old, now);
 }
 
-/* What overlapped in the old code may go on doing so. A repeat is passed as its own old code. */
+/* What overlapped in the old code may go on doing so. A repeat or another form is passed as its own
+ * old code. */
 void Alignment::checkOverlaps(const Statement &old, const Statement &now) const
 {
     for (auto [d, result] : enumerate(old.operands)) {

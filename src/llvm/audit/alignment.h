@@ -2,7 +2,9 @@
  */
 #pragma once
 
-#include "llvm/audit/listing.h"
+#include "llvm/audit/forms.h"
+
+#include <deque>
 
 namespace ralab::audit
 {
@@ -11,6 +13,10 @@ namespace ralab::audit
 struct Line {
     const Statement *before, *after;
     std::optional<int> slot; /* the stack object of a new spill or reload */
+    /* For a survivor in another form: the ways to line it up with `before`, of which one must read
+     * the right values. `after` is the first. */
+    llvm::ArrayRef<Statement> views = {};
+    std::optional<int> folded = {}; /* the stack object of its operands in memory */
 
     bool isNew() const
     {
@@ -50,8 +56,15 @@ struct Alignment {
     void addRemoved(int number, const Statement &statement);
     void addNew(int number, const Statement &statement);
     std::optional<int> findSlot(const Statement &statement) const;
+    const llvm::MachineOperand *findNewObject(const Statement &statement) const;
+    void addSurvivor(int number, const Statement &old, const Statement &now);
+    void checkOwnConstraints(const Statement &now) const;
+    void checkRegisters(const Statement &old, const Statement &now) const;
     void checkSurvivor(const Statement &old, const Statement &now) const;
     void checkOverlaps(const Statement &old, const Statement &now) const;
+
+    FormFinder forms;
+    std::deque<std::vector<Statement>> views;
 };
 
 std::string textOf(const Statement &after);

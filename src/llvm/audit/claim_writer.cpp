@@ -22,10 +22,10 @@ CellList ClaimWriter::temporaries(size_t count)
 
 CellList ClaimWriter::cellsOfSlot(int object, size_t count)
 {
-    CellList &own = slots[object][count];
-    if (own.empty())
-        own = newCells(count);
-    return own;
+    CellList &own = slots[object][narrowlyRead.contains(object) ? 0 : count];
+    if (own.size() < count)
+        append_range(own, newCells(count - own.size()));
+    return CellList(ArrayRef(own).take_front(count));
 }
 
 Footprint ClaimWriter::footprintOf(MCRegister reg)

@@ -22,6 +22,11 @@ class ClaimWriter
     CellList temporaries(size_t count); /* the same ones each time */
     /* A slot has other cells for each size of access, so that a reload must match its spill. */
     CellList cellsOfSlot(int object, size_t count);
+    /* Then it has one list, of which each access takes the first cells. */
+    void allowNarrowReads(int object)
+    {
+        narrowlyRead.insert(object);
+    }
     Footprint footprintOf(llvm::MCRegister reg);
     Footprint footprintOf(const RegisterOperand &operand, unsigned innerIndex = 0);
 
@@ -53,6 +58,7 @@ class ClaimWriter
     llvm::DenseMap<Cell, Cell> physical;
     llvm::DenseMap<llvm::Register, Cell> firstOfVirtual;
     std::map<int, std::map<size_t, CellList>> slots;
+    llvm::DenseSet<int> narrowlyRead;
     CellList spare;
     llvm::DenseMap<const uint32_t *, uint32_t> maskLists;
     std::vector<std::pair<uint32_t, llvm::SmallVector<int, 1>>> slotLists;

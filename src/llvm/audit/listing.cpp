@@ -159,36 +159,6 @@ void unifyConstant(const MachineInstr &instruction, Statement &statement)
         statement.shape = hash_combine(StringRef("MOV32ri"), *constant);
 }
 
-Statement listStatement(const MachineInstr &instruction, const BitVector &reserved)
-{
-    const MachineFunction &function = *instruction.getMF();
-    Statement statement{};
-    statement.source = &instruction;
-    statement.name = function.getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
-    statement.shape = instruction.getOpcode();
-    for (const MachineOperand &operand : instruction.operands())
-        if (isRegister(operand))
-            statement.operands.push_back(listOperand(operand, reserved));
-        else if (operand.isRegMask())
-            statement.mask = operand.getRegMask();
-        else if (!operand.isMBB() && !operand.isReg())
-            statement.shape = hash_combine(statement.shape, operand);
-    unifyConstant(instruction, statement);
-    statement.kind = kindOf(instruction, statement);
-    if (statement.kind == Kind::Copy)
-        statement.parts = partsOf(instruction, statement.name);
-    statement.isRemovable =
-        !hasEffects(instruction) && none_of(statement.operands, [](const RegisterOperand &own) {
-            return own.isDef && own.isReserved && !own.isAmbient;
-        });
-    statement.isRepeatable =
-        statement.isRemovable && dependsOnlyOnOperands(instruction, statement.name);
-    if (instruction.isImplicitDef())
-        if (const RegisterOperand &result = statement.operands[0]; result.cls && !result.subIndex)
-            statement.isFrozen = countReads(function.getRegInfo(), result.reg) > 1;
-    return statement;
-}
-
 /* The block's last label ends the range that the unwinder knows, which may begin in an earlier
  * block. Calls to the compiler's own helpers may stand there too, and do not throw. */
 SmallVector<Statement *> findThrowingCalls(std::vector<Passage> &blocks,
@@ -248,6 +218,37 @@ void listEdges(std::vector<Passage> &blocks, const MachineBasicBlock &from)
 
 } // namespace
 
+Statement listStatement(const MachineInstr &instruction, const BitVector &reserved)
+{
+    const MachineFunction &function = *instruction.getMF();
+    Statement statement{};
+    statement.source = &instruction;
+    statement.name = function.getSubtarget().getInstrInfo()->getName(instruction.getOpcode());
+    statement.descriptor = &instruction.getDesc();
+    statement.shape = instruction.getOpcode();
+    for (const MachineOperand &operand : instruction.operands())
+        if (isRegister(operand))
+            statement.operands.push_back(listOperand(operand, reserved));
+        else if (operand.isRegMask())
+            statement.mask = operand.getRegMask();
+        else if (!operand.isMBB() && !operand.isReg())
+            statement.shape = hash_combine(statement.shape, operand);
+    unifyConstant(instruction, statement);
+    statement.kind = kindOf(instruction, statement);
+    if (statement.kind == Kind::Copy)
+        statement.parts = partsOf(instruction, statement.name);
+    statement.isRemovable =
+        !hasEffects(instruction) && none_of(statement.operands, [](const RegisterOperand &own) {
+            return own.isDef && own.isReserved && !own.isAmbient;
+        });
+    statement.isRepeatable =
+        statement.isRemovable && dependsOnlyOnOperands(instruction, statement.name);
+    if (instruction.isImplicitDef())
+        if (const RegisterOperand &result = statement.operands[0]; result.cls && !result.subIndex)
+            statement.isFrozen = countReads(function.getRegInfo(), result.reg) > 1;
+    return statement;
+}
+
 Listing::Listing(const MachineFunction &function, Identify identify, const Listing *earlier)
     : blocks(function.getNumBlockIDs()),
       reserved(earlier ? earlier->reserved
@@ -266,6 +267,8 @@ Listing::Listing(const MachineFunction &function, Identify identify, const Listi
             block.statements.push_back(listStatement(instruction, reserved));
             block.statements.back().identity = identify(instruction);
             block.statements.back().isFrozen &= freezes;
+            if (!earlier)
+                append_range(block.statements.back().written, instruction.operands());
         }
         listEdges(blocks, source);
         if (source.isEntryBlock() || source.isEHPad())

@@ -14,6 +14,7 @@ struct RegisterOperand {
     const llvm::TargetRegisterClass *allowed; /* by the instruction, if it says */
     int tiedTo;                               /* among the register operands, or -1 */
     bool isDef, isUndef, isImplicit, isEarlyClobber, isReserved;
+    bool isInSlot;  /* in the view of another form; it then has no register */
     bool isAmbient; /* a constant register, or an exec mask on which the result does not depend */
 
     bool isRead() const
@@ -35,6 +36,8 @@ struct Statement {
     const llvm::MachineInstr *source; /* valid only until the function changes */
     uintptr_t identity;               /* shared with the other listing; 0 if it is new */
     llvm::StringRef name;
+    const llvm::MCInstrDesc *descriptor;
+    llvm::SmallVector<llvm::MachineOperand, 0> written; /* all its operands, in the old code */
     size_t shape; /* a hash of the opcode, and of all operands but registers and blocks */
     Kind kind;
     llvm::SmallVector<RegisterOperand, 4> operands;
@@ -64,6 +67,8 @@ struct Listing {
     int entry;
     int firstFreeObject; /* of the stack frame */
 };
+
+Statement listStatement(const llvm::MachineInstr &instruction, const llvm::BitVector &reserved);
 
 /* A trailing * in a pattern stands for any rest. */
 bool isOneOf(llvm::StringRef name, std::initializer_list<llvm::StringRef> patterns);

@@ -283,7 +283,7 @@ class Prover
             matches = matches && holds(step.b, step.a);
             break;
         case Action::AddIfMatched:
-            if (matches)
+            if (matches && step.a != NOWHERE)
                 addValues(step);
             hasMatched |= matches;
             break;

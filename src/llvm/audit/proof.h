@@ -21,10 +21,11 @@ enum class Action : uint8_t {
     CopyLocation, /* `a` from `b` */
     Clobber,      /* the locations of list `a` */
     Expect,       /* claims that variable `a` is in location `b` */
-    /* A repeat gives the result of each original whose inputs it has. */
+    /* A repeat gives the result of each original whose inputs it has. An instruction that commutes
+     * must have its inputs in one of several orders. */
     BeginMatch,
     Match,        /* variable `a` with location `b` */
-    AddIfMatched, /* location `a` also holds what `b` does */
+    AddIfMatched, /* location `a` also holds what `b` does; both may be NOWHERE */
     ExpectMatch,  /* claims that an AddIfMatched took effect since the last such claim */
     Leave,        /* control may go to block `a` */
 };

@@ -57,6 +57,8 @@ class Translator : ClaimWriter
     void recordOriginal(const Statement &original);
     void translateEntry();
     void translateBlock(int number);
+    Footprint placeOf(const Line &line, const Statement &view, unsigned index);
+    void translateReads(const Line &line, const Statement &view, Action action);
     void translateSurvivor(const Line &line);
     void translateResults(const Line &line);
     void translateResult(const Line &line, unsigned index, const Record *record);
@@ -241,25 +243,51 @@ void Translator::translateBlock(int number)
         emit(Action::Leave, successor);
 }
 
+/* For operand `index` of a survivor, seen in one way. It has nothing if its form does without it.
+ */
+Footprint Translator::placeOf(const Line &line, const Statement &view, unsigned index)
+{
+    const RegisterOperand &is = view.operands[index];
+    if (!is.isInSlot)
+        return is.reg ? footprintOf(is) : Footprint();
+    CellList inSlot =
+        cellsOfSlot(*line.folded, footprintOf(line.before->operands[index]).named.size());
+    return {inSlot, inSlot};
+}
+
+void Translator::translateReads(const Line &line, const Statement &view, Action action)
+{
+    for (auto [index, was] : enumerate(line.before->operands)) {
+        const RegisterOperand &is = view.operands[index];
+        if (!(was.isRead() || is.isRead()) || was.isReserved ||
+            (viewpoint == Viewpoint::HelperThreads && !isPerThread(was, code.info)))
+            continue;
+        note(&line, index);
+        CellList variables = footprintOf(was).named;
+        CellList locations = placeOf(line, view, index).named;
+        if (variables.size() != locations.size())
+            code.reject(view, "has " + code.nameOf(is) + " for " + code.nameOf(was) +
+                                  ", which is of another size");
+        for (auto [variable, location] : zip(variables, locations))
+            emit(action, variable, location);
+    }
+}
+
 /* A helper thread may compute from wrong inputs, as long as no neighbour reads what comes of it. */
 void Translator::translateSurvivor(const Line &line)
 {
     bool mustMatch = viewpoint != Viewpoint::HelperThreads || readsHelpers(*line.after);
     if (viewpoint == Viewpoint::HelperThreads)
         emit(Action::BeginMatch);
-    for (auto [index, was] : enumerate(line.before->operands)) {
-        const RegisterOperand &is = line.after->operands[index];
-        if (!(was.isRead() || is.isRead()) || was.isReserved ||
-            (viewpoint == Viewpoint::HelperThreads && !isPerThread(was, code.info)))
-            continue;
-        note(&line, index);
-        CellList variables = footprintOf(was).named;
-        CellList locations = footprintOf(is).named;
-        if (variables.size() != locations.size())
-            code.reject(*line.after, "has " + code.nameOf(is) + " for " + code.nameOf(was) +
-                                         ", which is of another size");
-        for (auto [variable, location] : zip(variables, locations))
-            emit(mustMatch ? Action::Expect : Action::Match, variable, location);
+    if (line.views.size() > 1 && mustMatch) {
+        for (const Statement &view : line.views) {
+            emit(Action::BeginMatch);
+            translateReads(line, view, Action::Match);
+            emit(Action::AddIfMatched);
+        }
+        emit(Action::ExpectMatch);
+    } else {
+        translateReads(line, *line.after, mustMatch ? Action::Expect : Action::Match);
     }
     translateResults(line);
     translateHiddenWrites(line);
@@ -284,9 +312,12 @@ void Translator::translateResults(const Line &line)
     if (line.after && line.after->mask)
         clobber(line.after->mask);
     if (line.after)
-        for (const RegisterOperand &is : line.after->operands)
-            if (is.isDef && !missesThreads(line, is))
+        for (const RegisterOperand &is : line.after->operands) {
+            if (is.isDef && is.isInSlot)
+                clobberSlots({*line.folded});
+            else if (is.isDef && is.reg && !missesThreads(line, is))
                 forget(footprintOf(is).written);
+        }
     for (auto [index, was] : enumerate(old.operands))
         if (was.isDef)
             translateResult(line, index, record);
@@ -299,7 +330,7 @@ void Translator::translateResult(const Line &line, unsigned index, const Record 
     CellList variables = footprintOf(was).written;
     if ((old.kind == Kind::Undefine && !old.isFrozen) || missesThreads(line, was))
         return copy(Action::CopyVariable, variables, CellList(variables.size(), NOWHERE));
-    CellList locations = line.after ? footprintOf(line.after->operands[index]).written : CellList();
+    CellList locations = line.after ? placeOf(line, *line.after, index).written : CellList();
     bool needsMatch = viewpoint == Viewpoint::HelperThreads && isPerThread(was, code.info);
     CellList results = record       ? (*record)[index]
                        : needsMatch ? temporaries(variables.size())
@@ -439,7 +470,8 @@ void Translator::reject(const Refutation &failure) const
 {
     auto [line, index] = origins[failure.claim.origin];
     if (failure.claim.action == Action::ExpectMatch)
-        code.reject(*line->after, "is a repeat, but what it reads has changed");
+        code.reject(*line->after, line->isNew() ? "is a repeat, but what it reads has changed"
+                                                : "does not read what it did, in any order");
     const Line *writer = failure.writer == NOWHERE ? nullptr : origins[failure.writer].line;
     std::string when = writer ? "after " + textOf(*writer->after) : "on every path";
     if (viewpoint == Viewpoint::SecondReturns)
@@ -460,6 +492,10 @@ void Translator::prove()
         (withoutHelpers = findLinesWithoutHelpers(code)).empty())
         return;
     findOriginals();
+    for (const std::vector<Line> &block : code.blocks)
+        for (const Line &line : block)
+            if (line.folded)
+                allowNarrowReads(*line.folded);
     for (const MachineBasicBlock &block : code.function)
         translateBlock(block.getNumber());
     translateEntry();

@@ -1,4 +1,4 @@
-#include "llvm/stack_maps.h"
+#include "llvm/forms/stack_maps.h"
 
 #include "llvm/reading.h"
 

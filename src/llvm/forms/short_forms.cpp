@@ -1,4 +1,4 @@
-#include "llvm/short_forms.h"
+#include "llvm/forms/short_forms.h"
 
 #include <llvm/ADT/StringSwitch.h>
 

@@ -1,0 +1,20 @@
+/* A form of the model, with the way to make it of LLVM's instruction. */
+#pragma once
+
+#include "llvm/forms/workshop.h"
+
+namespace ralab::forms
+{
+
+struct Variant {
+    SmallVector<Change, 2> changes;
+    std::optional<Change> fold; /* after those, if the operand that may be in memory is there */
+    unsigned opcode;
+    SmallVector<Constraint, 4> constraints;
+    int16_t moves = 0, bytes = 0;
+};
+
+/* The first is the instruction as written. */
+using Variants = SmallVector<Variant, 0>;
+
+} // namespace ralab::forms
