@@ -17,7 +17,7 @@
 #define I(F, T, L) template void F<T, L>(T *, const T *, size_t);
 #ifdef __riscv
 #define ALL(F) DEF(F) I(F##1, float, 2) I(F##1, double, 3) I(F##2, double, 1) I(F##3, float, 0) I(F##4, float, 1)
-#elif defined __aarch64__
+#elif defined __aarch64__ || defined __x86_64__
 #define ALL(F) DEF(F) I(F##1, double, 0) I(F##2, double, 0) I(F##3, float, 0) I(F##4, float, 0)
 #else
 #define ALL(F) DEF(F) I(F##3, float, 0)

@@ -5,4 +5,8 @@ using namespace hwy::HWY_NAMESPACE;
 static_assert(HWY_TARGET == HWY_RVV);
 #elif defined __aarch64__ && !defined NEON
 static_assert(HWY_TARGET == HWY_SVE2);
+#elif defined __AVX512F__
+static_assert(HWY_TARGET == HWY_AVX3);
+#elif defined __x86_64__
+static_assert(HWY_TARGET == HWY_AVX2);
 #endif

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-TARGETS = ["AArch64", "AMDGPU", "PowerPC", "RISCV"]
+TARGETS = ["AArch64", "AMDGPU", "PowerPC", "RISCV", "X86"]
 REPRODUCER = ["crash", "fuzz", "llvm-stress"]
 # The commands that may prepare llc's input.
 FILTERS = {"sed", "cat", "opt", "llvm-as"}
@@ -19,7 +19,7 @@ DROPPED = re.compile(r"o|stop-.*|debug|debug-only|debug-pass|stats|print-.*|asm-
                      r"|verify-machineinstrs|verify-regalloc|show-mc-encoding|pass-remarks.*"
                      r"|ppc-asm-full-reg-names|ppc-vsr-nums-as-vr|riscv-no-aliases|filetype"
                      r"|aarch64-neon-syntax|simplify-mir")
-OTHER_TARGET = re.compile(r"-m(triple|arch)=(r600|x86|i.86|arm(?!64)|thumb)")
+OTHER_TARGET = re.compile(r"-m(triple|arch)=(r600|x86(?![-_]64)|i.86|arm(?!64)|thumb)")
 
 
 class Job(NamedTuple):
@@ -72,8 +72,8 @@ def read_flags(words):
     return flags
 
 
-def read_job(test, command):
-    """A job, or the reason why the line gives none."""
+def read_job(test, command, triple):
+    """A job, or the reason why the line gives none. `triple` is the file's own."""
     try:
         stages = split_pipeline(re.sub(r"^\s*%if[^{]*%\{|%\}.*", "", command))
     except ValueError:
@@ -91,7 +91,8 @@ def read_job(test, command):
         return "needs more of the test runner"
     if any(re.match(r"-(run-pass|passes)\b", flag) for flag in flags):
         return "runs single passes"
-    if any(OTHER_TARGET.match(flag) for flag in flags):
+    targets = [flag for flag in flags if re.match("-m(triple|arch)=", flag)]
+    if any(map(OTHER_TARGET.match, targets or [f"-mtriple={triple}"])):
         return "is for another architecture"
     if test.endswith(".mir") and not any(flag.startswith("-x=") for flag in flags):
         flags.append("-x=mir")
@@ -115,11 +116,12 @@ def find_jobs(folder: Path):
             continue
         text = path.read_text(errors="replace")
         reproducer = is_reproducer(path, text)
+        triple = "".join(re.findall(r'(?m)^\s*target triple *= *"(.*)"', text)[:1])
         for command in commands(text):
             if not re.search(r"(^|[\s|])llc\s", command):
                 continue
             job = ("is a crash or fuzz reproducer" if reproducer
-                   else read_job(str(path.relative_to(folder)), command))
+                   else read_job(str(path.relative_to(folder)), command, triple))
             if isinstance(job, str):
                 left_out[job] += 1
             elif jobs.setdefault(job.key, job) is not job:
