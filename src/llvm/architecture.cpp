@@ -287,7 +287,9 @@ Architecture describeArchitecture(const TargetSubtargetInfo &subtarget, bool hal
     if (StringRef(architecture.processor).starts_with("powerpc"))
         architecture.processor.replace(0, strlen("powerpc"), "ppc");
     architecture.name = architecture.processor + (halves ? "-halves" : "");
-    architecture.pureOpcodes.push_back("COPY");
+    /* A copy that x86 keeps changes the size of its value, and the audit cannot follow a repeat. */
+    if (!subtarget.getTargetTriple().isX86_64())
+        architecture.pureOpcodes.push_back("COPY");
     architecture.roles.insert(architecture.roles.end(), {{"COPY", Role::Copy},
                                                          {"KILL", Role::Copy},
                                                          {"IMPLICIT_DEF", Role::Undefine},

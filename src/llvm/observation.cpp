@@ -12,7 +12,7 @@ Observation::Observation(MachineFunction &machineFunction, Reading &read, Arena 
     : source(machineFunction), reading(read), function(read.function), target(*function.target),
       machine(*read.machine), arena(owner), positions(function.operands.count),
       opcodes(function.instructions.count), survivors(function.instructions.count),
-      accounted(function.instructions.count)
+      virtualCount(source.getRegInfo().getNumVirtRegs()), accounted(function.instructions.count)
 {
     followed.allocation = allocation_empty(&function, arena);
     for (uint32_t i = 0; i < function.instructions.count; i++) {
@@ -29,6 +29,8 @@ Observation::Observation(MachineFunction &machineFunction, Reading &read, Arena 
                     static_cast<uint16_t>(std::distance(std::as_const(*instruction).getIterator(),
                                                         operand->getParent()->getIterator())),
                     static_cast<uint16_t>(operand->getOperandNo())};
+            else if (uint16_t tied = function.operands.items[o].tied; tied != NOT_TIED)
+                positions[o] = positions[modelled.first_operand + tied];
         /* Only calls have a real marker, and no allocator looks at one. */
         if (instruction->getDesc().isRematerializable() && modelled.kind == INSTRUCTION_ORDINARY) {
             tags.push_back(llvm::MDTuple::getTemporary(source.getFunction().getContext(), {}));
@@ -48,10 +50,14 @@ void Observation::MF_HandleInsertion(MachineInstr &instruction)
  * to a slot that was just put before it does its work. */
 void Observation::MF_HandleRemoval(MachineInstr &instruction)
 {
+    bool isFolded = lastAdded && instruction.getPrevNode() == lastAdded &&
+                    !(instruction.allDefsAreDead() && instruction.wouldBeTriviallyDead());
     auto survivor = survivors.find(&instruction);
     if (survivor == survivors.end()) {
         added.erase(&instruction);
-        folds.erase(&instruction);
+        uint32_t index = folds.lookup_or(&instruction, NONE);
+        if (folds.erase(&instruction) && isFolded)
+            folds[lastAdded] = index;
         return;
     }
     uint32_t index = survivor->second;
@@ -62,7 +68,7 @@ void Observation::MF_HandleRemoval(MachineInstr &instruction)
     if (instruction.isIdentityCopy() && instruction.getOperand(0).getReg().isPhysical())
         accounted[index] = readRegisters(instruction, index,
                                          followed.allocation.registers + modelled.first_operand);
-    else if (!instruction.allDefsAreDead() && instruction.getPrevNode() == lastAdded)
+    else if (isFolded)
         folds[lastAdded] = index;
 }
 
@@ -112,6 +118,9 @@ void Observation::followInstruction(MachineInstr &instruction)
         return;
     if (auto fold = folds.find(&instruction); fold != folds.end())
         return followFold(instruction, fold->second);
+    if ((original == NONE || opcodes[original] != instruction.getOpcode()) &&
+        followConstant(instruction))
+        return;
     if (original != NONE)
         return followRemat(instruction, original);
     if (source.getSubtarget().getInstrInfo()->isCopyInstr(instruction))
@@ -225,10 +234,9 @@ Followed Observation::finish()
             const Operand &operand = function.operands.items[o];
             if (allocation.erased[i])
                 allocation.registers[o] = NO_REG;
-            else if (allocation.registers[o] == NO_REG)
-                allocation.registers[o] = operand.flags & OPERAND_PHYSICAL
-                                              ? operand.reg
-                                              : borrowable(operand.cls, NO_REG);
+            else if (allocation.registers[o] == NO_REG && allocation_slot(&allocation, o) == NONE)
+                allocation.registers[o] =
+                    operand.flags & OPERAND_PHYSICAL ? operand.reg : borrowable(operand.cls, {});
         }
     }
     if (machine.threadFiles & reading.files)

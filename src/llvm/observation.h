@@ -8,6 +8,13 @@
 #include "llvm/reading.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallBitVector.h>
+#include <llvm/CodeGen/SlotIndexes.h>
+
+namespace llvm
+{
+class VirtRegMap;
+}
 
 namespace ralab
 {
@@ -30,6 +37,10 @@ class Observation : MachineFunction::Delegate
     Observation(const Observation &) = delete;
     Observation &operator=(const Observation &) = delete;
 
+    /* For an allocator with a spiller: the first before it runs, the second before the rewriter. */
+    void noteOrder(const llvm::SlotIndexes &indexes);
+    void traceAdded(const llvm::VirtRegMap &map, const llvm::SlotIndexes &indexes);
+
     /* Call it once, when LLVM is done. It leaves no trace in the machine function. */
     Followed finish();
 
@@ -42,6 +53,12 @@ class Observation : MachineFunction::Delegate
     struct Planned {
         Edit edit;
         bool standsIn;
+    };
+
+    /* What rewriting wipes out of an added instruction. */
+    struct Trace {
+        uint32_t before;                   /* the next instruction of the model */
+        SmallVector<uint32_t, 6> virtuals; /* by LLVM's operand: the model's, or NONE */
     };
 
     /* observation.cpp */
@@ -65,9 +82,21 @@ class Observation : MachineFunction::Delegate
     void admitMovesInExclusiveSections();
     void followSurvivor(const MachineInstr &instruction, uint32_t index);
     void followRemat(const MachineInstr &clone, uint32_t index);
-    void followFold(const MachineInstr &access, uint32_t index);
-    void borrowRegister(RegId reg, llvm::function_ref<void()> use);
-    RegId borrowable(ClassId cls, RegId besides) const;
+    void planRepeat(uint32_t index, ArrayRef<RegId> registers);
+
+    /* observed_folds.cpp */
+    uint32_t findOriginal(uint32_t reg, const MachineInstr &repeat) const;
+    RegId findOperand(const MachineInstr &instruction, Operand &operand,
+                      llvm::SmallBitVector &taken);
+    RegId borrowable(ClassId cls, ArrayRef<RegId> besides) const;
+    void borrowRegister(RegId reg, bool restores, llvm::function_ref<void()> use);
+    void planHiddenRepeat(const MachineInstr &holder, uint32_t reg, RegId to);
+    bool followConstant(const MachineInstr &instruction);
+    uint32_t slotOfVirtual(const MachineInstr &instruction, uint32_t reg);
+    void putInSlot(uint32_t index, uint32_t position, uint32_t slot);
+    void passThroughRegister(const MachineInstr &folded, uint32_t index,
+                             ArrayRef<uint32_t> missing);
+    void followFold(const MachineInstr &folded, uint32_t index);
 
     /* observed_edits.cpp */
     RegId carrier(MCRegister reg) const;
@@ -78,6 +107,7 @@ class Observation : MachineFunction::Delegate
     void planCopy(const MachineOperand &to, const MachineOperand &from, bool arrivesPrimed);
     void widenPlanned(size_t first, const Instruction &renaming);
     void followRenaming(const MachineInstr &instruction, uint32_t index);
+    uint32_t slotOf(int object);
     uint32_t slotOf(const MachineInstr &instruction);
     void followSlotAccess(const MachineInstr &access, uint32_t slot);
 
@@ -95,6 +125,11 @@ class Observation : MachineFunction::Delegate
     const MachineInstr *lastAdded = nullptr;
     std::vector<llvm::TempMDTuple> tags;
     llvm::DenseMap<const llvm::MDNode *, uint32_t> tagged;
+    const unsigned virtualCount;        /* LLVM's, before it made more */
+    std::vector<llvm::SlotIndex> order; /* by instruction */
+    llvm::DenseMap<const MachineBasicBlock *, uint32_t> firstBlocks;
+    llvm::DenseMap<const MachineInstr *, Trace> traces;
+    llvm::DenseMap<int, uint32_t> virtualsInSlots; /* by stack object */
 
     Followed followed{};
     llvm::BitVector accounted; /* by instruction */

@@ -136,31 +136,36 @@ void Observation::followRenaming(const MachineInstr &instruction, uint32_t index
     placePlanned(index, index);
 }
 
+uint32_t Observation::slotOf(int object)
+{
+    auto [slot, isNew] = slots.try_emplace(object, followed.allocation.slot_count);
+    followed.allocation.slot_count += isNew;
+    return slot->second;
+}
+
 /* NONE unless the instruction names a spill slot. */
 uint32_t Observation::slotOf(const MachineInstr &instruction)
 {
     for (const MachineOperand &operand : instruction.operands())
-        if (operand.isFI() && source.getFrameInfo().isSpillSlotObjectIndex(operand.getIndex())) {
-            auto [slot, isNew] =
-                slots.try_emplace(operand.getIndex(), followed.allocation.slot_count);
-            followed.allocation.slot_count += isNew;
-            return slot->second;
-        }
+        if (operand.isFI() && source.getFrameInfo().isSpillSlotObjectIndex(operand.getIndex()))
+            return slotOf(operand.getIndex());
     return NONE;
 }
 
 void Observation::followSlotAccess(const MachineInstr &access, uint32_t slot)
 {
-    const MachineOperand &data = access.getOperand(0);
-    RegId reg = data.isReg() ? carrier(data.getReg()) : RegId{NO_REG};
-    if (reg == NO_REG)
+    auto isData = [&](const MachineOperand &operand) {
+        return operand.isReg() && !operand.isImplicit() && carrier(operand.getReg()) != NO_REG;
+    };
+    const MachineOperand *first = llvm::find_if(access.operands(), isData);
+    if (first == access.operands_end())
         return giveUp("spilled with", machine.opcode(access.getOpcode()).name);
+    const MachineOperand &data = *first;
+    RegId reg = carrier(data.getReg());
     /* AArch64 stores a pair of general registers as two operands. */
-    if (const MachineOperand &next = access.getOperand(1);
-        next.isReg() && !next.isImplicit() && carrier(next.getReg()) != NO_REG) {
-        const Register &first = target.registers[reg];
-        reg = target_register_at(&target, first.lanes[0], 2, first.width);
-    }
+    if (first + 1 != access.operands_end() && isData(first[1]))
+        reg = target_register_at(&target, target.registers[reg].lanes[0], 2,
+                                 target.registers[reg].width);
     if (isAccumulator(reg) && data.isUse())
         plan(EDIT_UNPRIME, reg, NO_REG);
     if (data.isUse())

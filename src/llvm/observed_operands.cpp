@@ -129,6 +129,12 @@ void Observation::followRemat(const MachineInstr &clone, uint32_t index)
     if (clone.getOpcode() != opcodes[index] || !readRegisters(clone, index, registers.data()) ||
         !admitRemat(index, clone.mayLoad(), clone.isAsCheapAsAMove()))
         return giveUp("repeated a changed form of", modelled.opcode);
+    planRepeat(index, registers);
+}
+
+void Observation::planRepeat(uint32_t index, ArrayRef<RegId> registers)
+{
+    const Instruction &modelled = function.instructions.items[index];
     const Operand *operands = instruction_operands(&function, &modelled);
     const Operand *definition =
         std::find_if(operands, operands + modelled.operand_count,
@@ -138,70 +144,6 @@ void Observation::followRemat(const MachineInstr &clone, uint32_t index)
     planned.back().edit.first_register = followed.allocation.remat_registers.count;
     for (RegId reg : registers)
         vec_push(arena, &followed.allocation.remat_registers, reg);
-}
-
-/* A member of the class that is free of charge to use, and apart from `besides`. */
-RegId Observation::borrowable(ClassId cls, RegId besides) const
-{
-    auto isUnfit = [&](LaneId lane) {
-        return lane_set_has(&function.reserved, lane) ||
-               lane_set_has(&function.callee_saved, lane) ||
-               (besides != NO_REG && llvm::is_contained(lanesOf(&target, besides), lane));
-    };
-    for (RegId member : membersOf(target.classes[cls]))
-        if (llvm::none_of(lanesOf(&target, member), isUnfit))
-            return member;
-    return target.classes[cls].members[0];
-}
-
-/* Saves whatever the register holds around `use`, in edits that only stand in. */
-void Observation::borrowRegister(RegId reg, llvm::function_ref<void()> use)
-{
-    uint32_t slot = followed.allocation.slot_count;
-    for (LaneId lane : lanesOf(&target, reg))
-        plan(EDIT_SPILL, NO_REG, machine.laneRegister(lane), followed.allocation.slot_count++,
-             true);
-    use();
-    for (LaneId lane : lanesOf(&target, reg))
-        plan(EDIT_RELOAD, machine.laneRegister(lane), NO_REG, slot++, true);
-}
-
-/* LLVM has merged a copy or an extension with the spill of its result or the reload of its source.
- * The model has no operand in memory, so that one passes through a borrowed register. */
-void Observation::followFold(const MachineInstr &access, uint32_t index)
-{
-    const Instruction &modelled = function.instructions.items[index];
-    Operand *operands = function.operands.items + modelled.first_operand;
-    RegId *registers = followed.allocation.registers + modelled.first_operand;
-    bool stores = access.mayStore();
-    uint32_t slot = slotOf(access);
-    uint32_t inMemory = NONE;
-    RegId inRegister = NO_REG;
-    for (uint32_t n = 0; n < modelled.operand_count; n++) {
-        if (operands[n].flags & OPERAND_PHYSICAL)
-            inRegister = registers[n] = operands[n].reg;
-        else if (static_cast<bool>(operands[n].flags & OPERAND_DEF) == stores)
-            inMemory = n;
-        else if (access.getOperand(0).isReg())
-            inRegister = registers[n] = operandRegister(access.getOperand(0), operands[n]);
-    }
-    followed.freedoms.insert("folding");
-    accounted[index] = true;
-    if (slot == NONE || inMemory == NONE || modelled.operand_count > 2 ||
-        operands[inMemory].tied != NOT_TIED)
-        return giveUp("folded a spill slot into", modelled.opcode);
-
-    const Operand &folded = operands[inMemory];
-    RegId whole = borrowable(function.virtuals.items[folded.reg].cls, inRegister);
-    registers[inMemory] =
-        class_register_on(&target, folded.cls, target.registers[whole].lanes + folded.first_lane);
-    borrowRegister(whole, [&] {
-        if (!stores)
-            plan(EDIT_RELOAD, whole, NO_REG, slot);
-        placePlanned(index, index);
-        if (stores)
-            plan(EDIT_SPILL, NO_REG, whole, slot);
-    });
 }
 
 } // namespace ralab

@@ -8,6 +8,7 @@
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/VirtRegMap.h>
 #include <llvm/Support/WithColor.h>
 
 extern "C" {
@@ -53,6 +54,14 @@ class SnapshotPass : public llvm::MachineFunctionPass
         return false;
     }
 
+    void trace(const llvm::VirtRegMap &map, const llvm::SlotIndexes &indexes)
+    {
+        double paused = clock_thread_seconds();
+        if (observation)
+            observation->traceAdded(map, indexes);
+        started += clock_thread_seconds() - paused;
+    }
+
     void conclude()
     {
         watch.unreported += clock_thread_seconds() - started;
@@ -79,6 +88,8 @@ class SnapshotPass : public llvm::MachineFunctionPass
             if (reading.bypasses.count)
                 session.read(function, frequencies, &phase, reading, false);
             observation.emplace(function, reading, &session.arena);
+            if (intervals)
+                observation->noteOrder(*intervals->getLIS().getSlotIndexes());
         }
         for (MachineInstr *mark : marks)
             mark->eraseFromParent();
@@ -155,6 +166,38 @@ class SnapshotPass : public llvm::MachineFunctionPass
     std::optional<Observation> observation;
 };
 
+class TracingPass : public llvm::MachineFunctionPass
+{
+  public:
+    explicit TracingPass(SnapshotPass &first) : MachineFunctionPass(ID), snapshot(first)
+    {
+    }
+
+    StringRef getPassName() const override
+    {
+        return "ralab: trace what LLVM's allocator added";
+    }
+
+    void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
+    {
+        usage.addRequired<llvm::VirtRegMapWrapperLegacy>();
+        usage.addRequired<llvm::SlotIndexesWrapperPass>();
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction & /*function*/) override
+    {
+        snapshot.trace(getAnalysis<llvm::VirtRegMapWrapperLegacy>().getVRM(),
+                       getAnalysis<llvm::SlotIndexesWrapperPass>().getSI());
+        return false;
+    }
+
+  private:
+    static inline char ID;
+    SnapshotPass &snapshot;
+};
+
 class ConcludingPass : public llvm::MachineFunctionPass
 {
   public:
@@ -194,7 +237,8 @@ ObservingPasses createObservingPasses(Session &session, Watch &watch, const Phas
     const std::string &asked = session.settings.allocator;
     bool isAsked = actual == (asked == "llvm-tuned" ? "llvm-greedy" : asked);
     auto *before = new SnapshotPass(session, watch, phase, isAsked ? "" : actual);
-    return {before, new ConcludingPass(*before)};
+    return {before, actual == "llvm-fast" ? nullptr : new TracingPass(*before),
+            new ConcludingPass(*before)};
 }
 
 } // namespace ralab

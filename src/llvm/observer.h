@@ -14,8 +14,9 @@ namespace ralab
 {
 
 struct ObservingPasses {
-    llvm::Pass *before; /* goes just before the allocator */
-    llvm::Pass *after;  /* goes just after its rewriter */
+    llvm::Pass *before;  /* goes just before the allocator */
+    llvm::Pass *between; /* goes just before its rewriter; null if it has none */
+    llvm::Pass *after;   /* goes just after its rewriter */
 };
 
 /* Shared by the phases of a function. */

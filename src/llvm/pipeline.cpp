@@ -160,6 +160,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
                 manager.add(step);
             return;
         }
+        if (argument == "virtregrewriter" && beforeRewriter)
+            manager.add(std::exchange(beforeRewriter, nullptr));
         if (pass->getPassName().ends_with("Register Allocator"))
             addAllocator(pass);
         else if (isReplaced(argument))
@@ -247,6 +249,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
         if (phase) {
             ObservingPasses observing = createObservingPasses(session, watch, *phase, *allocator);
             manager.add(observing.before);
+            beforeRewriter = observing.between;
             afterRewriter = observing.after;
         }
         manager.add(allocator);
@@ -258,7 +261,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     const std::vector<Phase> phases;
     const bool isGpu;
     Watch watch;
-    llvm::Pass *afterRewriter = nullptr, *gateEnd = nullptr;
+    llvm::Pass *beforeRewriter = nullptr, *afterRewriter = nullptr, *gateEnd = nullptr;
     unsigned allocators = countSkippedAllocators(); /* how many LLVM has listed so far */
     const Phase *phase = nullptr; /* that of the latest, unless it is one that ralab leaves alone */
 };

@@ -118,8 +118,10 @@ void Reader::gatherPart(Pending &gathered, const Part &part)
     if (!gathered.keepsRest && !isUpdated && !part.isHighByte)
         return;
     gathered.withinLane = from.getSubReg();
-    gathered.operand.cls =
-        machine.widened(machine.part(registers.getRegClass(from.getReg()), 0).cls);
+    gathered.operand.cls = machine.part(registers.getRegClass(from.getReg()), 0).cls;
+    /* The result may be renamed to a wider register, whose upper bits an earlier write gave. */
+    if ((gathered.keepsRest || isUpdated) && !options.isForLlvm)
+        gathered.operand.cls = machine.widened(gathered.operand.cls);
 }
 
 /* An instruction with a high byte can have no REX prefix. Its description may not say so, but the
