@@ -208,6 +208,11 @@ Clobber Machine::clobberOf(const uint32_t *mask, Arena *temporary)
         if (reg.lane_count > 1 || MachineOperand::clobbersPhysReg(mask, llvmRegister(r)))
             continue;
         LaneId lane = reg.lanes[0];
+        /* x86 takes the register of an argument out of a mask, but not the wider ones around it. */
+        if (llvm::any_of(registerInfo.subregs(llvmRegister(r)), [&](MCRegister part) {
+                return registerOf(part) != NO_REG && MachineOperand::clobbersPhysReg(mask, part);
+            }))
+            continue;
         bool isWidest = reg.width == target.registers[laneRegister(lane)].width;
         keeps[lane] = std::max<uint8_t>(keeps[lane], isWidest ? uint8_t{KEEPS_ALL} : reg.width);
     }
