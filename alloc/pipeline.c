@@ -1,6 +1,6 @@
 #include "alloc/pipeline.h"
 
-#include "alloc/forms/choose.h"
+#include "alloc/forms/fold.h"
 #include "alloc/forms/settle.h"
 #include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
@@ -25,6 +25,9 @@ const Parameter RARE_CALL =
 const Parameter SHRINK_WRAP =
     SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");
 
+const Parameter FORMS =
+    SWITCH_PARAMETER("forms", "choose each instruction's form, and read spilled values in place");
+
 const Parameter SHORTEN =
     SWITCH_PARAMETER("shorten", "change registers so that more instructions have short encodings");
 const Parameter PAIR_SLOTS =
@@ -46,7 +49,7 @@ static bool assigner_wants(const Configuration *configuration, const Parameter *
 
 /* True if it is worth another try without the lanes that it adds to `given_up`. */
 static bool run_stages(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
-                       Outcome *outcome, LaneSet *given_up)
+                       bool chooses_forms, Outcome *outcome, LaneSet *given_up)
 {
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
@@ -61,7 +64,9 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
         assigner_wants(configuration, &PASSAGES)
             ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
             : liveness_build(function, LANES_JOINED, scratch);
-    forms_choose(&liveness, &problem->prices, scratch);
+    FormChoice choice = {.liveness = &liveness};
+    if (chooses_forms)
+        choice = forms_choose(&liveness, &problem->prices, scratch);
     OperandSurvey survey = survey_build(&liveness, scratch);
     FileView views[MAX_FILES];
     uint32_t view_count = 0;
@@ -86,6 +91,8 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
         view->frameless = frame.frameless;
         view->save_price = price_callee_saved(view->price, frame.saves, frame.restores);
         Residency residency = spiller->run(view);
+        if (chooses_forms && forms_fold(&choice, view, &residency, &placement))
+            survey = survey_build(&liveness, scratch);
         uint32_t first_piece = placement.pieces.count;
         if (!assigner->run(view, &residency, &placement, outcome))
             return false;
@@ -100,7 +107,9 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
     dispatch_restore(&factored, &outcome->allocation);
     allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
     unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
-    forms_settle(problem->function, &problem->prices, &outcome->allocation, problem->arena, scratch);
+    if (parameter_is_on(configuration, &FORMS))
+        forms_settle(problem->function, &problem->prices, &outcome->allocation, problem->arena,
+                     scratch);
     if (assigner_wants(configuration, &PAIR_SLOTS))
         allocation_pair_slots(problem->function, &outcome->allocation, scratch);
     return may_pack;
@@ -110,13 +119,22 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
                        Outcome *outcome)
 {
     Function narrowed = *problem->function;
-    if (!run_stages(problem, spiller, assigner, outcome, &narrowed.reserved))
+    bool chooses_forms = parameter_is_on(&problem->configuration, &FORMS);
+    bool may_pack =
+        run_stages(problem, spiller, assigner, chooses_forms, outcome, &narrowed.reserved);
+    /* The choice does not see whether its forms leave room for each other where no edit may go. */
+    if (outcome->status != OUTCOME_ALLOCATED && chooses_forms && narrowed.forms.count) {
+        *outcome = (Outcome){0};
+        chooses_forms = false;
+        may_pack = run_stages(problem, spiller, assigner, false, outcome, &narrowed.reserved);
+    }
+    if (!may_pack)
         return;
     Problem retry = problem_make(&narrowed, problem->options, problem->arena, problem->scratch);
     retry.configuration = problem->configuration;
     Outcome packed = {0};
     LaneSet unused = {0};
-    run_stages(&retry, spiller, assigner, &packed, &unused);
+    run_stages(&retry, spiller, assigner, chooses_forms, &packed, &unused);
     if (packed.status == OUTCOME_ALLOCATED &&
         pack_is_worth_it(problem, &outcome->allocation, &packed.allocation,
                          parameter_value(&problem->configuration, &WAVE_PRICE)))

@@ -5,7 +5,7 @@
 #include "alloc/stages.h"
 
 /* In force in every pipeline. */
-extern const Parameter REMAT, SINK;
+extern const Parameter REMAT, FORMS, SINK;
 
 /* In force, and heeded, only if the assigner lists them. With PASSAGES, an interval may span
  * blocks. With SHRINK_WRAP, the view may have frameless blocks. */

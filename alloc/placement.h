@@ -25,8 +25,15 @@ typedef struct {
 
 typedef VEC(Piece) Pieces;
 
+/* A use that reads its value's slot. The liveness no longer has it. */
+typedef struct {
+    ValueId value;
+    uint32_t step, operand;
+} MemoryUse;
+
 typedef struct {
     Pieces pieces;
+    VEC(MemoryUse) memory_uses;
     /* By value, or NULL. To save time, a value that is read, not primed and needs no edit may have
      * just its lane here, and no pieces; the others have NO_LANE. Then so must each merge that it
      * feeds. */

@@ -20,7 +20,7 @@ static const Parameter ASSIGN = {"assign", "decides on lanes, and where to split
 static const Parameter REALIZE = {"realize", "decides on edits, their order, and slots",
                                   PARAMETER_STAGE, .choices = STAGES(&REALIZER)};
 
-static const Parameter *const RECIPE[] = {&SPILL, &ASSIGN, &REMAT, &SINK, &REALIZE, NULL};
+static const Parameter *const RECIPE[] = {&SPILL, &ASSIGN, &REMAT, &FORMS, &SINK, &REALIZE, NULL};
 
 /* It works on a copy of the problem, so that another allocator can run it on its own. */
 static void run_recipe(const Allocator *allocator, Problem *problem, Outcome *outcome)

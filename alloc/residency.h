@@ -28,14 +28,16 @@ typedef struct {
     const Interval *first, *end;
 } IntervalSpan;
 
-/* For a value that it spills. */
-static inline bool residency_holds(const Residency *residency, ValueId value, Point point)
+/* For a value that it spills: the range that has `point`, or NONE. */
+static inline uint32_t residency_range_at(const Residency *residency, ValueId value, Point point)
 {
     uint32_t low = residency->first_range[value];
     uint32_t count = residency->first_range[value + 1] - low;
     for (; count > 1; count -= count / 2)
         low += residency->ranges[low + count / 2].from <= point ? count / 2 : 0;
-    return count && residency->ranges[low].from <= point && point < residency->ranges[low].to;
+    return count && residency->ranges[low].from <= point && point < residency->ranges[low].to
+               ? low
+               : NONE;
 }
 
 /* Where the value is in a register, in ascending order. */

@@ -1,6 +1,7 @@
 #include "alloc/forms/choose.h"
 
 #include "analysis/step_operands.h"
+#include "constraints/edit.h"
 
 #include <math.h>
 
@@ -37,7 +38,7 @@ static bool leaves_its_register(const Candidate *at, ValueId v)
     if (value_dies_at(liveness, v, at->step))
         return true;
     return at->residency && residency_spills(at->residency, v) &&
-           !residency_holds(at->residency, v, write_point(at->step));
+           residency_range_at(at->residency, v, write_point(at->step)) == NONE;
 }
 
 static double price_of_keeping_sources(const Candidate *at, uint32_t use, const Operand *operand)
@@ -64,11 +65,26 @@ static double risk_of_tie(const Candidate *at, ValueId result, ValueId source)
     return wanted && (at->offered & wanted || !(origins & LEANS_NOWHERE)) ? 1 : RISK_OF_TIE;
 }
 
+/* Allocators do not see reserved registers, and so would not notice. */
+static bool is_impossible_tie(const Candidate *at, const Operand *use, uint32_t position)
+{
+    const Liveness *liveness = at->choice->liveness;
+    const Register *registers = liveness->function->target->registers;
+    uint32_t first = at->instruction->first_operand;
+    const Operand *result = &liveness->function->operands.items[first + use->tied];
+    if (use->flags & result->flags & OPERAND_PHYSICAL)
+        return !registers_coincide(&registers[use->reg], &registers[result->reg]);
+    return !operand_is_allocated(liveness, first + position) ||
+           !operand_is_allocated(liveness, first + use->tied);
+}
+
 static double price_of_tie(const Candidate *at, const Operand *use, uint32_t position)
 {
     const Liveness *liveness = at->choice->liveness;
     uint32_t index = at->instruction->first_operand + position;
     ValueId result = leading_value(liveness, at->instruction->first_operand + use->tied);
+    if (is_impossible_tie(at, use, position))
+        return INFINITY;
     if (!operand_is_allocated(liveness, index) || result == NONE || is_in_memory(at, position))
         return 0;
     double price = price_of_keeping_sources(at, index, use);
@@ -137,6 +153,14 @@ static double risk_of_class(const Candidate *at, const Operand *operand, uint32_
     return share < 1 ? RISK_OF_NARROW_CLASS * (1 - share) / share : 0;
 }
 
+/* Lanes were joined into values on the word of the written classes. */
+static bool may_scatter_lanes(const Candidate *at, const Operand *operand, uint32_t position)
+{
+    const RegisterClass *cls = &at->choice->written->target->classes[operand->cls];
+    return operand->cls != operand_of(at, 0, position).cls && operand->lane_count > 1 &&
+           (cls->shape_count > 1 || !cls->shapes->consecutive);
+}
+
 static double estimate(const Candidate *at, uint32_t form, uint64_t varying_classes)
 {
     const FormChoice *choice = at->choice;
@@ -148,6 +172,8 @@ static double estimate(const Candidate *at, uint32_t form, uint64_t varying_clas
         if (operand.flags & OPERAND_EARLY_CLOBBER)
             risk += RISK_OF_EARLY_CLOBBER;
         if (n < 64 && varying_classes >> n & 1) {
+            if (may_scatter_lanes(at, &operand, n))
+                return INFINITY;
             price += price_of_class(at, &operand, at->instruction->first_operand + n);
             risk += risk_of_class(at, &operand, n);
         }
@@ -217,15 +243,13 @@ static bool write_form(const Candidate *at, uint32_t form)
         for (uint32_t other = 0; !at->residency && other <= at->instruction->form_count; other++)
             may_fold |= is_memory_use(operand_of(at, other, n));
         may_fold &= !(at->instruction->flags & INSTRUCTION_REMAT);
-        operand.flags = (uint8_t)((operand.flags & ~OPERAND_MEMORY) | (may_fold ? OPERAND_MEMORY : 0));
+        operand.flags =
+            (uint8_t)((operand.flags & ~OPERAND_MEMORY) | (may_fold ? OPERAND_MEMORY : 0));
         changed |= operand.cls != operands[n].cls || operand.tied != operands[n].tied ||
                    (operand.flags ^ operands[n].flags) & OPERAND_EARLY_CLOBBER;
         operands[n] = operand;
     }
-    size_t index = (size_t)(at->instruction - at->choice->written->instructions.items);
-    chosen->instructions.items[index].opcode =
-        form_opcode(at->choice->written, at->instruction, form);
-    at->choice->forms[index] = (uint8_t)form;
+    at->choice->forms[at->choice->liveness->steps[at->step].instruction] = (uint8_t)form;
     return changed;
 }
 
@@ -261,7 +285,9 @@ FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
         return choice;
     choice.leanings = leanings_find(liveness, arena);
     choice.chosen = arena_array(arena, Function, 1);
-    *choice.chosen = function_in_forms(choice.written, &(Allocation){0}, arena);
+    *choice.chosen = *choice.written;
+    choice.chosen->operands.capacity = 0;
+    vec_reserve(arena, &choice.chosen->operands, choice.chosen->operands.count);
     choice.forms = arena_zeros(arena, uint8_t, choice.written->instructions.count);
     liveness->function = choice.chosen;
     for (uint32_t step = liveness->step_count; step-- > 0;) {
@@ -275,11 +301,17 @@ FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
     return choice;
 }
 
-bool forms_choose_again(FormChoice *choice, uint32_t step, const Residency *residency,
+bool forms_choose_again(FormChoice *choice, uint32_t step, FileId file, const Residency *residency,
                         uint64_t in_memory)
 {
     Candidate at = candidate_at_step(choice, step);
     at.residency = residency;
     at.in_memory = in_memory;
-    return at.instruction->form_count && write_form(&at, best_form(&at));
+    if (!at.instruction->form_count)
+        return false;
+    /* Files are assigned in turn, and earlier ones rely on the form as it is. */
+    FileMask files = choice->liveness->steps[step].reads | choice->liveness->steps[step].writes;
+    bool is_settled = files & (((FileMask)1 << file) - 1);
+    uint32_t index = choice->liveness->steps[step].instruction;
+    return write_form(&at, is_settled ? choice->forms[index] : best_form(&at));
 }

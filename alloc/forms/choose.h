@@ -18,8 +18,9 @@
 
 typedef struct {
     const Function *written;
-    Function *chosen; /* with no other forms; NULL if the written function has none */
-    uint8_t *forms;   /* by instruction: the one that it has there; NULL likewise */
+    /* Both are NULL if it has no forms. */
+    Function *chosen; /* its operands are those of the chosen forms, so its `forms` mean nothing */
+    uint8_t *forms;   /* as in Allocation */
     Liveness *liveness;
     const Prices *prices;
     Leanings leanings;
@@ -29,8 +30,8 @@ typedef struct {
  * OPERAND_MEMORY marks each use that some form can read from memory by itself. */
 FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena);
 
-/* Chooses again for a step that reads spilled values, and marks just the uses that the new form can
- * read from memory. `in_memory` has a bit for each position whose value is only there. True if a
- * constraint changed. */
-bool forms_choose_again(FormChoice *choice, uint32_t step, const Residency *residency,
+/* Chooses again for a step that reads spilled values of `file`, and marks just the uses that the
+ * new form can read from memory. `in_memory` has a bit for each position whose value is only there.
+ * True if a constraint changed. */
+bool forms_choose_again(FormChoice *choice, uint32_t step, FileId file, const Residency *residency,
                         uint64_t in_memory);

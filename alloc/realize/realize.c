@@ -22,6 +22,17 @@ static void fill_in_physical_operands(Realizer *realizer)
     }
 }
 
+static void need_slots_for_memory_uses(Realizer *realizer)
+{
+    uint32_t count = realizer->placement->memory_uses.count;
+    realizer->memory_slots = arena_array(realizer->scratch, Location, count);
+    for (uint32_t u = 0; u < count; u++) {
+        const MemoryUse *use = &realizer->placement->memory_uses.items[u];
+        realizer->memory_slots[u] = (Location){use->value, AT_SLOT};
+        vec_push(realizer->scratch, &realizer->slot_needs, {use->value, read_point(use->step) - 1});
+    }
+}
+
 static bool original_is_read(const Realizer *realizer, ValueId v)
 {
     Point born = write_point(realizer->liveness->values[v].step);
@@ -68,12 +79,17 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
     if (placement->sinks)
         realizer_sink_definitions(&realizer);
     realizer_fill_used_pieces(&realizer);
-    if (realizer.transfers.count)
+    need_slots_for_memory_uses(&realizer);
+    if (realizer.transfers.count || realizer.slot_needs.count)
         realizer_find_gaps(&realizer);
     if (realizer.slot_needs.count)
         realizer_place_stores(&realizer);
     if (realizer.transfers.count)
         realizer_emit(&realizer);
+    for (uint32_t u = 0; u < placement->memory_uses.count; u++)
+        allocation_put_in_slot(&realizer.allocation, function,
+                               placement->memory_uses.items[u].operand,
+                               realizer.memory_slots[u].index, problem->arena);
     erase_unread_originals(&realizer);
     arena_give_back(problem->scratch);
     return realizer.allocation;

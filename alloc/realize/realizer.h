@@ -58,6 +58,7 @@ typedef struct {
     IndexVec unfilled; /* required pieces whose sources are still to be found */
     VEC(PlacedTransfer) transfers;
     VEC(SlotNeed) slot_needs;
+    Location *memory_slots; /* by memory use, named as in transfers */
     Occupancy occupancy[MAX_FILES][PIECE_CHOICES];
 } Realizer;
 

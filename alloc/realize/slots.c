@@ -177,6 +177,8 @@ static void take_turns(SlotGroups *groups, Numbering *numbering, const IndexVec 
 
 static Location *nth_location(const Realizer *realizer, uint32_t n)
 {
+    if (n >= 2 * realizer->transfers.count)
+        return &realizer->memory_slots[n - 2 * realizer->transfers.count];
     Transfer *transfer = &realizer->transfers.items[n / 2].transfer;
     return n % 2 ? &transfer->from : &transfer->to;
 }
@@ -187,7 +189,9 @@ void slot_groups_number(SlotGroups *groups)
     uint32_t value_count = realizer->liveness->value_count;
     Numbering numbering = {.slot_of = arena_nones(realizer->scratch, uint32_t, 2 * value_count)};
     IndexVec leaders = {0};
-    for (uint32_t n = 0; n < 2 * realizer->transfers.count; n++) {
+    uint32_t location_count =
+        2 * realizer->transfers.count + realizer->placement->memory_uses.count;
+    for (uint32_t n = 0; n < location_count; n++) {
         Location *location = nth_location(realizer, n);
         if (location->kind != AT_SLOT || location->index >= value_count)
             continue;
@@ -198,7 +202,7 @@ void slot_groups_number(SlotGroups *groups)
     }
     numbering.next_free = arena_array(realizer->scratch, uint32_t, leaders.count);
     take_turns(groups, &numbering, &leaders);
-    for (uint32_t n = 0; n < 2 * realizer->transfers.count; n++) {
+    for (uint32_t n = 0; n < location_count; n++) {
         Location *location = nth_location(realizer, n);
         if (location->kind != AT_SLOT)
             continue;

@@ -2,6 +2,7 @@
 
 #include "alloc/segments/links.h"
 #include "analysis/step_operands.h"
+#include "constraints/edit.h"
 
 /* The shape of `cls` with the same offsets as `shape`, or NONE. */
 static uint32_t matching_shape(const RegisterClass *cls, const Shape *shape)
@@ -152,6 +153,21 @@ static bool can_scatter(const SegmentGraph *graph, uint32_t step, uint32_t opera
     return true;
 }
 
+/* A fixed early-clobber result may lie on a fixed use, but on no other reader of that value. */
+static bool lies_on_fixed_use(const SegmentGraph *graph, const Demand *demand)
+{
+    const Operand *result = operand_at(graph, demand->operand);
+    const Register *registers = graph->view->function->target->registers;
+    if (!operand_is_written_early(result) || !(result->flags & OPERAND_PHYSICAL))
+        return false;
+    for_each_operand (index, graph->liveness, demand->step)
+        if ((operand_at(graph, index)->flags & (OPERAND_PHYSICAL | OPERAND_DEF)) ==
+                OPERAND_PHYSICAL &&
+            registers_overlap(&registers[operand_at(graph, index)->reg], &registers[result->reg]))
+            return true;
+    return false;
+}
+
 static void classify(SegmentGraph *graph, const Demand *demand)
 {
     const Operand *operand = operand_at(graph, demand->operand);
@@ -161,7 +177,7 @@ static void classify(SegmentGraph *graph, const Demand *demand)
                            can_scatter(graph, demand->step, demand->operand)
                      : (!(operand->flags & OPERAND_PHYSICAL) && !demand->beside_early_clobber) ||
                            can_gather(graph, demand->step, demand->operand);
-    if (shape >= UINT8_MAX || !loose)
+    if (shape >= UINT8_MAX || !loose || lies_on_fixed_use(graph, demand))
         pins_add(&graph->lessons->pins, graph->view, demand->step);
     graph->shape_of[demand->operand] = (uint8_t)(shape >= UINT8_MAX ? 1 : shape + 1);
 }

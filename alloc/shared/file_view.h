@@ -72,6 +72,18 @@ static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
  */
 double view_remat_price(const FileView *view, ValueId value);
 
+/* Whether the use could read the value from its slot, were the value there. */
+static inline bool view_may_fold(const FileView *view, ValueId v, Use use)
+{
+    const Operand *operand = &view->function->operands.items[use.operand];
+    const Value *value = &view->liveness->values[v];
+    return operand->flags & OPERAND_MEMORY && !value->repeatable &&
+           operand->lane_count == value->lane_count &&
+           view->function->target->classes[operand->cls].width <= value->width &&
+           gap_is_editable(&view->gaps, use.step) &&
+           !(step_instruction(view->liveness, use.step)->flags & INSTRUCTION_REMAT);
+}
+
 extern const Parameter REMAT_COPY;
 
 /* The price of having the value in other lanes too, once. */

@@ -75,8 +75,13 @@ static void restore_instruction(const Unhoisted *unhoisted, const Allocation *gi
     uint32_t source = unhoisted->source[index];
     if (!unhoisted->is_copy[index]) {
         restored->erased[source] = given->erased[index];
-        memcpy(restored->registers + unhoisted->original->instructions.items[source].first_operand,
-               registers, instruction->operand_count * sizeof *registers);
+        uint32_t first = unhoisted->original->instructions.items[source].first_operand;
+        memcpy(restored->registers + first, registers,
+               instruction->operand_count * sizeof *registers);
+        for (uint32_t o = 0; given->slots && o < instruction->operand_count; o++)
+            if (given->slots[instruction->first_operand + o] != NONE)
+                allocation_put_in_slot(restored, unhoisted->original, first + o,
+                                       given->slots[instruction->first_operand + o], arena);
     } else if (!given->erased[index]) {
         vec_push(arena, &restored->edits,
                  {.place = place,

@@ -38,6 +38,14 @@ static inline float saved_move(const FileView *view, uint32_t operand, uint32_t 
     return (float)lesser(move, 0.9F * price);
 }
 
+/* A read of the slot also saves an instruction, which is worth about a move. */
+static float folded_price(const FileView *view, ValueId v, float reload)
+{
+    uint32_t natives = view_natives(view, view->liveness->values[v].lane_count);
+    return (float)lesser(view->price->memory_use * natives,
+                         greater(reload - view->price->move * natives, 0.5 * reload));
+}
+
 static void price_value(Builder *builder, ValueId v)
 {
     const FileView *view = builder->view;
@@ -152,7 +160,11 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
         float price = reload - saved_move(builder->view, reader->operand,
                                           liveness->values[v].lane_count, reload);
         if (at_head || to > from) {
-            uint32_t range = add_range(builder, v, from, to, price * frequency, !at_head);
+            bool folds = to > from && view_may_fold(builder->view, v, *reader);
+            if (folds)
+                price = folded_price(builder->view, v, reload);
+            uint32_t range = add_range(builder, v, from, to + folds, price * frequency, !at_head);
+            builder->spiller->ranges.items[range].spans_use = folds;
             builder->spiller->ranges.items[range].before_use = true;
         }
         at_head = false;
@@ -437,7 +449,7 @@ Residency spiller_residency(const Spiller *spiller)
                     continue;
                 if (range->from > rest.from)
                     vec_push(spiller->view->scratch, &ranges, {v, rest.from, range->from});
-                rest.from = range->to;
+                rest.from = range->to - range->spans_use;
             }
             if (rest.from < rest.to)
                 vec_push(spiller->view->scratch, &ranges, rest);

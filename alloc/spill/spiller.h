@@ -24,6 +24,7 @@ typedef struct {
     bool is_passage;
     bool after_operand; /* the value is in a register just before it */
     bool before_use;    /* and just after it */
+    bool spans_use;     /* or that use is its last point, and can read the slot */
     bool out;
     bool was_tight;        /* when it went out */
     bool goes_with_region; /* as last appraised */

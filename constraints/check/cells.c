@@ -80,16 +80,18 @@ static void number_slots(Cells *cells, const Check *check)
     for (uint32_t e = 0; e < check->allocation->edits.count; e++) {
         const Edit *edit = &check->allocation->edits.items[e];
         if (edit->kind == EDIT_SPILL || edit->kind == EDIT_RELOAD)
-            cells->slot_of_edit[e] = number_slot(cells, check, &firsts, edit->slot,
-                                                 check_register(check, edit_register(edit))->lane_count);
+            cells->slot_of_edit[e] =
+                number_slot(cells, check, &firsts, edit->slot,
+                            check_register(check, edit_register(edit))->lane_count);
     }
     if (!check->allocation->slots)
         return;
     cells->slot_of_operand = arena_array(check->scratch, CellId, check->function->operands.count);
     for (uint32_t o = 0; o < check->function->operands.count; o++)
         if (is_in_memory(check, o))
-            cells->slot_of_operand[o] = number_slot(cells, check, &firsts, check->allocation->slots[o],
-                                                    check->function->operands.items[o].lane_count);
+            cells->slot_of_operand[o] =
+                number_slot(cells, check, &firsts, check->allocation->slots[o],
+                            check->function->operands.items[o].lane_count);
 }
 
 static void number_variables(Cells *cells, const Check *check)

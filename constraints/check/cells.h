@@ -25,9 +25,9 @@ typedef struct {
     LaneSet beneath_accumulators;
     CellId first_slot, first_variable;
     uint32_t count;
-    CellId *slot_of_edit; /* by spill or reload: the first cell of its slot */
+    CellId *slot_of_edit;    /* by spill or reload: the first cell of its slot */
     CellId *slot_of_operand; /* likewise by operand in memory; NULL if there is none */
-    CellId *of_virtual;   /* by virtual register, and one more: its first cell */
+    CellId *of_virtual;      /* by virtual register, and one more: its first cell */
     CellId
         *has_run; /* by instruction: a variable that it sets if it is repeated anywhere, or NONE */
 } Cells;

@@ -182,8 +182,8 @@ static void check_slot_is_apart(Check *check, const Occurrence *at, uint32_t pos
     const Operand *operand = &at->operands[position];
     bool early = operand->flags & OPERAND_EARLY_CLOBBER;
     for (uint32_t o = 0; operand->flags & OPERAND_DEF && o < at->instruction->operand_count; o++) {
-        bool clashes = at->operands[o].flags & OPERAND_DEF ? o < position
-                                                           : early && o != operand->tied;
+        bool clashes =
+            at->operands[o].flags & OPERAND_DEF ? o < position : early && o != operand->tied;
         if (clashes && slots[o] == slots[position])
             check_report(check, early ? VIOLATION_EARLY_CLOBBER : VIOLATION_WRONG_VALUE,
                          (Site){at->index, NONE, at->instruction->first_operand + position},
@@ -211,8 +211,7 @@ static void check_occurrence(Rules *rules, uint32_t index, const RegId *chosen, 
         flags |= at.operands[o].flags;
     }
     for (uint32_t o = 0; (flags & OPERAND_EARLY_CLOBBER) && o < instruction->operand_count; o++)
-        if (!(at.operands[o].flags & OPERAND_DEF) &&
-            !is_in_slot(rules->check, &at, o))
+        if (!(at.operands[o].flags & OPERAND_DEF) && !is_in_slot(rules->check, &at, o))
             check_use_is_apart(rules, &at, o);
 }
 

@@ -88,7 +88,8 @@ static void step_over_instruction(Solver *solver, Walk *walk, uint32_t index)
     if (instruction->clobber != NO_CLOBBER)
         step_over_clobber(solver, walk, index, instruction->clobber);
     for (uint32_t o = 0; o < instruction->operand_count; o++)
-        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)) && operand_register(&operands[o], chosen[o]) != NO_REG)
+        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)) &&
+            operand_register(&operands[o], chosen[o]) != NO_REG)
             ends[o] = step_over_read(solver, walk, operand_register(&operands[o], chosen[o]));
 }
 

@@ -46,7 +46,8 @@ void allocation_put_in_slot(Allocation *allocation, const Function *function, ui
     allocation->registers[operand] = NO_REG;
 }
 
-uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function, Arena *arena)
+uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function,
+                                 Arena *arena)
 {
     uint32_t places = place_count(function);
     uint32_t *first = arena_array(arena, uint32_t, places + 1);

@@ -93,7 +93,8 @@ void allocation_put_in_slot(Allocation *allocation, const Function *function, ui
                             uint32_t slot, Arena *arena);
 
 /* By place, and one more: the first of the sorted edits that is not before it. */
-uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function, Arena *arena);
+uint32_t *allocation_index_edits(const Allocation *allocation, const Function *function,
+                                 Arena *arena);
 
 /* Sorts the edits by place, and keeps their order within each place. */
 void allocation_sort_edits(Allocation *allocation, const Function *function, Arena *scratch);

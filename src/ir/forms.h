@@ -45,6 +45,15 @@ static inline const char *form_opcode(const Function *function, const Instructio
     return form ? instruction_form(function, instruction, form)->opcode : instruction->opcode;
 }
 
+/* Whether it has other forms, or an operand that may be in memory. */
+static inline bool instruction_has_choice(const Function *function, const Instruction *instruction)
+{
+    uint8_t flags = 0;
+    for (uint32_t n = 0; !instruction->form_count && n < instruction->operand_count; n++)
+        flags |= instruction_operands(function, instruction)[n].flags;
+    return instruction->form_count || flags & OPERAND_MEMORY;
+}
+
 /* The function with each instruction written in the form that the allocation took, and with no
  * others. All numbering stays. It shares what is unchanged with `function`. */
 Function function_in_forms(const Function *function, const Allocation *allocation, Arena *arena);

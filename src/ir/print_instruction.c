@@ -221,7 +221,8 @@ static void print_operand(const Printer *printer, uint32_t index, uint32_t posit
         allocation ? allocation_slot(allocation, instruction->first_operand + position) : NONE;
     if (slot != NONE) {
         fprintf(printer->out, "@slot.%u", slot);
-    } else if (allocation && reg != implied_register(instruction, operand, allocation->erased[index])) {
+    } else if (allocation &&
+               reg != implied_register(instruction, operand, allocation->erased[index])) {
         fputc('@', printer->out);
         print_register(printer, reg);
     }

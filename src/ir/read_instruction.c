@@ -73,8 +73,9 @@ static bool read_flagged_register(Reader *reader, uint8_t flags)
     while (!at_register(lexer)) {
         Mark mark = reader_mark(reader);
         char first = lexer_peek(lexer);
-        const Word *word =
-            first >= 'a' && first <= 'z' ? reader_find_word(reader, lexer_word(lexer, "a flag")) : NULL;
+        const Word *word = first >= 'a' && first <= 'z'
+                               ? reader_find_word(reader, lexer_word(lexer, "a flag"))
+                               : NULL;
         if (word && word->role == WORD_OPERAND_FLAG) {
             flags |= (uint8_t)word->value;
             continue;

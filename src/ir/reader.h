@@ -14,8 +14,8 @@ typedef uint32_t Mark;
 typedef struct {
     Mark start;
     Mark subregister;
-    Mark tag;  /* the subregister that it supplies in a renaming, or its block in a PHI */
-    RegId reg; /* if `has_register` */
+    Mark tag;      /* the subregister that it supplies in a renaming, or its block in a PHI */
+    RegId reg;     /* if `has_register` */
     uint32_t slot; /* if `has_slot` */
     bool has_slot : 1, has_register : 1, has_no_class : 1, has_lanes : 1;
 } OperandText;

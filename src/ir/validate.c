@@ -127,7 +127,9 @@ static bool check_memory(Validator *validator, const Instruction *instruction,
 {
     if (instruction->kind != INSTRUCTION_ORDINARY ||
         operand->flags & (OPERAND_PHYSICAL | OPERAND_PRIMED))
-        return reject(validator, "only a virtual, unprimed operand of an ordinary instruction can be in memory");
+        return reject(
+            validator,
+            "only a virtual, unprimed operand of an ordinary instruction can be in memory");
     return true;
 }
 
@@ -290,11 +292,13 @@ static bool check_forms(Validator *validator, const Instruction *instruction)
 {
     if (instruction->kind != INSTRUCTION_ORDINARY || !instruction->operand_count ||
         instruction->flags & INSTRUCTION_LIVE_INS || instruction->operand_count > MAX_FORM_OPERANDS)
-        return reject(validator, "only an ordinary instruction with 1 to %d registers has forms", MAX_FORM_OPERANDS);
+        return reject(validator, "only an ordinary instruction with 1 to %d registers has forms",
+                      MAX_FORM_OPERANDS);
     if (instruction->form_count > MAX_FORMS ||
         (uint64_t)instruction->first_form + instruction->form_count >
             validator->function->forms.count)
-        return reject(validator, "it has over %d forms, or some that the function lacks", MAX_FORMS);
+        return reject(validator, "it has over %d forms, or some that the function lacks",
+                      MAX_FORMS);
     for (uint32_t form = 1; form <= instruction->form_count; form++) {
         if (!check_form(validator, instruction, form)) {
             Diagnostic cause = validator->fault->cause;
