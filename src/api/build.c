@@ -1,21 +1,10 @@
 /* Allocations of the public API. Numbers are checked here, and legality by the checker. */
 #include "api/handles.h"
 
-#include "alloc/legalize/legalize.h"
-#include "alloc/realize/realize.h"
-#include "constraints/assessment.h"
 #include "ir/syntax.h"
-#include "ir/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
-
-/* Leads each call that allocates, so that running out of memory is a failure like any other. */
-#define FAIL_WHEN_EXHAUSTED(allocation)                                                            \
-    jmp_buf exhausted;                                                                             \
-    (allocation)->arena.on_exhausted = (allocation)->scratch.on_exhausted = &exhausted;            \
-    if (setjmp(exhausted))                                                                         \
-    return api_fail(allocation, "out of memory")
 
 RalabAllocation *ralab_allocation_new(RalabFunction *function)
 {
@@ -58,20 +47,27 @@ void ralab_give_up(RalabAllocation *allocation, const char *reason)
 
 static const Function *code_of(const RalabAllocation *allocation)
 {
-    return allocation->function->problem.function;
+    return allocation->function->written;
+}
+
+static bool can_change(RalabAllocation *allocation)
+{
+    if (allocation->state == BUILT_AND_FINISHED)
+        return api_fail(allocation, "the allocation is finished and cannot be changed");
+    return !allocation->error;
 }
 
 static bool build_by(RalabAllocation *allocation, BuildState way)
 {
-    if (allocation->state == BUILT_AND_FINISHED)
-        return api_fail(allocation, "the allocation is finished and cannot be changed");
+    if (!can_change(allocation))
+        return false;
     if (allocation->state != BUILT_NOT_YET && allocation->state != way)
         return api_fail(allocation, "give either the values' lanes or the registers and edits, "
                                     "but not both");
     if (allocation->state == BUILT_NOT_YET && way == BUILT_BY_EDITS)
         allocation->allocation = allocation_empty(code_of(allocation), &allocation->arena);
     allocation->state = way;
-    return !allocation->error;
+    return true;
 }
 
 static bool exists(RalabAllocation *allocation, const char *kind, uint32_t number, uint32_t count)
@@ -135,6 +131,44 @@ bool ralab_set_register(RalabAllocation *allocation, uint32_t operand, uint32_t 
         !register_exists(allocation, reg))
         return false;
     allocation->allocation.registers[operand] = (RegId)reg;
+    if (allocation->allocation.slots)
+        allocation->allocation.slots[operand] = NONE;
+    return true;
+}
+
+static bool take_slot(RalabAllocation *allocation, uint32_t slot)
+{
+    if (!exists(allocation, "slot", slot, MAX_ITEMS))
+        return false;
+    if (slot >= allocation->allocation.slot_count)
+        allocation->allocation.slot_count = slot + 1;
+    return true;
+}
+
+bool ralab_set_slot(RalabAllocation *allocation, uint32_t operand, uint32_t slot)
+{
+    FAIL_WHEN_EXHAUSTED(allocation);
+    if (!build_by(allocation, BUILT_BY_EDITS) ||
+        !exists(allocation, "operand", operand, code_of(allocation)->operands.count) ||
+        !take_slot(allocation, slot))
+        return false;
+    allocation_put_in_slot(&allocation->allocation, code_of(allocation), operand, slot,
+                           &allocation->arena);
+    return true;
+}
+
+bool ralab_set_form(RalabAllocation *allocation, uint32_t step, uint32_t form)
+{
+    FAIL_WHEN_EXHAUSTED(allocation);
+    if (!can_change(allocation))
+        return false;
+    if (form >= ralab_form_count(allocation->function, step))
+        return api_fail(allocation, "step %u has no form %u: it has %u, from 0", step, form,
+                        ralab_form_count(allocation->function, step));
+    if (!allocation->forms)
+        allocation->forms =
+            arena_nones(&allocation->arena, uint32_t, code_of(allocation)->instructions.count);
+    allocation->forms[allocation->function->liveness->steps[step].instruction] = form;
     return true;
 }
 
@@ -181,16 +215,6 @@ static bool take_register(RalabAllocation *allocation, uint32_t given, RegId *re
     return register_exists(allocation, given);
 }
 
-static bool take_slot(RalabAllocation *allocation, uint32_t given, Edit *edit)
-{
-    if (!exists(allocation, "slot", given, MAX_ITEMS))
-        return false;
-    if (given >= allocation->allocation.slot_count)
-        allocation->allocation.slot_count = given + 1;
-    edit->slot = given;
-    return true;
-}
-
 static bool take_repeat(RalabAllocation *allocation, const RalabEdit *given, Edit *edit)
 {
     edit->instruction = repeatable_instruction(allocation, given->repeat);
@@ -211,16 +235,18 @@ static bool take_repeat(RalabAllocation *allocation, const RalabEdit *given, Edi
 
 static bool take_operands(RalabAllocation *allocation, const RalabEdit *given, Edit *edit)
 {
+    if (given->kind == RALAB_SPILL || given->kind == RALAB_RELOAD)
+        edit->slot = given->slot;
     switch (given->kind) {
     case RALAB_MOVE:
         return take_register(allocation, given->to, &edit->to) &&
                take_register(allocation, given->from, &edit->from);
     case RALAB_SPILL:
         return take_register(allocation, given->from, &edit->from) &&
-               take_slot(allocation, given->slot, edit);
+               take_slot(allocation, given->slot);
     case RALAB_RELOAD:
         return take_register(allocation, given->to, &edit->to) &&
-               take_slot(allocation, given->slot, edit);
+               take_slot(allocation, given->slot);
     case RALAB_REMAT:
         return take_repeat(allocation, given, edit);
     case RALAB_PRIME:
@@ -250,7 +276,7 @@ bool api_run(RalabAllocation *allocation, AllocatorFinder *find, const char *all
     FAIL_WHEN_EXHAUSTED(allocation);
     Allocator found;
     Diagnostic diagnostic;
-    if (allocation->state != BUILT_NOT_YET || allocation->error)
+    if (allocation->state != BUILT_NOT_YET || allocation->forms || allocation->error)
         return api_fail(allocation, "ralab_run needs an empty allocation");
     if (!find(allocator, &allocation->arena, &found, &diagnostic))
         return api_fail(allocation, "%s", diagnostic.text);
@@ -261,90 +287,4 @@ bool api_run(RalabAllocation *allocation, AllocatorFinder *find, const char *all
     allocation->allocation = outcome.allocation;
     allocation->state = BUILT_AND_FINISHED;
     return true;
-}
-
-static void finish_edits(RalabAllocation *allocation)
-{
-    const Function *code = code_of(allocation);
-    Allocation *built = &allocation->allocation;
-    for (uint32_t i = 0; i < code->instructions.count; i++) {
-        const Instruction *instruction = &code->instructions.items[i];
-        if (instruction->kind != INSTRUCTION_ORDINARY || built->erased[i])
-            continue;
-        const Operand *operands = instruction_operands(code, instruction);
-        RegId *registers = built->registers + instruction->first_operand;
-        for (uint32_t o = 0; o < instruction->operand_count; o++)
-            if (operands[o].flags & OPERAND_PHYSICAL && registers[o] == NO_REG)
-                registers[o] = (RegId)operands[o].reg;
-    }
-    allocation_sort_edits(built, code, &allocation->scratch);
-}
-
-static bool finish_pieces(RalabAllocation *allocation)
-{
-    Problem problem = allocation->function->problem;
-    problem.arena = &allocation->arena;
-    problem.scratch = &allocation->scratch;
-    Placement placement = {0};
-    Outcome outcome = {0};
-    if (!legalize_function(&problem, allocation->homes.items, allocation->homes.count, &placement,
-                           &outcome))
-        return api_fail(allocation, "%s", outcome.message);
-    allocation->allocation = placement_realize(&problem, problem.liveness, &placement);
-    return true;
-}
-
-bool api_finish(RalabAllocation *allocation)
-{
-    FAIL_WHEN_EXHAUSTED(allocation);
-    if (allocation->error)
-        return false;
-    if (allocation->state == BUILT_BY_EDITS)
-        finish_edits(allocation);
-    else if (allocation->state != BUILT_AND_FINISHED && !finish_pieces(allocation))
-        return false;
-    allocation->state = BUILT_AND_FINISHED;
-    return true;
-}
-
-static RalabResult judge(RalabAllocation *allocation)
-{
-    Assessment assessment = assess_allocation(code_of(allocation), &allocation->allocation,
-                                              &allocation->function->options.weights,
-                                              &allocation->arena, &allocation->scratch);
-    Violations found = assessment.violations;
-    if (found.count) {
-        RalabViolation *violations = arena_array(&allocation->arena, RalabViolation, found.count);
-        for (uint32_t i = 0; i < found.count; i++)
-            violations[i] = (RalabViolation){violation_kind_name(found.items[i].kind),
-                                             found.items[i].message, found.items[i].operand};
-        return (RalabResult){.violations = violations, .violation_count = found.count};
-    }
-    Score score = assessment.score;
-    return (RalabResult){.cost = score.cost,
-                         .copies = score.copies,
-                         .spills = score.spills,
-                         .reloads = score.reloads,
-                         .remats = score.remats,
-                         .primings = score.primings,
-                         .callee_saved = score.callee_saved};
-}
-
-bool ralab_check(RalabAllocation *allocation, RalabResult *result)
-{
-    *result = (RalabResult){0};
-    if (!api_finish(allocation))
-        return false;
-    FAIL_WHEN_EXHAUSTED(allocation);
-    *result = judge(allocation);
-    return true;
-}
-
-bool ralab_write(RalabAllocation *allocation, FILE *out)
-{
-    if (!api_finish(allocation))
-        return false;
-    text_print_header(out);
-    return text_print_function(out, code_of(allocation), &allocation->allocation) ||
-           api_fail(allocation, "out of memory");
 }

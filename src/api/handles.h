@@ -6,7 +6,9 @@
 #include <ralab/ralab.h>
 
 struct RalabFunction {
-    Problem problem;
+    const Function *written;
+    const uint8_t *suggested_forms; /* by instruction; NULL if it has no forms */
+    Problem problem;                /* in those forms */
     AllocatorOptions options;
     const Liveness *liveness;
     const RalabGraph *graph;
@@ -24,6 +26,7 @@ struct RalabAllocation {
     RalabFunction *function;
     BuildState state;
     VEC(Piece) homes; /* clipped to where their values are live */
+    uint32_t *forms;  /* by instruction: the user's, or NONE. NULL until there is one */
     Allocation allocation;
     const char *error; /* NULL, or the text of `failure` */
     RalabError failure;
@@ -36,6 +39,13 @@ RalabFunction *api_function_new(const Function *code, const AllocatorOptions *op
 /* Records the allocation's first failure, and returns false. */
 __attribute__((format(printf, 2, 3))) bool api_fail(RalabAllocation *allocation, const char *format,
                                                     ...);
+
+/* Leads each call that allocates, so that running out of memory is a failure like any other. */
+#define FAIL_WHEN_EXHAUSTED(allocation)                                                            \
+    jmp_buf exhausted;                                                                             \
+    (allocation)->arena.on_exhausted = (allocation)->scratch.on_exhausted = &exhausted;            \
+    if (setjmp(exhausted))                                                                         \
+    return api_fail(allocation, "out of memory")
 
 typedef bool AllocatorFinder(const char *name, Arena *arena, Allocator *allocator,
                              Diagnostic *diagnostic);

@@ -47,10 +47,22 @@ static bool apply_piece(RalabAllocation *allocation, uint32_t index, json_t *ite
 
 static bool apply_register(RalabAllocation *allocation, uint32_t operand, json_t *item)
 {
-    uint32_t reg = 0;
-    if (!read_number(item, &reg))
+    uint32_t number = 0;
+    if (read_number(item, &number))
+        ralab_set_register(allocation, operand, number);
+    else if (read_field(item, "slot", &number))
+        ralab_set_slot(allocation, operand, number);
+    else
         return json_is_null(item);
-    ralab_set_register(allocation, operand, reg);
+    return true;
+}
+
+static bool apply_form(RalabAllocation *allocation, uint32_t step, json_t *item)
+{
+    uint32_t form = 0;
+    if (!read_number(item, &form))
+        return json_is_null(item);
+    ralab_set_form(allocation, step, form);
     return true;
 }
 
@@ -111,7 +123,8 @@ static bool apply_edit(RalabAllocation *allocation, uint32_t index, json_t *item
 static const List lists[] = {
     {"lanes", "a lane's number or null", apply_lane},
     {"pieces", "an object with the numbers value, lane, from and to", apply_piece},
-    {"registers", "a register's number or null", apply_register},
+    {"registers", "a register's number, an object with a slot, or null", apply_register},
+    {"forms", "a form's number or null", apply_form},
     {"edits", "an object with a kind, a step or an edge, and the numbers of that kind", apply_edit},
     {"erased", "a step's number", apply_erased},
 };
@@ -130,10 +143,11 @@ static void apply_member(RalabAllocation *allocation, const char *key, json_t *m
                 api_fail(allocation, "in the answer, %s[%u] is not %s", key, i, list->shape);
         return;
     }
-    api_fail(allocation,
-             "the answer's \"%s\" is not one of the lists lanes, pieces, registers, edits and "
-             "erased, nor the string give_up",
-             key);
+    api_fail(
+        allocation,
+        "the answer's \"%s\" is not one of the lists lanes, pieces, registers, forms, edits and "
+        "erased, nor the string give_up",
+        key);
 }
 
 static void apply_answer(RalabAllocation *allocation, json_t *answer)

@@ -181,6 +181,43 @@ static json_t *operand_json(const JsonWriter *writer, uint32_t index)
                      operand.def, "early_clobber", operand.early_clobber, "primed", operand.primed);
 }
 
+static json_t *constraint_json(RalabConstraint asked)
+{
+    return json_pack("{so so sb so?}", "class", number(asked.cls), "tied", number(asked.tied),
+                     "early_clobber", asked.early_clobber, "memory_cost",
+                     asked.memory_cost < 0 ? NULL : json_real(asked.memory_cost));
+}
+
+static bool has_choice(const RalabFunction *function, uint32_t index)
+{
+    RalabStep step = ralab_step(function, index);
+    for (uint32_t n = 0; n < step.operand_count; n++)
+        if (ralab_constraint(function, step.first_operand + n, 0).memory_cost >= 0)
+            return true;
+    return ralab_form_count(function, index) > 1;
+}
+
+static json_t *forms_json(const JsonWriter *writer, uint32_t index)
+{
+    const RalabFunction *function = writer->function;
+    if (!has_choice(function, index))
+        return json_null();
+    RalabStep step = ralab_step(function, index);
+    json_t *forms = json_array();
+    for (uint32_t f = 0; f < ralab_form_count(function, index); f++) {
+        RalabForm form = ralab_form(function, index, f);
+        json_t *operands = json_array();
+        for (uint32_t n = 0; n < step.operand_count; n++)
+            json_array_append_new(
+                operands, constraint_json(ralab_constraint(function, step.first_operand + n, f)));
+        json_array_append_new(forms, json_pack("{so sf si sb so}", "opcode", json_text(form.opcode),
+                                               "cost", form.cost, "bytes", form.bytes, "suggested",
+                                               f == ralab_suggested_form(function, index),
+                                               "operands", operands));
+    }
+    return forms;
+}
+
 static json_t *neighbours_json(const JsonWriter *writer, uint32_t value)
 {
     const uint32_t *first = writer->graph->first_neighbour + value;
@@ -269,6 +306,14 @@ static void find_what_matters(JsonWriter *writer)
         if (operand.values && operand.fixed != RALAB_NONE)
             writer->register_matters[operand.fixed] = true;
     }
+    const Function *written = writer->function->written;
+    for (uint32_t s = 0; written->forms.count && s < writer->info.step_count; s++) {
+        RalabStep step = ralab_step(writer->function, s);
+        for (uint32_t f = 0; f < ralab_form_count(writer->function, s); f++)
+            for (uint32_t n = 0; n < step.operand_count; n++)
+                note_class(writer,
+                           ralab_constraint(writer->function, step.first_operand + n, f).cls);
+    }
     for (uint32_t v = 0; v < writer->info.value_count; v++)
         note_class(writer, ralab_value(writer->function, v).cls);
 }
@@ -285,6 +330,7 @@ static void write_constraints(JsonWriter *writer)
     write_list(writer, "clobbers", writer->function->problem.function->clobbers.count,
                clobber_json);
     write_list(writer, "operands", info->operand_count, operand_json);
+    write_list(writer, "forms", info->step_count, forms_json);
     write_list(writer, "neighbours", info->value_count, neighbours_json);
     write_list(writer, "affinities", writer->graph->affinity_count, affinity_json);
 }

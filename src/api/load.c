@@ -1,6 +1,7 @@
 /* Modules and functions of the public API. */
 #include "api/handles.h"
 
+#include "alloc/forms/choose.h"
 #include "ir/text.h"
 #include "support/contents.h"
 
@@ -74,7 +75,15 @@ static bool analyse(RalabFunction *function)
     function->arena.on_exhausted = &exhausted;
     if (setjmp(exhausted))
         return false;
-    function->liveness = problem_liveness(&function->problem);
+    Problem *problem = &function->problem;
+    Liveness *liveness = arena_array(&function->arena, Liveness, 1);
+    *liveness = liveness_build(function->written, LANES_JOINED, &function->arena);
+    Allocation choice = {.forms = forms_choose(liveness, &problem->prices, &function->arena).forms};
+    Function *suggested = arena_array(&function->arena, Function, 1);
+    *suggested = function_in_forms(function->written, &choice, &function->arena);
+    function->suggested_forms = choice.forms;
+    function->liveness = problem->liveness = liveness;
+    problem->function = liveness->function = suggested;
     return true;
 }
 
@@ -83,6 +92,7 @@ RalabFunction *api_function_new(const Function *code, const AllocatorOptions *op
     RalabFunction *function = calloc(1, sizeof *function);
     if (!function)
         return NULL;
+    function->written = code;
     function->options = *options;
     function->problem = problem_make(code, &function->options, &function->arena, &function->arena);
     if (analyse(function))

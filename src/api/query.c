@@ -137,8 +137,7 @@ RalabStep ralab_step(const RalabFunction *function, uint32_t step)
     return described;
 }
 
-/* A tie holds a position within the instruction, so this searches for the instruction. */
-static uint32_t tied_operand(const Function *code, uint32_t operand)
+static uint32_t instruction_of(const Function *code, uint32_t operand)
 {
     uint32_t low = 0;
     for (uint32_t high = code->instructions.count; high - low > 1;) {
@@ -148,7 +147,15 @@ static uint32_t tied_operand(const Function *code, uint32_t operand)
         else
             high = middle;
     }
-    return code->instructions.items[low].first_operand + code->operands.items[operand].tied;
+    return low;
+}
+
+/* A tie holds a position within the instruction. */
+static uint32_t tied_operand(const Function *code, uint32_t operand, uint16_t tied)
+{
+    if (tied == NOT_TIED)
+        return RALAB_NONE;
+    return code->instructions.items[instruction_of(code, operand)].first_operand + tied;
 }
 
 RalabOperand ralab_operand(const RalabFunction *function, uint32_t operand)
@@ -161,13 +168,62 @@ RalabOperand ralab_operand(const RalabFunction *function, uint32_t operand)
     return (RalabOperand){
         .cls = api_widen(found->cls),
         .fixed = found->flags & OPERAND_PHYSICAL ? found->reg : RALAB_NONE,
-        .tied = found->tied == NOT_TIED ? RALAB_NONE : tied_operand(code, operand),
+        .tied = tied_operand(code, operand, found->tied),
         .lane_count = found->lane_count,
         .values = has_values ? operand_values(function->liveness, operand) : NULL,
         .def = found->flags & OPERAND_DEF,
         .early_clobber = found->flags & OPERAND_EARLY_CLOBBER,
         .primed = found->flags & OPERAND_PRIMED,
     };
+}
+
+/* NULL unless the step is an instruction. */
+static const Instruction *written_at(const RalabFunction *function, uint32_t step)
+{
+    if (step >= function->liveness->step_count ||
+        function->liveness->steps[step].instruction == NONE)
+        return NULL;
+    return &function->written->instructions.items[function->liveness->steps[step].instruction];
+}
+
+uint32_t ralab_form_count(const RalabFunction *function, uint32_t step)
+{
+    return written_at(function, step) ? written_at(function, step)->form_count + 1U : 0;
+}
+
+uint32_t ralab_suggested_form(const RalabFunction *function, uint32_t step)
+{
+    return function->suggested_forms && written_at(function, step)
+               ? function->suggested_forms[function->liveness->steps[step].instruction]
+               : 0;
+}
+
+RalabForm ralab_form(const RalabFunction *function, uint32_t step, uint32_t form)
+{
+    if (form >= ralab_form_count(function, step))
+        return (RalabForm){0};
+    const Function *code = function->written;
+    const Instruction *instruction = written_at(function, step);
+    return (RalabForm){form_opcode(code, instruction, form),
+                       price_form(&function->problem.prices, code, instruction, form),
+                       form ? instruction_form(code, instruction, form)->bytes : 0};
+}
+
+RalabConstraint ralab_constraint(const RalabFunction *function, uint32_t operand, uint32_t form)
+{
+    const Function *code = function->written;
+    if (operand >= code->operands.count)
+        return (RalabConstraint){0};
+    const Instruction *instruction = &code->instructions.items[instruction_of(code, operand)];
+    if (form > instruction->form_count)
+        return (RalabConstraint){0};
+    Operand found = operand_in_form(code, instruction, form, operand - instruction->first_operand);
+    RalabConstraint described = {api_widen(found.cls), tied_operand(code, operand, found.tied),
+                                 found.flags & OPERAND_EARLY_CLOBBER, -1};
+    if (found.flags & OPERAND_MEMORY)
+        described.memory_cost = price_memory_operand(
+            &function->problem.prices.files[code->target->classes[found.cls].file], &found);
+    return described;
 }
 
 static const Block *defining_block(const Liveness *liveness, const Value *value)

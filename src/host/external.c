@@ -35,7 +35,7 @@ typedef void (*EntryPoint)(RalabFunction *function, RalabAllocation *allocation)
 typedef struct {
     double seconds;
     uint32_t edit_count, remat_register_count, slot_count;
-    uint32_t allocated;
+    uint32_t allocated, has_forms, has_slots;
 } ReplyHeader;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
 } ReplySection;
 
 enum {
-    SECTION_COUNT = 4
+    SECTION_COUNT = 6
 };
 
 static void list_sections(const Function *function, const Allocation *allocation,
@@ -55,6 +55,10 @@ static void list_sections(const Function *function, const Allocation *allocation
     sections[2] = (ReplySection){allocation->edits.items, allocation->edits.count * sizeof(Edit)};
     sections[3] = (ReplySection){allocation->remat_registers.items,
                                  allocation->remat_registers.count * sizeof(RegId)};
+    sections[4] =
+        (ReplySection){allocation->forms, allocation->forms ? function->instructions.count : 0};
+    sections[5] = (ReplySection){
+        allocation->slots, allocation->slots ? function->operands.count * sizeof(uint32_t) : 0};
 }
 
 /* ---- In the child ---------------------------------------------------------------------------- */
@@ -93,15 +97,20 @@ static double seconds_with_descendants(void)
 static void send_allocation(const RalabAllocation *built, double seconds, FILE *reply)
 {
     const Allocation *allocation = &built->allocation;
-    ReplyHeader header = {seconds, allocation->edits.count, allocation->remat_registers.count,
-                          allocation->slot_count, !built->error};
+    ReplyHeader header = {seconds,
+                          allocation->edits.count,
+                          allocation->remat_registers.count,
+                          allocation->slot_count,
+                          !built->error,
+                          allocation->forms != NULL,
+                          allocation->slots != NULL};
     fwrite(&header, sizeof header, 1, reply);
     if (built->error) {
         fputs(built->error, reply);
         return;
     }
     ReplySection sections[SECTION_COUNT];
-    list_sections(built->function->problem.function, allocation, sections);
+    list_sections(built->function->written, allocation, sections);
     for (uint32_t s = 0; s < SECTION_COUNT; s++)
         if (sections[s].size)
             fwrite(sections[s].start, 1, sections[s].size, reply);
@@ -141,6 +150,12 @@ static bool receive_allocation(const Problem *problem, const ReplyHeader *header
     allocation->edits.count = header->edit_count;
     allocation->remat_registers.count = header->remat_register_count;
     allocation->slot_count = header->slot_count;
+    if (header->has_forms)
+        allocation->forms =
+            arena_array(problem->arena, uint8_t, problem->function->instructions.count);
+    if (header->has_slots)
+        allocation->slots =
+            arena_array(problem->arena, uint32_t, problem->function->operands.count);
     ReplySection sections[SECTION_COUNT];
     list_sections(problem->function, allocation, sections);
     for (uint32_t s = 0; s < SECTION_COUNT; s++) {

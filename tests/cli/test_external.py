@@ -15,6 +15,16 @@ PRIORITY = f"exec:{sys.executable} {ROOT}/examples/priority.py"
 ALL_SPILLED = '{"lanes": []}'
 CHAITIN_BRIGGS = BUILD / "examples/chaitin_briggs.so"
 
+# As written, the addition overwrites %a, which is still needed.
+COMMUTABLE = HEADER + """function commutable {
+  %a:gpr = LOAD
+  %b:gpr = LOAD
+  %sum:gpr = ADD %a(tied-def 0), or-memory %b
+    | ADD _, or-memory _, _(tied-def 0)
+  STORE %sum, %a
+}
+"""
+
 LIBRARY = """#include <ralab/ralab.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +65,29 @@ class External(CommandTest):
         self.write("in.ra", text)
         self.write("answer", answer if isinstance(answer, str) else json.dumps(answer))
         return self.compare("in.ra", "-a", "exec:cat answer", status=status)["results"][0]
+
+    def test_allocators_that_know_no_forms_gain_from_them(self):
+        report = self.compare(self.write("in.ra", COMMUTABLE), "--what-if", "no-forms",
+                              "-a", CHAITIN_BRIGGS, "-a", PRIORITY)
+        self.assertEqual({(row.get("relaxed"), row["copies"] > 0) for row in report["results"]},
+                         {(None, False), ("no-forms", True)})
+
+    def test_a_command_reads_forms_and_answers_with_a_form_and_a_slot(self):
+        self.ralab("export", self.write("in.ra", COMMUTABLE), "--format", "problem", "-o", "p.json")
+        problem = json.loads((self.folder / "p.json").read_text())
+        self.assertEqual(problem["forms"][:3], [None] * 3)
+        self.assertEqual([(form["suggested"], [(o["tied"], o["memory_cost"]) for o in form["operands"]])
+                          for form in problem["forms"][3]],
+                         [(False, [(3, None), (2, None), (None, 4)]),
+                          (True, [(4, None), (None, 4), (2, None)])])
+        a, b, c = ([reg and reg["name"] for reg in problem["registers"]].index(name)
+                   for name in ("x10", "x11", "x12"))
+        answer = {"registers": [a, b, c, c, {"slot": 0}, c, a], "forms": [None, None, None, 0],
+                  "edits": [{"kind": "spill", "step": 3, "slot": 0, "from": b},
+                            {"kind": "move", "step": 3, "to": c, "from": a}]}
+        self.assertEqual(self.answer(answer, COMMUTABLE, status=0)["cost"], 5.2)
+        self.assertIn("needs it in a register",
+                      self.answer({**answer, "forms": []}, COMMUTABLE)["violations"][0]["message"])
 
     def assert_ends(self, pid):
         deadline = time.time() + 30

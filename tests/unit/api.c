@@ -24,13 +24,18 @@ static RalabModule *module;
 static RalabFunction *function;
 static RalabAllocation *allocation;
 
-static void open_function(void)
+static void open_text(const char *text)
 {
     RalabError error;
-    module = ralab_module_parse(TIED_THEN_CALL, strlen(TIED_THEN_CALL), "f.ra", &error);
+    module = ralab_module_parse(text, strlen(text), "f.ra", &error);
     cr_assert(module != NULL, "%s", error.text);
     function = ralab_function_open(module, 0, &error);
     allocation = ralab_allocation_new(function);
+}
+
+static void open_function(void)
+{
+    open_text(TIED_THEN_CALL);
 }
 
 static void close_function(void)
@@ -184,4 +189,106 @@ Test(api, a_written_allocation_loads_again)
     RalabModule *again = ralab_module_parse(text, strlen(text), "again.ra", NULL);
     cr_assert(eq(u32, ralab_module_size(again), 1));
     ralab_module_free(again);
+}
+
+/* Steps: entry 0, A 1, B 2, ADD 3, USE 4. Operands: 0 and 1, ADD's 2 to 4, USE's 5 and 6. */
+static const char WITH_FORMS[] = "ralab 1\ntarget riscv64\nfunction f {\n"
+                                 "%a:gpr = A\n"
+                                 "%b:gpr = B\n"
+                                 "%c:gpr = ADD %a(tied-def 0), or-memory %b\n"
+                                 "| COMMUTED _, _, _(tied-def 0)\n"
+                                 "| PREFIXED _, _, _ moves 1 bytes 4\n"
+                                 "USE %a, or-memory %c\n}\n";
+
+enum {
+    ADD_STEP = 3,
+    THIRD = 12
+};
+
+static void open_forms(void)
+{
+    open_text(WITH_FORMS);
+}
+
+TestSuite(api_forms, .init = open_forms, .fini = close_function);
+
+static void put_operands_in(const uint32_t *lanes, uint32_t count)
+{
+    for (uint32_t o = 0; o < count; o++)
+        ralab_set_register(allocation, o, ralab_register_at(function, lanes[o], 1, 8));
+}
+
+static void add_transfer(RalabEditKind kind, uint32_t step, uint32_t to, uint32_t from)
+{
+    ralab_add_edit(allocation, &(RalabEdit){.kind = kind,
+                                            .at = step,
+                                            .to = ralab_register_at(function, to, 1, 8),
+                                            .from = ralab_register_at(function, from, 1, 8)});
+}
+
+Test(api_forms, the_step_is_described_in_the_suggested_form_and_lists_the_others)
+{
+    cr_assert(eq(u32, ralab_suggested_form(function, ADD_STEP), 1));
+    cr_assert(eq(str, (char *)ralab_step(function, ADD_STEP).opcode, "COMMUTED"));
+    cr_assert(eq(u32, ralab_operand(function, 2).tied, 4));
+    cr_assert(eq(u32, ralab_form_count(function, ADD_STEP), 3));
+    RalabForm prefixed = ralab_form(function, ADD_STEP, 2);
+    cr_assert(prefixed.cost == 0.2 && prefixed.bytes == 4);
+    cr_assert(eq(u32, ralab_constraint(function, 2, 0).tied, 3));
+    cr_assert(ralab_constraint(function, 4, 0).memory_cost == 4);
+    cr_assert(ralab_constraint(function, 4, 1).memory_cost < 0);
+    cr_assert(ralab_form_count(function, 0) == 0 && ralab_form(function, 1, 1).opcode == NULL);
+}
+
+Test(api_forms, lanes_that_follow_the_affinities_need_no_copy)
+{
+    const RalabAffinity *tie = ralab_graph(function)->affinities;
+    for (uint32_t v = 0; v < 3; v++)
+        ralab_assign(allocation, v, v == tie->a || v == tie->b ? FIRST : SECOND);
+    cr_assert(checked().cost == 0);
+    cr_assert(eq(u32, ralab_form_taken(allocation, ADD_STEP), 1));
+}
+
+Test(api_forms, edits_are_derived_for_the_form_that_is_set)
+{
+    ralab_set_form(allocation, ADD_STEP, 2);
+    for (uint32_t v = 0; v < 3; v++)
+        ralab_assign(allocation, v, FIRST + v);
+    cr_assert(checked().cost == 0.2);
+    cr_assert(eq(u32, ralab_form_taken(allocation, ADD_STEP), 2));
+}
+
+Test(api_forms, own_edits_that_know_no_forms_are_folded)
+{
+    put_operands_in((uint32_t[]){FIRST, SECOND, SECOND, FIRST, SECOND, FIRST, THIRD}, 7);
+    add_transfer(RALAB_SPILL, 4, 0, SECOND);
+    add_transfer(RALAB_RELOAD, 4, THIRD, 0);
+    char text[1024] = "";
+    FILE *out = fmemopen(text, sizeof text - 1, "w");
+    cr_assert(ralab_write(allocation, out) && fclose(out) == 0);
+    cr_assert(strstr(text, "%c@slot.0") != NULL && strstr(text, "reload") == NULL, "%s", text);
+}
+
+Test(api_forms, own_forms_and_slots_stay_as_they_are)
+{
+    put_operands_in((uint32_t[]){FIRST, SECOND, THIRD, THIRD, 0, FIRST, THIRD}, 7);
+    ralab_set_form(allocation, ADD_STEP, 0);
+    ralab_set_slot(allocation, 4, 0);
+    add_transfer(RALAB_SPILL, ADD_STEP, 0, SECOND);
+    add_transfer(RALAB_MOVE, ADD_STEP, THIRD, FIRST);
+    RalabResult result = checked();
+    cr_assert(result.violation_count == 0 && result.copies == 1 && result.reloads == 1);
+    cr_assert(eq(u32, ralab_form_taken(allocation, ADD_STEP), 0));
+}
+
+Test(api_forms, registers_that_fit_only_another_form_are_a_violation)
+{
+    put_operands_in((uint32_t[]){FIRST, SECOND, THIRD, FIRST, SECOND, FIRST, THIRD}, 7);
+    cr_assert(eq(str, (char *)checked().violations[0].kind, "tie"));
+}
+
+Test(api_forms, a_form_that_does_not_exist_is_an_error)
+{
+    cr_assert(not(ralab_set_form(allocation, ADD_STEP, 3)));
+    assert_failed_with("step 3 has no form 3");
 }

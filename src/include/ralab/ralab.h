@@ -143,6 +143,31 @@ RALAB_API RalabEdge ralab_edge(const RalabFunction *function, uint32_t edge);
 RALAB_API RalabStep ralab_step(const RalabFunction *function, uint32_t step);
 RALAB_API RalabOperand ralab_operand(const RalabFunction *function, uint32_t operand);
 
+/* ---- Forms ----------------------------------------------------------------------------------- */
+
+/* A step may have several forms: the same operands under other constraints. ralab suggests one, and
+ * all other calls describe the step in that form, so an allocator can ignore this section. */
+
+typedef struct {
+    const char *opcode;
+    double cost;   /* at frequency 1, above that of the step's cheapest form */
+    int32_t bytes; /* more than form 0, which is the step as written */
+} RalabForm;
+
+/* What a form asks of an operand. The first three are as in RalabOperand. */
+typedef struct {
+    uint32_t cls, tied;
+    bool early_clobber;
+    double memory_cost; /* of being in a stack slot, at frequency 1; negative if it cannot be */
+} RalabConstraint;
+
+/* At least 1, except for an entry or exit step. */
+RALAB_API uint32_t ralab_form_count(const RalabFunction *function, uint32_t step);
+RALAB_API uint32_t ralab_suggested_form(const RalabFunction *function, uint32_t step);
+RALAB_API RalabForm ralab_form(const RalabFunction *function, uint32_t step, uint32_t form);
+RALAB_API RalabConstraint ralab_constraint(const RalabFunction *function, uint32_t operand,
+                                           uint32_t form);
+
 /* ---- Liveness and interference --------------------------------------------------------------- */
 
 /* A value is defined once, and fills one lane or several consecutive ones. */
@@ -250,6 +275,11 @@ RALAB_API bool ralab_set_register(RalabAllocation *allocation, uint32_t operand,
 RALAB_API bool ralab_add_edit(RalabAllocation *allocation, const RalabEdit *edit);
 /* Leaves out a step that is rematerialized wherever it is needed. */
 RALAB_API bool ralab_erase(RalabAllocation *allocation, uint32_t step);
+/* Puts the operand in a stack slot, in place of ralab_set_register. */
+RALAB_API bool ralab_set_slot(RalabAllocation *allocation, uint32_t operand, uint32_t slot);
+
+/* Takes this form, and not the suggested one. It goes with either way of building. */
+RALAB_API bool ralab_set_form(RalabAllocation *allocation, uint32_t step, uint32_t form);
 
 /* Fills an empty allocation by one of ralab's allocators, named as for `ralab alloc -a`. */
 RALAB_API bool ralab_run(RalabAllocation *allocation, const char *allocator);
@@ -273,6 +303,9 @@ typedef struct {
 } RalabResult;
 
 RALAB_API bool ralab_check(RalabAllocation *allocation, RalabResult *result);
+
+/* The form that the step has in the end, or RALAB_NONE after a failure. */
+RALAB_API uint32_t ralab_form_taken(RalabAllocation *allocation, uint32_t step);
 
 /* Writes a .ra file of the allocated code. The caller looks for errors on `out`. */
 RALAB_API bool ralab_write(RalabAllocation *allocation, FILE *out);
