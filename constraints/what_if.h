@@ -19,9 +19,13 @@ typedef struct {
 /* Adds the switches of a list such as "no-ties,widen=vrrc". */
 bool what_if_parse(const char *text, Arena *arena, WhatIf *what_if, Diagnostic *diagnostic);
 
-/* `changed` lives in `arena` and shares what it can with `function`. */
+/* `changed` lives in `arena` and shares what it can with `function`. It keeps its forms under
+ * `no_forms` too, since an instruction as written pays for not being its cheapest form. */
 bool what_if_apply(const WhatIf *what_if, const Function *function, Arena *arena, Function *changed,
                    Diagnostic *diagnostic);
+
+/* What an allocator gets to see under `no_forms`. Its allocations are also those of `function`. */
+Function function_without_forms(const Function *function, Arena *arena);
 
 /* Reserves all but the `count` most preferred native registers of each file. It spares those that
  * the function names, and as many more as any one instruction needs for its operands. */

@@ -1,5 +1,7 @@
 #include "constraints/what_if/steps.h"
 
+#include "ir/forms.h"
+
 #include <stdlib.h>
 
 static const char *after_prefix(const char *word, const char *prefix)
@@ -52,23 +54,12 @@ bool what_if_parse(const char *text, Arena *arena, WhatIf *what_if, Diagnostic *
     return true;
 }
 
-static void drop_forms(Function *function, Arena *arena)
-{
-    function->instructions.capacity = 0;
-    vec_reserve(arena, &function->instructions, function->instructions.count);
-    for (uint32_t i = 0; i < function->instructions.count; i++)
-        function->instructions.items[i].form_count = 0;
-    function->forms.count = function->constraints.count = 0;
-}
-
 static void relax(const WhatIf *what_if, uint16_t *tied, uint8_t *flags)
 {
     if (what_if->no_ties)
         *tied = NOT_TIED;
     if (what_if->no_early_clobbers)
         *flags &= (uint8_t)~OPERAND_EARLY_CLOBBER;
-    if (what_if->no_forms)
-        *flags &= (uint8_t)~OPERAND_MEMORY;
 }
 
 static void drop_operand_constraints(const WhatIf *what_if, Function *function, Arena *arena)
@@ -90,12 +81,20 @@ bool what_if_apply(const WhatIf *what_if, const Function *function, Arena *arena
         changed->target = what_if_grow_classes(what_if, function->target, arena, diagnostic);
     if (!changed->target)
         return false;
-    if (what_if->no_forms)
-        drop_forms(changed, arena);
     drop_operand_constraints(what_if, changed, arena);
     if (what_if->rvv_overlap)
         what_if_allow_rvv_overlap(changed, arena);
     if (what_if->registers)
         function_limit_registers(changed, what_if->registers);
     return true;
+}
+
+Function function_without_forms(const Function *function, Arena *arena)
+{
+    Function plain = function_in_forms(function, &(Allocation){0}, arena);
+    plain.operands.capacity = 0;
+    vec_reserve(arena, &plain.operands, plain.operands.count);
+    for (uint32_t o = 0; o < plain.operands.count; o++)
+        plain.operands.items[o].flags &= (uint8_t)~OPERAND_MEMORY;
+    return plain;
 }

@@ -3,6 +3,7 @@
 #include "cli/json_output.h"
 #include "cli/llvm/llc.h"
 #include "cli/what_if_options.h"
+#include "host/attempt.h"
 #include "report/explanation.h"
 
 typedef struct {
@@ -32,8 +33,9 @@ typedef struct {
 
 static Outcome allocate(ExplainRun *explainer, const Allocator *allocator, const Function *function)
 {
-    return allocator_run(allocator, function, &explainer->settings->setup.allocator_options,
-                         &explainer->phase, &explainer->scratch);
+    return allocator_run_if(&explainer->settings->what_ifs.what_if, allocator, function,
+                            &explainer->settings->setup.allocator_options, &explainer->phase,
+                            &explainer->scratch);
 }
 
 static json_t *explain_outcome(ExplainRun *explainer, const Function *function,

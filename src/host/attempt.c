@@ -19,3 +19,18 @@ Attempt attempt_allocation(const Allocator *allocator, const Function *function,
     }
     return attempt;
 }
+
+Outcome allocator_run_if(const WhatIf *what_if, const Allocator *allocator,
+                         const Function *function, const AllocatorOptions *options, Arena *arena,
+                         Arena *scratch)
+{
+    if (!what_if || !what_if->no_forms)
+        return allocator_run(allocator, function, options, arena, scratch);
+    Function plain = function_without_forms(function, arena);
+    Outcome outcome = allocator_run(allocator, &plain, options, arena, scratch);
+    if (outcome.status == OUTCOME_ALLOCATED && outcome.has_bound)
+        outcome.lower_bound +=
+            cost_of_allocation(function, &outcome.allocation, &options->weights, scratch).cost -
+            cost_of_allocation(&plain, &outcome.allocation, &options->weights, scratch).cost;
+    return outcome;
+}

@@ -3,6 +3,7 @@
 
 #include "alloc/allocator.h"
 #include "constraints/assessment.h"
+#include "constraints/what_if.h"
 
 typedef struct {
     Outcome outcome;
@@ -20,3 +21,8 @@ static inline double attempt_patience(double timeout, const AllocatorOptions *op
 {
     return timeout + 2 * options->time_limit;
 }
+
+/* allocator_run for a function that what_if_apply has changed. `what_if` may be NULL. */
+Outcome allocator_run_if(const WhatIf *what_if, const Allocator *allocator,
+                         const Function *function, const AllocatorOptions *options, Arena *arena,
+                         Arena *scratch);

@@ -41,6 +41,13 @@ class Explain(CommandTest):
         self.assertIn("another form saves it: ADD, as ADD3 (form 1), could read %a from $x10", text)
         self.assertIn("cost 0.2 as PREFIXED_NEG", text)
 
+    def test_without_forms_an_instruction_still_pays_for_not_being_its_cheapest(self):
+        self.write("a.ra", LIVE_TIE.replace("  USE", "    | UNTIED _, _ moves -1\n  USE"))
+        [row] = self.explain("a.ra", "--what-if", "no-forms", "-a", "ilp")
+        self.assertEqual((row["real_cost"], row["cost"]), (0, 0.4))
+        self.assertAlmostEqual(row["best"]["lower_bound"], 0.4)
+        self.assertIn("UNTIED", row["edits"][0]["other_form"]["reason"])
+
     def test_a_stored_allocation_is_explained_as_it_is(self):
         self.ralab("alloc", self.write("a.ra", LIVE_TIE), "-a", "linear-scan", "-o", "b.ra")
         [row] = self.explain("b.ra")

@@ -123,10 +123,10 @@ Test(what_if, the_real_function_is_left_alone)
 
 Test(what_if, forms_are_priced_as_a_whole)
 {
-    const Function *changed = changed_by("no-forms", COMMUTABLE);
+    Function plain = function_without_forms(function_of_text(COMMUTABLE), test_arena());
     cr_assert(eq(u32, allocate_text("greedy", COMMUTABLE).score.copies, 0));
-    cr_assert(eq(u32, allocate_function("greedy", changed).score.copies, 1));
-    cr_assert(zero(u32, changed->operands.items[4].flags & OPERAND_MEMORY));
+    cr_assert(eq(u32, allocate_function("greedy", &plain).score.copies, 1));
+    cr_assert(zero(u32, plain.operands.items[4].flags & OPERAND_MEMORY));
 }
 
 Test(what_if, other_switches_reach_every_form)

@@ -1,6 +1,7 @@
 #include "cli/compare/contest.h"
 
 #include "cli/input.h"
+#include "host/attempt.h"
 #include "support/hash.h"
 
 #include <math.h>
@@ -69,8 +70,8 @@ static json_t *run_phase(const Contest *contest, const Contender *contender,
     }
     Outcome outcome = contender->kind == CONTENDER_STORED
                           ? outcome_of_entry(phase)
-                          : allocator_run(&contender->allocator, function, options, contest->arena,
-                                          contest->scratch);
+                          : allocator_run_if(contender->what_if, &contender->allocator, function,
+                                             options, contest->arena, contest->scratch);
     return result_of_phase(function, contender->name, &outcome, &options->weights, true,
                            contest->scratch);
 }
