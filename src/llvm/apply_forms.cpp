@@ -15,8 +15,7 @@ void Applier::takeForm(uint32_t index, std::optional<forms::Workshop> &workshop)
     uint32_t form = allocation_form(&allocation, index);
     if (!form && slot == NONE)
         return;
-    const forms::Variant &variant = form ? *reading.variants.items[modelled.first_form + form - 1]
-                                         : *reading.writtenVariants[index];
+    const forms::Variant &variant = variantOf(reading, index, form);
     SmallVector<forms::Change, 4> changes(variant.changes.begin(), variant.changes.end());
     if (slot != NONE)
         changes.push_back(*variant.fold);

@@ -238,6 +238,8 @@ Followed Observation::finish()
                 allocation.registers[o] =
                     operand.flags & OPERAND_PHYSICAL ? operand.reg : borrowable(operand.cls, {});
         }
+        if (!allocation.erased[i] && !allocation_form(&allocation, i))
+            followForm(i);
     }
     if (machine.threadFiles & reading.files)
         admitOverlaps();

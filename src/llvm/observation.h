@@ -93,10 +93,14 @@ class Observation : MachineFunction::Delegate
     void planHiddenRepeat(const MachineInstr &holder, uint32_t reg, RegId to);
     bool followConstant(const MachineInstr &instruction);
     uint32_t slotOfVirtual(const MachineInstr &instruction, uint32_t reg);
-    void putInSlot(uint32_t index, uint32_t position, uint32_t slot);
     void passThroughRegister(const MachineInstr &folded, uint32_t index,
                              ArrayRef<uint32_t> missing);
     void followFold(const MachineInstr &folded, uint32_t index);
+
+    /* observed_forms.cpp */
+    void followOpcode(const MachineInstr &instruction, uint32_t index);
+    bool fitsForm(uint32_t index, uint32_t form) const;
+    void followForm(uint32_t index);
 
     /* observed_edits.cpp */
     RegId carrier(MCRegister reg) const;

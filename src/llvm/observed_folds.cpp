@@ -187,22 +187,8 @@ uint32_t Observation::slotOfVirtual(const MachineInstr &instruction, uint32_t re
     return NONE;
 }
 
-void Observation::putInSlot(uint32_t index, uint32_t position, uint32_t slot)
-{
-    const Instruction &modelled = function.instructions.items[index];
-    Operand &operand = function.operands.items[modelled.first_operand + position];
-    bool isOffered = false;
-    for (uint32_t form = 0; form <= modelled.form_count; form++)
-        isOffered |= operand_in_form(&function, &modelled, form, position).flags & OPERAND_MEMORY;
-    if (!isOffered)
-        followed.freedoms.insert("folding");
-    operand.flags |= OPERAND_MEMORY;
-    allocation_put_in_slot(&followed.allocation, &function, modelled.first_operand + position, slot,
-                           arena);
-}
-
-/* The model has no operand that is a repeated load, and none in memory in an instruction that may
- * be repeated. Such a one passes through a borrowed register. */
+/* The model has no operand that is a repeated load, or a part of a tuple in its slot. Such a one
+ * passes through a borrowed register. */
 void Observation::passThroughRegister(const MachineInstr &folded, uint32_t index,
                                       ArrayRef<uint32_t> missing)
 {
@@ -256,12 +242,12 @@ void Observation::followFold(const MachineInstr &folded, uint32_t index)
             (operand.flags & (OPERAND_UNDEF | OPERAND_DEF)) == OPERAND_UNDEF)
             continue;
         uint32_t slot = slotOfVirtual(folded, operand.reg);
-        if (slot == NONE || modelled.flags & INSTRUCTION_REMAT ||
+        if (slot == NONE ||
             operand.lane_count !=
                 target.classes[function.virtuals.items[operand.reg].cls].lane_count)
             missing.push_back(n);
         else
-            putInSlot(index, n, slot);
+            allocation_put_in_slot(&followed.allocation, &function, modelled.first_operand + n, slot, arena);
     }
     if (missing.empty())
         placePlanned(index, index);

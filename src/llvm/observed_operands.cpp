@@ -4,6 +4,7 @@
 extern "C" {
 #include "analysis/liveness.h"
 #include "constraints/edit.h"
+#include "ir/forms.h"
 }
 
 namespace ralab
@@ -33,8 +34,10 @@ RegId Observation::operandRegister(const MachineOperand &operand, Operand &model
 bool Observation::readRegisters(const MachineInstr &instruction, uint32_t index, RegId *registers)
 {
     const Instruction &modelled = function.instructions.items[index];
+    uint32_t form = allocation_form(&followed.allocation, index);
     for (uint32_t n = 0; n < modelled.operand_count; n++) {
-        Operand &operand = function.operands.items[modelled.first_operand + n];
+        Operand formed = operand_in_form(&function, &modelled, form, n);
+        Operand &operand = form ? formed : function.operands.items[modelled.first_operand + n];
         Position position = positions[modelled.first_operand + n];
         const MachineInstr &holder = *std::next(instruction.getIterator(), position.inBundle);
         if (operand.flags & OPERAND_PHYSICAL)
@@ -111,6 +114,8 @@ void Observation::followSurvivor(const MachineInstr &instruction, uint32_t index
     if (isDead)
         return;
     accounted[index] = true;
+    if (instruction.getOpcode() != opcodes[index])
+        followOpcode(instruction, index);
     if (!readRegisters(instruction, index, registers))
         giveUp("changed the operands of", modelled.opcode);
     if (instruction.isCopy() && modelled.flags & INSTRUCTION_CONVERSION) {

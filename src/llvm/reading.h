@@ -74,6 +74,13 @@ struct Reading {
     bool needsHalves; /* it must be read again, for the variant of the target that has them */
 };
 
+/* Form 0 has one only if an operand may be in memory. */
+inline const forms::Variant &variantOf(const Reading &reading, uint32_t index, uint32_t form)
+{
+    uint32_t first = reading.function.instructions.items[index].first_form;
+    return *(form ? reading.variants.items[first + form - 1] : reading.writtenVariants[index]);
+}
+
 /* Whether this phase may hand out all of the register. */
 inline bool isAllocatable(const Reading &reading, RegId reg)
 {
