@@ -264,6 +264,13 @@ void Reader::dropOverlappingDefinitions()
     llvm::erase_if(pending, [](const Pending &p) { return !p.operand.lane_count; });
 }
 
+/* x86 can test a slot in place of a register that it tests against itself. */
+bool Reader::repeatsShareRegister(const MachineInstr &instruction) const
+{
+    return machine.architecture.repeatsShareRegister ||
+           (instruction.isCompare(MachineInstr::IgnoreBundle) && !instruction.getNumExplicitDefs());
+}
+
 int Reader::findLeader(unsigned index) const
 {
     const MachineOperand &own = *pending[index].machineOperand;
@@ -286,7 +293,7 @@ int Reader::findLeader(unsigned index) const
         if (covers && other->isDef() == (own.isDef() || own.isInternalRead()))
             return p;
         bool repeats = own.isUse() && other->isUse() && own.getSubReg() == other->getSubReg();
-        if (repeats && machine.architecture.repeatsShareRegister && !other->isTied() && p < index &&
+        if (repeats && repeatsShareRegister(instruction) && !other->isTied() && p < index &&
             pending[p].leader < 0)
             return p;
     }
@@ -364,8 +371,9 @@ void Reader::addPendingOperands()
 {
     if (std::exchange(namesHighByte, false))
         keepOwnClasses();
+    const MachineInstr *instruction = reading.instructions.items[reading.instructions.count - 1];
     if (hasTie || hasImplicitVirtual ||
-        (machine.architecture.repeatsShareRegister && repeatsRegister(pending)))
+        (instruction && repeatsShareRegister(*instruction) && repeatsRegister(pending)))
         findLeaders();
     uint32_t first = function.operands.count;
     for (Pending &own : pending)

@@ -77,6 +77,7 @@ class Reader
     ClassId acceptedClass(const MachineInstr &instruction, unsigned index, const Opcode &opcode,
                           ClassId actual);
     static bool repeatsRegister(ArrayRef<Pending> operands);
+    bool repeatsShareRegister(const MachineInstr &instruction) const;
     int findLeader(unsigned index) const;
     void findLeaders();
     void dropOverlappingDefinitions();

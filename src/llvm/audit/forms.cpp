@@ -111,6 +111,15 @@ void FormFinder::tryFolds(const MachineInstr &unfolded, int object)
         int slot = scratch->getFrameInfo().CreateSpillStackObject(
             size,
             std::min(frame.getObjectAlign(object), subtarget.getFrameLowering()->getStackAlign()));
+        auto fold = [&](MachineInstr &copy, ArrayRef<unsigned> positions, ArrayRef<Register> gone) {
+            MachineInstr *folded = subtarget.getInstrInfo()->foldMemoryOperand(copy, positions, slot);
+            if (!folded)
+                return;
+            for (MachineOperand &address : folded->operands())
+                if (address.isFI())
+                    address.setIndex(object);
+            compare(*folded, gone);
+        };
         MachineInstr &copy = duplicate(unfolded);
         unsigned position = operand.getOperandNo();
         SmallVector<Register, 2> inSlot{operand.getReg()};
@@ -119,13 +128,11 @@ void FormFinder::tryFolds(const MachineInstr &unfolded, int object)
             inSlot.push_back(source.getReg());
             source.setReg(operand.getReg());
         }
-        MachineInstr *folded = subtarget.getInstrInfo()->foldMemoryOperand(copy, position, slot);
-        if (!folded)
-            continue;
-        for (MachineOperand &address : folded->operands())
-            if (address.isFI())
-                address.setIndex(object);
-        compare(*folded, inSlot);
+        fold(copy, position, inSlot);
+        /* A test of a register against itself compares the slot with zero. */
+        if (position == 0 && unfolded.isCompare() && names.size() > 1 && names[1].isVirtual() &&
+            operand.isUse())
+            fold(duplicate(unfolded), {0, 1}, ArrayRef(names).take_front(2));
     }
 }
 

@@ -132,7 +132,7 @@ void Catalogue::offer(MachineFunction &source, Reading &reading, Arena *arena)
             continue;
         const MachineInstr &instruction = *reading.instructions.items[i];
         Prospects own = prospectsOf(instruction, *reading.machine);
-        own.folds &= allowsMemory;
+        own.folds &= allowsMemory && !instruction.getCFIType();
         if (!own.any() || instruction.isBundled())
             continue;
         uint32_t end = modelled.first_operand + modelled.operand_count;

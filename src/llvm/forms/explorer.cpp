@@ -223,6 +223,9 @@ class Explorer
         if (place->getReg() != markers[n] || (place->isTied() && unfolded[n].tied == NOT_TIED))
             return std::nullopt;
         Change fold{Change::Fold, static_cast<uint8_t>(place->getOperandNo())};
+        for (const MachineOperand *later = place + 1; later != state.copy->operands_end(); later++)
+            if (operandAt(*later) == n)
+                fold.b = later->getOperandNo();
         fold.cls = machine.spillClass(machine.registerOf(markers[n]));
         const MachineInstr *copy = workshop.change(workshop.copy(*state.copy), fold);
         std::optional<Constraints> folded = copy ? constraintsOf(*copy) : std::nullopt;

@@ -1,5 +1,6 @@
 /* An operand is a stack slot. On x86 that may be most sources, and many results. On RISC-V an
- * extension becomes a narrower load, and on AArch64 a copy between files a load or a store. */
+ * extension becomes a narrower load, and on AArch64 a copy between files a load or a store. Both
+ * store their zero register directly. */
 #include "llvm/forms/mechanisms.h"
 #include "llvm/machine.h"
 
@@ -14,21 +15,25 @@ bool mayFold(StringRef opcode, const llvm::MCInstrDesc &descriptor, const llvm::
 {
     if (!triple.isLittleEndian())
         return false;
+    if (opcode == "COPY")
+        return triple.isAArch64() || triple.isRISCV();
     if (triple.isRISCV())
         return llvm::is_contained(
             {"ADDIW", "ADD_UW", "ANDI", "SEXT_B", "SEXT_H", "ZEXT_H_RV32", "ZEXT_H_RV64"}, opcode);
-    if (triple.isAArch64())
-        return opcode == "COPY";
     return triple.isX86() && llvm::isTargetSpecificOpcode(descriptor.getOpcode()) &&
-           !descriptor.mayLoad() && !descriptor.mayStore() && !descriptor.isCall() &&
-           !descriptor.isTerminator();
+           !descriptor.mayLoad() && !descriptor.mayStore() && !descriptor.isTerminator();
 }
 
-/* A copy of a special register has no load or store to turn into. */
+/* Of zero, or between files. A copy of a special register has no load or store to turn into. */
 static bool isPlainTransfer(const MachineInstr &copy, Machine &machine)
 {
     const MachineRegisterInfo &registers = copy.getMF()->getRegInfo();
     const Target &target = machine.target;
+    if (llvm::Register from = copy.getOperand(1).getReg();
+        from.isPhysical() && matchesAny(registers.getTargetRegisterInfo()->getName(from),
+                                        {"WZR", "XZR", "X0"}) &&
+        registers.getTargetRegisterInfo()->isConstantPhysReg(from))
+        return true;
     SmallVector<const Register *, 2> ends;
     for (const MachineOperand &end : copy.operands()) {
         llvm::Register reg = end.getReg();
@@ -63,14 +68,17 @@ MachineInstr *Workshop::fold(MachineInstr &copy, const Change &how)
                              std::min(registerInfo.getSpillAlign(*how.cls),
                                       function.getSubtarget().getFrameLowering()->getStackAlign()));
     llvm::Register spilled = function.getRegInfo().createVirtualRegister(how.cls);
-    SmallVector<unsigned, 2> positions{how.a};
+    SmallVector<unsigned, 3> positions{how.a};
+    if (how.b)
+        positions.push_back(how.b);
+    /* The hook finds a tied source by itself. */
     if (copy.getOperand(how.a).isTied())
         positions.push_back(copy.findTiedOperandIdx(how.a));
     for (unsigned position : positions) {
         copy.getOperand(position).setReg(spilled);
         copy.getOperand(position).setSubReg(0);
     }
-    MachineInstr *folded = instructionInfo.foldMemoryOperand(copy, how.a, slot);
+    MachineInstr *folded = instructionInfo.foldMemoryOperand(copy, ArrayRef(positions).take_front(how.b ? 2 : 1), slot);
     bool isLeft = folded && llvm::any_of(folded->operands(), [&](const MachineOperand &operand) {
                       return operand.isReg() && operand.getReg() == spilled;
                   });
