@@ -299,7 +299,8 @@ void print_instruction(const Printer *printer, uint32_t index)
 static void print_form(const Printer *printer, const Instruction *instruction, uint32_t nth)
 {
     FILE *out = printer->out;
-    const Form *form = instruction_form(printer->function, instruction, nth);
+    const Form written = {.opcode = instruction->opcode};
+    const Form *form = nth ? instruction_form(printer->function, instruction, nth) : &written;
     print_word(out, form->opcode);
     for (uint32_t n = 0; n < instruction->operand_count; n++) {
         Operand operand = operand_in_form(printer->function, instruction, nth, n);
@@ -384,6 +385,12 @@ void text_print_instruction(FILE *out, const Function *function, const Allocatio
 {
     Printer printer = {.out = out, .function = function, .allocation = allocation};
     print_instruction(&printer, instruction);
+}
+
+void text_print_form(FILE *out, const Function *function, uint32_t instruction, uint32_t form)
+{
+    Printer printer = {.out = out, .function = function};
+    print_form(&printer, &function->instructions.items[instruction], form);
 }
 
 void text_print_edit(FILE *out, const Function *function, const Allocation *allocation,

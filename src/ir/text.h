@@ -104,5 +104,6 @@ bool text_print_function(FILE *out, const Function *function, const Allocation *
 /* One line each, without indentation or a newline. */
 void text_print_instruction(FILE *out, const Function *function, const Allocation *allocation,
                             uint32_t instruction);
+void text_print_form(FILE *out, const Function *function, uint32_t instruction, uint32_t form);
 void text_print_edit(FILE *out, const Function *function, const Allocation *allocation,
                      const Edit *edit);

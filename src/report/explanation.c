@@ -209,6 +209,11 @@ static void print_totals(FILE *out, const json_t *row)
     }
     if (json_object_size(json_object_get(row, "causes")))
         fputc('\n', out);
+    double form_cost = 0;
+    for (size_t f = 0; f < json_array_size(json_object_get(row, "forms")); f++)
+        form_cost += result_number(json_array_get(json_object_get(row, "forms"), f), "cost");
+    if (form_cost != 0)
+        fprintf(out, "  forms and operands in memory: cost %.6g\n", form_cost);
     if (result_number(row, "other_cost") != 0)
         fprintf(out, "  saving %.0f callee-saved registers, less erased instructions: cost %.6g\n",
                 result_number(row, "callee_saved"), result_number(row, "other_cost"));
@@ -233,7 +238,8 @@ void explanation_print(FILE *out, const json_t *explanation, Arena *arena)
     json_array_foreach (json_object_get(explanation, "forms"), index, item) {
         print_line(out, "  at %s", result_text(item, "place"));
         print_line(out, "    %s: cost %.6g as %s", result_text(item, "code"),
-                   result_number(item, "cost"), result_text(item, "opcode"));
+                   result_number(item, "cost"),
+                   result_number(item, "form") != 0 ? result_text(item, "opcode") : "written");
     }
     print_totals(out, explanation);
 }

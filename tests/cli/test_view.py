@@ -264,7 +264,7 @@ class Page(CommandTest):
         page.point(*page.centre(".value", "[slot.0]"))
         self.assertIn("%b is in x11, slot.0", page.texts("#tip")[0])
         for said in ("spill", "Another form saves it: ADD, as ADD3", "memory cost 4.",
-                     "It takes PREFIXED_NEG (form 1), and not NEG (as written)"):
+                     "form 0: NEG _, _(tied-def 0)\nTaken, form 1: PREFIXED_NEG _, _ moves 1"):
             page.press("n")
             self.assertIn(said, page.texts("#details")[0])
 

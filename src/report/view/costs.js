@@ -1,11 +1,9 @@
 // What things cost and why, in words: of a row, a value, a side, a function and the whole page.
 
-function describeForms({forms, form, cost, edit}) {
-  const numbered = forms?.map((opcode, n) => `${opcode} (${n ? `form ${n}` : "as written"})`);
+function describeForms({forms = [], form, cost, edit}) {
   return [
-    ...forms ? [`It takes ${numbered[form]}, and not ${numbered.toSpliced(form, 1).join(", ")}.`] :
-               [],
-    ...cost && !edit ? [`Its form and its operands in memory cost ${figure(cost)}.`] : []
+    ...cost && !edit ? [`Its form and its operands in memory cost ${figure(cost)}.`] : [],
+    ...forms.map((text, n) => `${n === form ? "Taken" : "Not taken"}, form ${n}: ${text}`)
   ];
 }
 

@@ -18,7 +18,7 @@ function drawOverview(canvas, view, firstLine, lineCount) {
     side.labels.forEach((row, b) =>
                             paint(`hsl(215 15% ${Math.max(100 - 7 * row.depth, 70)}%)`, row.line,
                                   (side.labels[b + 1]?.line ?? view.lines.length) - row.line));
-    side.edits.forEach(row => paint(COLOURS[row.edit], row.line, 0.8));
+    side.costly.forEach(row => paint(COLOURS[row.edit ?? "faint"], row.line, 0.8));
     side.violated.forEach(row => paint(COLOURS.fault, row.line, Math.max(1, 4 / scale)));
   });
   const sight = [0.5, firstLine * scale, width - 1, Math.max(lineCount * scale, 6)];
@@ -37,7 +37,7 @@ function aimInOverview(canvas, view, event) {
   const side = view.sides[Math.floor(event.offsetX / canvas.clientWidth * view.sides.length)] ??
       view.sides[0];
   const distance = row => Math.abs((row.line + 0.4) * overviewScale(canvas, view) - event.offsetY);
-  const mark = [...side.violated, ...side.edits]
+  const mark = [...side.violated, ...side.costly]
                    .filter(row => distance(row) <= SNAP)
                    .sort((a, b) => distance(a) - distance(b))[0];
   const line = mark?.line ?? overviewLine(canvas, view, event);

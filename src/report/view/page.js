@@ -10,6 +10,7 @@ function sideNodes(side, s, results) {
     allocator: results[s].allocator,
     labels: side.rows.filter(row => row.kind === "block"),
     edits: side.rows.filter(row => row.kind === "edit"),
+    costly: side.rows.filter(row => row.kind === "edit" || row.cost),
     violated: side.rows.filter(row => row.violations),
     marks: new Map(),
     code: element("div", "code"),

@@ -21,10 +21,11 @@ const chosen = (side, values) => values?.length ? {side, values} : undefined;
 // Only this writes the footer, so its text stays until something else is selected.
 function select(line, kept, status = "") {
   Object.assign(view, {current: line, kept});
-  const texts = view.sides.map((side, s) => describeRow(view.lines[line]?.[s]).join("\n"));
-  const whose = s => new Set(texts).size > 1 ? `${view.sides[s].allocator}: ` : "";
+  const texts = view.sides.map((side, s) => describeRow(view.lines[line]?.[s]));
+  const whose = (text, s) =>
+      texts.every(other => other.includes(text)) ? "" : `${view.sides[s].allocator}: `;
   byId("details").textContent = [
-    ...new Set(texts.flatMap((text, s) => text ? [whose(s) + text] : [])),
+    ...new Set(texts.flatMap((lines, s) => lines.map(text => whose(text, s) + text))),
     ...kept ? describeValues(kept.side, kept.values) : []
   ].join("\n");
   byId("status").textContent = status;

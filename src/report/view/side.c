@@ -80,7 +80,24 @@ static json_t *operand_json(const Side *side, uint32_t index)
         true_or_absent(operand->flags & OPERAND_EARLY_CLOBBER));
 }
 
-/* The opcodes of all its forms, and which it takes. */
+/* The text of `edit`, or if that is NULL of the instruction's form. */
+static json_t *text_of(const Side *side, const Edit *edit, uint32_t instruction, uint32_t form)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    if (edit)
+        text_print_edit(stream, side->function, side->allocation, edit);
+    else
+        text_print_form(stream, side->written, instruction, form);
+    fclose(stream);
+    json_t *json = json_text(text);
+    free(text);
+    return json;
+}
+
 static void add_forms(const Side *side, uint32_t index, json_t *row)
 {
     const Instruction *instruction = &side->written->instructions.items[index];
@@ -88,10 +105,10 @@ static void add_forms(const Side *side, uint32_t index, json_t *row)
         json_object_set_new(row, "cost", json_real(side->form_costs[index]));
     if (!instruction->form_count)
         return;
-    json_t *opcodes = json_array();
+    json_t *forms = json_array();
     for (uint32_t form = 0; form <= instruction->form_count; form++)
-        json_array_append_new(opcodes, json_text(form_opcode(side->written, instruction, form)));
-    json_object_update_new(row, json_pack("{so si}", "forms", opcodes, "form",
+        json_array_append_new(forms, text_of(side, NULL, index, form));
+    json_object_update_new(row, json_pack("{so si}", "forms", forms, "form",
                                           (int)allocation_form(side->allocation, index)));
 }
 
@@ -108,20 +125,6 @@ static json_t *instruction_json(const Side *side, uint32_t index)
                             true_or_absent(instruction->clobber != NO_CLOBBER));
     add_forms(side, index, row);
     return row;
-}
-
-static json_t *edit_text(const Side *side, const Edit *edit)
-{
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return NULL;
-    text_print_edit(stream, side->function, side->allocation, edit);
-    fclose(stream);
-    json_t *json = json_text(text);
-    free(text);
-    return json;
 }
 
 static json_t *locations_json(const Side *side, const Edit *edit, bool destination)
@@ -142,7 +145,7 @@ static json_t *edit_json(const Side *side, uint32_t index)
     const IndexVec *carried = &side->timeline.carried[index];
     json_t *row = json_pack(
         "{ss ss so so so so}", "kind", "edit", "edit", edit_verbs[edit->kind], "text",
-        edit_text(side, edit), "values", values_json(carried->items, carried->count), "to",
+        text_of(side, edit, NONE, 0), "values", values_json(carried->items, carried->count), "to",
         locations_json(side, edit, true), "from", locations_json(side, edit, false));
     if (side->causes)
         json_object_update_new(row, json_pack("{ss so so* sf}", "cause",
