@@ -67,11 +67,13 @@ class LlvmAllocators(CommandTest):
         self.assertEqual(assembly.count(" Spill\n"), row["spills"] + saved)
         self.assertEqual(assembly.count(" Reload\n"), row["reloads"] + saved)
 
-    def test_folding_is_named_as_a_freedom(self):
+    def test_what_llvm_folds_is_an_operand_in_memory_that_every_allocator_is_offered(self):
         path = self.write("crowded.ll", under_pressure(40))
         for target in ("riscv64", "aarch64"):
-            _, [row] = self.observe("llvm-greedy", *MACHINES[target], path)
-            self.assertIn("folding", row["freedoms"])
+            _, [row] = self.observe("llvm-greedy", *MACHINES[target], path,
+                                    f"-ralab-dump-allocated={self.folder / target}")
+            self.assertRegex((self.folder / target).read_text(), r"or-memory %\S+@slot")
+            self.assertEqual((row["status"], row.get("freedoms")), ("ok", None))
 
     def test_a_copy_into_an_unaligned_part_of_a_tuple_is_followed(self):
         _, [row] = self.observe("llvm-greedy", *MACHINES["gfx90a"], DATA / "unaligned_copy.mir",
