@@ -142,10 +142,10 @@ class Page(CommandTest):
 
     def search(self, text):
         """The line that Enter goes to, and how many there are."""
-        self.browser.value("scroller.focus()")
         self.browser.press("/")
         self.browser.type(text)
         self.browser.press("Enter")
+        self.browser.press("Escape")
         return self.browser.texts(".row.current"), self.browser.texts("#status")[0]
 
     def test_the_address_holds_the_place_and_the_selection(self):

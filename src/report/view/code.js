@@ -91,7 +91,7 @@ function rowNode(row, line, showNames) {
 
 const rowText = (row, showNames) => rowNode(row, 0, showNames).textContent.trim();
 
-// The width in pixels that nine rows in ten fit, judged by a few hundred of them.
+// The width in pixels that all but the longest rows fit, judged by a few hundred of them.
 function codeWidth(rows, showNames) {
   const CHARACTER = 7.3;
   const MARGINS = 24;
@@ -99,5 +99,5 @@ function codeWidth(rows, showNames) {
       rows.filter((row, r) => r % Math.ceil(rows.length / 300) === 0 && row.kind !== "renaming")
           .map(row => rowText(row, showNames).length)
           .sort((a, b) => a - b);
-  return MARGINS + CHARACTER * lengths[Math.floor(0.9 * lengths.length)];
+  return MARGINS + CHARACTER * lengths[Math.floor(0.98 * lengths.length)];
 }

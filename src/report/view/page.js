@@ -95,13 +95,13 @@ const KEYS = {
 };
 
 function pressKey(event) {
-  if (event.key === "Escape") {
-    if (event.target === byId("search"))
-      scroller.focus();
-    else if (!document.querySelector(":popover-open"))
-      goTo(-1, undefined);
-  } else if (event.target === byId("search")) {
+  if (event.target === byId("search")) {
     if (event.key === "Enter") jump(isFound, event.shiftKey ? -1 : 1, true);
+    if (event.key !== "Escape") return;
+    event.preventDefault();  // or the box would be emptied, while its rows stay marked
+    scroller.focus();
+  } else if (event.key === "Escape") {
+    if (!document.querySelector(":popover-open")) goTo(-1, undefined);
   } else if (!event.ctrlKey && !event.metaKey && Object.hasOwn(KEYS, event.key)) {
     event.preventDefault();
     KEYS[event.key]();

@@ -48,7 +48,6 @@ function listenToSide(side, s) {
         goTo(side.labels[event.target.block].line, view.kept);
       else if (getSelection().isCollapsed)
         goTo(line, chosen(side, values));
-      showTip([], event);
     };
   }
 }

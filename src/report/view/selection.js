@@ -29,6 +29,7 @@ function select(line, kept, status = "") {
     ...kept ? describeValues(kept.side, kept.values) : []
   ].join("\n");
   byId("status").textContent = status;
+  byId("tip").textContent = "";
   markValues();
   resize();
 }
