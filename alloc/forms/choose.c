@@ -1,5 +1,6 @@
 #include "alloc/forms/choose.h"
 
+#include "alloc/forms/banks.h"
 #include "analysis/step_operands.h"
 #include "constraints/edit.h"
 
@@ -297,6 +298,11 @@ FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
         if (at.instruction->form_count)
             write_form(&at, best_form(&at));
         pass_on_wishes(&at);
+    }
+    BankChanges changes = banks_balance(&choice, arena);
+    for (uint32_t c = 0; c < changes.count; c++) {
+        Candidate at = candidate_at_step(&choice, changes.items[c].step);
+        write_form(&at, changes.items[c].form);
     }
     return choice;
 }

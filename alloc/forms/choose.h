@@ -12,19 +12,8 @@
  * The choice is provisional: forms_settle has the last word, when the registers are known. */
 #pragma once
 
-#include "alloc/forms/leanings.h"
+#include "alloc/forms/choice.h"
 #include "alloc/residency.h"
-#include "constraints/prices.h"
-
-typedef struct {
-    const Function *written;
-    /* Both are NULL if it has no forms. */
-    Function *chosen; /* its operands are those of the chosen forms, so its `forms` mean nothing */
-    uint8_t *forms;   /* as in Allocation */
-    Liveness *liveness;
-    const Prices *prices;
-    Leanings leanings;
-} FormChoice;
 
 /* Points `liveness` at the chosen function, whose numbering is that of the written one. There,
  * OPERAND_MEMORY marks each use that some form can read from memory by itself. */
