@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* A loop may well have room for the value, and how often it is entered is a poor guess. So it must
+ * be this much rarer than a call. */
+static const double RARER_LOOP = 4;
+
 /* The first and the last of a block's reachable predecessors, or the block itself. */
 typedef struct {
     uint32_t lowest, highest;
@@ -56,7 +60,7 @@ static double leaving_frequency(const Function *function, const Flow *flow, uint
 {
     uint32_t loop = flow->loop_of[b];
     if (loop != NONE && flow->loops.items[loop].header == b)
-        return flow->loops.items[loop].entry_frequency;
+        return RARER_LOOP * flow->loops.items[loop].entry_frequency;
     return has_clobber(function, &function->blocks.items[b]) ? function->blocks.items[b].frequency
                                                              : INFINITY;
 }

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t *reentered; /* by block: the last before it with an edge from it or later, or 0 */
 } Passages;
 
-/* Either is rare if its frequency is below `rare_share` of that of the passage's first block. */
+/* A call is rare if its frequency is below `rare_share` of that of the passage's first block. */
 Passages passages_find(const Function *function, const Flow *flow, double rare_share, Arena *arena);
 
 /* Where the longest passage from `first` ends that stops at or before `limit`. */
