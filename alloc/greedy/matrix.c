@@ -9,14 +9,13 @@ static uint32_t *tenants_of(const LaneMatrix *matrix, uint32_t period, uint32_t 
     return &matrix->first_tenant[(size_t)period * matrix->view->lane_count + lane];
 }
 
-static inline void add_tenant(LaneMatrix *matrix, Tenant tenant, uint32_t lane, Point from,
+static inline void add_tenant(LaneMatrix *matrix, uint32_t index, uint32_t lane, Point from,
                               Point to)
 {
     for (uint32_t period = from / PERIOD; period <= (to - 1) / PERIOD; period++) {
         uint32_t *first = tenants_of(matrix, period, lane);
-        tenant.next = *first;
-        *first = matrix->tenants.count;
-        vec_push(matrix->scratch, &matrix->tenants, tenant);
+        vec_push(matrix->scratch, &matrix->tenants, {index, *first});
+        *first = matrix->tenants.count - 1;
     }
 }
 
@@ -27,16 +26,14 @@ static void segment_add_tenancy(LaneMatrix *matrix, uint32_t index)
         return;
     segment->listed_lane = segment->lane;
     for (uint32_t part = 0; part < segment->lanes; part++)
-        add_tenant(matrix, (Tenant){.index = index}, segment->lane + part, segment->from,
-                   segment->to);
+        add_tenant(matrix, index, segment->lane + part, segment->from, segment->to);
 }
 
 static void loose_add_tenancy(LaneMatrix *matrix, uint32_t index)
 {
     const Loose *loose = &matrix->graph->loose.items[index];
     for (uint32_t part = 0; part < loose->lanes; part++)
-        add_tenant(matrix, (Tenant){.index = index, .is_loose = true}, loose->lane + part,
-                   loose->from, loose->to);
+        add_tenant(matrix, LOOSE_TENANT + index, loose->lane + part, loose->from, loose->to);
 }
 
 static void list_tenants(LaneMatrix *matrix)
@@ -220,12 +217,11 @@ static bool add_victims_in_period(LaneMatrix *matrix, uint32_t index, LaneId lan
     Tenant *tenants = matrix->tenants.items;
     for (uint32_t part = lane; part < (uint32_t)lane + own.lanes; part++) {
         for (uint32_t t = *tenants_of(matrix, period, part); t != NONE; t = tenants[t].next) {
-            if (tenants[t].is_loose) {
-                const Loose *loose = &matrix->graph->loose.items[tenants[t].index];
+            if (tenants[t].index >= LOOSE_TENANT) {
+                const Loose *loose = &matrix->graph->loose.items[tenants[t].index - LOOSE_TENANT];
                 if (loose->from >= own.to || own.from >= loose->to)
                     continue;
-                tenants[t] = (Tenant){loose_adopt(matrix->bundles, tenants[t].index), false,
-                                      tenants[t].next};
+                tenants[t].index = loose_adopt(matrix->bundles, tenants[t].index - LOOSE_TENANT);
             }
             const Segment *other = segment_at(matrix->graph, tenants[t].index);
             if (part - other->lane >= other->lanes || other->from >= own.to ||

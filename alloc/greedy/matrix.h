@@ -4,9 +4,10 @@
 #include "alloc/coalesce/bundles.h"
 #include "alloc/shared/lane_order.h"
 
+#define LOOSE_TENANT (UINT32_C(1) << 31)
+
 typedef struct {
-    uint32_t index : 31; /* of a segment or a loose value */
-    uint32_t is_loose : 1;
+    uint32_t index; /* of a segment, or of a loose value plus LOOSE_TENANT */
     uint32_t next;
 } Tenant;
 

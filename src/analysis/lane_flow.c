@@ -2,6 +2,12 @@
 
 #include "constraints/edit.h"
 
+/* An operand or edit that ends its lanes, unless this one is live at the end of the block. */
+typedef struct {
+    bool *ends;
+    LaneId lane;
+} OpenEnd;
+
 typedef struct {
     const Function *function;
     const Allocation *allocation;
@@ -12,6 +18,11 @@ typedef struct {
     /* By block: lanes read before they are written, lanes written or clobbered, those of them that
      * hold something at the end, and lanes that may hold something at the start. */
     uint64_t *exposed, *touched, *produced, *available;
+    /* With these, few blocks are walked a second time. */
+    VEC(OpenEnd) open_ends;
+    uint32_t *first_open_end; /* by block, and one more */
+    bool *reads_destroyed;    /* by block: it reads a lane that a clobber of its own destroyed */
+    bool unasked;             /* takes the ends that the flow does not give */
 } Solver;
 
 /* The state of a walk backward through a block. */
@@ -26,32 +37,31 @@ static uint64_t *nth_set(const Solver *solver, uint64_t *sets, uint32_t index)
     return sets + (size_t)index * solver->flow.words;
 }
 
-/* This and the next return whether none of the register's lanes was live. */
-static inline bool step_over_read(const Solver *solver, Walk *walk, RegId id)
+/* Sets `ends` if none of the register's lanes was live. The entry of an open end is written even if
+ * it is not kept, which spares an unpredictable branch. */
+static inline void step_over_access(Solver *solver, Walk *walk, RegId id, bool writes, bool *ends)
 {
+    if (id == NO_REG) /* an operand in memory */
+        return;
     const Register *reg = &solver->registers[id];
-    bool was_live = false;
-    for (uint32_t i = 0; i < reg->lane_count; i++) {
-        was_live |= bits_has(walk->live, reg->lanes[i]);
-        bits_add(walk->live, reg->lanes[i]);
-    }
-    return !was_live;
-}
-
-static inline bool step_over_write(const Solver *solver, Walk *walk, RegId id)
-{
-    const Register *reg = &solver->registers[id];
-    bool was_live = false;
-    for (uint32_t i = 0; i < reg->lane_count; i++) {
-        LaneId lane = reg->lanes[i];
-        was_live |= bits_has(walk->live, lane);
-        bits_remove(walk->live, lane);
-        if (walk->touched && !bits_has(walk->touched, lane)) {
-            bits_add(walk->touched, lane);
-            bits_add(walk->produced, lane);
+    uint64_t were_live = 0;
+    for (const LaneId *lane = reg->lanes; lane < reg->lanes + reg->lane_count; lane++) {
+        uint32_t word = *lane / 64;
+        uint64_t bit = (uint64_t)1 << *lane % 64;
+        uint64_t live = walk->live[word];
+        were_live |= live & bit;
+        walk->live[word] = writes ? live & ~bit : live | bit;
+        if (!walk->touched)
+            continue;
+        uint64_t untouched = bit & ~walk->touched[word];
+        *vec_add(solver->arena, &solver->open_ends) = (OpenEnd){ends, *lane};
+        solver->open_ends.count -= !(untouched & ~live);
+        if (writes) {
+            walk->touched[word] |= bit;
+            walk->produced[word] |= untouched;
         }
     }
-    return !was_live;
+    *ends = !were_live;
 }
 
 static void note_undefined(Solver *solver, uint32_t block, uint32_t after, uint32_t word,
@@ -66,10 +76,12 @@ static void step_over_clobber(Solver *solver, Walk *walk, uint32_t instruction, 
 {
     const uint64_t *destroyed = nth_set(solver, solver->destroyed, clobber);
     for (uint32_t w = 0; w < solver->flow.words; w++) {
-        if (walk->final)
+        if (walk->final) {
             note_undefined(solver, walk->block, instruction, w, walk->live[w] & destroyed[w]);
-        else
+        } else {
+            solver->reads_destroyed[walk->block] |= (walk->live[w] & destroyed[w]) != 0;
             walk->touched[w] |= destroyed[w];
+        }
         walk->live[w] &= ~destroyed[w];
     }
 }
@@ -83,14 +95,15 @@ static void step_over_instruction(Solver *solver, Walk *walk, uint32_t index)
     const RegId *chosen = solver->allocation->registers + instruction->first_operand;
     bool *ends = solver->flow.operand_ends + instruction->first_operand;
     for (uint32_t o = 0; o < instruction->operand_count; o++)
-        if (operands[o].flags & OPERAND_DEF && operand_register(&operands[o], chosen[o]) != NO_REG)
-            ends[o] = step_over_write(solver, walk, operand_register(&operands[o], chosen[o]));
+        if (operands[o].flags & OPERAND_DEF)
+            step_over_access(solver, walk, operand_register(&operands[o], chosen[o]), true,
+                             &ends[o]);
     if (instruction->clobber != NO_CLOBBER)
         step_over_clobber(solver, walk, index, instruction->clobber);
     for (uint32_t o = 0; o < instruction->operand_count; o++)
-        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)) &&
-            operand_register(&operands[o], chosen[o]) != NO_REG)
-            ends[o] = step_over_read(solver, walk, operand_register(&operands[o], chosen[o]));
+        if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)))
+            step_over_access(solver, walk, operand_register(&operands[o], chosen[o]), false,
+                             &ends[o]);
 }
 
 static void step_over_edit(Solver *solver, Walk *walk, uint32_t index)
@@ -99,18 +112,20 @@ static void step_over_edit(Solver *solver, Walk *walk, uint32_t index)
     if (edit_is_identity(solver->function->target, edit))
         return;
     if (edit->kind != EDIT_SPILL)
-        step_over_write(solver, walk, edit->to);
+        step_over_access(solver, walk, edit->to, true, &solver->unasked);
     if (edit->kind == EDIT_MOVE || edit->kind == EDIT_SPILL) {
-        solver->flow.edit_ends[index] = step_over_read(solver, walk, edit->from);
+        step_over_access(solver, walk, edit->from, false, &solver->flow.edit_ends[index]);
     } else if (edit->kind == EDIT_PRIME || edit->kind == EDIT_UNPRIME) {
-        step_over_read(solver, walk, edit->to);
+        step_over_access(solver, walk, edit->to, false, &solver->unasked);
     } else if (edit->kind == EDIT_REMAT) {
         const Instruction *original = &solver->function->instructions.items[edit->instruction];
         const Operand *operands = instruction_operands(solver->function, original);
         for (uint32_t o = 0; o < original->operand_count; o++)
             if (!(operands[o].flags & (OPERAND_DEF | OPERAND_UNDEF)))
-                step_over_read(solver, walk,
-                               solver->allocation->remat_registers.items[edit->first_register + o]);
+                step_over_access(
+                    solver, walk,
+                    solver->allocation->remat_registers.items[edit->first_register + o], false,
+                    &solver->unasked);
     }
 }
 
@@ -194,12 +209,31 @@ static bool gather_live(Solver *solver, uint32_t index)
     return false;
 }
 
+/* Turns what is live at the block's end into what is at its start, from the first walk's findings.
+ * False, with nothing done, if a clobber destroys a live lane: only a walk tells which. */
+static bool close_open_ends(Solver *solver, uint32_t index, uint64_t *live)
+{
+    const uint64_t *exposed = nth_set(solver, solver->exposed, index);
+    const uint64_t *touched = nth_set(solver, solver->touched, index);
+    const uint64_t *produced = nth_set(solver, solver->produced, index);
+    uint64_t destroyed = solver->reads_destroyed[index];
+    for (uint32_t w = 0; w < solver->flow.words; w++)
+        destroyed |= live[w] & touched[w] & ~produced[w];
+    if (destroyed)
+        return false;
+    for (uint32_t e = solver->first_open_end[index]; e < solver->first_open_end[index + 1]; e++)
+        *solver->open_ends.items[e].ends &= !bits_has(live, solver->open_ends.items[e].lane);
+    for (uint32_t w = 0; w < solver->flow.words; w++)
+        live[w] = exposed[w] | (live[w] & ~touched[w]);
+    return true;
+}
+
 static void finish_block(Solver *solver, uint32_t index)
 {
     LaneSet live;
     find_live_at_end(solver, index, live.words);
-    Walk walk = {.live = live.words, .block = index, .final = true};
-    walk_block(solver, &walk);
+    if (solver->function->blocks.count == 1 || !close_open_ends(solver, index, live.words))
+        walk_block(solver, &(Walk){.live = live.words, .block = index, .final = true});
     const uint64_t *available = nth_set(solver, solver->available, index);
     for (uint32_t w = 0; w < solver->flow.words; w++)
         note_undefined(solver, index, NONE, w, live.words[w] & ~available[w]);
@@ -244,7 +278,10 @@ static Solver start_solver(const Function *function, const Allocation *allocatio
         .touched = arena_zeros(arena, uint64_t, block_words),
         .produced = arena_zeros(arena, uint64_t, block_words),
         .available = arena_zeros(arena, uint64_t, block_words),
+        .first_open_end = arena_zeros(arena, uint32_t, function->blocks.count + 1),
+        .reads_destroyed = arena_zeros(arena, bool, function->blocks.count),
     };
+    vec_reserve(arena, &solver.open_ends, function->operands.count);
     for (uint32_t c = 0; c < function->clobbers.count; c++)
         for (uint32_t lane = 0; lane < lane_count; lane++)
             if (!function->clobbers.items[c].keeps[lane])
@@ -258,11 +295,13 @@ LaneFlow lane_flow_build(const Function *function, const Allocation *allocation,
 {
     Solver solver = start_solver(function, allocation, lane_count, arena);
     uint32_t count = function->blocks.count;
-    for (uint32_t b = 0; count > 1 && b < count; b++)
+    for (uint32_t b = 0; count > 1 && b < count; b++) {
         walk_block(&solver, &(Walk){.live = nth_set(&solver, solver.exposed, b),
                                     .touched = nth_set(&solver, solver.touched, b),
                                     .produced = nth_set(&solver, solver.produced, b),
                                     .block = b});
+        solver.first_open_end[b + 1] = solver.open_ends.count;
+    }
     for (bool again = true; again;) {
         again = false;
         for (uint32_t b = 0; b < count; b++)
