@@ -239,9 +239,11 @@ class Deriver
             reg.width = candidate.width;
             machine.registerIds[candidate.llvm.id()] = id;
             machine.llvmRegisters.push_back(candidate.llvm);
+            if (reg.lane_count > 1)
+                continue;
+            machine.singleRegisters.push_back(id);
             RegId &widest = machine.laneRegisters[reg.lanes[0]];
-            if (reg.lane_count == 1 &&
-                (widest == NO_REG || reg.width > target.registers[widest].width))
+            if (widest == NO_REG || reg.width > target.registers[widest].width)
                 widest = id;
         }
     }

@@ -115,6 +115,14 @@ void DisguisedAccesses::reveal(MachineFunction &function)
     originals.clear();
 }
 
+static MCRegister nativeAround(const Machine &machine, LaneId lane)
+{
+    const RegisterFile &file = machine.target.files[machine.target.lane_file[lane]];
+    LaneId first = lane - (lane - file.first_lane) % file.lanes_per_native;
+    return machine.llvmRegister(
+        target_register_at(&machine.target, first, file.lanes_per_native, 0));
+}
+
 /* The frame pointer, and the VGPRs whose lanes are the slots of SGPRs. A kernel saves nothing. */
 void readFrameSaves(const MachineFunction &source, Reading &reading)
 {
@@ -134,9 +142,8 @@ void readFrameSaves(const MachineFunction &source, Reading &reading)
         FileId file = target->lane_file[lane];
         if (!(reading.files >> file & 1) || !lane_set_has(&reading.reservedByLlvm, lane))
             continue;
-        MCRegister reg = reading.machine->llvmRegister(reading.machine->laneRegister(lane));
         if (target->files[file].sets_occupancy
-                ? registers.isPhysRegUsed(reg, true)
+                ? !registers.reg_nodbg_empty(nativeAround(*reading.machine, lane))
                 : frame != NO_REG && target->registers[frame].lanes[0] == lane)
             lane_set_add(&reading.function.frame_saved, lane);
     }

@@ -203,10 +203,10 @@ Clobber Machine::clobberOf(const uint32_t *mask, Arena *temporary)
     bool isNamed = index < masks.size();
 
     auto *keeps = arena_zeros(isNamed ? arena : temporary, uint8_t, target.lane_count);
-    for (RegId r = 0; r < target.register_count; r++) {
-        const Register &reg = target.registers[r];
-        if (reg.lane_count > 1 || MachineOperand::clobbersPhysReg(mask, llvmRegister(r)))
+    for (RegId r : singleRegisters) {
+        if (MachineOperand::clobbersPhysReg(mask, llvmRegister(r)))
             continue;
+        const Register &reg = target.registers[r];
         LaneId lane = reg.lanes[0];
         /* x86 takes the register of an argument out of a mask, but not the wider ones around it. */
         if (llvm::any_of(registerInfo.subregs(llvmRegister(r)), [&](MCRegister part) {

@@ -135,6 +135,7 @@ class Machine
     std::vector<LaneId> unitLanes;
     std::vector<FileMask> registerFiles, classFiles; /* the first has ALL_FILES until it is known */
     std::vector<RegId> registerIds, laneRegisters;
+    std::vector<RegId> singleRegisters; /* those of one lane */
     std::vector<MCRegister> llvmRegisters;
     std::vector<const TargetRegisterClass *> llvmClasses;
 

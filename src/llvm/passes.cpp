@@ -8,6 +8,7 @@
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
 
 namespace ralab
@@ -70,6 +71,50 @@ bool keepFrameOutOfExclusiveSections(MachineFunction &function, Machine &machine
     frame.clearRestorePoints();
     return true;
 }
+
+/* Only the result of the pass tells whether it reserved anything, and the manager keeps that. This
+ * one has the other's identity, so that options which name it still work. */
+class LongBranchWatch : public llvm::FunctionPass
+{
+  public:
+    LongBranchWatch(Session &shared, llvm::FunctionPass *pass)
+        : FunctionPass(*static_cast<char *>(const_cast<void *>(pass->getPassID()))),
+          session(shared), reserving(pass)
+    {
+    }
+
+    void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
+    {
+        reserving->getAnalysisUsage(usage);
+    }
+
+    llvm::Pass *createPrinterPass(llvm::raw_ostream &out, const std::string &banner) const override
+    {
+        return reserving->createPrinterPass(out, banner);
+    }
+
+    bool doInitialization(llvm::Module &module) override
+    {
+        return reserving->doInitialization(module);
+    }
+
+    bool runOnFunction(llvm::Function &source) override
+    {
+        auto &modules = getAnalysis<llvm::MachineModuleInfoWrapperPass>();
+        if (!reserving->getResolver()) {
+            reserving->setResolver(new llvm::AnalysisResolver(getResolver()->getPMDataManager()));
+            reserving->getResolver()->addAnalysisImplsPair(modules.getPassID(), &modules);
+        }
+        bool hasReserved = reserving->runOnFunction(source);
+        const MachineFunction *function = modules.getMMI().getMachineFunction(source);
+        session.withoutLongBranch = function && !hasReserved ? function->getFunctionNumber() : NONE;
+        return hasReserved;
+    }
+
+  private:
+    Session &session;
+    std::unique_ptr<llvm::FunctionPass> reserving;
+};
 
 class DumpingPass : public llvm::MachineFunctionPass
 {
@@ -154,6 +199,11 @@ std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session)
     };
     return {new StepPass(session, "ralab: prepare for shrink-wrapping", before),
             new StepPass(session, "ralab: keep the frame out of exclusive sections", after)};
+}
+
+llvm::Pass *createLongBranchWatch(Session &session, llvm::Pass *reserving)
+{
+    return new LongBranchWatch(session, static_cast<llvm::FunctionPass *>(reserving));
 }
 
 llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases)

@@ -26,6 +26,10 @@ std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session);
 
 llvm::Pass *createAllocatingPass(Session &session, const Phase &phase);
 
+/* Stands in for AMDGPU's pass that reserves registers for long branches, which it takes and runs.
+ * It tells the session of a function that needs none. */
+llvm::Pass *createLongBranchWatch(Session &session, llvm::Pass *reserving);
+
 /* Two passes, to go before and after those that are to be skipped. */
 using Gate = std::pair<llvm::Pass *, llvm::Pass *>;
 

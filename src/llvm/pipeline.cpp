@@ -166,6 +166,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             addAllocator(pass);
         else if (isReplaced(argument))
             delete pass;
+        else if (argument == "amdgpu-pre-ra-long-branch-reg" && !session.settings.observes())
+            manager.add(createLongBranchWatch(session, pass));
         else
             manager.add(pass);
         if (argument == "si-wqm" && !session.settings.observes())

@@ -2,6 +2,7 @@
 
 #include "llvm/whole_wave.h"
 
+#include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
@@ -178,7 +179,11 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
 {
     if (report)
         sourceFile = sourceFileOf(function.getFunction());
-    function.getRegInfo().freezeReservedRegs();
+    /* On a GPU this takes as long as allocating a small function. Since instruction selection froze
+     * them, only a long branch or a stack object can have changed the reserved registers unseen. */
+    if (function.getFunctionNumber() != withoutLongBranch ||
+        function.getFrameInfo().hasStackObjects())
+        function.getRegInfo().freezeReservedRegs();
     Machine &machine = machineFor(function, false);
     if (phase && machine.threadFiles & ~phase->files)
         revealActiveThreadMasks(function, machine);

@@ -46,7 +46,8 @@ class Session
     OwnedArena scratch;
     MeasuredCounts counts;
 
-    double secondsSpent = 0; /* on the earlier phases of this function */
+    double secondsSpent = 0;           /* on the earlier phases of this function */
+    unsigned withoutLongBranch = NONE; /* the last function found so, by its number */
     bool hasExclusiveSections = false, hasBypasses = false; /* as it was last read */
 
     /* Opens the report and the dumps. */

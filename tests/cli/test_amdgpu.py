@@ -212,6 +212,13 @@ class Modes(PluginTest):
         self.assertRegex(text,
                          rf"\n{target}.*\n(  (frequency|successors).*\n)*  no-edit\S* V_READLANE")
 
+    def test_the_registers_for_a_long_branch_are_reserved(self):
+        code = shader("%c = fcmp olt float %x, %y", "br i1 %c, label %then, label %end", "then:",
+                      store("%x"), "br label %end", "end:")
+        near, far = (re.search(r"reserved: .*", self.vector_phase(code, *GFX9, *flags))[0]
+                     for flags in ([], ["-amdgpu-long-branch-factor=100000"]))
+        self.assertNotEqual(near, far)
+
     def test_an_unknown_write_is_refused_by_name(self):
         done = self.llc(mir("%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec, implicit-def $exec",
                             "S_ENDPGM 0, implicit %0"), *GFX9, "-start-before=greedy", status=1)

@@ -150,11 +150,14 @@ bool foldExcessStackMapOperands(MachineFunction &function, Machine &machine)
     bool changed = false;
     if (!frame.hasStackMap() && !frame.hasPatchPoint() && !frame.hasCalls())
         return false;
-    function.getRegInfo().freezeReservedRegs();
+    bool isFrozen = false;
     for (MachineBasicBlock &block : function)
         for (MachineInstr &instruction : llvm::make_early_inc_range(block))
-            if (llvm::is_contained({STACKMAP, PATCHPOINT, STATEPOINT}, instruction.getOpcode()))
+            if (llvm::is_contained({STACKMAP, PATCHPOINT, STATEPOINT}, instruction.getOpcode())) {
+                if (!std::exchange(isFrozen, true))
+                    function.getRegInfo().freezeReservedRegs();
                 changed |= Folder(instruction, machine).run();
+            }
     return changed;
 }
 
