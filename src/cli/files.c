@@ -70,6 +70,20 @@ void temporary_close(Temporary *temporary)
     temporary->stream = NULL;
 }
 
+const char *temporary_folder_make(Arena *arena, Diagnostic *diagnostic)
+{
+    char parent[PATH_MAX];
+    char *folder = realpath(temporary_folder(), parent)
+                       ? arena_printf(arena, "%s/ralab-XXXXXX", parent)
+                       : NULL;
+    if (!folder || !mkdtemp(folder)) {
+        diagnose_cannot("make a temporary file", temporary_folder(), diagnostic);
+        return NULL;
+    }
+    interrupt_track_file(folder);
+    return folder;
+}
+
 static mode_t mode_of_new_files(void)
 {
     mode_t mask = umask(0);
@@ -123,6 +137,27 @@ bool output_open(Output *output, const char *path, FileUses *files, Arena *arena
     if (!output->stream)
         return diagnose_cannot("write", path, diagnostic);
     output->replaces = output->destination && access(output->destination, F_OK) == 0;
+    return true;
+}
+
+static const char *place_of(const Output *output)
+{
+    return output->destination        ? output->destination
+           : output->stream == stdout ? "-"
+                                      : output->path;
+}
+
+bool outputs_open(Output *outputs, const char *const *paths, size_t count, FileUses *files,
+                  Arena *arena, Diagnostic *diagnostic)
+{
+    for (size_t o = 0; o < count; o++) {
+        if (paths[o] && !output_open(&outputs[o], paths[o], files, arena, diagnostic))
+            return false;
+        for (size_t earlier = 0; paths[o] && earlier < o; earlier++)
+            if (paths[earlier] && strcmp(place_of(&outputs[earlier]), place_of(&outputs[o])) == 0)
+                return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
+                                paths[o]);
+    }
     return true;
 }
 

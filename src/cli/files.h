@@ -39,6 +39,10 @@ typedef struct {
 bool output_open(Output *output, const char *path, FileUses *files, Arena *arena,
                  Diagnostic *diagnostic);
 
+/* Opens one for each path that is not NULL, and refuses two in one place. */
+bool outputs_open(Output *outputs, const char *const *paths, size_t count, FileUses *files,
+                  Arena *arena, Diagnostic *diagnostic);
+
 /* Reports any error of an earlier write, and then leaves what was at `path` as it was. */
 bool output_commit(Output *output, Diagnostic *diagnostic);
 
@@ -55,3 +59,7 @@ typedef struct {
 const char *temporary_folder(void);
 bool temporary_open(Temporary *temporary, Diagnostic *diagnostic);
 void temporary_close(Temporary *temporary);
+
+/* For files that need a name: the whole path of a new folder in $TMPDIR, which goes with its files
+ * when the program ends. NULL on failure. */
+const char *temporary_folder_make(Arena *arena, Diagnostic *diagnostic);

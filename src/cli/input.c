@@ -75,8 +75,8 @@ static bool read_text(const Setup *setup, const char *path, Arena *arena, Module
     return true;
 }
 
-static bool read_dump(const Setup *setup, const Temporary *dump, const char *name, Arena *arena,
-                      Module *module, Diagnostic *diagnostic)
+bool input_read_dump(const Setup *setup, const Temporary *dump, const char *name, Arena *arena,
+                     Module *module, Diagnostic *diagnostic)
 {
     Contents text;
     if (!contents_open(dump->path, &text, diagnostic))
@@ -109,7 +109,7 @@ bool input_import(const Setup *setup, const LlcInput *input, const char *allocat
                llc_run(setup, input, &job, arena, diagnostic);
     if (ran)
         name_refused(report.stream, input->path);
-    bool read = ran && read_dump(setup, &dump, input->path, arena, module, diagnostic);
+    bool read = ran && input_read_dump(setup, &dump, input->path, arena, module, diagnostic);
     temporary_close(&dump);
     temporary_close(&report);
     return read;

@@ -27,6 +27,10 @@ bool input_through_llc(const Setup *setup, const char *path, const char *allocat
 bool input_import(const Setup *setup, const LlcInput *input, const char *allocator, Arena *arena,
                   Module *module, Diagnostic *diagnostic);
 
+/* What the plugin has dumped of the file `name`. */
+bool input_read_dump(const Setup *setup, const Temporary *dump, const char *name, Arena *arena,
+                     Module *module, Diagnostic *diagnostic);
+
 typedef struct {
     const Function *function;
     /* Not yet checked: result_of_phase does that. An allocation of LLVM's that could not be

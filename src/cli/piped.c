@@ -1,9 +1,6 @@
 #include "cli/piped.h"
 
 #include "cli/files.h"
-#include "cli/interrupt.h"
-
-#include <stdlib.h>
 
 static const struct {
     const char *start, *suffix;
@@ -45,12 +42,10 @@ static const char *suffix_for(Contents text)
 static bool keep_copy(Contents text, const char *suffix, const char **path, Arena *arena,
                       Diagnostic *diagnostic)
 {
-    char *folder = arena_printf(arena, "%s/ralab-XXXXXX", temporary_folder());
-    if (!mkdtemp(folder))
-        return diagnose_cannot("make a temporary file", temporary_folder(), diagnostic);
+    const char *folder = temporary_folder_make(arena, diagnostic);
+    if (!folder)
+        return false;
     *path = arena_printf(arena, "%s/stdin.%s", folder, suffix);
-    interrupt_track_file(folder);
-    interrupt_track_file(*path);
     Output copy;
     if (!output_open(&copy, *path, file_uses_new(arena), arena, diagnostic))
         return false;

@@ -42,36 +42,19 @@ static bool assign_by_suffix(Publisher *publisher, Diagnostic *diagnostic)
     return true;
 }
 
-static const char *place_of(const Output *output)
-{
-    return output->destination        ? output->destination
-           : output->stream == stdout ? "-"
-                                      : output->path;
-}
-
 bool publish_open(Publisher *publisher, FileUses *files, Arena *arena, Diagnostic *diagnostic)
 {
     if (!assign_by_suffix(publisher, diagnostic))
         return false;
     publisher->summary = (Summary){.arena = arena, .ranking.wanted = publisher->top};
     publisher->errors = json_array();
-    for (int format = 0; format < FORMAT_COUNT; format++) {
-        const char *path = publisher->paths[format];
-        Output *output = &publisher->outputs[format];
-        if (!path)
-            continue;
-        /* As after `--json *.ra`, where the report's own name was forgotten. */
-        if (input_has_known_suffix(path))
-            return diagnose(diagnostic, (SourcePlace){.file = path},
+    /* As after `--json *.ra`, where the report's own name was forgotten. */
+    for (int format = 0; format < FORMAT_COUNT; format++)
+        if (publisher->paths[format] && input_has_known_suffix(publisher->paths[format]))
+            return diagnose(diagnostic, (SourcePlace){.file = publisher->paths[format]},
                             "this is the name of an input; give the report another");
-        if (!output_open(output, path, files, arena, diagnostic))
-            return false;
-        for (const Output *earlier = publisher->outputs; earlier < output; earlier++)
-            if (earlier->stream && strcmp(place_of(earlier), place_of(output)) == 0)
-                return diagnose(diagnostic, (SourcePlace){0}, "two outputs cannot both go to '%s'",
-                                path);
-    }
-    return true;
+    return outputs_open(publisher->outputs, publisher->paths, FORMAT_COUNT, files, arena,
+                        diagnostic);
 }
 
 void publish_header(Publisher *publisher, const json_t *header)

@@ -24,6 +24,15 @@ static bool set_time_limit(const CompareSettings *settings, const char *otherwis
     return option_store(TIME_LIMIT_OPTIONS, limit, setup, arena, diagnostic);
 }
 
+/* That is then the error to report: it might have held a file for llc. */
+static bool any_is_unreadable(const Plan *plan)
+{
+    for (uint32_t s = 0; s < plan->sources.count; s++)
+        if (plan->sources.items[s].error)
+            return true;
+    return false;
+}
+
 static bool enter(CompareSettings *settings, const char *text, Arena *arena, Diagnostic *diagnostic)
 {
     Plan *plan = &settings->plan;
@@ -45,7 +54,8 @@ static bool enter(CompareSettings *settings, const char *text, Arena *arena, Dia
         contender.kind = CONTENDER_STORED;
     else if (!setup_find_allocator(&setup, name, arena, &contender.allocator, diagnostic))
         return false;
-    if (contender.kind == CONTENDER_IN_LLC && !plan_any_through_llc(plan))
+    if (contender.kind == CONTENDER_IN_LLC && !plan_any_through_llc(plan) &&
+        !any_is_unreadable(plan))
         return diagnose(diagnostic, (SourcePlace){0},
                         "%s runs inside llc, and no input is a " LLVM_INPUTS " file", name);
     vec_push(arena, &plan->contenders, contender);

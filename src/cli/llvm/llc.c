@@ -82,6 +82,11 @@ void llc_input_close(LlcInput *input)
     temporary_close(&input->substitute);
 }
 
+const char *llc_input_operand(const LlcInput *input, Arena *arena)
+{
+    return input->substitute.stream ? input->substitute.path : tool_operand(input->path, arena);
+}
+
 static void add_value(Strings *command, const char *option, const char *value, Arena *arena)
 {
     if (value)
@@ -125,8 +130,7 @@ static bool run_job(const Setup *setup, const LlcInput *input, const LlcJob *job
     const char *code = job->object ? job->object : job->assembly;
     add_value(&run->command, "-filetype", job->object ? "obj" : NULL, arena);
     add_value(&run->command, "-o", code ? code : "/dev/null", arena);
-    vec_push(arena, &run->command,
-             input->substitute.stream ? input->substitute.path : tool_operand(input->path, arena));
+    vec_push(arena, &run->command, llc_input_operand(input, arena));
     return tool_run(run, arena, diagnostic) || blame_wrong_llc(setup, arena, diagnostic);
 }
 

@@ -27,6 +27,9 @@ bool llc_input_open(LlcInput *input, const Setup *setup, const char *path, Arena
                     Diagnostic *diagnostic);
 void llc_input_close(LlcInput *input);
 
+/* The file that llc is to read. */
+const char *llc_input_operand(const LlcInput *input, Arena *arena);
+
 typedef struct {
     const char *allocator; /* NULL runs llc as it is, without the plugin */
     /* Files for the plugin and llc to write; NULL for none. A Temporary's path will do. */

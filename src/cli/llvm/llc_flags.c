@@ -6,7 +6,7 @@
 #include "cli/paths.h"
 
 /* Only options that describe the machine are taken from a file, so that it runs nothing else. */
-static const char MACHINE_OPTIONS[] =
+const char MACHINE_OPTIONS[] =
     "mtriple march mcpu mattr target-abi float-abi relocation-model code-model frame-pointer "
     "riscv-v-vector-bits-min riscv-v-vector-bits-max aarch64-sve-vector-bits-min "
     "aarch64-sve-vector-bits-max";
@@ -27,19 +27,19 @@ typedef struct {
     Diagnostic *diagnostic;
 } FlagFinder;
 
-/* The RUN line's options of these names, each as one word. */
 static Strings options_of_run_line(const FlagFinder *finder, const char *names, bool have_values)
 {
-    Strings words = finder->run_line, found = {0};
-    for (uint32_t w = 0; w < words.count; w++) {
-        const char *word = words.items[w];
-        if (!has_option(STRINGS(word), names))
-            continue;
-        if (have_values && !strchr(word, '=') && w + 1 < words.count)
-            word = arena_printf(finder->arena, "%s=%s", word, words.items[++w]);
-        vec_push(finder->arena, &found, word);
-    }
-    return found;
+    return options_named(finder->run_line, names, have_values, finder->arena);
+}
+
+const char *llc_describe(const Setup *setup, const char *operand, const char *subject,
+                         bool with_processor, Arena *arena, Diagnostic *diagnostic)
+{
+    const char *plugin = paths_plugin(arena);
+    ToolRun ask = {.subject = subject, .patience = setup->tool_patience};
+    strings_add(&ask.command, arena, setup->llc, "-load", plugin ? plugin : "ralab-llvm.so",
+                with_processor ? "-ralab-print-processor" : "-ralab-print-triple", operand);
+    return tool_run(&ask, arena, diagnostic) ? ask.output : NULL;
 }
 
 static bool check_substitutions(const FlagFinder *finder, Strings machine)
@@ -62,22 +62,19 @@ static bool add_chosen_processor(FlagFinder *finder, Strings machine)
     const Setup *setup = finder->setup;
     const Processor *chosen = &setup->processor;
     Arena *arena = finder->arena;
-    const char *plugin = paths_plugin(arena);
-    ToolRun ask = {.subject = finder->path, .patience = setup->tool_patience};
-    strings_add(&ask.command, arena, setup->llc, "-load", plugin ? plugin : "ralab-llvm.so",
-                chosen->triple ? "-ralab-print-processor" : "-ralab-print-triple",
-                tool_operand(finder->path, arena));
-    if (!tool_run(&ask, arena, finder->diagnostic))
+    const char *answer = llc_describe(setup, tool_operand(finder->path, arena), finder->path,
+                                      chosen->triple != NULL, arena, finder->diagnostic);
+    if (!answer)
         return false;
-    finder->triple = tool_value(ask.output, "triple: ", arena);
-    const char *architecture = tool_value(ask.output, "architecture: ", arena);
+    finder->triple = tool_value(answer, "triple: ", arena);
+    const char *architecture = tool_value(answer, "architecture: ", arena);
     if (!architecture && !chosen->triple)
         return diagnose(finder->diagnostic, (SourcePlace){.file = finder->path}, "%s",
                         NAME_A_TARGET);
     if (!architecture)
         vec_push(arena, finder->flags, arena_printf(arena, "-mtriple=%s", chosen->triple));
     if ((!architecture || processor_has_architecture(chosen, architecture)) &&
-        !strstr(ask.output, "processor: ") && !has_option(machine, "mcpu"))
+        !strstr(answer, "processor: ") && !has_option(machine, "mcpu"))
         vec_push(arena, finder->flags, chosen->llc_flag);
     return true;
 }

@@ -33,7 +33,8 @@ bool tool_run(ToolRun *run, Arena *arena, Diagnostic *diagnostic)
     bool succeeded = child_succeeded(&child);
     if (!succeeded) {
         const char *cause = cause_in(child.output, arena);
-        diagnose(diagnostic, (SourcePlace){.file = run->subject}, "%s %s%s%s", argv.items[0],
+        diagnose(diagnostic, (SourcePlace){.file = run->subject}, "%s %s%s%s",
+                 run->name ? run->name : argv.items[0],
                  child.state == CHILD_EXITED && *cause ? "failed" : child_ending(&child).text,
                  *cause ? ": " : "", cause);
     }
@@ -77,4 +78,18 @@ bool has_option(Strings words, const char *names)
             if (value_if_named(words.items[w], names, length))
                 return true;
     return false;
+}
+
+Strings options_named(Strings words, const char *names, bool have_values, Arena *arena)
+{
+    Strings found = {0};
+    for (uint32_t w = 0; w < words.count; w++) {
+        const char *word = words.items[w];
+        if (!has_option(STRINGS(word), names))
+            continue;
+        if (have_values && !strchr(word, '=') && w + 1 < words.count)
+            word = arena_printf(arena, "%s=%s", word, words.items[++w]);
+        vec_push(arena, &found, word);
+    }
+    return found;
 }

@@ -4,7 +4,6 @@
 #include "cli/llvm/tool.h"
 #include "cli/paths.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 const char *program_file(const Program *program, const char *name)
@@ -25,15 +24,8 @@ uint32_t program_function(Program *program, uint32_t source, const char *name, s
 
 static bool make_folder(Program *program, Diagnostic *diagnostic)
 {
-    /* The program may change its folder before qemu's plugin writes there. */
-    char *parent = realpath(temporary_folder(), NULL);
-    char *folder = arena_printf(program->arena, "%s/ralab-XXXXXX", parent ? parent : "");
-    bool is_made = parent && mkdtemp(folder);
-    free(parent);
-    if (!is_made)
-        return diagnose_cannot("make a temporary file", temporary_folder(), diagnostic);
-    interrupt_track_file(program->folder = folder);
-    return true;
+    program->folder = temporary_folder_make(program->arena, diagnostic);
+    return program->folder != NULL;
 }
 
 bool program_write(const char *path, const char *text, size_t length, Diagnostic *diagnostic)

@@ -1,35 +1,13 @@
-#include "gen/reduce.h"
-#include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
+#include "cli/reduce/settings.h"
 #include "cli/trials.h"
+#include "gen/reduce.h"
 #include "support/child.h"
 #include "support/escape.h"
 
 #include <errno.h>
 #include <unistd.h>
-
-typedef struct {
-    Setup setup;
-    Strings allocator_names;
-    const char *command, *output;
-    double gap, timeout;
-} ReduceSettings;
-
-static const Option OPTIONS[] = {
-    {"allocators", 'a', OPTION_ALLOCATORS, offsetof(ReduceSettings, allocator_names), "NAMES",
-     "greedy", "the allocator that fails, then any that must go on succeeding"},
-    {"gap", 0, OPTION_NUMBER, offsetof(ReduceSettings, gap), "COST", NULL,
-     "keep the first of two allocators at least this much dearer than the second"},
-    {"command", 'c', OPTION_TEXT, offsetof(ReduceSettings, command), "COMMAND", NULL,
-     "keep this shell command succeeding; it gets the candidate's path as $1"},
-    {"output", 'o', OPTION_PATH, offsetof(ReduceSettings, output), "FILE", "-",
-     "where to write the result"},
-    {"timeout", 0, OPTION_NUMBER, offsetof(ReduceSettings, timeout), "SECONDS", "10",
-     "how long past twice the time limit an allocator or the command may take before it counts as "
-     "hung"},
-    {0},
-};
 
 typedef struct {
     const ReduceSettings *settings;
@@ -55,11 +33,6 @@ typedef struct {
     double cost;
 } ChildVerdict;
 
-static double patience(const ReduceSettings *settings)
-{
-    return attempt_patience(settings->timeout, &settings->setup.allocator_options);
-}
-
 static int allocate_in_child(void *context, FILE *out)
 {
     const ReduceJob *job = context;
@@ -83,7 +56,7 @@ static ChildVerdict try_allocator(Reduction *reduction, uint32_t allocator,
     ReduceJob job = {reduction, &reduction->allocators.items[allocator], function};
     Child child = {0};
     ChildVerdict verdict = {0};
-    if (!child_run(&child, allocate_in_child, &job, patience(reduction->settings),
+    if (!child_run(&child, allocate_in_child, &job, reduce_patience(reduction->settings),
                    &reduction->diagnostic))
         reduction->broken = true;
     else if (child_succeeded(&child) && child.length == sizeof verdict)
@@ -121,8 +94,7 @@ static bool still_fails(Reduction *reduction, const Function *function)
 
 static bool has_gap(Reduction *reduction, const Function *function)
 {
-    static const double ROUNDING = 1e-9;
-    double gap = reduction->settings->gap * (1 - ROUNDING);
+    double gap = reduce_gap(reduction->settings);
     ChildVerdict dear = try_allocator(reduction, 0, function);
     if (*dear.failure || dear.cost < gap)
         return false;
@@ -146,16 +118,13 @@ static bool pleases_command(Reduction *reduction, const Function *function)
     print_case(candidate.stream, "", function, reduction->arena);
     arena_rewind(reduction->arena, mark);
     const char *command = reduction->settings->command;
-    const char *const argv[] = {"sh", "-c", command, "sh", candidate.path, NULL};
-    Child child = {0};
+    bool pleased = false;
     if (fflush(candidate.stream) != 0)
         reduction->broken = !diagnose(&reduction->diagnostic, (SourcePlace){0},
                                       "cannot write a temporary file: %s", strerror(errno));
-    else if (!child_run_program(&child, argv, patience(reduction->settings),
-                                &reduction->diagnostic))
+    else if (!reduce_run_command(reduction->settings, candidate.path, &pleased,
+                                 &reduction->diagnostic))
         reduction->broken = true;
-    bool pleased = child_succeeded(&child);
-    child_release(&child);
     temporary_close(&candidate);
     snprintf(reduction->detail, sizeof reduction->detail, "passes: %s", command);
     return pleased;
@@ -178,19 +147,6 @@ static bool has_property(void *context, const Function *function)
     return holds && !reduction->broken;
 }
 
-static ExitStatus fail_for_lack_of_property(const ReduceSettings *settings, const char *path)
-{
-    const char *const *names = settings->allocator_names.items;
-    path = path_for_messages(path);
-    if (settings->command)
-        return fail_because("nothing to reduce: the command succeeds on no function of %s", path);
-    if (settings->gap > 0)
-        return fail_because("nothing to reduce: on no function of %s does %s cost %g more than %s",
-                            path, names[0], settings->gap, names[1]);
-    return fail_because("nothing to reduce: %s fails on no function of %s%s", names[0], path,
-                        settings->allocator_names.count > 1 ? " that the others allocate" : "");
-}
-
 static ExitStatus reduce_module(Reduction *reduction, Module module, const char *path,
                                 Output *output)
 {
@@ -210,46 +166,18 @@ static ExitStatus reduce_module(Reduction *reduction, Module module, const char 
     return output_commit(output, &reduction->diagnostic) ? EXIT_FINE : fail(&reduction->diagnostic);
 }
 
-static ExitStatus run(void *untyped, Strings operands, Arena *arena)
+ExitStatus reduce_to_text(const ReduceSettings *settings, const char *path, Arena *arena)
 {
-    ReduceSettings *settings = untyped;
-    if (settings->gap > 0 && (settings->command || settings->allocator_names.count != 2))
-        return fail_because("--gap needs two allocators, as in -a greedy,ilp, and no --command");
     Reduction reduction = {.settings = settings, .arena = arena};
     Diagnostic *diagnostic = &reduction.diagnostic;
     Module module = {0};
     Output output;
-    if (!setup_finish(&settings->setup, arena, diagnostic) ||
-        !allocators_find(&settings->setup, settings->allocator_names, arena, &reduction.allocators,
+    if (!allocators_find(&settings->setup, settings->allocator_names, arena, &reduction.allocators,
                          diagnostic) ||
-        (settings->command &&
-         !setup_note_command(&settings->setup, settings->command, arena, diagnostic)) ||
-        !input_load(&settings->setup, operands.items[0], arena, &module, diagnostic) ||
+        !input_load(&settings->setup, path, arena, &module, diagnostic) ||
         !output_open(&output, settings->output, settings->setup.files, arena, diagnostic))
         return fail(diagnostic);
-    ExitStatus status = reduce_module(&reduction, module, operands.items[0], &output);
+    ExitStatus status = reduce_module(&reduction, module, path, &output);
     output_discard(&output);
     return status;
 }
-
-const Command reduce_command = {
-    .name = "reduce",
-    .summary = "shrink a function while a failure or a cost gap remains",
-    .operands = "FILE",
-    .description =
-        "Takes the first function of FILE that has a property, and cuts away edges, "
-        "instructions, operands and constraints for as long as it keeps it. By default "
-        "the property is that the allocator fails in the same way: with the same kind of "
-        "violation, a crash, a hang, giving up, or calling the function infeasible.",
-    .examples = "ralab reduce fuzz-failures/seed17.ra -a ./mine.so -o small.ra\n"
-                "ralab reduce kernel.ra -a greedy,ilp --gap 0.2\n"
-                "ralab reduce kernel.ra --command 'ralab alloc \"$1\" | grep -q ^+.reload'",
-    .min_operands = 1,
-    .max_operands = 1,
-    .settings_size = sizeof(ReduceSettings),
-    .groups = {{OPTIONS, 0},
-               {INPUT_OPTIONS, offsetof(ReduceSettings, setup)},
-               {WEIGHT_OPTIONS, offsetof(ReduceSettings, setup)},
-               {TIME_LIMIT_OPTIONS, offsetof(ReduceSettings, setup)}},
-    .run = run,
-};
