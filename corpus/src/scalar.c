@@ -1,5 +1,5 @@
 /* Scalar code: calls, callee-saved registers, early exits, and awkward control flow.
- * targets: ppc64le riscv64 aarch64 */
+ * targets: x86_64 ppc64le riscv64 aarch64 */
 #include <stdint.h>
 
 typedef struct Node {

@@ -10,9 +10,9 @@
 
 const Option INPUT_OPTIONS[] = {
     {"target", 't', OPTION_TARGET, offsetof(Setup, target_name), "NAME", NULL,
-     "for inputs that name no processor: ppc64le, riscv64, aarch64, gfx900, gfx90a, gfx1100, "
-     "any other that LLVM has for these architectures, or for .ra files the path of a target "
-     "description"},
+     "for inputs that name no processor: x86_64, ppc64le, riscv64, aarch64, gfx900, gfx90a, "
+     "gfx1100, any other that LLVM has for these architectures, or for .ra files the path of a "
+     "target description; without it, C and C++ are compiled for the host"},
     {"filter", 0, OPTION_TEXT, offsetof(Setup, filter), "REGEX", NULL,
      "take only the functions whose names match this extended regular expression"},
     {"frequencies", 0, OPTION_TEXT, offsetof(Setup, frequencies), "auto|llvm|hedged|damped|flat",

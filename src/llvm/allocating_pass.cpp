@@ -154,6 +154,8 @@ class AllocatingPass : public llvm::MachineFunctionPass
     void allocate(MachineFunction &function)
     {
         Analyses analyses = findAnalyses();
+        if (phase.isLast)
+            insertDebugPhis(function);
         Reading reading;
         if (!session.read(function, *analyses.frequencies, &phase, reading))
             fail(nameOf(function) + ": " + reading.refusal);

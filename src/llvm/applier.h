@@ -75,6 +75,7 @@ class Applier
     /* apply_edits.cpp */
     void createSlots();
     bool isWhole(RegId reg) const;
+    RegId narrowed(RegId reg) const;
     RegId writtenWhole(RegId reg) const;
     RegId laneOf(RegId reg, unsigned lane) const;
     void insertEdits(Place place, Spot spot);

@@ -69,7 +69,8 @@ Applier::Spot Applier::spotAtStart(uint32_t block) const
     const Block &own = function.blocks.items[block];
     uint32_t first = own.first_instruction;
     while (first < own.first_instruction + own.instruction_count &&
-           (!reading.instructions.items[first] || reading.instructions.items[first]->isLabel()))
+           (!reading.instructions.items[first] || reading.instructions.items[first]->isLabel() ||
+            restoresFrame(*reading.instructions.items[first])))
         first++;
     return spotBefore(block, first);
 }
@@ -91,11 +92,10 @@ void Applier::rewriteOperands()
              o++) {
             const Operand &operand = function.operands.items[o];
             RegId reg = operand_register(&operand, allocation.registers[o]);
-            if (reg == NO_REG)
-                continue;
-            uint8_t &width = fileWidths[target.registers[reg].file];
-            width = std::max(width, target.registers[reg].width);
-            if (!reading.operands.items[o])
+            const Register &like =
+                target.registers[reg == NO_REG ? target.classes[operand.cls].members[0] : reg];
+            fileWidths[like.file] = std::max(fileWidths[like.file], like.width);
+            if (reg == NO_REG || !reading.operands.items[o])
                 continue;
             if (operand.flags & OPERAND_PHYSICAL)
                 setEnds(*reading.operands.items[o], flow.operand_ends[o]);
@@ -303,8 +303,8 @@ void Applier::run()
         registers.addPhysRegsUsedFromRegMask(mask);
     if (machine.architecture.zeroesUpperBits)
         findWidths();
-    createSlots();
     rewriteOperands();
+    createSlots();
     listAllLiveIns();
     insertEdgeEdits(true);
     insertUndefinedLanes();

@@ -1,12 +1,28 @@
 /* Points each DBG_VALUE at the register or slot that holds its value, and adds one where it moves.
  */
 #include "llvm/applier.h"
+#include "llvm/apply.h"
 
 #include <llvm/CodeGen/MachineInstrBuilder.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 namespace ralab
 {
+
+void insertDebugPhis(MachineFunction &function)
+{
+    const llvm::MCInstrDesc &phi =
+        function.getSubtarget().getInstrInfo()->get(llvm::TargetOpcode::DBG_PHI);
+    auto positions = llvm::to_vector(function.DebugPHIPositions);
+    llvm::sort(positions, llvm::less_first());
+    /* In a block with one way in, the edits of that edge would come between. */
+    for (const auto &[number, position] : positions)
+        if (position.MBB->pred_size() > 1)
+            BuildMI(*position.MBB, position.MBB->begin(), llvm::DebugLoc(), phi)
+                .addReg(position.Reg, llvm::RegState::Debug, position.SubReg)
+                .addImm(number);
+    function.DebugPHIPositions.clear();
+}
 
 /* False for an operand that this phase leaves as it is. A virtual register that only DBG_VALUEs
  * name gets no lanes. */
@@ -46,6 +62,12 @@ void Applier::describe(MachineInstr &debugValue, unsigned position, const Watch 
     if (location.slot != NONE) {
         const Slot &slot = slots[location.slot];
         bool isAtStart = isWhole(slot.sample) ? location.lane == 0 : watch.operand.lane_count == 1;
+        if (isAtStart && debugValue.isDebugPHI()) {
+            operand.ChangeToFrameIndex(slot.firstObject + location.lane);
+            unsigned bytes = std::min(target.classes[watch.operand.cls].width,
+                                      target.registers[slot.sample].width);
+            return debugValue.addOperand(source, MachineOperand::CreateImm(CHAR_BIT * bytes));
+        }
         if (isAtStart && !debugValue.isDebugEntryValue())
             return llvm::updateDbgValueForSpill(debugValue, slot.firstObject + location.lane,
                                                 operand.getReg());
@@ -55,6 +77,8 @@ void Applier::describe(MachineInstr &debugValue, unsigned position, const Watch 
                             : target.classes[watch.operand.cls].width;
         reg = target_register_at(&target, location.lane, watch.operand.lane_count, width);
     }
+    if (reg == NO_REG && debugValue.isDebugPHI())
+        return debugValue.eraseFromParent();
     operand.setSubReg(0);
     operand.setReg(reg == NO_REG ? MCRegister() : machine.llvmRegister(reg));
 }
@@ -67,6 +91,13 @@ void Applier::rewriteDebugValues()
         variables;
     for (const DebugValue &value : ArrayRef(reading.debugValues.items, reading.debugValues.count)) {
         MachineInstr &instruction = *value.machineInstruction;
+        if (instruction.isDebugPHI()) {
+            /* It ends no variable's location, as it covers no bit. */
+            watches.push_back({value.block, value.before, 0, 0, 0, {}, false});
+            bool isOurs = watchOperand(instruction.getOperand(0), watches.back().operand);
+            watched.push_back(isOurs ? &instruction.getOperand(0) : nullptr);
+            continue;
+        }
         auto variable = variables.try_emplace(
             {instruction.getDebugVariable(), instruction.getDebugLoc()->getInlinedAt()},
             variables.size());

@@ -22,6 +22,16 @@ bool Applier::isWhole(RegId reg) const
     return own.lane_count == 1 || machine.architecture.files[own.file].wholeTuples;
 }
 
+/* No wider than any operand of its file in this function. An allocator may save a lane through its
+ * widest register, which a processor without AVX-512 or SVE does not have. */
+RegId Applier::narrowed(RegId reg) const
+{
+    const Register &own = target.registers[reg];
+    return own.lane_count == 1 && own.width > fileWidths[own.file]
+               ? target_register_at(&target, own.lanes[0], 1, fileWidths[own.file])
+               : reg;
+}
+
 /* The register itself, unless writing it would wait for the rest of a wider one. */
 RegId Applier::writtenWhole(RegId reg) const
 {
@@ -42,7 +52,7 @@ void Applier::createSlots()
     slots.assign(allocation.slot_count, {0, NO_REG});
     for (const Edit &edit : ArrayRef(allocation.edits.items, allocation.edits.count))
         if (edit.kind == EDIT_SPILL || edit.kind == EDIT_RELOAD)
-            slots[edit.slot].sample = edit_register(&edit);
+            slots[edit.slot].sample = narrowed(edit_register(&edit));
     for (uint32_t o = 0; allocation.slots && o < function.operands.count; o++) {
         if (allocation.slots[o] == NONE)
             continue;
@@ -87,7 +97,7 @@ void Applier::insertMove(const Edit &edit, bool kills, Spot spot) const
             move->setFlag(MachineInstr::LRSplit);
     };
     if (isWhole(edit.to))
-        return copy(writtenWhole(edit.to), writtenWhole(edit.from),
+        return copy(writtenWhole(narrowed(edit.to)), writtenWhole(narrowed(edit.from)),
                     kills && !registerInfo.regsOverlap(machine.llvmRegister(edit.to),
                                                        machine.llvmRegister(edit.from)));
 
@@ -110,7 +120,7 @@ void Applier::insertMove(const Edit &edit, bool kills, Spot spot) const
 
 void Applier::insertSlotAccess(const Edit &edit, bool kills, Spot spot) const
 {
-    RegId all = edit_register(&edit);
+    RegId all = narrowed(edit_register(&edit));
     bool whole = isWhole(all);
     for (unsigned lane = 0; lane < (whole ? 1U : target.registers[all].lane_count); lane++) {
         RegId part = whole ? all : laneOf(all, lane);

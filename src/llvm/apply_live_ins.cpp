@@ -18,11 +18,7 @@ template <typename Visit> void forEachLane(const uint64_t *lanes, uint32_t words
 /* As wide as any operand of its file in this function: too wide is safe, and too narrow is not. */
 MCRegister Applier::liveInRegister(LaneId lane) const
 {
-    RegId reg = machine.laneRegister(lane);
-    uint8_t width = fileWidths[target.lane_file[lane]];
-    if (width < target.registers[reg].width)
-        reg = target_register_at(&target, lane, 1, width);
-    return machine.llvmRegister(reg);
+    return machine.llvmRegister(narrowed(machine.laneRegister(lane)));
 }
 
 void Applier::listLiveIns(MachineBasicBlock &block, const uint64_t *lanes) const

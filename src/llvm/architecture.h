@@ -49,6 +49,7 @@ enum class Role : uint8_t {
     ExclusiveLoad,
     ExclusiveStore,
     ClearExclusive,
+    SetJump, /* a terminator that names the block in which __builtin_longjmp comes back */
 };
 
 struct NamedRole {

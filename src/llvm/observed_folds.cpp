@@ -242,9 +242,10 @@ void Observation::followFold(const MachineInstr &folded, uint32_t index)
             (operand.flags & (OPERAND_UNDEF | OPERAND_DEF)) == OPERAND_UNDEF)
             continue;
         uint32_t slot = slotOfVirtual(folded, operand.reg);
-        if (slot == NONE ||
-            operand.lane_count !=
-                target.classes[function.virtuals.items[operand.reg].cls].lane_count)
+        /* A write of a part fills the whole slot, as when x86 stores a 32-bit zero in 64 bits. */
+        const RegisterClass &whole = target.classes[function.virtuals.items[operand.reg].cls];
+        if (slot == NONE || operand.lane_count != whole.lane_count ||
+            (operand.flags & OPERAND_DEF && target.classes[operand.cls].width < whole.width))
             missing.push_back(n);
         else
             allocation_put_in_slot(&followed.allocation, &function, modelled.first_operand + n, slot, arena);

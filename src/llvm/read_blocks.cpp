@@ -141,7 +141,9 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
     bool sealed = block.isEHPad() && !block.isEHFuncletEntry();
     for (MachineInstr &instruction : llvm::make_range(next, block.end())) {
         if (instruction.isDebugOrPseudoInstr()) {
-            if (instruction.isDebugValue())
+            if (instruction.isDebugValue() ||
+                (instruction.isDebugPHI() && instruction.getOperand(0).isReg() &&
+                 instruction.getOperand(0).getReg().isVirtual()))
                 vec_push(arena, &reading.debugValues,
                          {&instruction, function.blocks.count - 1, function.instructions.count});
             continue;
@@ -154,7 +156,7 @@ void Reader::readBlock(MachineBasicBlock &block, double frequency)
         bool isTerminator = instruction.isTerminator();
         bool exits = !earlyExits.targetsOf(instruction).empty();
         readInstruction(instruction, isTerminator || sealed || exits);
-        if ((sealed || exclusive.holdsPlaceBefore(instruction)) &&
+        if ((sealed || exclusive.holdsPlaceBefore(instruction) || restoresFrame(instruction)) &&
             index < function.instructions.count)
             function.instructions.items[index].no_edit_before = ALL_FILES;
         narrowed |= &instruction == waterfall.narrowing;

@@ -225,8 +225,8 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     bool isTailCall = instruction.isCall() && instruction.isReturn();
     if (pendingMask)
         added.clobber = clobberIndex(pendingMask);
-    if (pendingMask && instruction.isCall() && !instruction.isTerminator() &&
-        mayReturnTwice(instruction))
+    if (opcode.role == Role::SetJump || (pendingMask && instruction.isCall() && !instruction.isTerminator() &&
+        mayReturnTwice(instruction)))
         vec_push(arena, &reading.callsReturningTwice, function.instructions.count - 1);
     if (usesFrame || (instruction.isCall() && !isTailCall) ||
         instructionInfo.isFrameInstr(instruction))

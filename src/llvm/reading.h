@@ -34,7 +34,7 @@ struct PartialWrite {
     uint32_t instruction, operand;
 };
 
-/* A DBG_VALUE, which the model leaves out. */
+/* A DBG_VALUE or DBG_PHI, which the model leaves out. */
 struct DebugValue {
     MachineInstr *machineInstruction;
     uint32_t block, before; /* the next instruction, which may lie past the block */
@@ -112,6 +112,13 @@ bool readFunction(MachineFunction &source, const llvm::MachineBlockFrequencyInfo
 
 /* LLVM's name, or one made from its number if it has none. */
 std::string nameOf(const MachineFunction &function);
+
+/* So x86 gets its base pointer back after __builtin_longjmp. No slot can be reached before. */
+inline bool restoresFrame(const MachineInstr &instruction)
+{
+    return instruction.getFlag(MachineInstr::FrameSetup) && instruction.mayLoad() &&
+           instruction.getParent()->isMachineBlockAddressTaken();
+}
 
 /* Whether edits for the only edge out of `block` can go before its terminators. */
 bool endsInPlainJump(const MachineBasicBlock &block);

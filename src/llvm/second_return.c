@@ -144,16 +144,6 @@ static RegId find_idle(const SlotFlow *flow, const Instruction *call, LaneSet bu
     return NO_REG;
 }
 
-/* A call that ends its block of the model goes on in the next one. */
-static Place place_after_call(const Function *function, uint32_t index, uint32_t call)
-{
-    const Block *block = &function->blocks.items[index];
-    if (call + 1 < block->first_instruction + block->instruction_count)
-        return call + 1;
-    return block->no_edit_at_end ? place_on_edge(function, block->first_successor)
-                                 : place_at_end(function, index);
-}
-
 static void copy_slot(Allocation *edits, Place place, RegId through, uint32_t to, uint32_t from,
                       Arena *arena)
 {
@@ -161,6 +151,21 @@ static void copy_slot(Allocation *edits, Place place, RegId through, uint32_t to
              {.place = place, .kind = EDIT_RELOAD, .to = through, .from = NO_REG, .slot = from});
     vec_push(arena, &edits->edits,
              {.place = place, .kind = EDIT_SPILL, .to = NO_REG, .from = through, .slot = to});
+}
+
+/* A call that ends its block of the model returns along any edge that can be edited. */
+static void copy_back(const Function *function, uint32_t index, uint32_t call, Allocation *edits,
+                      RegId through, uint32_t to, uint32_t from, Arena *arena)
+{
+    const Block *block = &function->blocks.items[index];
+    Place next = place_after(function, index, call);
+    if (next != place_at_end(function, index) || !block->no_edit_at_end) {
+        copy_slot(edits, next, through, to, from, arena);
+        return;
+    }
+    for (uint32_t e = block->first_successor; e < block->first_successor + block->successor_count; e++)
+        if (e == block->first_successor || !function->edges.items[e].no_edit)
+            copy_slot(edits, place_on_edge(function, e), through, to, from, arena);
 }
 
 bool second_return_protect(const Function *function, const IndexVec *calls, const LaneSet *reserved,
@@ -197,7 +202,7 @@ bool second_return_protect(const Function *function, const IndexVec *calls, cons
                 return false;
             uint32_t backup = allocation->slot_count++;
             copy_slot(&out, call, idle, backup, slot, arena);
-            copy_slot(&back, place_after_call(function, block, call), idle, slot, backup, arena);
+            copy_back(function, block, call, &back, idle, slot, backup, arena);
         }
     }
     for (uint32_t e = 0; e < allocation->edits.count; e++)

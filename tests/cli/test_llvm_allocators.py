@@ -10,6 +10,7 @@ MACHINES = {
     "ppc64le": ["-mtriple=powerpc64le-linux-gnu", "-mcpu=pwr10"],
     "riscv64": ["-mtriple=riscv64", "-mattr=+m,+d,+v"],
     "aarch64": ["-mtriple=aarch64"],
+    "x86_64": ["-mtriple=x86_64"],
     "gfx90a": ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx90a"],
 }
 

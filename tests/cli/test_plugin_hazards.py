@@ -9,7 +9,8 @@ from test_plugin import ARM, CDNA, DATA, POWER, RISCV, PluginTest, mir
 ALLOCATORS = ("greedy", "linear-scan", "ilp")
 MACHINES = {"aarch64": ("aarch64-linux-gnu", "qemu-aarch64", "-cpu", "max"),
             "riscv64": ("riscv64-linux-gnu", "qemu-riscv64"),
-            "ppc64le": ("powerpc64le-linux-gnu", "qemu-ppc64le", "-cpu", "power10")}
+            "ppc64le": ("powerpc64le-linux-gnu", "qemu-ppc64le", "-cpu", "power10"),
+            "x86_64": ("x86_64-linux-gnu", "qemu-x86_64")}
 
 
 class HazardTest(PluginTest):
@@ -42,7 +43,7 @@ class Running(HazardTest):
                     code = self.clang(ROOT / "tests/exec/programs/second_return.c",
                                       f"--target={triple}", allocator=allocator)
                     self.assertEqual(self.execute(machine, code).split()[1::2],
-                                     ["right"] * (4 if machine == "ppc64le" else 3))
+                                     ["right"] * (4 if machine in ("ppc64le", "x86_64") else 3))
 
     def test_an_exception_leaves_from_the_call_between_the_labels(self):
         for allocator in ALLOCATORS:

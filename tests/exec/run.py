@@ -8,6 +8,7 @@ with LLVM's machine verifier on. Without --quick, Eigen and Highway come from `.
 import argparse
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -34,8 +35,15 @@ class Target(NamedTuple):
     flag: str
     qemu: str
 
+    @property
+    def headers(self):
+        """Where Debian has those of the C library, for the host or for cross compilers."""
+        is_host = self.triple.startswith(f"{platform.machine()}-")
+        return f"/usr/include/{self.triple}" if is_host else f"/usr/{self.triple}/include"
+
 
 TARGETS = {
+    "x86_64": Target("x86_64-linux-gnu", "-march=x86-64-v3", "qemu-x86_64 -cpu max"),
     "ppc64le": Target("powerpc64le-linux-gnu", "-mcpu=pwr10", "qemu-ppc64le -cpu power10"),
     "riscv64": Target("riscv64-linux-gnu", "-march=rv64gcv",
                       "qemu-riscv64 -cpu rv64,v=true,vlen=128,vext_spec=v1.0"),
@@ -59,6 +67,8 @@ class Program(NamedTuple):
 ALL_PROGRAMS = [
     Program("control", f"{PROGRAMS}/control.c", small=True),
     Program("exceptions", f"{PROGRAMS}/exceptions.cpp", small=True),
+    Program("x86", f"{PROGRAMS}/x86.c", ("x86_64",), small=True),
+    Program("avx2", f"{ROOT}/corpus/src/avx2.c", ("x86_64",), small=True, count=5),
     Program("mma", f"{ROOT}/corpus/src/mma.c", ("ppc64le",), small=True, count=5),
     Program("rvv", f"{ROOT}/corpus/src/rvv.c", ("riscv64",), small=True, count=45),
     Program("neon", f"{ROOT}/corpus/src/neon.c", ("aarch64",), small=True, count=5),
@@ -71,7 +81,7 @@ ALL_PROGRAMS = [
     Program("hwy_math", "{real}/hwy_math.ll", count=96),
     Program("hwy_math_neon", "{real}/hwy_math_neon.ll", ("aarch64",), count=96),
     # Its scratch buffer gets undefined lanes.
-    Program("hwy_sort", "{real}/hwy_sort.ll", ("riscv64", "aarch64"), count=3001,
+    Program("hwy_sort", "{real}/hwy_sort.ll", ("x86_64", "riscv64", "aarch64"), count=3001,
             compared_buffers=1, only="^@_Z6vqsort"),
 ]
 
@@ -133,8 +143,8 @@ class Build:
             self.module.write_text(without_truncating_conversions(Path(source).read_text()))
         else:
             # The host's headers come last, and only for the libraries that are all header.
-            execute(*self.clang, "-nostdlibinc", "-idirafter",
-                    f"/usr/{TARGETS[self.target].triple}/include", "-idirafter", "/usr/include",
+            execute(*self.clang, "-nostdlibinc", "-idirafter", TARGETS[self.target].headers,
+                    "-idirafter", "/usr/include",
                     "-S", "-emit-llvm", source, "-o", self.module)
         if self.program.count:
             self.module.write_text(kernels.add_callers(
@@ -172,6 +182,9 @@ def test(build, wanted):
     try:
         build.optimize()
         expected, stock = build.run("stock", [])
+        # LLVM's greedy loses the output of an `asm goto` here; see docs/checking-llvm.md.
+        if (build.program.name, build.target) == ("control", "x86_64"):
+            expected, _ = build.run("fast", ["-mllvm", "-regalloc=fast"])
     except Failure as failure:
         return [f"{build.label}, stock: {failure}"] * len(wanted), locations
     for allocator, limit in wanted:
@@ -233,7 +246,7 @@ def missing_tools(settings):
     files = [settings.plugin, "/usr/include/stb/stb_image.h", "/usr/include/xxhash.h"]
     for target in settings.target:
         needed.append(TARGETS[target].qemu.split()[0])
-        files.append(f"/usr/{TARGETS[target].triple}/include/c++")
+        files.append(f"{TARGETS[target].headers}/c++")
     return [tool for tool in needed if not shutil.which(tool)] + [
         str(file) for file in files if not os.path.exists(file)]
 

@@ -5,6 +5,7 @@ It fails unless all that stock llc compiles is right or refused by name, with un
 """
 
 import argparse
+import json
 import re
 import shlex
 import subprocess
@@ -44,8 +45,19 @@ def llc_of(job, settings, *options):
 
 
 def plugin_options(settings):
-    return [f"-load={settings.plugin}", f"-ralab={settings.allocator}", "-ralab-audit",
+    watches = settings.allocator.startswith("llvm-")
+    return [f"-load={settings.plugin}", f"-ralab={settings.allocator}",
+            "-ralab-report=-" if watches else "-ralab-audit",
             f"-ralab-registers={settings.registers}", "-ralab-time-limit=0.1"]
+
+
+def find_alarm(report):
+    """What the plugin says against LLVM's own allocation."""
+    for row in (json.loads(line) for line in report.splitlines() if line.startswith(b'{"')):
+        if row["status"] != "ok":
+            cause = (row.get("violations") or [row])[0]["message"]
+            return f"error: ralab: {row['function']}: {cause}"
+    return ""
 
 
 def judge(job, settings, folder):
@@ -56,7 +68,7 @@ def judge(job, settings, folder):
                 text = journal.run(command, SECONDS, input=text, cwd=folder)
         except Failure as failure:
             return str(failure)
-        return ""
+        return find_alarm(text)
 
     fault = find_fault(*plugin_options(settings), "-verify-machineinstrs")
     if fault and find_fault("-verify-machineinstrs"):

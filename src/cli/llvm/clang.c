@@ -25,6 +25,10 @@ static bool add_processor(const Setup *setup, const char *path, Strings *command
         strings_add(command, arena, "--offload-device-only", "--no-gpu-bundle-output", "-nogpulib");
     if (has_option(given, hip ? "offload-arch" : "target"))
         return true;
+    bool is_for_device = hip || path_has_suffix(path, ".cl") || path_has_suffix(path, ".clcpp");
+    /* clang then compiles for the host. */
+    if (!chosen->triple && !is_for_device)
+        return true;
     if (!chosen->triple)
         return diagnose(diagnostic, (SourcePlace){.file = path}, "%s", NAME_A_TARGET);
     bool is_gpu = processor_has_architecture(chosen, "amdgcn");

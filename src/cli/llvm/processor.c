@@ -15,8 +15,8 @@ const Processor PROCESSORS[] = {
 };
 
 const char NAME_A_TARGET[] =
-    "the file names no processor; choose one with --target ppc64le, riscv64, aarch64, gfx900, "
-    "gfx90a, gfx1100 or another that LLVM has";
+    "the file names no processor; choose one with --target x86_64, ppc64le, riscv64, aarch64, "
+    "gfx900, gfx90a, gfx1100 or another that LLVM has";
 
 /* Of an unknown processor, llc only warns. */
 static bool llc_knows(const char *llc, const Processor *processor, Arena *arena)

@@ -382,6 +382,9 @@ void Translator::translateRemovedCopy(const Statement &statement)
 {
     CellList to = dataOf(statement, true, &Footprint::written);
     CellList from = dataOf(statement, false, &Footprint::written);
+    /* So x86 takes cl from ecx. */
+    if (statement.name == "KILL" && to.size() < from.size())
+        from.truncate(to.size());
     if (to.size() != from.size())
         return translateResults({&statement, nullptr, {}});
     copy(Action::CopyVariable, to, from);

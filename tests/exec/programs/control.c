@@ -123,29 +123,31 @@ NOINLINE static uint64_t with_jump_table(uint64_t seed)
     return seed;
 }
 
+#ifdef __x86_64__
+#define ADD(to, a, b) "lea (" a ", " b "), " to
+#else
+#define ADD(to, a, b) "add " to ", " a ", " b
+#endif
+
 #if defined __aarch64__
-#define ADD "add"
 #define JUMP_IF_ZERO(reg, label) "cbz " reg ", " label
 #define WIPE "mov x9, 0\n mov x19, 0\n mov x20, 0\n movi v1.2d, 0\n movi v8.2d, 0"
 #define WIPED "x9", "x19", "x20", "v1", "v8", "cc"
 #define FIXED "x10"
 #elif defined __riscv
-#define ADD "add"
 #define JUMP_IF_ZERO(reg, label) "beqz " reg ", " label
 #define WIPE "li t0, 0\n li s1, 0\n li s2, 0\n fmv.d.x ft0, zero\n fmv.d.x fs0, zero"
 #define WIPED "t0", "s1", "s2", "ft0", "fs0"
 #define FIXED "a5"
 #elif defined __powerpc64__
-#define ADD "add"
 #define JUMP_IF_ZERO(reg, label) "cmpdi " reg ", 0\n beq " label
 #define WIPE "li 5, 0\n li 29, 0\n li 30, 0\n xxlxor 1, 1, 1\n xxlxor 31, 31, 31\n cmpd 2, 5, 5"
 #define WIPED "r5", "r29", "r30", "f1", "f31", "cr2"
 #define FIXED "r10"
-#else /* only linters see this */
-#define ADD ""
-#define JUMP_IF_ZERO(reg, label) ""
-#define WIPE ""
-#define WIPED "cc"
+#else
+#define JUMP_IF_ZERO(reg, label) "test " reg ", " reg "\n jz " label
+#define WIPE "xor %%ecx, %%ecx\n xor %%r12d, %%r12d\n mov $1, %%dh\n vpxor %%xmm1, %%xmm1, %%xmm1"
+#define WIPED "rcx", "r12", "dh", "xmm1", "cc"
 #define FIXED "r10"
 #endif
 
@@ -155,11 +157,11 @@ NOINLINE static uint64_t with_inline_assembly(uint64_t seed)
     for (int round = 0; round < 5; round++) {
         uint64_t early = 0;
         uint64_t tied = i10;
-        __asm__(ADD " %0, %1, %1\n" ADD " %0, %0, %2" : "=&r"(early) : "r"(i11), "r"(i12));
-        __asm__(ADD " %0, %0, %1" : "+r"(tied) : "r"(i10));
+        __asm__(ADD("%0", "%1", "%1") "\n" ADD("%0", "%0", "%2") : "=&r"(early) : "r"(i11), "r"(i12));
+        __asm__(ADD("%0", "%0", "%1") : "+r"(tied) : "r"(i10));
         __asm__ volatile(WIPE : : : WIPED);
         register uint64_t fixed __asm__(FIXED) = early;
-        __asm__(ADD " %0, %0, %1" : "+r"(fixed) : "r"(tied));
+        __asm__(ADD("%0", "%0", "%1") : "+r"(fixed) : "r"(tied));
         seed += fixed + early + tied;
         EIGHT(STIR, 1)
     }
@@ -174,7 +176,7 @@ NOINLINE static uint64_t with_asm_goto(uint64_t seed)
         uint64_t sum = 0;
         __asm__ goto(JUMP_IF_ZERO("%0", "%l1") : : "r"(seed & 16) : "cc" : skipped);
         seed = opaque(seed);
-        __asm__ goto(ADD " %0, %1, %1\n" JUMP_IF_ZERO("%2", "%l3")
+        __asm__ goto(ADD("%0", "%1", "%1") "\n" JUMP_IF_ZERO("%2", "%l3")
                      : "=&r"(sum)
                      : "r"(i20), "r"(seed & 32)
                      : "cc"

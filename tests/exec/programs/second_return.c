@@ -43,7 +43,8 @@ TWO_PATHS(fresh, setjmp(escape), FRESH, , jump_back())
 TWO_PATHS(derived, setjmp(escape), DERIVE, , jump_back())
 TWO_PATHS(looped, setjmp(escape), INHERIT, BUMP_IN_LOOP, jump_back())
 
-#ifdef __powerpc__
+#if defined __powerpc__ || defined __x86_64__
+#define HAS_BUILTIN
 static void *builtin_escape[5];
 
 NOINLINE static void builtin_jump_back(void)
@@ -68,7 +69,7 @@ int main(void)
         fresh,
         derived,
         looped,
-#ifdef __powerpc__
+#ifdef HAS_BUILTIN
         builtin,
 #endif
     };
