@@ -35,7 +35,7 @@ void Alignment::reject(const Statement &statement, const Twine &cause) const
 
 std::string Alignment::nameOf(const RegisterOperand &operand) const
 {
-    if (operand.isInSlot)
+    if (operand.slot)
         return "its stack slot";
     std::string text;
     raw_string_ostream(text) << printReg(operand.reg, &info, operand.subIndex);
@@ -194,26 +194,25 @@ void Alignment::addSurvivor(int number, const Statement &old, const Statement &n
         checkSurvivor(old, now);
         return blocks[number].push_back({&old, &now, {}});
     }
-    std::optional<int> folded;
-    if (const MachineOperand *object = findNewObject(now))
-        folded = object->getIndex();
-    std::vector<Statement> &own = views.emplace_back(forms.findViews(old, now, folded));
+    const MachineOperand *object = findNewObject(now);
+    std::vector<Statement> &own = views.emplace_back(
+        forms.findViews(old, now, object ? std::optional(object->getIndex()) : std::nullopt));
     if (own.empty() || !old.mask != !now.mask)
         reject(now, "differs in more than its registers from the " + old.name +
                         " that it was, and is no form of that");
     checkOwnConstraints(now);
-    /* What is fixed in a register has not changed places. */
+    /* What is fixed in a register, or left to a later phase, has not changed places. */
     auto movesFixedOperand = [&](const Statement &view) {
         return any_of(zip_first(old.operands, view.operands), [](const auto &pair) {
             const auto &[was, is] = pair;
-            return was.reg.isPhysical() && is.reg && was.reg != is.reg;
+            return (was.reg.isPhysical() || is.reg.isVirtual()) && is.reg && was.reg != is.reg;
         });
     };
     if (!all_of(own, movesFixedOperand))
         erase_if(own, movesFixedOperand);
     for (const Statement &view : own)
         checkRegisters(old, view);
-    blocks[number].push_back({&old, own.data(), {}, own, folded});
+    blocks[number].push_back({&old, own.data(), {}, own, object != nullptr});
 }
 
 /* Another form answers to its own description. */

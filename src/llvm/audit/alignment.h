@@ -16,7 +16,7 @@ struct Line {
     /* For a survivor in another form: the ways to line it up with `before`, of which one must read
      * the right values. `after` is the first. */
     llvm::ArrayRef<Statement> views = {};
-    std::optional<int> folded = {}; /* the stack object of its operands in memory */
+    bool isFolded = false; /* it has operands in memory */
 
     bool isNew() const
     {
@@ -26,6 +26,17 @@ struct Line {
     bool isSpill() const
     {
         return slot && after->source->mayStore();
+    }
+
+    std::optional<int> writtenSlot() const
+    {
+        if (isSpill())
+            return slot;
+        for (const RegisterOperand &operand :
+             isFolded ? after->operands : llvm::ArrayRef<RegisterOperand>())
+            if (operand.isDef && operand.slot)
+                return operand.slot;
+        return std::nullopt;
     }
 
     bool isRepeat() const

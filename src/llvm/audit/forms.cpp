@@ -2,6 +2,7 @@
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/StackMaps.h>
 #include <llvm/CodeGen/TargetFrameLowering.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
@@ -96,7 +97,7 @@ void FormFinder::addCommuted(SmallVectorImpl<MachineInstr *> &known)
             }
 }
 
-void FormFinder::tryFolds(const MachineInstr &unfolded, int object)
+void FormFinder::tryFolds(const MachineInstr &unfolded)
 {
     const MachineFrameInfo &frame = function.getFrameInfo();
     const TargetSubtargetInfo &subtarget = function.getSubtarget();
@@ -106,18 +107,19 @@ void FormFinder::tryFolds(const MachineInstr &unfolded, int object)
             continue;
         int64_t size = subtarget.getRegisterInfo()->getSpillSize(
             *scratch->getRegInfo().getRegClass(operand.getReg()));
-        if (size > frame.getObjectSize(object))
+        if (size > frame.getObjectSize(*object))
             continue;
         int slot = scratch->getFrameInfo().CreateSpillStackObject(
             size,
-            std::min(frame.getObjectAlign(object), subtarget.getFrameLowering()->getStackAlign()));
+            std::min(frame.getObjectAlign(*object), subtarget.getFrameLowering()->getStackAlign()));
         auto fold = [&](MachineInstr &copy, ArrayRef<unsigned> positions, ArrayRef<Register> gone) {
-            MachineInstr *folded = subtarget.getInstrInfo()->foldMemoryOperand(copy, positions, slot);
+            MachineInstr *folded =
+                subtarget.getInstrInfo()->foldMemoryOperand(copy, positions, slot);
             if (!folded)
                 return;
             for (MachineOperand &address : folded->operands())
                 if (address.isFI())
-                    address.setIndex(object);
+                    address.setIndex(*object);
             compare(*folded, gone);
         };
         MachineInstr &copy = duplicate(unfolded);
@@ -152,6 +154,46 @@ void FormFinder::tryMultiplyAdd()
     }
 }
 
+/* A live value may have become a record of four operands: a tag, its size, a slot and an offset. */
+void FormFinder::tryStackMap()
+{
+    const MachineInstr &now = *after->source;
+    unsigned firstLive =
+        function.getSubtarget().getInstrInfo()->getPatchpointUnfoldableRange(now).second;
+    ArrayRef rest(now.operands_begin(), now.operands_end());
+    Statement view = *after;
+    unsigned index = 0;
+    for (const MachineOperand &was : before->written) {
+        bool isRegister = was.isReg() && was.getReg();
+        if (rest.empty() || before->name != after->name)
+            return;
+        if (!isRegister || rest[0].isReg()) {
+            if (!isRegister && !was.isRegMask() && !was.isIdenticalTo(rest[0]))
+                return;
+            rest = rest.drop_front();
+        } else {
+            auto isNumber = [&](unsigned n, int64_t value) {
+                return rest[n].isImm() && rest[n].getImm() == value;
+            };
+            const RegisterOperand &value = before->operands[index];
+            if (!value.cls || value.isDef || value.tiedTo >= 0 || rest.size() < 4 ||
+                rest[0].getOperandNo() < firstLive || !rest[2].isFI())
+                return;
+            const TargetRegisterInfo &info = *function.getSubtarget().getRegisterInfo();
+            int64_t size = value.subIndex ? info.getSubRegIdxSize(value.subIndex) / 8
+                                          : info.getSpillSize(*value.cls);
+            if (!isNumber(0, StackMaps::IndirectMemRefOp) || !isNumber(1, size) ||
+                !isNumber(3, 0) || size > function.getFrameInfo().getObjectSize(rest[2].getIndex()))
+                return;
+            view.operands.insert(view.operands.begin() + index, RegisterOperand{})->slot =
+                rest[2].getIndex();
+            rest = rest.drop_front(4);
+        }
+        index += isRegister;
+    }
+    views.push_back(view);
+}
+
 void FormFinder::compare(const MachineInstr &candidate, ArrayRef<Register> inSlot)
 {
     Statement expected = listStatement(candidate, reserved);
@@ -161,7 +203,7 @@ void FormFinder::compare(const MachineInstr &candidate, ArrayRef<Register> inSlo
     view.operands.assign(names.size(), {});
     for (auto [was, name, seen] : zip_equal(before->operands, names, view.operands)) {
         seen.isDef = was.isDef;
-        seen.isInSlot = is_contained(inSlot, name);
+        seen.slot = is_contained(inSlot, name) ? object : std::nullopt;
     }
     for (auto [index, given] : enumerate(after->operands)) {
         RegisterOperand is = given;
@@ -187,18 +229,26 @@ void FormFinder::compare(const MachineInstr &candidate, ArrayRef<Register> inSlo
         else
             return;
     }
-    /* Only a result may be missing, such as the flags of an add. Nothing can then read it. */
-    if (none_of(view.operands,
-                [](const RegisterOperand &is) { return !is.reg && !is.isDef && !is.isInSlot; }))
+    /* Only a constant may be missing, or a result such as the flags, which nothing can then read.
+     */
+    if (all_of(zip_first(before->operands, view.operands), [](const auto &pair) {
+            const auto &[was, is] = pair;
+            return is.reg || is.slot || was.isDef || was.isAmbient;
+        }))
         views.push_back(view);
 }
 
 std::vector<Statement> FormFinder::findViews(const Statement &old, const Statement &now,
-                                             std::optional<int> object)
+                                             std::optional<int> named)
 {
+    object = named;
     before = &old;
     after = &now;
     views.clear();
+    if (isOneOf(old.name, {"STACKMAP", "PATCHPOINT", "STATEPOINT"})) {
+        tryStackMap();
+        return views;
+    }
     if (addendOf(old.name)) {
         tryMultiplyAdd();
         return views;
@@ -215,18 +265,14 @@ std::vector<Statement> FormFinder::findViews(const Statement &old, const Stateme
         &rebuild(old, (isSibling ? now : old).descriptor->getOpcode())};
     if (!function.getSubtarget().getTargetTriple().isAMDGCN())
         addCommuted(known);
-    for (MachineInstr *instruction : known) {
-        if (object) {
-            tryFolds(*instruction, *object);
-            continue;
-        }
-        compare(*instruction);
-        if (instruction->isConvertibleTo3Addr() && old.shape != now.shape)
-            if (const MachineInstr *untied =
+    for (size_t k = known.size(); old.shape != now.shape && k--;)
+        if (known[k]->isConvertibleTo3Addr())
+            if (MachineInstr *untied =
                     function.getSubtarget().getInstrInfo()->convertToThreeAddress(
-                        duplicate(*instruction), nullptr, nullptr))
-                compare(*untied);
-    }
+                        duplicate(*known[k]), nullptr, nullptr))
+                known.push_back(untied);
+    for (const MachineInstr *instruction : known)
+        object ? tryFolds(*instruction) : compare(*instruction);
     scratch->front().clear();
     return views;
 }

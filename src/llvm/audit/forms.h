@@ -2,7 +2,7 @@
  *
  * The old instruction is built again, with a virtual register of its own in each operand. If LLVM's
  * hooks for commuting, untying and folding can make the new one of it, those registers show where
- * each operand went. Two families without a hook are known by name. */
+ * each operand went. Two families without a hook are known by name, and so are stack maps. */
 #pragma once
 
 #include "llvm/audit/listing.h"
@@ -19,15 +19,16 @@ class FormFinder
     }
 
     /* Each way to see `now` as a form of `old`: it then has old's operands in old's order, and its
-     * others after them. `object` is the new stack slot that it names, if any. */
+     * others after them. `named` is the first new stack slot that it names, if any. */
     std::vector<Statement> findViews(const Statement &old, const Statement &now,
-                                     std::optional<int> object);
+                                     std::optional<int> named);
 
   private:
     llvm::MachineInstr &rebuild(const Statement &old, unsigned opcode);
     llvm::MachineInstr &duplicate(const llvm::MachineInstr &instruction);
     void addCommuted(llvm::SmallVectorImpl<llvm::MachineInstr *> &known);
-    void tryFolds(const llvm::MachineInstr &unfolded, int object);
+    void tryFolds(const llvm::MachineInstr &unfolded);
+    void tryStackMap();
     void tryMultiplyAdd();
     void compare(const llvm::MachineInstr &candidate, llvm::ArrayRef<llvm::Register> inSlot = {});
 
@@ -37,6 +38,7 @@ class FormFinder
 
     /* Of the instruction at hand. */
     const Statement *before = nullptr, *after = nullptr;
+    std::optional<int> object;
     llvm::SmallVector<llvm::Register, 4> names; /* by register operand of `before` */
     std::vector<Statement> views;
 };

@@ -13,8 +13,9 @@ struct RegisterOperand {
     const llvm::TargetRegisterClass *cls;     /* of a virtual register */
     const llvm::TargetRegisterClass *allowed; /* by the instruction, if it says */
     int tiedTo;                               /* among the register operands, or -1 */
+    std::optional<int>
+        slot; /* in the view of another form: its stack object, and it has no `reg` */
     bool isDef, isUndef, isImplicit, isEarlyClobber, isReserved;
-    bool isInSlot;  /* in the view of another form; it then has no register */
     bool isAmbient; /* a constant register, or an exec mask on which the result does not depend */
 
     bool isRead() const

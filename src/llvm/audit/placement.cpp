@@ -85,7 +85,7 @@ void checkExclusivePairs(const Alignment &code)
     LineSet beforeStore = reach(code, Direction::Backward, storesExclusively, ends);
     for (const std::vector<Line> &block : code.blocks)
         for (const Line &line : block)
-            if ((line.folded || (line.isNew() && line.after->source->mayLoadOrStore())) &&
+            if ((line.isFolded || (line.isNew() && line.after->source->mayLoadOrStore())) &&
                 afterLoad.contains(&line) && beforeStore.contains(&line))
                 code.reject(*line.after, "accesses memory between an exclusive load and its store");
 }
@@ -102,8 +102,7 @@ SlotsByCall findSlotsLostBySecondReturns(const Alignment &code)
             auto isCall = [&](const Line &line) { return &line == &call; };
             LineSet earlier = reach(code, Direction::Backward, isCall, isCall);
             for (const Line *later : reach(code, Direction::Forward, isCall, isCall))
-                if (std::optional slot = later->slot ? later->slot : later->folded;
-                    slot && later->after->source->mayStore() && !earlier.contains(later))
+                if (std::optional slot = later->writtenSlot(); slot && !earlier.contains(later))
                     lost[&call].push_back(*slot);
         }
     return lost;

@@ -248,10 +248,9 @@ void Translator::translateBlock(int number)
 Footprint Translator::placeOf(const Line &line, const Statement &view, unsigned index)
 {
     const RegisterOperand &is = view.operands[index];
-    if (!is.isInSlot)
+    if (!is.slot)
         return is.reg ? footprintOf(is) : Footprint();
-    CellList inSlot =
-        cellsOfSlot(*line.folded, footprintOf(line.before->operands[index]).named.size());
+    CellList inSlot = cellsOfSlot(*is.slot, footprintOf(line.before->operands[index]).named.size());
     return {inSlot, inSlot};
 }
 
@@ -313,8 +312,8 @@ void Translator::translateResults(const Line &line)
         clobber(line.after->mask);
     if (line.after)
         for (const RegisterOperand &is : line.after->operands) {
-            if (is.isDef && is.isInSlot)
-                clobberSlots({*line.folded});
+            if (is.isDef && is.slot)
+                clobberSlots({*is.slot});
             else if (is.isDef && is.reg && !missesThreads(line, is))
                 forget(footprintOf(is).written);
         }
@@ -497,8 +496,9 @@ void Translator::prove()
     findOriginals();
     for (const std::vector<Line> &block : code.blocks)
         for (const Line &line : block)
-            if (line.folded)
-                allowNarrowReads(*line.folded);
+            for (size_t n = 0; line.isFolded && n < line.after->operands.size(); n++)
+                if (std::optional slot = line.after->operands[n].slot)
+                    allowNarrowReads(*slot);
     for (const MachineBasicBlock &block : code.function)
         translateBlock(block.getNumber());
     translateEntry();

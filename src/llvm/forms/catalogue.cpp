@@ -1,6 +1,7 @@
 #include "llvm/forms/catalogue.h"
 
 #include "llvm/forms/mechanisms.h"
+#include "llvm/forms/stack_maps.h"
 
 #include <llvm/IR/Function.h>
 
@@ -141,6 +142,10 @@ void Catalogue::offer(MachineFunction &source, Reading &reading, Arena *arena)
         ArrayRef followers = later.take_while([&](const Follower &f) { return f.operand < end; });
         if (!isPlain(reading, i, followers))
             continue;
+        if (isStackMap(instruction)) {
+            offerStackMapSlots(reading, i);
+            continue;
+        }
 
         Entry *&entry = bySignature[signatureOf(context, reading, i, followers, own)];
         if (!entry) {

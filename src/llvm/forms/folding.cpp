@@ -15,6 +15,8 @@ bool mayFold(StringRef opcode, const llvm::MCInstrDesc &descriptor, const llvm::
 {
     if (!triple.isLittleEndian())
         return false;
+    if (llvm::is_contained({"STACKMAP", "PATCHPOINT", "STATEPOINT"}, opcode))
+        return true;
     if (opcode == "COPY")
         return triple.isAArch64() || triple.isRISCV();
     if (triple.isRISCV())
@@ -30,8 +32,8 @@ static bool isPlainTransfer(const MachineInstr &copy, Machine &machine)
     const MachineRegisterInfo &registers = copy.getMF()->getRegInfo();
     const Target &target = machine.target;
     if (llvm::Register from = copy.getOperand(1).getReg();
-        from.isPhysical() && matchesAny(registers.getTargetRegisterInfo()->getName(from),
-                                        {"WZR", "XZR", "X0"}) &&
+        from.isPhysical() &&
+        matchesAny(registers.getTargetRegisterInfo()->getName(from), {"WZR", "XZR", "X0"}) &&
         registers.getTargetRegisterInfo()->isConstantPhysReg(from))
         return true;
     SmallVector<const Register *, 2> ends;
@@ -78,7 +80,8 @@ MachineInstr *Workshop::fold(MachineInstr &copy, const Change &how)
         copy.getOperand(position).setReg(spilled);
         copy.getOperand(position).setSubReg(0);
     }
-    MachineInstr *folded = instructionInfo.foldMemoryOperand(copy, ArrayRef(positions).take_front(how.b ? 2 : 1), slot);
+    MachineInstr *folded = instructionInfo.foldMemoryOperand(
+        copy, ArrayRef(positions).take_front(how.b ? 2 : 1), slot);
     bool isLeft = folded && llvm::any_of(folded->operands(), [&](const MachineOperand &operand) {
                       return operand.isReg() && operand.getReg() == spilled;
                   });

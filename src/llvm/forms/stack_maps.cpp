@@ -1,10 +1,11 @@
 #include "llvm/forms/stack_maps.h"
 
-#include "llvm/reading.h"
+#include "llvm/forms/mechanisms.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/StackMaps.h>
 
 namespace ralab
 {
@@ -143,9 +144,53 @@ class Folder
 
 } // namespace
 
+void offerStackMapSlots(Reading &reading, uint32_t index)
+{
+    const MachineInstr &stackMap = *reading.instructions.items[index];
+    /* A pointer may be listed twice, and the collector must find both in one place. */
+    if (llvm::any_of(stackMap.all_defs(), std::mem_fn(&MachineOperand::isTied)))
+        return;
+    const MachineFunction &source = *stackMap.getMF();
+    unsigned firstLive =
+        source.getSubtarget().getInstrInfo()->getPatchpointUnfoldableRange(stackMap).second;
+    const Instruction &modelled = reading.function.instructions.items[index];
+    for (uint32_t o = modelled.first_operand; o < modelled.first_operand + modelled.operand_count;
+         o++) {
+        Operand &operand = reading.function.operands.items[o];
+        if (!(operand.flags & (OPERAND_DEF | OPERAND_PHYSICAL)) && operand.tied == NOT_TIED &&
+            reading.operands.items[o]->getOperandNo() >= firstLive &&
+            forms::canBeInMemory(*reading.operands.items[o], operand, *reading.machine))
+            operand.flags |= OPERAND_MEMORY;
+    }
+}
+
+void recordInSlots(MachineInstr &stackMap, const Reading &reading, ArrayRef<int> objects)
+{
+    MachineFunction &source = *stackMap.getMF();
+    const TargetRegisterInfo &registerInfo = *source.getSubtarget().getRegisterInfo();
+    for (unsigned n = 0; !objects.empty(); n++) {
+        const MachineOperand &value = stackMap.getOperand(n);
+        if (!value.isReg() || !value.getReg().isVirtual() ||
+            reading.virtualNumbers[value.getReg().virtRegIndex()] == NONE)
+            continue;
+        unsigned size =
+            value.getSubReg()
+                ? registerInfo.getSubRegIdxSize(value.getSubReg()) / CHAR_BIT
+                : registerInfo.getSpillSize(*source.getRegInfo().getRegClass(value.getReg()));
+        int object = objects.consume_front();
+        stackMap.insert(stackMap.operands_begin() + n,
+                        {MachineOperand::CreateImm(llvm::StackMaps::IndirectMemRefOp),
+                         MachineOperand::CreateImm(size), MachineOperand::CreateFI(object)});
+        stackMap.getOperand(n + 3).ChangeToImmediate(0);
+        stackMap.addMemOperand(source, source.getMachineMemOperand(
+                                           llvm::MachinePointerInfo::getFixedStack(source, object),
+                                           llvm::MachineMemOperand::MOLoad, size,
+                                           source.getFrameInfo().getObjectAlign(object)));
+    }
+}
+
 bool foldExcessStackMapOperands(MachineFunction &function, Machine &machine)
 {
-    using namespace llvm::TargetOpcode;
     const llvm::MachineFrameInfo &frame = function.getFrameInfo();
     bool changed = false;
     if (!frame.hasStackMap() && !frame.hasPatchPoint() && !frame.hasCalls())
@@ -153,7 +198,7 @@ bool foldExcessStackMapOperands(MachineFunction &function, Machine &machine)
     bool isFrozen = false;
     for (MachineBasicBlock &block : function)
         for (MachineInstr &instruction : llvm::make_early_inc_range(block))
-            if (llvm::is_contained({STACKMAP, PATCHPOINT, STATEPOINT}, instruction.getOpcode())) {
+            if (isStackMap(instruction)) {
                 if (!std::exchange(isFrozen, true))
                     function.getRegInfo().freezeReservedRegs();
                 changed |= Folder(instruction, machine).run();
