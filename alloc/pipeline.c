@@ -39,6 +39,9 @@ const Parameter PACK =
 const Parameter WAVE_PRICE = NUMBER_PARAMETER(
     "wave-price", 0.15, 0, 1, "the moves that a wave is worth, as a share of the instructions run");
 
+const Parameter RIVAL = SWITCH_PARAMETER(
+    "rival", "where tuples have fragmented a full file, try the scan too and keep the cheaper");
+
 const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
 
 static bool assigner_wants(const Configuration *configuration, const Parameter *parameter)
@@ -47,10 +50,32 @@ static bool assigner_wants(const Configuration *configuration, const Parameter *
            parameter_is_on(configuration, parameter);
 }
 
-/* True if it is worth another try without the lanes that it adds to `given_up`. */
-static bool run_stages(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
-                       bool chooses_forms, Outcome *outcome, LaneSet *given_up)
+typedef struct {
+    const SpillStage *spiller;
+    const AssignStage *assigner;
+    bool chooses_forms;
+} Recipe;
+
+/* The further runs that an allocation suggests. */
+typedef struct {
+    bool with_rival;
+    bool packed; /* without the lanes below */
+    LaneSet given_up;
+} Retries;
+
+static bool has_registers(const FileView *view, Outcome *outcome)
 {
+    const char *lack = view_find_unserved_use(view);
+    if (lack)
+        *outcome =
+            (Outcome){.status = view->function->forms.count ? OUTCOME_GAVE_UP : OUTCOME_INFEASIBLE,
+                      .message = lack};
+    return !lack;
+}
+
+static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *outcome)
+{
+    const AssignStage *assigner = recipe->assigner;
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
     Unhoisted unhoisted = {*problem->function, problem->function, NULL, NULL};
@@ -65,7 +90,7 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
             ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
             : liveness_build(function, LANES_JOINED, scratch);
     FormChoice choice = {.liveness = &liveness};
-    if (chooses_forms)
+    if (recipe->chooses_forms)
         choice = forms_choose(&liveness, &problem->prices, scratch);
     OperandSurvey survey = survey_build(&liveness, scratch);
     FileView views[MAX_FILES];
@@ -90,19 +115,21 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
         view->no_remat = !remat;
         view->frameless = frame.frameless;
         view->save_price = price_callee_saved(view->price, frame.saves, frame.restores);
-        Residency residency = spiller->run(view);
-        if (chooses_forms && forms_fold(&choice, view, &residency, &placement))
+        Residency residency = recipe->spiller->run(view);
+        if (recipe->chooses_forms && forms_fold(&choice, view, &residency, &placement))
             survey = survey_build(&liveness, scratch);
         uint32_t first_piece = placement.pieces.count;
-        if (!assigner->run(view, &residency, &placement, outcome))
-            return false;
+        if (!has_registers(view, outcome) || !assigner->run(view, &residency, &placement, outcome))
+            return (Retries){0};
         if (assigner_wants(configuration, &SHORTEN))
             placement_shorten(view, &placement, first_piece);
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
-    bool may_pack = false;
-    for (uint32_t n = 0; assigner_wants(configuration, &PACK) && !may_pack && n < view_count; n++)
-        may_pack = pack_find_lanes(&views[n], outcome->allocation.registers, given_up);
+    Retries retries = {.with_rival = placement.is_fragmented};
+    for (uint32_t n = 0; assigner_wants(configuration, &PACK) && !retries.packed && n < view_count;
+         n++)
+        retries.packed =
+            pack_find_lanes(&views[n], outcome->allocation.registers, &retries.given_up);
     layout_restore(&layout, &outcome->allocation);
     dispatch_restore(&factored, &outcome->allocation);
     allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
@@ -112,29 +139,89 @@ static bool run_stages(Problem *problem, const SpillStage *spiller, const Assign
                      scratch);
     if (assigner_wants(configuration, &PAIR_SLOTS))
         allocation_pair_slots(problem->function, &outcome->allocation, scratch);
-    return may_pack;
+    return retries;
+}
+
+/* Each run leaves its pages to the next. */
+static Retries run_stages(Problem *problem, const Recipe *recipe, Outcome *outcome)
+{
+    ArenaMark mark = arena_mark(problem->scratch);
+    Retries retries = run_in_scratch(problem, recipe, outcome);
+    arena_rewind(problem->scratch, mark);
+    return retries;
+}
+
+static Score score_of(const Problem *problem, const Outcome *outcome)
+{
+    return cost_of_allocation(problem->function, &outcome->allocation, &problem->options->weights,
+                              problem->scratch);
+}
+
+/* Runs the stages again, and takes the result if it is cheaper and risks no wave. */
+static void try_rival(Problem *problem, Recipe recipe, Outcome *outcome)
+{
+    const AssignStage *first = recipe.assigner;
+    recipe.assigner = first->rival;
+    Outcome second = {0};
+    run_stages(problem, &recipe, &second);
+    if (second.status != OUTCOME_ALLOCATED)
+        return;
+    Score before = score_of(problem, outcome);
+    Score after = score_of(problem, &second);
+    if (after.cost >= before.cost || after.occupancy_registers > before.occupancy_registers)
+        return;
+    *outcome = second;
+    outcome->message = arena_printf(problem->arena, "assign=%s was tried too, and beat assign=%s",
+                                    first->rival->stage.name, first->stage.name);
+}
+
+/* An operand in a reserved register is ignored, so reserving its register would change the problem.
+ */
+static bool withhold_lanes(Function *function, const LaneSet *lanes)
+{
+    for (const Operand *operand = function->operands.items,
+                       *end = operand + function->operands.count;
+         operand < end; operand++) {
+        const Register *fixed =
+            operand->flags & OPERAND_PHYSICAL ? &function->target->registers[operand->reg] : NULL;
+        for (uint32_t l = 0; fixed && l < fixed->lane_count; l++)
+            if (lane_set_has(lanes, fixed->lanes[l]))
+                return false;
+    }
+    for (uint32_t w = 0; w < LANE_SET_WORDS; w++)
+        function->reserved.words[w] |= lanes->words[w];
+    return true;
+}
+
+static Outcome allocate_without(const Problem *problem, const Recipe *recipe, const LaneSet *lanes)
+{
+    Function narrowed = *problem->function;
+    if (!withhold_lanes(&narrowed, lanes))
+        return (Outcome){.status = OUTCOME_INFEASIBLE, .message = "a fixed register is withheld"};
+    Problem retry = problem_make(&narrowed, problem->options, problem->arena, problem->scratch);
+    retry.configuration = problem->configuration;
+    Outcome outcome = {0};
+    run_stages(&retry, recipe, &outcome);
+    return outcome;
 }
 
 void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
                        Outcome *outcome)
 {
-    Function narrowed = *problem->function;
-    bool chooses_forms = parameter_is_on(&problem->configuration, &FORMS);
-    bool may_pack =
-        run_stages(problem, spiller, assigner, chooses_forms, outcome, &narrowed.reserved);
+    Recipe recipe = {spiller, assigner, parameter_is_on(&problem->configuration, &FORMS)};
+    Retries retries = run_stages(problem, &recipe, outcome);
     /* The choice does not see whether its forms leave room for each other where no edit may go. */
-    if (outcome->status != OUTCOME_ALLOCATED && chooses_forms && narrowed.forms.count) {
+    if (outcome->status != OUTCOME_ALLOCATED && recipe.chooses_forms &&
+        problem->function->forms.count) {
         *outcome = (Outcome){0};
-        chooses_forms = false;
-        may_pack = run_stages(problem, spiller, assigner, false, outcome, &narrowed.reserved);
+        recipe.chooses_forms = false;
+        retries = run_stages(problem, &recipe, outcome);
     }
-    if (!may_pack)
+    if (retries.with_rival && assigner_wants(&problem->configuration, &RIVAL))
+        try_rival(problem, recipe, outcome);
+    if (!retries.packed)
         return;
-    Problem retry = problem_make(&narrowed, problem->options, problem->arena, problem->scratch);
-    retry.configuration = problem->configuration;
-    Outcome packed = {0};
-    LaneSet unused = {0};
-    run_stages(&retry, spiller, assigner, chooses_forms, &packed, &unused);
+    Outcome packed = allocate_without(problem, &recipe, &retries.given_up);
     if (packed.status == OUTCOME_ALLOCATED &&
         pack_is_worth_it(problem, &outcome->allocation, &packed.allocation,
                          parameter_value(&problem->configuration, &WAVE_PRICE)))

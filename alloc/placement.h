@@ -44,6 +44,7 @@ typedef struct {
     RegId *registers;
     const bool *frameless; /* by block, or NULL: blocks that should not touch the stack */
     Gaps gaps[MAX_FILES];  /* where the allocator has built them; else zeros */
+    bool is_fragmented; /* so many ranges were split within blocks that another way may do better */
     bool no_remat;
     bool sinks; /* a definition may be put off until where its result would be moved */
 } Placement;

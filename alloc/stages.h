@@ -23,13 +23,15 @@ typedef struct {
     Residency (*run)(FileView *view);
 } SpillStage;
 
-typedef struct {
+typedef struct AssignStage {
     Stage stage;
     /* Adds the file's pieces and its operands' registers to the placement. If it finds none, it
      * says why in `outcome`, with text from the view's `arena`, and returns false. */
     bool (*run)(FileView *view, const Residency *residency, Placement *placement, Outcome *outcome);
     /* It gets the blocks in reverse postorder with the hotter arms first, and no pressure. */
     bool is_one_pass;
+    const struct AssignStage
+        *rival; /* tried too if this one sets the placement's `is_fragmented` */
 } AssignStage;
 
 /* The choice "none" of any parameter that picks a coalescer. */

@@ -4,6 +4,13 @@
 #include "alloc/greedy/results.h"
 #include "alloc/segments/build.h"
 
+/* Tuples go first, and in a full file the values that come after them hop from hole to hole. Fewer
+ * splits than this are the usual ones, at calls and fixed registers. */
+enum {
+    LEAST_SPLITS = 16,
+    VALUES_PER_SPLIT = 64
+};
+
 static bool attempt(SegmentGraph *graph, void (*assign_all)(LaneMatrix *), Placement *placement)
 {
     Bundles bundles = bundles_form(graph);
@@ -13,6 +20,8 @@ static bool attempt(SegmentGraph *graph, void (*assign_all)(LaneMatrix *), Place
     assign_all(&matrix);
     if (graph->lessons->changed)
         return false;
+    placement->is_fragmented |=
+        matrix.local_splits >= LEAST_SPLITS + graph->view->work->values.count / VALUES_PER_SPLIT;
     matrix_add_results(&matrix, placement);
     return true;
 }

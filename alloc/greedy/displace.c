@@ -10,7 +10,10 @@ const Parameter DISPLACED_SEGMENTS =
     INTEGER_PARAMETER("displaced-segments", 48, 0, 1e6, "how many segments those may have in all");
 
 enum {
-    SEGMENTS_FOR_FREE = 200 /* small functions get more than their share */
+    SEGMENTS_FOR_FREE = 200, /* small functions get more than their share */
+    /* So the search goes on for as long as it pays, as it does in a file that is full throughout.
+     */
+    EARNED_BY_SUCCESS = 48
 };
 
 Displacer displacer_make(LaneMatrix *matrix)
@@ -89,5 +92,7 @@ bool displace(Displacer *displacer, uint32_t bundle, LaneId base, double gain)
     }
     if (gain <= 0)
         put_back(displacer, bundle);
+    else
+        displacer->effort_left += EARNED_BY_SUCCESS;
     return gain > 0;
 }

@@ -7,8 +7,7 @@ extern const Parameter EFFORT, DISPLACED_BUNDLES, DISPLACED_SEGMENTS;
 
 typedef struct {
     LaneMatrix *matrix;
-    /* Segments that it may still visit. Its share of the work is fixed, so that time stays linear.
-     */
+    /* Segments that it may still visit. It earns a few more by a success, so time stays linear. */
     int64_t effort_left;
     IndexVec displaced, previous_bases;
 } Displacer;

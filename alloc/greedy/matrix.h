@@ -22,6 +22,7 @@ typedef struct {
     /* Lists of what has been in a lane during a period of points. NULL until the first eviction. */
     uint32_t *first_tenant;
     VEC(Tenant) tenants;
+    uint32_t local_splits; /* of bundles that lie within one block */
     IndexVec victims;
     Footprint sketch; /* scratch */
 } LaneMatrix;

@@ -191,6 +191,7 @@ void split_bundle(Splitter *splitter, uint32_t bundle, BundleQueue *queue)
             ? NO_LANE
             : bundle_find_base(matrix, bundle, bundle_at(matrix->bundles, bundle)->allowed);
     double opening = unopened == NO_LANE ? 0 : price_of_opening(matrix, bundle, unopened);
+    matrix->local_splits += !bundle_at(matrix->bundles, bundle)->spans_blocks;
     parts_make(parts, matrix, bundle, NULL);
     parts->chosen.count = 0;
     uint32_t first = parts_are_worn_out(parts) ? NONE : best_bit(splitter, NONE);

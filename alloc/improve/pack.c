@@ -1,6 +1,7 @@
 #include "alloc/improve/pack.h"
 
 #include "analysis/estimate.h"
+#include "constraints/edit.h"
 
 /* The most native registers with which more waves run than with `natives`, or 0. */
 static uint32_t room_for_another_wave(const WaveBudget *budget, uint32_t natives)
@@ -10,39 +11,19 @@ static uint32_t room_for_another_wave(const WaveBudget *budget, uint32_t natives
     return waves < budget->max_waves ? granules / (waves + 1) * budget->granule : 0;
 }
 
-static uint32_t lanes_spanned(const FileView *view, const RegId *registers, bool only_fixed)
+static uint32_t lanes_spanned(const FileView *view, const RegId *registers)
 {
     const Function *function = view->function;
     uint32_t span = 0;
     for (uint32_t o = 0; o < function->operands.count; o++) {
-        const Operand *operand = &function->operands.items[o];
-        bool is_fixed = operand->flags & OPERAND_PHYSICAL;
-        RegId id = is_fixed ? (RegId)operand->reg : registers[o];
-        if (id == NO_REG || (only_fixed && !is_fixed))
+        RegId id = operand_register(&function->operands.items[o], registers[o]);
+        if (id == NO_REG)
             continue;
         const Register *reg = &function->target->registers[id];
         for (uint32_t l = 0; reg->file == view->id && l < reg->lane_count; l++)
             span = greater(span, reg->lanes[l] + 1U - view->file->first_lane);
     }
     return span;
-}
-
-/* Pressure does not show this of an undefined operand, or of a class that lies past the room. */
-static bool every_class_has_room(FileView *view, const RegId *registers, uint32_t room)
-{
-    const Function *function = view->function;
-    for (uint32_t o = 0; o < function->operands.count; o++) {
-        const Operand *operand = &function->operands.items[o];
-        if (operand->flags & OPERAND_PHYSICAL || registers[o] == NO_REG)
-            continue;
-        const Register *reg = &function->target->registers[registers[o]];
-        if (reg->file != view->id)
-            continue;
-        uint32_t base = mask_next(view_shape_mask(view, operand->cls, 0), view->words, 0);
-        if (base >= room || base + reg->lane_count > room)
-            return false;
-    }
-    return true;
 }
 
 bool pack_find_lanes(FileView *view, const RegId *registers, LaneSet *given_up)
@@ -52,14 +33,13 @@ bool pack_find_lanes(FileView *view, const RegId *registers, LaneSet *given_up)
     if (!file->waves.pool || view->survey->clobbers.count ||
         !mask_is_empty(view->unsaved, view->words))
         return false;
-    uint32_t span = lanes_spanned(view, registers, false);
+    uint32_t span = lanes_spanned(view, registers);
     uint32_t room = span ? room_for_another_wave(&file->waves, view_natives(view, span)) : 0;
     room *= file->lanes_per_native;
     uint32_t usable = 0;
     for (uint32_t lane = 0; lane < room; lane++)
         usable += !lane_set_has(&view->function->reserved, file->first_lane + lane);
-    if (!usable || view->peak_pressure > usable || lanes_spanned(view, registers, true) > room ||
-        !every_class_has_room(view, registers, room))
+    if (!usable || view->peak_pressure > usable)
         return false;
     for (uint32_t lane = room; lane < file->lane_count; lane++)
         lane_set_add(given_up, file->first_lane + lane);

@@ -1,5 +1,6 @@
 #include "alloc/shared/file_view.h"
 
+#include "alloc/shared/operand_registers.h"
 #include "analysis/remat.h"
 #include "analysis/step_operands.h"
 
@@ -99,6 +100,25 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
         mask_and(view->unsaved, view_survivor_mask(view, c, 1, 1), view->words);
     mask_copy(view->free_of_charge, view->usable, view->words);
     mask_and_not(view->free_of_charge, view->unsaved, view->words);
+}
+
+const char *view_find_unserved_use(const FileView *view)
+{
+    const Liveness *liveness = view->liveness;
+    const FileSurvey *work = view->work;
+    for (const Demand *demand = work->demands.items;
+         demand < work->demands.items + work->demands.count; demand++) {
+        const Operand *use = &view->function->operands.items[demand->operand];
+        if (operand_values(liveness, demand->operand)[0] != NONE || use->flags & OPERAND_PHYSICAL ||
+            register_for_undefined(view->function, use->cls) != NO_REG)
+            continue;
+        return arena_printf(view->arena,
+                            "%s (instruction %u) has a use in %s, all of which is reserved",
+                            step_instruction(liveness, demand->step)->opcode,
+                            liveness->steps[demand->step].instruction,
+                            view->function->target->classes[use->cls].name);
+    }
+    return NULL;
 }
 
 /* Finds the mask with this key in a list. If there is none it adds an empty one, and sets `fresh`

@@ -47,6 +47,9 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
 /* Fills `pressure`, `peak_pressure` and `interval_count`, unless that is done. */
 void view_measure_pressure(FileView *view);
 
+/* Why an undefined use can have no register, or NULL. No live range would show that. */
+const char *view_find_unserved_use(const FileView *view);
+
 const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape);
 
 /* The first lanes of the usable members of one shape of a class. */

@@ -1,5 +1,6 @@
 /* Shapes of real code on which a careless allocation costs many times the best. */
 #include "support/inspect.h"
+#include "support/random.h"
 
 /* Every handler updates two variables and may jump to any handler. */
 static const Function *threaded_interpreter(uint32_t handlers, const char *work)
@@ -62,4 +63,42 @@ Test(cliffs, a_base_that_changes_is_not_read_again)
 {
     const Function *function = hoisted_out_of_switch(40, 0.8, "%base = NEXT %base");
     cr_assert(eq(u32, allocate_function("greedy", function).score.remats, 0));
+}
+
+/* Rounds of 64-bit additions and rotations, on words that fill all but two of the registers. */
+static const Function *full_file_of_pairs(void)
+{
+    const uint32_t words = 12;
+    const uint32_t rounds = 150;
+    const char *text =
+        arena_printf(test_arena(), " reserved: none, +$vgpr%u..$vgpr255\nbb.0:\n", 2 * words + 2);
+    for (uint32_t w = 0; w < words; w++)
+        text = arena_printf(test_arena(), "%s %%l%u:vgpr_32 = LOAD\n %%h%u:vgpr_32 = LOAD\n", text,
+                            w, w);
+    Random random = {1};
+    for (uint32_t r = 0; r < rounds; r++) {
+        uint32_t a = random_below(&random, words);
+        uint32_t b = (a + 1 + random_below(&random, words - 1)) % words;
+        text = arena_printf(test_arena(),
+                            "%1$s undef %%p%2$u.sub0:vreg_64 = XOR %%l%3$u, %%l%4$u\n"
+                            " %%p%2$u.sub1 = XOR %%h%3$u, %%h%4$u\n"
+                            " %%q%2$u:vreg_64 = SHIFT %%p%2$u\n"
+                            " %%l%3$u = COPY %%q%2$u.sub0\n"
+                            " %%h%3$u = OR %%p%2$u.sub0, %%q%2$u.sub1\n"
+                            " %%l%4$u = ADD %%l%4$u, %%l%3$u\n %%h%4$u = ADD %%h%4$u, %%h%3$u\n",
+                            text, r, a, b);
+    }
+    for (uint32_t w = 0; w < words; w++)
+        text = arena_printf(test_arena(), "%s STORE %%l%u, %%h%u\n", text, w, w);
+    return function_on("gfx900", text);
+}
+
+Test(cliffs, a_file_full_of_pairs_needs_no_moves)
+{
+    const Function *function = full_file_of_pairs();
+    Trial trial = allocate_function("greedy", function);
+    cr_assert(
+        lt(u32, trial.score.copies, allocate_function("greedy:no-rival", function).score.copies));
+    cr_assert(eq(u32, trial.score.copies, 0));
+    cr_assert(ne(ptr, strstr(trial.outcome.message, "assign=scan"), NULL));
 }

@@ -68,3 +68,15 @@ Test(recipes, every_number_may_be_at_either_end_of_its_range)
         }
     }
 }
+
+Test(recipes, an_undefined_use_whose_class_is_all_reserved_is_infeasible)
+{
+    const Function *function =
+        function_on("gfx900", "reserved: +$vgpr0..$vgpr255\nbb.0:\n OP undef %a:vgpr_32\n");
+    const char *const allocators[] = {"greedy", "linear-scan", "graph-colouring", "ssa"};
+    for (uint32_t a = 0; a < sizeof allocators / sizeof *allocators; a++) {
+        Outcome outcome = attempt_function(allocators[a], function).outcome;
+        cr_assert(eq(int, outcome.status, OUTCOME_INFEASIBLE), "%s", allocators[a]);
+        cr_assert(ne(ptr, strstr(outcome.message, "vgpr_32"), NULL));
+    }
+}
