@@ -2,7 +2,7 @@
  * hard, and neither an error in GLPK nor a lack of memory can cost more than further progress. */
 #include "alloc/ilp/ilp.h"
 
-#include "alloc/ilp/solver/solver.h"
+#include "alloc/ilp/solver/simplex.h"
 #include "alloc/ilp/strategy.h"
 #include "alloc/recipes.h"
 #include "constraints/assessment.h"
@@ -74,8 +74,7 @@ static void work_in_child(void *context, FILE *reply)
     jmp_buf exhausted;
     if (setjmp(exhausted))
         _exit(1);
-    search->lasting = search->of_subproblem = search->scratch = search->checking =
-        (Arena){.on_exhausted = &exhausted};
+    search_set_exhausted(search, &exhausted);
     if (search->settings->on_cpu_time)
         search->deadline = search->clock() + work->seconds;
     char path[32];
@@ -83,9 +82,9 @@ static void work_in_child(void *context, FILE *reply)
     if (search->settings->model)
         search->model_path = path;
     start_ticking(work);
-    solver_take_over_process();
+    simplex_take_over_process();
 
-    search_run(search);
+    search_run(search, false);
     search->progress->seconds = clock_thread_seconds();
 }
 

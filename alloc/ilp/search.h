@@ -1,4 +1,4 @@
-/* What the worker knows while it solves one function. */
+/* What one thread of the worker knows while it solves a function. */
 #pragma once
 
 #include "alloc/ilp/model/instance.h"
@@ -17,8 +17,8 @@ typedef struct {
     double (*clock)(void);
     double deadline;
     /* The rest starts as all zeros. Each arena is reset more often than the one before. */
-    Arena lasting, of_subproblem, scratch, checking;
-    Instance instance;
+    Arena lasting, of_pooled, of_best, of_subproblem, of_restriction, scratch, checking;
+    const Instance *instances[LANES_APART + 1][INPUTS_FORBID + 1]; /* those built so far */
     uint64_t seed;
     const char *model_path; /* where the whole function's model goes, or NULL */
     double exported_bound;  /* of the one that is there */
@@ -30,23 +30,26 @@ static inline double bound_tolerance(double cost)
     return 1e-6 * (cost > 1 ? cost : 1);
 }
 
-static inline bool search_is_over(const IlpSearch *search)
-{
-    return search->progress->infeasible || search->clock() >= search->deadline ||
-           (search->best &&
-            search->progress->bound >= search->cost - bound_tolerance(search->cost));
-}
+/* Makes all its arenas jump there when memory runs out. */
+void search_set_exhausted(IlpSearch *search, jmp_buf *exhausted);
+void search_free(IlpSearch *search);
+
+const Instance *search_instance(IlpSearch *search, LaneGrouping grouping, RepeatInputs inputs);
+
+bool search_is_over(const IlpSearch *search);
+
+/* When this share of the time that is left will have passed. */
+double search_deadline(const IlpSearch *search, double share);
 
 /* Whether the best allocation adds any callee-saved register. */
-static inline bool search_saves_registers(IlpSearch *search)
-{
-    return search->best &&
-           cost_of_allocation(search->function, search->best, search->weights, &search->checking)
-               .callee_saved;
-}
+bool search_saves_registers(IlpSearch *search);
 
-static inline void search_raise_bound(IlpSearch *search, double bound)
-{
-    if (bound > search->progress->bound)
-        search->progress->bound = bound;
-}
+/* Makes a legal allocation the best. False if there is no room for it, or another thread has a
+ * better one. */
+bool search_record(IlpSearch *search, const Allocation *allocation, double cost);
+
+/* Takes over what another thread has found. */
+void search_catch_up(IlpSearch *search);
+
+__attribute__((format(printf, 3, 4))) void search_log(const IlpSearch *search, const char *purpose,
+                                                      const char *format, ...);

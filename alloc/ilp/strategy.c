@@ -1,24 +1,22 @@
 #include "alloc/ilp/strategy.h"
 
-#include "alloc/ilp/subproblem.h"
+#include "alloc/ilp/solving.h"
 #include "alloc/ilp/windows.h"
 
 #include <math.h>
 
 enum {
-    PERTURBATIONS = 12,
+    PERTURBATIONS = 6,
     FEW_PERTURBATIONS = 2,
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
-static const double WHOLE_SHARE = 0.7, LARGE_SHARE = 0.6, COARSE_SHARE = 0.5, REFINING_SHARE = 0.5,
-                    WITHOUT_INPUTS_SHARE = 0.3, WINDOW_BOUND_SHARE = 0.2;
+static const double RELAXING_SHARE = 0.75, FIRST_BRANCHING_SHARE = 0.25, BOUNDING_SHARE = 0.5,
+                    REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35, WINDOWS_SHARE = 0.35,
+                    WINDOW_BOUND_SHARE = 0.3;
 
-/* GLPK surely solves so many rows in one second. */
-static const double EASY_ROWS = 7000;
-
-static const uint32_t COARSE_STEPS[] = {1, 8, 0};
+static const uint32_t COARSE_STEPS[] = {0, 8, 1};
 
 /* Those whose model, with every lane named, is small enough to solve. */
 static FileMask files_to_name(const Instance *instance)
@@ -37,132 +35,114 @@ static FileMask files_to_name(const Instance *instance)
     return files;
 }
 
-static void switch_instance(IlpSearch *search, LaneGrouping grouping, RepeatInputs inputs)
+static void run_for(Subproblem *subproblem, double share_of_time)
 {
-    arena_reset(&search->lasting);
-    search->instance =
-        instance_build(search->function, search->prices, grouping, inputs, &search->lasting);
+    if (!search_is_over(subproblem->search))
+        subproblem_run(subproblem, search_deadline(subproblem->search, share_of_time));
 }
 
-/* Counts ever more steps. False if it does not get to all of them. */
-static bool bound_coarsely(IlpSearch *search)
+/* The most detailed relaxation that there is time for, where the pooled model is too large. */
+static void bound_loosely(IlpSearch *search, bool has_inputs)
 {
-    switch_instance(search, LANES_APART, INPUTS_GRANTED);
-    Subproblem start = subproblem_of_whole(search, "coarse", COARSE_SHARE);
-    start.scope.coarse = start.only_bounds = start.only_relaxes = true;
-    start.starts_generously = false;
-    bool relaxed = true;
-    for (size_t n = 0;
-         n < sizeof COARSE_STEPS / sizeof *COARSE_STEPS && relaxed && !search_is_over(search);
-         n++) {
-        Subproblem coarse = start;
-        coarse.scope.most_steps = COARSE_STEPS[n];
-        coarse.scope.free_remats = n == 0;
-        subproblem_run(search, &coarse);
-        relaxed = coarse.relaxed;
-    }
-    return relaxed;
-}
-
-static Subproblem solve(IlpSearch *search, Subproblem subproblem)
-{
-    if (!search_is_over(search))
-        subproblem_run(search, &subproblem);
-    return subproblem;
-}
-
-static Subproblem refined(IlpSearch *search, const char *purpose, bool thorough,
-                          FileMask named_files)
-{
-    Subproblem subproblem = subproblem_of_whole(search, purpose, REFINING_SHARE);
-    subproblem.perturbations = named_files ? 0 : PERTURBATIONS;
-    subproblem.scope.thorough = thorough;
-    subproblem.scope.named_files = named_files;
-    subproblem.proves = !search->instance.keeps_values_whole;
-    return subproblem;
-}
-
-/* Following inputs can make a model a hundred times larger. This one and the next do without. */
-static Subproblem bound_with_inputs_granted(IlpSearch *search)
-{
-    switch_instance(search, LANES_APART, INPUTS_GRANTED);
-    Subproblem granted = subproblem_of_whole(search, "inputs granted", WITHOUT_INPUTS_SHARE);
-    granted.only_bounds = true;
-    return solve(search, granted);
-}
-
-static void allocate_without_inputs(IlpSearch *search)
-{
-    switch_instance(search, LANES_JOINED, INPUTS_FORBID);
-    Subproblem forbidden = subproblem_of_whole(search, "no inputs", WITHOUT_INPUTS_SHARE);
-    forbidden.proves = false;
-    forbidden.perturbations = FEW_PERTURBATIONS;
-    solve(search, forbidden);
-}
-
-/* Where it is large or slow, smaller models go first, and tell whether it is worth starting. */
-static Subproblem solve_pooled(IlpSearch *search)
-{
-    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
-    bool has_inputs = search->instance.repeats_from_inputs;
-    Subproblem pooled = subproblem_of_whole(search, "pooled", WHOLE_SHARE);
-    pooled.most_rows = subproblem_rows_in_time(search, EASY_ROWS);
-    pooled.perturbations = search->function->clobbers.count ? 0 : PERTURBATIONS;
-    subproblem_run(search, &pooled);
-    if (search_is_over(search) || (!pooled.too_large && !has_inputs))
-        return pooled;
-    bool hopeful = !pooled.too_large || bound_coarsely(search);
-    Subproblem granted = {0};
-    if (hopeful && has_inputs && !pooled.relaxed)
-        granted = bound_with_inputs_granted(search);
-    if (has_inputs && (pooled.relaxed || granted.relaxed))
-        allocate_without_inputs(search);
-    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
-    if (!pooled.too_large || !hopeful)
-        return pooled;
-    pooled = subproblem_of_whole(search, "pooled", LARGE_SHARE);
+    const Instance *instance = search_instance(search, LANES_APART, INPUTS_GRANTED);
+    Subproblem loose = subproblem_of_whole(search, instance, "inputs granted", BOUNDING_SHARE);
+    loose.only_bounds = loose.only_relaxes = loose.too_large = true;
     if (has_inputs)
-        pooled.most_rows = (uint32_t)fmin(
-            pooled.most_rows,
-            subproblem_rows_in_time(search, granted.rows_in_a_second * sqrt(LARGE_SHARE)));
-    pooled = solve(search, pooled);
-    pooled.relaxed |= granted.relaxed;
-    return pooled;
-}
-
-/* Goes on with the whole function's model, or tries to round other solutions of it. */
-static void use_the_rest(IlpSearch *search, bool thorough)
-{
-    if (search_is_over(search))
-        return;
-    switch_instance(search, LANES_APART, INPUTS_FOLLOWED);
-    Subproblem last = subproblem_of_whole(search, "last", 1);
-    last.scope.thorough = thorough;
-    last.perturbations = UINT32_MAX;
-    solve(search, last);
-}
-
-void search_run(IlpSearch *search)
-{
-    Subproblem pooled = solve_pooled(search);
-    bool has_calls = search->function->clobbers.count;
-    bool thorough = pooled.finished && has_calls &&
-                    solve(search, refined(search, "thorough", true, 0)).finished;
-    FileMask named_files = pooled.finished ? files_to_name(&search->instance) : 0;
-    bool exhausted = named_files &&
-                     solve(search, refined(search, "named", false, named_files)).finished &&
-                     named_files == search->instance.liveness->files;
-    if (!pooled.relaxed)
-        windows_bound(search, WINDOW_BOUND_SHARE);
-    if (search_is_over(search))
-        return;
-    switch_instance(search, LANES_JOINED, INPUTS_FOLLOWED);
-    if (pooled.finished || !search->best)
-        solve(search, refined(search, "whole values", has_calls, 0));
-    for (double before = INFINITY; search->cost < before;) {
-        before = search->cost;
-        windows_improve(search);
+        run_for(&loose, BOUNDING_SHARE);
+    loose.purpose = "coarse";
+    loose.scope.coarse = true;
+    for (size_t n = 0; n < sizeof COARSE_STEPS / sizeof *COARSE_STEPS && loose.too_large; n++) {
+        loose.scope.most_steps = COARSE_STEPS[n];
+        loose.scope.free_remats = COARSE_STEPS[n] == 1;
+        run_for(&loose, BOUNDING_SHARE);
     }
-    if (!exhausted)
-        use_the_rest(search, thorough);
+    if (loose.too_large || loose.scope.most_steps)
+        windows_bound(search, search_deadline(search, WINDOW_BOUND_SHARE));
+}
+
+/* Following inputs can make a model a hundred times larger, and its solutions hard to round. */
+static void allocate_without_inputs(IlpSearch *search, bool may_be_coarse)
+{
+    if (search_is_over(search))
+        return;
+    double share = may_be_coarse ? BOUNDING_SHARE : WITHOUT_INPUTS_SHARE;
+    Subproblem plain = subproblem_of_whole(
+        search, search_instance(search, LANES_JOINED, INPUTS_FORBID), "no inputs", share);
+    plain.proves = false;
+    plain.perturbations = FEW_PERTURBATIONS;
+    run_for(&plain, share);
+    plain.scope.coarse = true;
+    if (plain.too_large && may_be_coarse)
+        run_for(&plain, share);
+}
+
+/* False unless it finishes. */
+static bool refine(IlpSearch *search, LaneGrouping grouping, const char *purpose, bool thorough,
+                   FileMask named_files)
+{
+    if (search_is_over(search))
+        return false;
+    Subproblem refined = subproblem_of_whole(
+        search, search_instance(search, grouping, INPUTS_FOLLOWED), purpose, REFINING_SHARE);
+    refined.perturbations = named_files ? 0 : PERTURBATIONS;
+    refined.scope.thorough = thorough;
+    refined.scope.named_files = named_files;
+    refined.proves = grouping == LANES_APART;
+    run_for(&refined, REFINING_SHARE);
+    return refined.finished;
+}
+
+/* True if a model with every lane named has been solved, so that nothing is left to try. */
+static bool refine_in_turn(IlpSearch *search, const Instance *instance)
+{
+    bool has_calls = search->function->clobbers.count;
+    if (has_calls)
+        refine(search, LANES_APART, "thorough", true, 0);
+    FileMask files = files_to_name(instance);
+    bool exhausted = files && refine(search, LANES_APART, "named", false, files) &&
+                     files == instance->liveness->files;
+    if (!search->best ||
+        search_instance(search, LANES_JOINED, INPUTS_FOLLOWED)->liveness->value_count <
+            instance->liveness->value_count)
+        refine(search, LANES_JOINED, "whole values", false, 0);
+    return exhausted;
+}
+
+void search_run(IlpSearch *search, bool is_helped)
+{
+    const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
+    Subproblem pooled = subproblem_of_whole(search, instance, "pooled", 1);
+    pooled.scope.arena = &search->of_pooled;
+    pooled.perturbations = FEW_PERTURBATIONS;
+    subproblem_open(&pooled);
+    subproblem_solve(&pooled, search_deadline(search, RELAXING_SHARE),
+                     search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE));
+    if (pooled.too_large)
+        bound_loosely(search, instance->repeats_from_inputs);
+    if ((pooled.too_large || instance->repeats_from_inputs) && !is_helped)
+        allocate_without_inputs(search, pooled.too_large);
+    windows_improve(search, search_deadline(search, pooled.too_large ? 1 : WINDOWS_SHARE));
+    bool exhausted = pooled.finished && !search_is_over(search) && refine_in_turn(search, instance);
+    pooled.perturbations = PERTURBATIONS;
+    for (uint32_t turn = 0; !exhausted && !search_is_over(search) && (search->best || !turn);
+         turn++) {
+        double cost = search->cost;
+        subproblem_solve(&pooled, search->deadline, search->deadline);
+        if (search->cost < cost || pooled.too_large || turn % 4 == 0)
+            windows_improve(search, search_deadline(search, pooled.too_large ? 1 : WINDOWS_SHARE));
+    }
+    subproblem_close(&pooled);
+}
+
+void search_help(IlpSearch *search, uint32_t nth)
+{
+    const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
+    if (nth == 0)
+        allocate_without_inputs(search, true);
+    else if (nth == 1)
+        refine_in_turn(search, instance);
+    else if (nth == 2)
+        bound_loosely(search, instance->repeats_from_inputs);
+    while (search->best && !search_is_over(search))
+        windows_improve(search, search->deadline);
 }

@@ -1,7 +1,11 @@
-/* Which subproblems are solved, in what order, and for how long. */
+/* The order of the subproblems, and their shares of the time. */
 #pragma once
 
 #include "alloc/ilp/search.h"
 
-/* Until the cost meets the bound, or time runs out. */
-void search_run(IlpSearch *search);
+/* Returns when the search is over, or nothing is left to try. If it `is_helped`, it leaves the
+ * search for allocations to others for as long as it can raise the bound. */
+void search_run(IlpSearch *search, bool is_helped);
+
+/* What the nth further thread does. */
+void search_help(IlpSearch *search, uint32_t nth);

@@ -1,32 +1,42 @@
-/* One model, solved for a bound or for allocations: cuts, a dive, then branch and bound. */
+/* One model of a function or a window, solved for a bound or for allocations. */
 #pragma once
 
-#include "alloc/ilp/model/scope.h"
+#include "alloc/ilp/model/model.h"
 #include "alloc/ilp/search.h"
+#include "alloc/ilp/solver/solver.h"
 
 typedef struct {
+    IlpSearch *search;
     Scope scope;
     const char *purpose; /* for the log */
-    double deadline;
-    double ceiling; /* the best allocation costs this much in the model's terms */
+    double ceiling;      /* the best allocation costs this much in the model's terms */
     uint32_t most_rows;
-    uint32_t perturbations; /* other solutions to try, if the first cannot be rounded */
+    uint32_t perturbations; /* other solutions to try, if the best cannot be rounded */
     bool only_relaxes;
-    bool starts_generously; /* with every callee-saved register, which pays if some are needed */
-    bool proves;            /* its bound holds for the whole function */
-    bool only_bounds;       /* its solutions cannot be made into allocations */
+    bool proves;      /* its bound holds for the whole function */
+    bool only_bounds; /* its solutions cannot be made into allocations */
     /* Results */
     double bound;
-    bool finished; /* more time would bring nothing */
-    bool relaxed;  /* the relaxation was solved */
+    double least_solution; /* the cost of the best whole solution that breaks no cut */
     bool too_large;
-    double rows_in_a_second; /* that GLPK would have solved, at the pace of the relaxation */
+    bool relaxed;  /* the relaxation was solved */
+    bool finished; /* the bound can rise no more */
+    /* While it is open, and so must not move */
+    LanePools pools;
+    Network network;
+    Model model;
+    LinearSolver solver;
+    double elsewhere; /* the part of the best cost that the model does not see */
 } Subproblem;
 
-void subproblem_run(IlpSearch *search, Subproblem *subproblem);
+/* Over the whole function, with pooled lanes, and as large as that share of the time left allows.
+ */
+Subproblem subproblem_of_whole(IlpSearch *search, const Instance *instance, const char *purpose,
+                               double share_of_time);
 
-/* A subproblem over the whole function, with pooled lanes. */
-Subproblem subproblem_of_whole(IlpSearch *search, const char *purpose, double share_of_time);
+/* Builds the model, unless it is too large. It has to be closed either way. */
+void subproblem_open(Subproblem *subproblem);
+void subproblem_close(Subproblem *subproblem);
 
-/* How many rows GLPK gets through in the time that is left, if it does so many in a second. */
-uint32_t subproblem_rows_in_time(const IlpSearch *search, double rows_in_a_second);
+/* Opens, solves and closes. */
+void subproblem_run(Subproblem *subproblem, double deadline);

@@ -1,6 +1,7 @@
 #include "alloc/ilp/windows.h"
 
 #include "alloc/ilp/subproblem.h"
+#include "support/random.h"
 #include "support/sort.h"
 
 #include <math.h>
@@ -16,6 +17,19 @@ enum {
 
 static const double WINDOW_SHARE = 0.2;
 
+/* A pass over the windows of one size. */
+typedef struct {
+    IlpSearch *search;
+    const Instance *instance;
+    double deadline;
+    /* The best allocation as it was when last traced */
+    ArenaMark start;
+    double cost;
+    Allocation allocation;
+    Holdings holdings;
+    uint32_t site; /* of its prologue */
+} WindowPass;
+
 static uint32_t step_of_place(const Liveness *liveness, const uint32_t *instruction_steps,
                               Place place)
 {
@@ -27,10 +41,27 @@ static uint32_t step_of_place(const Liveness *liveness, const uint32_t *instruct
     return instruction_steps[place];
 }
 
-/* By step, and one more: what the best allocation's edits before it cost. */
-static double *accumulate_costs(IlpSearch *search)
+/* What the best allocation pays for the step's form, and for its operands in memory. */
+static double cost_of_choices(const IlpSearch *search, const Liveness *liveness, uint32_t step)
 {
-    const Liveness *liveness = search->instance.liveness;
+    const Function *function = search->function;
+    uint32_t index = liveness->steps[step].instruction;
+    if (index == NONE || search->best->erased[index])
+        return 0;
+    double price = price_form(search->prices, function, &function->instructions.items[index],
+                              allocation_form(search->best, index));
+    for_each_operand (o, liveness, step) {
+        const Operand *operand = &function->operands.items[o];
+        if (allocation_slot(search->best, o) != NONE)
+            price += price_memory_operand(
+                &search->prices->files[operand_file(function->target, operand)], operand);
+    }
+    return step_frequency(liveness, step) * price;
+}
+
+/* By step, and one more: what the best allocation's edits before it cost. */
+static double *accumulate_costs(IlpSearch *search, const Liveness *liveness)
+{
     const Function *function = search->function;
     uint32_t *steps = arena_nones(&search->lasting, uint32_t, function->instructions.count);
     for (uint32_t step = 0; step < liveness->step_count; step++)
@@ -45,7 +76,7 @@ static double *accumulate_costs(IlpSearch *search)
             cost_of_edit(function, search->weights, edit);
     }
     for (uint32_t step = 0; step < liveness->step_count; step++)
-        costs[step + 1] += costs[step];
+        costs[step + 1] += costs[step] + cost_of_choices(search, liveness, step);
     return costs;
 }
 
@@ -56,65 +87,64 @@ typedef struct {
 
 typedef VEC(Window) Windows;
 
-/* Those that have any edit, the dearest first. */
-static Windows list_windows(IlpSearch *search, uint32_t size, uint32_t stride)
+/* Those that have any edit, the dearest first. The first one ends at `first_end`. */
+static Windows list_windows(const WindowPass *pass, uint32_t size, uint32_t stride,
+                            uint32_t first_end)
 {
-    Arena *arena = &search->lasting;
-    uint32_t step_count = search->instance.liveness->step_count;
-    const double *costs = accumulate_costs(search);
-    uint64_t *order = arena_array(arena, uint64_t, step_count / stride + 1);
-    uint32_t count = 0;
-    for (uint32_t first = 0, end = 0; end < step_count; first += stride) {
-        end = first + size < step_count ? first + size : step_count;
-        if (costs[end] > costs[first])
-            order[count++] = sort_entry(key_descending(costs[end] - costs[first]), first);
+    Arena *arena = &pass->search->lasting;
+    uint32_t step_count = pass->instance->liveness->step_count;
+    const double *costs = accumulate_costs(pass->search, pass->instance->liveness);
+    uint64_t *order = arena_array(arena, uint64_t, step_count / stride + 3);
+    Windows all = {0};
+    for (uint32_t reach = first_end, end = 0; end < step_count; reach += stride) {
+        uint32_t first = reach > size ? reach - size : 0;
+        end = reach < step_count ? reach : step_count;
+        if (costs[end] <= costs[first])
+            continue;
+        order[all.count] = sort_entry(key_descending(costs[end] - costs[first]), all.count);
+        vec_push(arena, &all, {first, end, costs[end] - costs[first]});
     }
-    sort_entries(order, count, arena);
+    sort_entries(order, all.count, arena);
     Windows windows = {0};
-    for (uint32_t w = 0; w < count; w++) {
-        uint32_t first = (uint32_t)order[w];
-        uint32_t end = first + size < step_count ? first + size : step_count;
-        vec_push(arena, &windows, {first, end, costs[end] - costs[first]});
-    }
+    for (uint32_t w = 0; w < all.count; w++)
+        vec_push(arena, &windows, all.items[(uint32_t)order[w]]);
     return windows;
 }
 
-static Subproblem subproblem_of_window(IlpSearch *search, const char *purpose, Window window,
-                                       double share_of_time)
+static Subproblem subproblem_of_window(const WindowPass *pass, const char *purpose, Window window)
 {
-    Subproblem subproblem = subproblem_of_whole(search, purpose, share_of_time);
+    Subproblem subproblem = subproblem_of_whole(pass->search, pass->instance, purpose, 1);
     subproblem.scope.first_step = window.first;
     subproblem.scope.end_step = window.end;
-    subproblem.proves = subproblem.starts_generously = false;
+    subproblem.proves = false;
     subproblem.most_rows = (window.end - window.first) * ROWS_PER_STEP + FEWEST_ROWS;
     return subproblem;
 }
 
-void windows_bound(IlpSearch *search, double share_of_time)
+void windows_bound(IlpSearch *search, double deadline)
 {
+    WindowPass pass = {.search = search,
+                       .instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED)};
     if (!search->best || search_is_over(search) ||
-        search->instance.liveness->step_count < 3 * BOUND_WINDOW / 2)
+        pass.instance->liveness->step_count < 3 * BOUND_WINDOW / 2)
         return;
-    double deadline = subproblem_of_whole(search, NULL, share_of_time).deadline;
-    Windows windows = list_windows(search, BOUND_WINDOW, BOUND_WINDOW);
+    Windows windows = list_windows(&pass, BOUND_WINDOW, BOUND_WINDOW, BOUND_WINDOW);
     double total = 0;
     for (uint32_t w = 0; w < windows.count; w++)
         total += windows.items[w].cost;
     double bound = 0;
     for (uint32_t w = 0; w < windows.count && search->clock() < deadline; w++) {
-        Subproblem subproblem =
-            subproblem_of_window(search, "bound of a window", windows.items[w], 0);
-        subproblem.deadline =
-            search->clock() + (deadline - search->clock()) / fmin(windows.count - w, 4);
+        Subproblem subproblem = subproblem_of_window(&pass, "bound of a window", windows.items[w]);
+        double own = search->clock() + (deadline - search->clock()) / fmin(windows.count - w, 4);
         subproblem.only_bounds = subproblem.scope.free_remats = true;
         subproblem.scope.callee_saved_share = windows.items[w].cost / total;
-        subproblem_run(search, &subproblem);
+        subproblem_run(&subproblem, own);
         if (subproblem.too_large) {
             subproblem.scope.coarse = true;
             subproblem.most_rows *= 3;
-            subproblem_run(search, &subproblem);
+            subproblem_run(&subproblem, own);
         }
-        search_raise_bound(search, bound += subproblem.bound);
+        progress_raise_bound(search->progress, bound += subproblem.bound);
     }
 }
 
@@ -140,7 +170,7 @@ static void leave_out_written(const IlpSearch *search, LaneSet *costly)
 static bool price_window(IlpSearch *search, Subproblem *subproblem)
 {
     const Function *function = search->function;
-    const Liveness *liveness = search->instance.liveness;
+    const Liveness *liveness = subproblem->scope.instance->liveness;
     ArenaMark mark = arena_mark(&search->lasting);
     const bool *own = scope_own_places(&subproblem->scope, &search->lasting);
     double balances[2] = {0, 0};
@@ -155,6 +185,8 @@ static bool price_window(IlpSearch *search, Subproblem *subproblem)
     }
     for (uint32_t step = 0; step < liveness->step_count; step++) {
         uint32_t index = liveness->steps[step].instruction;
+        if (scope_has_step(&subproblem->scope, step))
+            subproblem->ceiling += cost_of_choices(search, liveness, step);
         if (index != NONE && search->best->erased[index])
             balances[scope_has_step(&subproblem->scope, step)] -=
                 function->blocks.items[liveness->steps[step].block].frequency *
@@ -168,10 +200,9 @@ static bool price_window(IlpSearch *search, Subproblem *subproblem)
 }
 
 /* The entry, if the place of the best allocation's prologue does not change its cost. */
-static uint32_t site_of_prologue(IlpSearch *search)
+static uint32_t site_of_prologue(IlpSearch *search, const Instance *instance)
 {
     const Function *function = search->function;
-    const Instance *instance = &search->instance;
     const Flow *flow = &instance->liveness->flow;
     uint32_t block = frame_block_of_allocation(function, flow, search->best,
                                                frame_block_of_input(function, flow));
@@ -179,57 +210,66 @@ static uint32_t site_of_prologue(IlpSearch *search)
     return saves && block != NONE ? instance->sites.of_block[block] : 0;
 }
 
-/* The best allocation as it was when last traced. */
-typedef struct {
-    ArenaMark start;
-    double cost;
-    Allocation allocation;
-    Holdings holdings;
-    uint32_t site; /* of its prologue */
-} TracedIncumbent;
+static bool has_time(const WindowPass *pass)
+{
+    return !search_is_over(pass->search) && pass->search->clock() < pass->deadline;
+}
 
 /* A window whose model is too large is taken in halves. */
-static void improve(IlpSearch *search, TracedIncumbent *traced, Window window, bool thorough)
+static void improve(WindowPass *pass, Window window)
 {
-    if (search_is_over(search))
+    IlpSearch *search = pass->search;
+    search_catch_up(search);
+    if (!has_time(pass))
         return;
-    if (search->cost < traced->cost) {
-        arena_rewind(&search->lasting, traced->start);
-        traced->allocation = allocation_copy(search->function, search->best, &search->lasting);
-        traced->holdings =
-            holdings_trace(search->instance.liveness, &traced->allocation, &search->lasting);
-        traced->site = site_of_prologue(search);
-        traced->cost = search->cost;
+    if (search->cost < pass->cost) {
+        arena_rewind(&search->lasting, pass->start);
+        pass->allocation = allocation_copy(search->function, search->best, &search->lasting);
+        pass->holdings =
+            holdings_trace(pass->instance->liveness, &pass->allocation, &search->lasting);
+        pass->site = site_of_prologue(search, pass->instance);
+        pass->cost = search->cost;
     }
-    Subproblem subproblem = subproblem_of_window(search, "window", window, WINDOW_SHARE);
-    subproblem.scope.outside = &traced->holdings;
-    subproblem.scope.outside_site = traced->site;
-    subproblem.scope.thorough = thorough;
+    Subproblem subproblem = subproblem_of_window(pass, "window", window);
+    subproblem.scope.outside = &pass->holdings;
+    subproblem.scope.outside_site = pass->site;
     subproblem.perturbations = 1;
     leave_out_written(search, &subproblem.scope.costly);
     if (price_window(search, &subproblem))
-        subproblem_run(search, &subproblem);
+        subproblem_run(&subproblem,
+                       search->clock() + WINDOW_SHARE * (pass->deadline - search->clock()));
     uint32_t middle = (window.first + window.end) / 2;
     if (!subproblem.too_large || middle - window.first < SMALLEST_WINDOW)
         return;
-    improve(search, traced, (Window){window.first, middle, 0}, thorough);
-    improve(search, traced, (Window){middle, window.end, 0}, thorough);
+    improve(pass, (Window){window.first, middle, 0});
+    improve(pass, (Window){middle, window.end, 0});
 }
 
-static void improve_all(IlpSearch *search, uint32_t size)
+/* The borders differ from one pass to the next. */
+static void improve_all(WindowPass *pass, uint32_t size)
 {
-    Windows windows = list_windows(search, size, size / 2);
-    TracedIncumbent traced = {.start = arena_mark(&search->lasting), .cost = INFINITY};
+    IlpSearch *search = pass->search;
+    ArenaMark mark = arena_mark(&search->lasting);
+    Random random = {++search->seed};
+    Windows windows = list_windows(pass, size, size / 2, size - random_below(&random, size / 2));
+    pass->start = arena_mark(&search->lasting);
+    pass->cost = INFINITY;
     for (uint32_t w = 0; w < windows.count; w++)
-        improve(search, &traced, windows.items[w],
-                search->function->clobbers.count && size > FIRST_WINDOW);
+        improve(pass, windows.items[w]);
+    arena_rewind(&search->lasting, mark);
 }
 
-void windows_improve(IlpSearch *search)
+void windows_improve(IlpSearch *search, double deadline)
 {
-    for (uint32_t size = FIRST_WINDOW;
-         size <= LAST_WINDOW && size < search->instance.liveness->step_count &&
-         !search_is_over(search);
-         size *= 2)
-        improve_all(search, size);
+    WindowPass pass = {.search = search, .deadline = deadline};
+    if (!search->best || !has_time(&pass))
+        return;
+    pass.instance = search_instance(search, LANES_JOINED, INPUTS_FOLLOWED);
+    for (double before = INFINITY; search->cost < before && has_time(&pass);) {
+        before = search->cost;
+        for (uint32_t size = FIRST_WINDOW;
+             size <= LAST_WINDOW && size < pass.instance->liveness->step_count && has_time(&pass);
+             size *= 2)
+            improve_all(&pass, size);
+    }
 }

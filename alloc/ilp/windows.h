@@ -1,10 +1,10 @@
-/* A window is a run of steps in the order of the blocks, which keeps most loops together. */
+/* Subproblems over runs of steps. */
 #pragma once
 
 #include "alloc/ilp/search.h"
 
-/* Adds up the bounds of windows that do not overlap. */
-void windows_bound(IlpSearch *search, double share_of_time);
+/* Adds up the bounds of windows that do not overlap, with nothing assumed at their borders. */
+void windows_bound(IlpSearch *search, double deadline);
 
-/* Solves the dearest windows again, each with the rest of the best allocation fixed. */
-void windows_improve(IlpSearch *search);
+/* Solves the dearest windows again, with all else as in the best allocation, while that gains. */
+void windows_improve(IlpSearch *search, double deadline);

@@ -4,8 +4,8 @@
  *
  * The result is always the cost of some legal allocation. It is the least one for a single block
  * without calls, half registers, priming or rematerialization. Otherwise it leaves out a few rare
- * tricks: a second slot for a value, two merges in one lane, a value that a call has narrowed, and
- * taking a primed value apart.
+ * tricks: a second slot for a value, two merges in one lane, a value that a call has narrowed,
+ * taking a primed value apart, and a tuple as an operand in memory.
  */
 #pragma once
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 enum {
-    MOST_OPERANDS = 6,
     ALL_TINY_LANES = (1 << MOST_TINY_LANES) - 1
 };
 
@@ -25,35 +24,81 @@ static bool is_reserved(const TinyMachine *machine, const Register *reg)
     return lanes_of(reg) & machine->liveness->function->reserved.words[0];
 }
 
-static bool may_coexist(const Operand *operands, uint32_t a, uint32_t b, const Register *of_a,
+/* NULL stands for a slot. */
+static bool may_coexist(const Operand *a, const Operand *b, bool tied, const Register *of_a,
                         const Register *of_b)
 {
-    if (operands[a].tied == b)
+    if (!of_a || !of_b)
+        return !tied || of_a == of_b;
+    if (tied)
         return memcmp(of_a->lanes, of_b->lanes, of_a->lane_count * sizeof(LaneId)) == 0;
-    bool both_written = operands[a].flags & operands[b].flags & OPERAND_DEF;
-    bool early = (operands[a].flags | operands[b].flags) & OPERAND_EARLY_CLOBBER;
+    bool both_written = a->flags & b->flags & OPERAND_DEF;
+    bool early = (a->flags | b->flags) & OPERAND_EARLY_CLOBBER;
     return !(both_written || early) || !(lanes_of(of_a) & lanes_of(of_b));
 }
 
-static void list_choices(TinyMachine *machine, uint32_t step, RegId *chosen, uint32_t nth)
+static const Register *register_or_slot(const TinyMachine *machine, RegId id)
+{
+    return id == NO_REG ? NULL : register_of(machine, id);
+}
+
+/* A definition in memory writes only its own width. */
+static bool fits_in_memory(const TinyMachine *machine, const Operand *operand, uint32_t index)
+{
+    const Liveness *liveness = machine->liveness;
+    if (!(operand->flags & OPERAND_MEMORY) || operand->lane_count > 1)
+        return false;
+    ValueId value = operand_values(liveness, index)[0];
+    return value != NONE &&
+           (!(operand->flags & OPERAND_DEF) ||
+            liveness->values[value].width <= operand_width(liveness->function->target, operand));
+}
+
+static void list_choices(TinyMachine *machine, uint32_t step, uint32_t form, TinyChoice choice,
+                         uint32_t nth)
 {
     const Function *function = machine->liveness->function;
     OperandRange range = step_operands(machine->liveness, step);
-    const Operand *operands = function->operands.items + range.first;
     if (nth == range.end - range.first) {
-        for (uint32_t o = 0; o < MOST_OPERANDS; o++)
-            vec_push(machine->arena, &machine->choices[step], chosen[o]);
+        vec_push(machine->arena, &machine->choices[step], choice);
         return;
     }
-    for (uint32_t c = 0; c < candidate_count(function->target, &operands[nth]); c++) {
-        const Register *reg =
-            register_of(machine, chosen[nth] = candidate_at(function->target, &operands[nth], c));
-        bool legal = operands[nth].flags & OPERAND_PHYSICAL || !is_reserved(machine, reg);
-        for (uint32_t other = 0; other < nth; other++)
-            legal &= may_coexist(operands, other, nth, register_of(machine, chosen[other]), reg);
+    const Instruction *instruction = step_instruction(machine->liveness, step);
+    Operand operand = operand_in_form(function, instruction, form, nth);
+    uint32_t count = candidate_count(function->target, &operand);
+    for (uint32_t c = 0; c < count + fits_in_memory(machine, &operand, range.first + nth); c++) {
+        choice.registers[nth] = c < count ? candidate_at(function->target, &operand, c) : NO_REG;
+        const Register *reg = register_or_slot(machine, choice.registers[nth]);
+        if (!reg) {
+            choice.price += price_memory_operand(machine->prices.files, &operand);
+            choice.overwritten |= (uint32_t)(operand.tied != NOT_TIED) << nth;
+            choice.as_written = false;
+        }
+        bool legal = !reg || operand.flags & OPERAND_PHYSICAL || !is_reserved(machine, reg);
+        for (uint32_t n = 0; n < nth; n++) {
+            Operand other = operand_in_form(function, instruction, form, n);
+            legal &= may_coexist(&other, &operand, operand.tied == n,
+                                 register_or_slot(machine, choice.registers[n]), reg);
+        }
         if (legal)
-            list_choices(machine, step, chosen, nth + 1);
+            list_choices(machine, step, form, choice, nth + 1);
     }
+}
+
+static void list_forms(TinyMachine *machine, uint32_t step)
+{
+    const Liveness *liveness = machine->liveness;
+    if (liveness->steps[step].instruction == NONE) {
+        list_choices(machine, step, 0, (TinyChoice){0}, 0);
+        return;
+    }
+    const Instruction *instruction = step_instruction(liveness, step);
+    for (uint32_t form = 0; form <= instruction->form_count; form++)
+        list_choices(machine, step, form,
+                     (TinyChoice){.price = price_form(&machine->prices, liveness->function,
+                                                      instruction, form),
+                                  .as_written = !form},
+                     0);
 }
 
 bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const Weights *weights,
@@ -67,7 +112,7 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
                              target->lane_count,
                              arena_zeros(arena, uint32_t, read_point(liveness->step_count)),
                              0,
-                             arena_zeros(arena, IndexVec, liveness->step_count)};
+                             arena_zeros(arena, TinyChoices, liveness->step_count)};
     if (target->file_count > 1 || target->lane_count > MOST_TINY_LANES ||
         liveness->value_count > MOST_TINY_VALUES)
         return false;
@@ -78,10 +123,10 @@ bool tiny_machine_build(TinyMachine *machine, const Liveness *liveness, const We
             machine->live[point] |= 1U << interval->value;
     }
     for (uint32_t step = 0; step < liveness->step_count; step++) {
-        RegId chosen[MOST_OPERANDS] = {0};
-        if (step_operands(liveness, step).end - step_operands(liveness, step).first > MOST_OPERANDS)
+        if (step_operands(liveness, step).end - step_operands(liveness, step).first >
+            MOST_TINY_OPERANDS)
             return false;
-        list_choices(machine, step, chosen, 0);
+        list_forms(machine, step);
     }
     return true;
 }
@@ -179,17 +224,23 @@ static void destroy(const TinyMachine *machine, TinyState *state, uint32_t lanes
 }
 
 /* False if a use does not find its value. Any but a primed read destroys a primed register. */
-static bool read_uses(const TinyMachine *machine, uint32_t step, const uint32_t *chosen,
+static bool read_uses(const TinyMachine *machine, uint32_t step, const RegId *chosen,
                       TinyState *state)
 {
     const Liveness *liveness = machine->liveness;
     const Operand *operands = liveness->function->operands.items;
     uint32_t first = step_operands(liveness, step).first;
     for_each_operand (index, liveness, step)
-        if (!(operands[index].flags & (OPERAND_DEF | OPERAND_PRIMED)))
+        if (!(operands[index].flags & (OPERAND_DEF | OPERAND_PRIMED)) &&
+            chosen[index - first] != NO_REG)
             destroy(machine, state, lanes_of(register_of(machine, chosen[index - first])),
                     state->primed);
     for_each_input (input, liveness, step) {
+        if (chosen[input.operand - first] == NO_REG) {
+            if (!(state->slots >> input.value & 1))
+                return false;
+            continue;
+        }
         LaneId lane = register_of(machine, chosen[input.operand - first])->lanes[input.lane];
         if (state->lanes[lane] != input.value ||
             !(state->primed >> lane & 1) != !(operands[input.operand].flags & OPERAND_PRIMED))
@@ -199,12 +250,28 @@ static bool read_uses(const TinyMachine *machine, uint32_t step, const uint32_t 
     return true;
 }
 
+/* False if two ties want the one slot that a value has here. */
+static bool take_over_slots(const TinyMachine *machine, uint32_t step, uint32_t overwritten,
+                            TinyState *state)
+{
+    for_each_input (input, machine->liveness, step) {
+        if (!(overwritten >> (input.operand - step_operands(machine->liveness, step).first) & 1))
+            continue;
+        if (!(state->slots >> input.value & 1))
+            return false;
+        state->slots &= ~(1U << input.value);
+    }
+    return true;
+}
+
 /* Runs the step's instruction with these registers. False if a use does not find its value. */
-static bool run(const TinyMachine *machine, uint32_t step, const uint32_t *chosen, TinyState *state,
-                uint32_t *written)
+static bool run(const TinyMachine *machine, uint32_t step, const TinyChoice *choice,
+                TinyState *state, uint32_t *written)
 {
     const Liveness *liveness = machine->liveness;
-    if (!read_uses(machine, step, chosen, state))
+    const RegId *chosen = choice->registers;
+    if (!read_uses(machine, step, chosen, state) ||
+        !take_over_slots(machine, step, choice->overwritten, state))
         return false;
     const Clobber *clobber = step_clobber(liveness, step);
     for (uint32_t lane = 0; clobber && lane < machine->lane_count; lane++)
@@ -216,10 +283,14 @@ static bool run(const TinyMachine *machine, uint32_t step, const uint32_t *chose
     for_each_operand (index, liveness, step) {
         const Operand *operand = &liveness->function->operands.items[index];
         const Register *reg =
-            register_of(machine, chosen[index - step_operands(liveness, step).first]);
+            register_or_slot(machine, chosen[index - step_operands(liveness, step).first]);
         const ValueId *values = operand_values(liveness, index);
         if (!(operand->flags & OPERAND_DEF))
             continue;
+        if (!reg) {
+            state->slots |= 1U << values[0];
+            continue;
+        }
         destroy(machine, state, lanes_of(reg), ALL_TINY_LANES);
         for (uint32_t k = 0; k < reg->lane_count; k += value_lanes(liveness, values[k]))
             state->lanes[reg->lanes[k]] = values[k];
@@ -256,26 +327,32 @@ static bool is_callee_saved(const TinyMachine *machine, const Register *reg)
 }
 
 /* The input's own physical registers are in its needs already. */
-static bool names_callee_saved(const TinyMachine *machine, uint32_t step, const uint32_t *chosen)
+static bool needs_frame(const TinyMachine *machine, uint32_t step, const RegId *chosen)
 {
     const Liveness *liveness = machine->liveness;
-    for_each_operand (index, liveness, step)
-        if (!(liveness->function->operands.items[index].flags & OPERAND_PHYSICAL) &&
-            is_callee_saved(
-                machine, register_of(machine, chosen[index - step_operands(liveness, step).first])))
+    for_each_operand (index, liveness, step) {
+        const Register *reg =
+            register_or_slot(machine, chosen[index - step_operands(liveness, step).first]);
+        if (!reg || (!(liveness->function->operands.items[index].flags & OPERAND_PHYSICAL) &&
+                     is_callee_saved(machine, reg)))
             return true;
+    }
     return false;
 }
 
-static void add_runs(const StateFan *fan, uint32_t step, TinyPrice price)
+static void add_runs(const StateFan *fan, uint32_t step, bool repeats)
 {
-    const IndexVec *choices = &fan->machine->choices[step];
-    for (uint32_t c = 0; c < choices->count; c += MOST_OPERANDS) {
+    const TinyMachine *machine = fan->machine;
+    const TinyChoices *choices = &machine->choices[step];
+    double remat =
+        repeats ? price_remat(&machine->prices, step_instruction(machine->liveness, step)) : 0;
+    for (const TinyChoice *choice = choices->items; choice != choices->items + choices->count;
+         choice++) {
         TinyState next = fan->state;
         uint32_t written;
-        if (run(fan->machine, step, choices->items + c, &next, &written))
-            add_transition(fan, next, written,
-                           names_callee_saved(fan->machine, step, choices->items + c), price);
+        if ((choice->as_written || !repeats) && run(machine, step, choice, &next, &written))
+            add_transition(fan, next, written, needs_frame(machine, step, choice->registers),
+                           (TinyPrice){repeats ? 0 : choice->price, remat});
     }
 }
 
@@ -382,11 +459,7 @@ static void add_edits(const StateFan *fan)
     for (uint32_t rest = machine->live[fan->to], last = NONE; rest; rest &= rest - 1) {
         uint32_t step = liveness->values[__builtin_ctz(rest)].step;
         if (step != last && step_is_erasable(liveness, step))
-            add_runs(fan, step,
-                     (TinyPrice){
-                         0, price_remat(
-                                &machine->prices,
-                                &function->instructions.items[liveness->steps[step].instruction])});
+            add_runs(fan, step, true);
         last = step;
     }
 }
@@ -406,14 +479,18 @@ Transitions transitions_of_step(const TinyMachine *machine, uint32_t step, bool 
 {
     Transitions transitions = {0};
     for (uint32_t s = 0; s < state_count(machine, read_point(step)); s++) {
-        StateFan fan = {
-            machine, &transitions, write_point(step), s, state_at(machine, read_point(step), s), 0};
+        StateFan fan = {machine,
+                        &transitions,
+                        write_point(step),
+                        s,
+                        state_at(machine, read_point(step), s),
+                        step_frequency(machine->liveness, step)};
         if (!is_possible(machine, &fan.state))
             continue;
         if (erased)
             add_transition(&fan, fan.state, 0, false, (TinyPrice){0, 0});
         else
-            add_runs(&fan, step, (TinyPrice){0, 0});
+            add_runs(&fan, step, false);
     }
     return transitions;
 }

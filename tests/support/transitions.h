@@ -7,6 +7,7 @@
 
 enum {
     MOST_TINY_LANES = 4,
+    MOST_TINY_OPERANDS = 6,
     MOST_TINY_VALUES = 32
 };
 
@@ -30,15 +31,25 @@ typedef struct {
 
 typedef VEC(Transition) Transitions;
 
+/* One legal way to run an instruction. */
+typedef struct {
+    RegId registers[MOST_TINY_OPERANDS]; /* NO_REG for an operand in memory */
+    uint32_t overwritten;                /* a bit for each operand whose slot a tie takes over */
+    double price;                        /* of its form, and of the operands in memory */
+    bool as_written;                     /* and in registers, as a repeat is */
+} TinyChoice;
+
+typedef VEC(TinyChoice) TinyChoices;
+
 typedef struct {
     const Liveness *liveness;
     const Weights *weights;
     Prices prices;
     Arena *arena;
     uint32_t lane_count;
-    uint32_t *live;     /* by point: a bit for each value */
-    uint32_t primeable; /* a bit for each value */
-    IndexVec *choices;  /* by step: every legal way to give its operands registers, in a row */
+    uint32_t *live;       /* by point: a bit for each value */
+    uint32_t primeable;   /* a bit for each value */
+    TinyChoices *choices; /* by step */
 } TinyMachine;
 
 /* False unless the target has one small file, and the function few values. */

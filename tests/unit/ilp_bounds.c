@@ -1,7 +1,7 @@
 /* Each relaxation by itself, on functions too large for exhaustive search. It is not told of any
  * allocation, so that a bound which is too high cannot pass as a proof. The variable RALAB_BOUNDS
  * sets how many functions are tried. */
-#include "alloc/ilp/subproblem.h"
+#include "alloc/ilp/solving.h"
 #include "alloc/registry.h"
 #include "gen/generate.h"
 #include "support/clock.h"
@@ -21,16 +21,18 @@ typedef struct {
     RepeatInputs inputs;
     bool coarse, thorough;
     uint32_t most_steps, windows;
+    bool by_ascent;
 } Relaxation;
 
 static const Relaxation RELAXATIONS[] = {
-    {"pooled", INPUTS_FOLLOWED, false, false, 0, 1},
-    {"thorough", INPUTS_FOLLOWED, false, true, 0, 1},
-    {"inputs granted", INPUTS_GRANTED, false, false, 0, 1},
-    {"coarse", INPUTS_GRANTED, true, false, 0, 1},
-    {"worst steps", INPUTS_GRANTED, true, false, 2, 1},
-    {"windows", INPUTS_FOLLOWED, false, false, 0, 3},
-    {"coarse windows", INPUTS_FOLLOWED, true, false, 0, 2},
+    {"pooled", INPUTS_FOLLOWED, .windows = 1},
+    {"pooled, by ascent", INPUTS_FOLLOWED, .windows = 1, .by_ascent = true},
+    {"thorough", INPUTS_FOLLOWED, .thorough = true, .windows = 1},
+    {"inputs granted", INPUTS_GRANTED, .windows = 1},
+    {"coarse", INPUTS_GRANTED, .coarse = true, .windows = 1},
+    {"worst steps", INPUTS_GRANTED, .coarse = true, .most_steps = 2, .windows = 1},
+    {"windows", INPUTS_FOLLOWED, .windows = 3},
+    {"coarse windows", INPUTS_FOLLOWED, .coarse = true, .windows = 2},
 };
 
 enum {
@@ -49,13 +51,12 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
                         .progress = &progress,
                         .cost = INFINITY,
                         .clock = clock_thread_seconds};
-    search.instance =
-        instance_build(function, &prices, LANES_APART, relaxation->inputs, &search.lasting);
-    uint32_t steps = search.instance.liveness->step_count;
+    const Instance *instance = search_instance(&search, LANES_APART, relaxation->inputs);
+    uint32_t steps = instance->liveness->step_count;
     double bound = 0;
     for (uint32_t w = 0; w < relaxation->windows && steps >= relaxation->windows; w++) {
         search.deadline = clock_thread_seconds() + SECONDS;
-        Subproblem subproblem = subproblem_of_whole(&search, relaxation->name, 1);
+        Subproblem subproblem = subproblem_of_whole(&search, instance, relaxation->name, 1);
         subproblem.only_bounds = true;
         subproblem.scope.coarse = relaxation->coarse;
         subproblem.scope.thorough = relaxation->thorough;
@@ -64,12 +65,16 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
         subproblem.scope.end_step = steps * (w + 1) / relaxation->windows;
         subproblem.scope.callee_saved_share = 1.0 / relaxation->windows;
         subproblem.scope.free_remats = relaxation->windows > 1;
-        subproblem_run(&search, &subproblem);
+        subproblem_open(&subproblem);
+        if (relaxation->by_ascent && !subproblem.too_large) {
+            solver_close(&subproblem.solver);
+            subproblem.solver = solver_open(&subproblem.model.program, BY_ASCENT);
+        }
+        subproblem_solve(&subproblem, search.deadline, search.deadline);
+        subproblem_close(&subproblem);
         bound += subproblem.bound;
     }
-    arena_free(&search.lasting);
-    arena_free(&search.of_subproblem);
-    arena_free(&search.scratch);
+    search_free(&search);
     return progress.infeasible ? INFINITY : bound;
 }
 
@@ -90,6 +95,7 @@ Test(bounds, no_relaxation_is_above_a_legal_allocation)
     uint64_t count = wanted ? strtoul(wanted, NULL, 10) : USUAL_COUNT;
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe.knobs[KNOB_SIZE] = (KnobRange){8, 30};
+    recipe.knobs[KNOB_FORMS] = recipe.knobs[KNOB_MEMORY] = (KnobRange){0, 60};
     uint32_t positive[RELAXATION_COUNT] = {0};
     for (uint64_t seed = 1; seed <= count; seed++) {
         ArenaMark mark = arena_mark(test_arena());

@@ -157,3 +157,29 @@ Test(exhaustive, primed_registers)
     recipe_set(&recipe, KNOB_PRIMING, 80);
     compare_many((TinyKind){"priming", recipe, .suits = reads_a_primed_register, .rarity = 2});
 }
+
+static bool has_a_choice(const Function *function)
+{
+    for (uint32_t index = 0; index < function->instructions.count; index++)
+        if (instruction_has_choice(function, &function->instructions.items[index]))
+            return true;
+    return false;
+}
+
+Test(exhaustive, forms_in_one_block)
+{
+    Recipe recipe = one_plain_block();
+    recipe.knobs[KNOB_TIES] = (KnobRange){20, 70};
+    recipe.knobs[KNOB_FORMS] = (KnobRange){40, 90};
+    recipe_set(&recipe, KNOB_MEMORY, 0);
+    compare_many((TinyKind){"forms", recipe, .exact = true, .suits = has_a_choice, .rarity = 2});
+}
+
+Test(exhaustive, forms_and_operands_in_memory_with_all_else)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe.knobs[KNOB_FORMS] = (KnobRange){20, 80};
+    recipe.knobs[KNOB_MEMORY] = (KnobRange){20, 80};
+    recipe_set(&recipe, KNOB_FOR_SIZE, 40);
+    compare_many((TinyKind){"forms and memory", recipe, .suits = has_a_choice, .rarity = 1});
+}

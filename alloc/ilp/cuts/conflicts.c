@@ -84,9 +84,12 @@ static double amount_of(const ConflictSearch *search, ConflictEvent event)
     return event != NONE && search->amounts ? search->amounts[event] : 0;
 }
 
-static ConflictEvent erasure_of(const ConflictSearch *search, uint32_t step)
+static ConflictEvent release_of(const ConflictSearch *search, uint32_t step, uint32_t operand)
 {
-    return step_is_erasable(search->liveness, step) ? event_erased(search->network, step) : NONE;
+    return step_is_erasable(search->liveness, step) ||
+                   search->network->scope->instance->choices.operands[operand].in_memory
+               ? event_released(search->network, operand)
+               : NONE;
 }
 
 static int compare_events(const void *a, const void *b)
@@ -210,7 +213,7 @@ static void infer_operands(ConflictSearch *search, uint32_t fact, uint32_t node,
         for (uint32_t k = 0; k < search->function->operands.items[index].lane_count; k++)
             if (operand_node(search->network, index, k) == node)
                 infer(search, fact, operand_vertex(search, index, k),
-                      defining ? NONE : erasure_of(search, step), 0);
+                      defining ? NONE : release_of(search, step, index), 0);
     }
 }
 
@@ -323,19 +326,37 @@ static void limit_origin(ConflictSearch *search, uint32_t fact, OperandLane at)
     search->limits.count--;
 }
 
+static void keep_off(ConflictSearch *search, uint32_t fact, uint32_t operand, ConflictEvent unless)
+{
+    for (uint32_t k = 0; k < search->function->operands.items[operand].lane_count; k++) {
+        uint32_t other = search->settled[operand_vertex(search, operand, k)];
+        if (other != NONE && search->facts.items[other].offset == search->facts.items[fact].offset)
+            report_pair(search, other, fact, unless);
+    }
+}
+
 static void check_early_clobbers(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
-    const Function *function = search->function;
-    for_each_operand (index, search->liveness, at.step) {
-        if (!operand_clobbers_early(search->liveness, at.step, index, at.operand) &&
-            !operand_clobbers_early(search->liveness, at.step, at.operand, index))
+    for_each_operand (index, search->liveness, at.step)
+        if (operand_clobbers_early(search->liveness, at.step, index, at.operand) ||
+            operand_clobbers_early(search->liveness, at.step, at.operand, index))
+            keep_off(search, fact, index, release_of(search, at.step, at.operand));
+}
+
+static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
+{
+    const Instance *instance = search->network->scope->instance;
+    for_each_rule(r, &instance->choices, search->liveness->steps[at.step].instruction)
+    {
+        const FormRule *rule = &instance->choices.rules.items[r];
+        uint32_t other = rule->def == at.operand ? rule->use : rule->def;
+        if ((rule->def != at.operand && rule->use != at.operand) || !rule_is_allocated(instance, r))
             continue;
-        for (uint32_t k = 0; k < function->operands.items[index].lane_count; k++) {
-            uint32_t other = search->settled[operand_vertex(search, index, k)];
-            if (other != NONE &&
-                search->facts.items[other].offset == search->facts.items[fact].offset)
-                report_pair(search, other, fact, erasure_of(search, at.step));
-        }
+        if (rule->is_tie)
+            infer(search, fact, operand_vertex(search, other, at.lane),
+                  event_waived(search->network, r), 0);
+        else
+            keep_off(search, fact, other, event_waived(search->network, r));
     }
 }
 
@@ -349,6 +370,7 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     if (!by_sibling)
         limit_origin(search, fact, at);
     check_early_clobbers(search, fact, at);
+    follow_rules(search, fact, at);
     for (uint32_t k = 0; k < operand->lane_count && !by_sibling; k++) {
         int32_t distance;
         if (k != at.lane && lane_distance(search, operand, at.lane, k, &distance))
@@ -361,7 +383,7 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     if (node != NONE && operand->flags & OPERAND_DEF)
         infer(search, fact, every_copy(node), NONE, 0);
     else if (node != NONE)
-        infer(search, fact, some_copy(node), erasure_of(search, at.step), 0);
+        infer(search, fact, some_copy(node), release_of(search, at.step, at.operand), 0);
 }
 
 /* The earlier fact that this one contradicts, or NONE. */

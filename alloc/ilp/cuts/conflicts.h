@@ -16,7 +16,8 @@
 #include "alloc/ilp/model/network.h"
 
 /* One numbering for: a copy is made on an arc; a value is in no register at a node; it is in
- * several there; the instruction of a step is erased. */
+ * several there; an operand has no register, being erased or in memory; a rule of forms does not
+ * bind registers. */
 typedef uint32_t ConflictEvent;
 
 static inline ConflictEvent event_absent(const Network *network, uint32_t node)
@@ -29,14 +30,19 @@ static inline ConflictEvent event_several(const Network *network, uint32_t node)
     return event_absent(network, network->nodes.count + node);
 }
 
-static inline ConflictEvent event_erased(const Network *network, uint32_t step)
+static inline ConflictEvent event_released(const Network *network, uint32_t operand)
 {
-    return event_several(network, network->nodes.count) + step - network->scope->first_step;
+    return event_several(network, network->nodes.count) + operand;
+}
+
+static inline ConflictEvent event_waived(const Network *network, uint32_t rule)
+{
+    return event_released(network, network->scope->instance->function->operands.count) + rule;
 }
 
 static inline uint32_t event_count(const Network *network)
 {
-    return event_erased(network, network->scope->end_step);
+    return event_waived(network, network->scope->instance->choices.rules.count);
 }
 
 typedef struct {

@@ -1,16 +1,24 @@
 /* A conflict's row is: the sum of its events >= 1, where
  *
  *   a copy is made on e    m(e) + l(e) + r(e)        s is absent    1 - y(s)
- *   s has several copies   sum_L x(s,L) - y(s)       i is erased    1 - k(i)
+ *   s has several copies   sum_L x(s,L) - y(s)       o is released  1 - k(i) + v(o)
+ *   a rule is waived       1 - sum of h(i,f) over its forms, + s(T) if it is a tie
  */
 #include "alloc/ilp/cuts/cuts.h"
 
 #include "alloc/ilp/cuts/conflicts.h"
 #include "alloc/ilp/cuts/separators.h"
 
+/* `steps` is by operand. */
+typedef struct {
+    Model *model;
+    uint32_t *steps;
+} EventRows;
+
 /* Adds `factor` times the amount of the event. */
-static void add_event(Model *model, double factor, ConflictEvent event)
+static void add_event(const EventRows *rows, double factor, ConflictEvent event)
 {
+    Model *model = rows->model;
     const Network *network = model->network;
     LinearProgram *program = &model->program;
     if (event < network->arcs.count) {
@@ -19,10 +27,21 @@ static void add_event(Model *model, double factor, ConflictEvent event)
         row_add(program, factor, model->arcs[event].repeated);
         return;
     }
-    if (event >= event_erased(network, model->scope->first_step)) {
+    if (event >= event_waived(network, 0)) {
+        uint32_t number = event - event_waived(network, 0);
+        const FormRule *rule = &model->instance->choices.rules.items[number];
         row_add(program, factor, ALWAYS_1);
-        row_add(program, -factor,
-                model->kept[event - event_erased(network, model->scope->first_step)]);
+        if (rows->steps[rule->def] != NONE)
+            row_add_forms(model, -factor, rows->steps[rule->def], rule->forms);
+        if (model->ties[number].in_location)
+            row_add(program, factor, model->ties[number].in_slot);
+        return;
+    }
+    if (event >= event_released(network, 0)) {
+        uint32_t operand = event - event_released(network, 0);
+        row_add(program, factor, ALWAYS_1);
+        if (rows->steps[operand] != NONE)
+            row_add(program, -factor, model->operands[operand].in_register);
         return;
     }
     uint32_t node = (event - event_absent(network, 0)) % network->nodes.count;
@@ -35,11 +54,12 @@ static void add_event(Model *model, double factor, ConflictEvent event)
             row_add(program, factor, columns->copies[l]);
 }
 
-static double *list_amounts(Model *model, const double *solution, Arena *arena)
+static double *list_amounts(const EventRows *rows, const double *solution, Arena *arena)
 {
+    Model *model = rows->model;
     double *amounts = arena_array(arena, double, event_count(model->network));
     for (ConflictEvent event = 0; event < event_count(model->network); event++) {
-        add_event(model, 1, event);
+        add_event(rows, 1, event);
         amounts[event] = row_drop(&model->program, solution);
     }
     return amounts;
@@ -48,11 +68,16 @@ static double *list_amounts(Model *model, const double *solution, Arena *arena)
 static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scratch)
 {
     LinearProgram *program = &model->program;
+    EventRows rows = {model,
+                      arena_nones(scratch, uint32_t, model->instance->function->operands.count)};
+    for (uint32_t step = model->scope->first_step; step < model->scope->end_step; step++)
+        for_each_operand (index, model->instance->liveness, step)
+            rows.steps[index] = step;
     Conflicts conflicts =
-        conflicts_find(model->network, list_amounts(model, solution, scratch), scratch);
+        conflicts_find(model->network, list_amounts(&rows, solution, scratch), scratch);
     for (uint32_t c = 0; c < conflicts.count; c++) {
         for (uint32_t e = 0; e < conflicts.items[c].event_count; e++)
-            add_event(model, -1, conflicts.items[c].events[e]);
+            add_event(&rows, -1, conflicts.items[c].events[e]);
         row_at_most(program, program_name(program, "conflict"), -1);
     }
     return conflicts.count;
@@ -63,7 +88,8 @@ uint32_t cuts_add(Model *model, const double *solution, Arena *scratch)
     ArenaMark mark = arena_mark(scratch);
     uint32_t count =
         cut_conflicts(model, solution, scratch) + cut_cycles(model, solution, scratch) +
-        cut_remat_chains(model, solution, scratch) + cut_remat_inputs(model, solution, scratch);
+        cut_crowded_pools(model, solution, scratch) + cut_remat_chains(model, solution, scratch) +
+        cut_remat_inputs(model, solution, scratch);
     arena_rewind(scratch, mark);
     return count;
 }

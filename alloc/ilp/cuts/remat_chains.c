@@ -23,7 +23,9 @@ static void follow_paths(ChainPaths *paths)
     const Network *network = model->network;
     for (uint32_t s = 0; s < network->nodes.count; s++) {
         bool defined = network->nodes.items[s].flags & NODE_DEFINED;
-        paths->made[s] = defined ? column_value(paths->solution, model->nodes[s].present) : 1;
+        paths->made[s] = defined ? column_value(paths->solution,
+                                                model_kept(model, network->nodes.items[s].from / 2))
+                                 : 1;
         for_each_in (arc, network->arcs_in, s) {
             uint32_t from = arc_tail(network, *arc);
             double made = from < s ? paths->made[from] +
@@ -50,7 +52,7 @@ static bool cut_path(ChainPaths *paths, uint32_t node, uint32_t around)
     row_add(&model->program, -1, model->arcs[around].repeated);
     for (; paths->came_by[back] != NONE; back = arcs[paths->came_by[back]].from)
         row_add(&model->program, -1, model->arcs[paths->came_by[back]].repeated);
-    row_add(&model->program, -1, model->nodes[back].present);
+    row_add(&model->program, -1, model_kept(model, model->network->nodes.items[back].from / 2));
     return row_if_broken(&model->program, program_name(&model->program, "made_before"), 0,
                          paths->solution);
 }

@@ -1,85 +1,147 @@
 /* In the relaxation, a fraction of an input can yield one fraction of a result after another, until
- * the result is whole. In truth, for a path of the result from s to t, and that of an input from
- * s':
+ * the result is whole. In truth, a value is in a register somewhere on a set S of its arcs only if
  *
- *   y(t) <= y(s) + y(s') + the reloads of either on the way + the repeats of the input
+ *   U(S) = y at the starts of S  +  (z there, or the reloads on S)  +  (the repeats on S, or U(S'))
+ *
+ * is at least 1, where S' has the arcs of any one input that pass the gaps of those repeats. The
+ * cut is y(t) <= U(S) for a path S to t, with whichever choices make it least.
  */
 #include "alloc/ilp/cuts/separators.h"
 
 enum {
-    LONGEST_PATH = 400
+    LONGEST_PATH = 400,
+    MOST_SETS = 24 /* that are weighed for one path */
 };
 
-/* A path back from a node of the result. */
+static const double BROKEN_BY = 0.03;
+
 typedef struct {
     Model *model;
+    const Network *network;
     const double *solution;
     Arena *arena;
-    StepInput input;
-    LinearTerms gains; /* along the path so far */
-    uint32_t around;   /* the input's arc at the path's start, or NONE */
-    /* The path with the least on its right-hand side: so many gains, then these two. */
-    double least;
-    uint32_t gain_count;
-    ColumnId result_start, input_start;
-} InputPath;
+    uint32_t sets_left;
+} InputSearch;
 
-static double gain(InputPath *path, ColumnId column)
-{
-    vec_push(path->arena, &path->gains, {column, -1});
-    return column_value(path->solution, column);
-}
+typedef struct {
+    IndexVec columns;
+    double value;
+} Sum;
 
-/* NONE for an arc that passes no gap of any file. */
-static uint32_t input_arc_around(const InputPath *path, const NetArc *arc)
+static void add(const InputSearch *search, Sum *sum, ColumnId column)
 {
-    const Network *network = path->model->network;
-    Point point = network->nodes.items[arc->to].from;
-    for (uint32_t s = arc->first_span; s < arc->first_span + arc->span_count; s++)
-        if (network->spans.items[s].from >= edge_point(network->scope->instance->liveness, 0))
-            return network_arc_at(network, path->input.value, network->spans.items[s].from);
-    if (point % 2 || network->nodes.items[arc->from].flags & NODE_FANS_OUT)
-        return NONE;
-    return network_arc_at(network, path->input.value, point);
-}
-
-/* The input may have nodes that the result has not, but only within a block. */
-static double gain_back_to(InputPath *path, uint32_t around)
-{
-    const Model *model = path->model;
-    const Network *network = model->network;
-    double gained = 0;
-    while (path->around != around) {
-        uint32_t from = path->around == NONE ? NONE : arc_tail(network, path->around);
-        uint32_t earlier = from == NONE ? NONE : only_arc(network->arcs_in, from);
-        path->around = earlier == NONE || earlier >= path->around ? around : earlier;
-        gained += gain(path, model->arcs[path->around].reload) +
-                  gain(path, model->arcs[path->around].repeated);
-    }
-    return gained;
-}
-
-static void consider_start(InputPath *path, double gained, ColumnId result, ColumnId input)
-{
-    double total =
-        gained + column_value(path->solution, result) + column_value(path->solution, input);
-    if (total >= path->least)
+    if (column == ALWAYS_0)
         return;
-    path->least = total;
-    path->gain_count = path->gains.count;
-    path->result_start = result;
-    path->input_start = input;
+    vec_push(search->arena, &sum->columns, column);
+    sum->value += column_value(search->solution, column);
 }
 
-/* The way in that has the least of the result, and does not come round a loop; or NONE. */
-static uint32_t way_back(const InputPath *path, uint32_t node)
+static void add_sum(const InputSearch *search, Sum *sum, Sum other)
 {
-    const Model *model = path->model;
+    for (uint32_t c = 0; c < other.columns.count; c++)
+        add(search, sum, other.columns.items[c]);
+}
+
+/* The arc before this one, if that is the only way and carries the same value; or NONE. */
+static uint32_t arc_before(const Network *network, uint32_t arc)
+{
+    uint32_t before = only_arc(network->arcs_in, arc_tail(network, arc));
+    return before < arc && arc_value(network, before) == arc_value(network, arc) ? before : NONE;
+}
+
+/* Sets run backward. This appends an arc, after those that lead from it to the last, if any do. */
+static void extend(const InputSearch *search, IndexVec *arcs, uint32_t arc)
+{
+    uint32_t count = arcs->count;
+    uint32_t back = count ? arcs->items[count - 1] : NONE;
+    if (back == arc)
+        return;
+    while (back != NONE && (back = arc_before(search->network, back)) != NONE && back > arc)
+        vec_push(search->arena, arcs, back);
+    arcs->count = back == arc ? arcs->count : count;
+    vec_push(search->arena, arcs, arc);
+}
+
+/* The arcs on which the input must be, for any execution on `arcs`. False if the model does not
+ * ask for it there. `*originals` gains the executions that are not covered. */
+static bool follow_input(const InputSearch *search, IndexVec arcs, StepInput input,
+                         IndexVec *around, Sum *originals)
+{
+    const Model *model = search->model;
+    const Network *network = search->network;
+    for (const uint32_t *index = arcs.items; index != arcs.items + arcs.count; index++) {
+        const NetArc *arc = &network->arcs.items[*index];
+        if (model->arcs[*index].repeated != ALWAYS_0) {
+            uint32_t passing = network_arc_at(network, input.value, arc->gap);
+            if (passing == NONE || !node_is_modelled(model, arc_tail(network, passing)) ||
+                !node_is_modelled(model, arc_head(network, passing)))
+                return false;
+            extend(search, around, passing);
+        }
+        if (!(network->nodes.items[arc->from].flags & NODE_DEFINED))
+            continue;
+        uint32_t read = operand_node(network, input.operand, input.lane);
+        uint32_t onward = only_arc(network->arcs_out, read);
+        if (onward != NONE && model->nodes[read].copies &&
+            !(network->nodes.items[read].flags & NODE_IN_MEMORY))
+            extend(search, around, onward);
+        else
+            add(search, originals, model_kept(model, network->nodes.items[arc->from].from / 2));
+    }
+    return true;
+}
+
+/* U(S), or some sum that is at least `enough`. */
+static Sum least_supply(InputSearch *search, IndexVec arcs, double enough)
+{
+    const Model *model = search->model;
+    const Network *network = search->network;
+    Sum sum = {0};
+    Sum slots = {0};
+    Sum reloads = {0};
+    Sum executions = {0};
+    for (uint32_t n = 0; n < arcs.count; n++) {
+        uint32_t tail = arc_tail(network, arcs.items[n]);
+        add(search, &reloads, model->arcs[arcs.items[n]].reload);
+        add(search, &executions, model->arcs[arcs.items[n]].repeated);
+        if (n + 1 < arcs.count && arcs.items[n + 1] < arcs.items[n] &&
+            arc_head(network, arcs.items[n + 1]) == tail)
+            continue;
+        add(search, network->nodes.items[tail].flags & NODE_DEFINED ? &executions : &sum,
+            model->nodes[tail].present);
+        add(search, &slots, model->nodes[tail].stored);
+    }
+    add_sum(search, &sum, slots.value < reloads.value ? slots : reloads);
+    ValueId value = arc_value(network, arcs.items[0]);
+    const Liveness *liveness = model->instance->liveness;
+    if (model->instance->values[value].has_inputs)
+        for_each_input (input, liveness, liveness->values[value].step) {
+            IndexVec around = {0};
+            Sum supply = {0};
+            if (sum.value >= enough || executions.value < BROKEN_BY || !search->sets_left ||
+                value_lanes(liveness, input.value) > 1 ||
+                !follow_input(search, arcs, input, &around, &supply) || !around.count)
+                continue;
+            search->sets_left--;
+            double left = enough - sum.value;
+            add_sum(
+                search, &supply,
+                least_supply(search, around, left < executions.value ? left : executions.value));
+            executions = supply.value < executions.value ? supply : executions;
+        }
+    add_sum(search, &sum, executions);
+    return sum;
+}
+
+/* The arc in that has the least of the value, and does not come round a loop; or NONE. */
+static uint32_t way_back(const InputSearch *search, uint32_t node)
+{
+    const Network *network = search->network;
     uint32_t best = NONE;
     double least = 2;
-    for_each_in (arc, model->network->arcs_in, node) {
-        uint32_t from = arc_tail(model->network, *arc);
-        double present = column_value(path->solution, model->nodes[from].present);
+    for_each_in (arc, network->arcs_in, node) {
+        uint32_t from = arc_tail(network, *arc);
+        double present = column_value(search->solution, search->model->nodes[from].present);
         if (from < node && present < least) {
             best = *arc;
             least = present;
@@ -88,66 +150,51 @@ static uint32_t way_back(const InputPath *path, uint32_t node)
     return best;
 }
 
-static void walk_back(InputPath *path, uint32_t node)
+/* Only a path that starts with an execution can be the best. */
+static bool cut_paths_to(InputSearch *search, uint32_t last)
 {
-    const Model *model = path->model;
-    const Network *network = model->network;
-    double gained = 0;
-    for (uint32_t index; (index = way_back(path, node)) != NONE &&
-                         path->gains.count < LONGEST_PATH && gained < path->least;) {
-        const NetArc *arc = &network->arcs.items[index];
-        uint32_t around = input_arc_around(path, arc);
-        node = arc->from;
-        gained += gain(path, model->arcs[index].reload);
-        if (around == NONE)
+    Model *model = search->model;
+    const Network *network = search->network;
+    ColumnId present = model->nodes[arc_head(network, last)].present;
+    Sum best = {.value = column_value(search->solution, present) - BROKEN_BY};
+    bool found = false;
+    IndexVec path = {0};
+    for (uint32_t arc = last, next_tried = 0; arc != NONE && path.count < LONGEST_PATH;
+         arc = way_back(search, arc_tail(network, arc))) {
+        vec_push(search->arena, &path, arc);
+        if (!(network->nodes.items[arc_tail(network, arc)].flags & NODE_DEFINED) &&
+            (path.count < next_tried ||
+             column_value(search->solution, model->arcs[arc].repeated) < BROKEN_BY / 10))
             continue;
-        gained += gain_back_to(path, around);
-        consider_start(path, gained, model->nodes[node].present,
-                       model->nodes[arc_tail(network, around)].present);
+        next_tried = path.count + path.count / 4;
+        search->sets_left = MOST_SETS;
+        Sum supply = least_supply(search, path, best.value);
+        found |= supply.value < best.value;
+        best = supply.value < best.value ? supply : best;
     }
-    /* The original reads the input too. */
-    if (!(network->nodes.items[node].flags & NODE_DEFINED))
-        return;
-    uint32_t read = operand_node(network, path->input.operand, path->input.lane);
-    if (only_arc(network->arcs_out, read) != NONE)
-        consider_start(path, gained + gain_back_to(path, only_arc(network->arcs_out, read)),
-                       ALWAYS_0, model->nodes[read].present);
-}
-
-static bool cut_path(InputPath *path, uint32_t node)
-{
-    LinearProgram *program = &path->model->program;
-    ColumnId present = path->model->nodes[node].present;
-    path->least = column_value(path->solution, present);
-    path->gains.count = 0;
-    path->gain_count = path->around = NONE;
-    walk_back(path, node);
-    if (path->gain_count == NONE)
+    if (!found)
         return false;
-    row_add(program, 1, present);
-    row_add(program, -1, path->result_start);
-    row_add(program, -1, path->input_start);
-    for (uint32_t g = 0; g < path->gain_count; g++)
-        row_add(program, -1, path->gains.items[g].column);
-    return row_if_broken(program, program_name(program, "made_from_input"), 0, path->solution);
+    row_add(&model->program, 1, present);
+    for (uint32_t c = 0; c < best.columns.count; c++)
+        row_add(&model->program, -1, best.columns.items[c]);
+    return row_if_broken(&model->program, program_name(&model->program, "made_from_input"), 0,
+                         search->solution);
 }
 
 uint32_t cut_remat_inputs(Model *model, const double *solution, Arena *scratch)
 {
-    const Instance *instance = model->instance;
-    InputPath path = {.model = model, .solution = solution, .arena = scratch};
+    const Network *network = model->network;
+    InputSearch search = {model, network, solution, scratch, 0};
     uint32_t count = 0;
-    for (uint32_t l = 0; l < model->network->arcs.count && instance->reaches_inputs; l++) {
-        const NetArc *arc = &model->network->arcs.items[l];
-        ValueId value = model->network->nodes.items[arc->from].value;
+    for (uint32_t l = 0; l < network->arcs.count && model->instance->reaches_inputs; l++) {
+        ValueId value = arc_value(network, l);
         double repeated = column_value(solution, model->arcs[l].repeated);
-        if (repeated == 0 || repeated == 1 || model->network->nodes.items[arc->to].value != value)
+        if (repeated < BROKEN_BY / 10 || !model->instance->values[value].has_inputs ||
+            !node_is_modelled(model, arc_head(network, l)))
             continue;
-        for_each_input (input, instance->liveness, instance->liveness->values[value].step) {
-            path.input = input;
-            count += !instance->values[input.value].ignored &&
-                     value_lanes(instance->liveness, input.value) == 1 && cut_path(&path, arc->to);
-        }
+        ArenaMark mark = arena_mark(scratch);
+        count += cut_paths_to(&search, l);
+        arena_rewind(scratch, mark);
     }
     return count;
 }

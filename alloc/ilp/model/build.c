@@ -30,6 +30,8 @@ static void note_node(Model *model, const NetNode *node)
     /* There it must be in a register, and a slot is of no use. */
     bool is_end = node->flags & (NODE_DEFINED | NODE_LAST);
     web->spills |= (limited && !is_end) || waits_in_slot_outside(model->network, node);
+    web->in_memory |= !!(node->flags & NODE_IN_MEMORY);
+    web->modelled |= limited && node->flags & NODE_IN_MEMORY;
     web->pooled |= !!(node->flags & NODE_POOL_LIMITED);
     web->consumed |= !!(node->flags & (NODE_FANS_OUT | NODE_REPEATED)) ||
                      (node->flags & (NODE_TIED | NODE_LAST)) == NODE_TIED;
@@ -65,8 +67,8 @@ static void plan_webs(Model *model)
 
     FileMask spilling_files = 0;
     for (ValueId v = 0; v < value_count; v++)
-        spilling_files |=
-            (FileMask)(plan_of(model, v)->spills << instance->liveness->values[v].file);
+        spilling_files |= (FileMask)((plan_of(model, v)->spills || plan_of(model, v)->in_memory)
+                                     << instance->liveness->values[v].file);
     bool *modelled_groups = arena_zeros(arena, bool, value_count);
     for (ValueId v = 0; v < value_count; v++) {
         WebPlan *web = plan_of(model, v);
@@ -75,7 +77,7 @@ static void plan_webs(Model *model)
         /* A store that two values share must be a store to both. */
         web->spills |= edits_may_be_shared(instance, v) &&
                        spilling_files >> instance->liveness->values[v].file & 1;
-        web->pooled = (web->pooled || needs->has_disjoint_classes) && !model->scope->coarse;
+        web->pooled = (web->pooled || needs->tells_classes_apart) && !model->scope->coarse;
         web->conflicted = network->conflicted[instance->values[v].family];
         modelled_groups[instance->values[v].group] |=
             web->modelled || web->conflicted || web->pooled || needs->last_named != NONE;
@@ -87,7 +89,7 @@ static void plan_webs(Model *model)
             continue;
         web->modelled = true;
         web->locations = web_locations_list(network->pools, facts->web, web->pooled);
-        web->spills |= !web->locations.has_anonymous;
+        web->spills |= !web->locations.has_anonymous || web->in_memory;
         web->counted = web->locations.count != 1 || !web->locations.has_anonymous ||
                        (web->consumed && !model->scope->coarse) || web->conflicted;
     }
@@ -113,6 +115,7 @@ void model_build(Model *model, double ceiling, bool named)
     model->program =
         (LinearProgram){.arena = model->scope->arena, .named = named, .ceiling = ceiling};
     model_add_columns(model);
+    model_add_forms(model);
     model_add_operands(model);
     model_add_flows(model);
     if (!model->scope->coarse)

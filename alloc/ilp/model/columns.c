@@ -31,6 +31,16 @@ static bool is_origin(const ColumnBuilder *builder, const NetNode *node)
            !(node->flags & NODE_READ);
 }
 
+static bool changes_its_slot(const NetNode *node)
+{
+    return node->flags & NODE_IN_MEMORY && node->flags & (NODE_DEFINED | NODE_TIED);
+}
+
+static const OperandColumns *definition_of(const Model *model, const NetNode *node)
+{
+    return &model->operands[model->instance->liveness->values[node->value].operand];
+}
+
 /* A store needs the frame, so an early one may pull the prologue up. */
 static bool may_be_cheaper(const NetArc *later, const NetArc *first)
 {
@@ -54,6 +64,9 @@ static void plan_stores(ColumnBuilder *builder)
             !edits_may_be_shared(instance, node->value))
             builder->storing[node->value] = (StorePlan){arc, false};
     }
+    for (uint32_t s = 0; s < network->nodes.count; s++)
+        if (changes_its_slot(&network->nodes.items[s]))
+            builder->storing[network->nodes.items[s].value] = (StorePlan){NONE, true};
     for (uint32_t l = 0; l < network->arcs.count; l++) {
         const NetArc *arc = &network->arcs.items[l];
         const NetNode *from = &network->nodes.items[arc->from];
@@ -99,7 +112,7 @@ static ColumnId stored_column(ColumnBuilder *builder, uint32_t index)
     if (is_pinned(model, node))
         return held(model, node, true, NONE);
     if (node->flags & NODE_DEFINED)
-        return ALWAYS_0;
+        return definition_of(model, node)->in_memory;
     const StorePlan *storing = &builder->storing[node->value];
     uint32_t arc = only_arc(network->arcs_in, index);
     uint32_t like = NONE;
@@ -108,7 +121,8 @@ static ColumnId stored_column(ColumnBuilder *builder, uint32_t index)
     else if (arc != NONE && !may_store(builder, arc))
         like = arc_tail(network, arc);
     if (like < index && network->nodes.items[like].value == node->value &&
-        !(network->nodes.items[like].flags & NODE_FANS_OUT) && !is_origin(builder, node))
+        !(network->nodes.items[like].flags & NODE_FANS_OUT) &&
+        !changes_its_slot(&network->nodes.items[like]) && !is_origin(builder, node))
         return model->nodes[like].stored;
     return program_column(builder->program,
                           program_name(builder->program, "stored(%s)", name_of_node(model, index)),
@@ -122,8 +136,9 @@ static ColumnId present_column(ColumnBuilder *builder, uint32_t index)
     if (is_pinned(model, node))
         return held(model, node, false, NONE);
     if (node->flags & NODE_DEFINED)
-        return model_kept(model, node->from / 2);
-    if ((node->flags & NODE_READ && model_kept(model, node->from / 2) == ALWAYS_1) ||
+        return definition_of(model, node)->in_register;
+    if (((node->flags & (NODE_READ | NODE_IN_MEMORY)) == NODE_READ &&
+         model_kept(model, node->from / 2) == ALWAYS_1) ||
         (node->flags & NODE_REQUIRED && !node_web(model, index)->spills))
         return ALWAYS_1;
     return program_column(builder->program,
@@ -319,7 +334,7 @@ static ColumnId kept_column(Model *model, uint32_t step)
     ColumnId kept =
         program_column(&model->program,
                        program_name(&model->program, "kept(%u)", liveness->steps[step].instruction),
-                       RANK_CHOICE, 0, 1);
+                       RANK_INSTRUCTION, 0, 1);
     model->program.variables.items[kept].usually_high = true;
     return kept;
 }
@@ -334,6 +349,7 @@ void model_add_columns(Model *model)
     model->arcs = arena_array(scope->arena, ArcColumns, network->arcs.count);
     for (uint32_t step = scope->first_step; step < scope->end_step; step++)
         model->kept[step - scope->first_step] = kept_column(model, step);
+    model_choose_forms(model);
     plan_stores(&builder);
     for (uint32_t s = 0; s < network->nodes.count; s++)
         add_node(&builder, s);

@@ -5,6 +5,7 @@
  *   below it   g(c) = g(parent) + q(c)        n(P,c) = n(P,parent) + j(P,c)
  *   needs      w(e) + l(e) > 0, or a(e,L) > 0 for a callee-saved L  =>  g(the site of e) = 1
  *              x(s,L) > 0 at a definition, for such an L            =>  g(the site of s) = 1
+ *              v(o) > 0, or a needed value is in no other lane      =>  g(its site) = 1
  *
  * c_own is what the registers that the input saves itself cost more at c than where it needs them.
  * Callee-saved lanes are there only as far as n goes: see capacity.c.
@@ -126,13 +127,12 @@ static void add_site(Model *model, uint32_t site, const uint32_t *natives)
                                    saved_column(model, site, chosen, p, natives[p]), natives[p]);
 }
 
-static void need_frame(Model *model, uint32_t arc, ColumnId edits)
+static void need_frame(Model *model, uint32_t site, ColumnId edits, const char *at)
 {
     LinearProgram *program = &model->program;
     row_add(program, 1, edits);
-    row_add(program, -column_upper(program, edits),
-            model->sites[model->network->arcs.items[arc].site].framed);
-    row_at_most(program, program_name(program, "needs_frame(%s)", name_of_arc(model, arc)), 0);
+    row_add(program, -column_upper(program, edits), model->sites[site].framed);
+    row_at_most(program, program_name(program, "needs_frame(%s)", at), 0);
 }
 
 static bool is_costly(const Model *model, const WebLocation *location)
@@ -144,14 +144,16 @@ static void frame_edits(Model *model, uint32_t arc)
 {
     const ArcColumns *edits = &model->arcs[arc];
     const WebLocations *locations = &node_web(model, arc_head(model->network, arc))->locations;
-    need_frame(model, arc, edits->stores);
-    need_frame(model, arc, edits->reload);
+    uint32_t site = model->network->arcs.items[arc].site;
+    const char *at = name_of_arc(model, arc);
+    need_frame(model, site, edits->stores, at);
+    need_frame(model, site, edits->reload, at);
     for (uint32_t l = 0; edits->arrivals && l < locations->count; l++)
         if (is_costly(model, &locations->items[l]))
-            need_frame(model, arc, edits->arrivals[l]);
+            need_frame(model, site, edits->arrivals[l], at);
 }
 
-/* A definition writes its lanes too. */
+/* A definition writes its lanes too, or its slot. */
 static void frame_definition(Model *model, uint32_t node)
 {
     LinearProgram *program = &model->program;
@@ -159,8 +161,26 @@ static void frame_definition(Model *model, uint32_t node)
     for (uint32_t l = 0; l < locations->count; l++)
         if (is_costly(model, &locations->items[l]))
             row_add(program, 1, model->nodes[node].copies[l]);
+    row_add(program, 1, model->nodes[node].stored);
     row_add(program, -1, model_site_at(model, model->network->nodes.items[node].from)->framed);
     row_at_most(program, program_name(program, "needs_frame(%s)", name_of_node(model, node)), 0);
+}
+
+/* Whole solutions obey this anyway. Without it, a fraction of a frame serves arc after arc. */
+static void frame_holding(Model *model, uint32_t node)
+{
+    LinearProgram *program = &model->program;
+    const NetNode *own = &model->network->nodes.items[node];
+    const WebLocations *locations = &node_web(model, node)->locations;
+    if (!(own->flags & (NODE_CALL | NODE_FILE_LIMITED | NODE_POOL_LIMITED)) ||
+        model->scope->first_step || model->scope->end_step < model->instance->liveness->step_count)
+        return;
+    for (uint32_t l = 0; l < locations->count; l++)
+        if (!is_costly(model, &locations->items[l]))
+            row_add(program, -1, model->nodes[node].copies[l]);
+    row_add(program, -1, model_site_at(model, own->to - 1)->framed);
+    row_at_most(program, program_name(program, "held_without_frame(%s)", name_of_node(model, node)),
+                -1);
 }
 
 void model_add_frame(Model *model)
@@ -179,7 +199,17 @@ void model_add_frame(Model *model)
     for (uint32_t arc = 0; arc < network->arcs.count; arc++)
         if (model->sites[network->arcs.items[arc].site].framed != ALWAYS_1)
             frame_edits(model, arc);
-    for (uint32_t node = 0; node < network->nodes.count; node++)
-        if (network->nodes.items[node].flags & NODE_DEFINED && node_is_modelled(model, node))
+    for (uint32_t node = 0; node < network->nodes.count; node++) {
+        const NetNode *own = &network->nodes.items[node];
+        if (own->flags & NODE_DEFINED && node_is_modelled(model, node))
             frame_definition(model, node);
+        else if (own->from < own->to && own->flags & NODE_REQUIRED && node_is_modelled(model, node))
+            frame_holding(model, node);
+    }
+    for (uint32_t step = model->scope->first_step; step < model->scope->end_step; step++)
+        for_each_operand (index, model->instance->liveness, step)
+            need_frame(
+                model,
+                model->instance->sites.of_block[model->instance->liveness->steps[step].block],
+                model->operands[index].in_memory, program_name(program, "step%u", step));
 }

@@ -43,9 +43,11 @@ static void want_inputs(HoldTracer *tracer, Holds *wanted, uint32_t step, const 
         const Operand *operand = &tracer->function->operands.items[input.operand];
         RegId reg = operand->flags & OPERAND_PHYSICAL ? (RegId)operand->reg
                                                       : registers[input.operand - first];
-        want(tracer->arena, wanted,
-             (Hold){input.value, 0, until,
-                    tracer->function->target->registers[reg].lanes[input.lane], lane, false});
+        uint32_t cell =
+            reg == NO_REG
+                ? slot_cell(allocation_slot(tracer->allocation, input.operand), input.lane)
+                : tracer->function->target->registers[reg].lanes[input.lane];
+        want(tracer->arena, wanted, (Hold){input.value, 0, until, cell, lane, reg == NO_REG});
         lane = (uint8_t)((lane + 1) % value_lanes(liveness, input.value));
     }
 }
@@ -176,8 +178,8 @@ Holdings holdings_trace(const Liveness *liveness, const Allocation *allocation, 
     for (uint32_t e = 0; e < allocation->edits.count; e++) {
         const Edit *edit = &allocation->edits.items[e];
         vec_push(arena, &places, edit->place);
-        if (edit->kind == EDIT_SPILL)
-            holdings.slot_shapes[edit->slot] = edit->from;
+        if (edit->kind == EDIT_SPILL || edit->kind == EDIT_RELOAD)
+            holdings.slot_shapes[edit->slot] = edit->kind == EDIT_SPILL ? edit->from : edit->to;
     }
     HoldTracer tracer = {
         .liveness = liveness,

@@ -187,6 +187,13 @@ static void find_relatives(Instance *instance, Arena *arena)
                 instance->operand_lane_count = end;
         }
     }
+    for (uint32_t r = 0; r < instance->choices.rules.count; r++) {
+        const FormRule *rule = &instance->choices.rules.items[r];
+        for (uint32_t k = 0; k < instance->function->operands.items[rule->def].lane_count; k++)
+            if (rule->is_tie && rule_is_allocated(instance, r))
+                join_webs(&relatives, operand_values(liveness, rule->def)[k],
+                          operand_values(liveness, rule->use)[k]);
+    }
     for (ValueId v = liveness->first_merge[0]; v < count; v++)
         for (uint32_t nth = 0; nth < argument_count(liveness, v); nth++)
             join_webs(&relatives, v, argument_of(liveness, v, nth));
@@ -264,7 +271,9 @@ Instance instance_build(const Function *function, const Prices *prices, LaneGrou
         function = without_repeats_from_inputs(function, arena);
     Liveness *liveness = arena_array(arena, Liveness, 1);
     *liveness = liveness_build(function, grouping, arena);
-    Instance instance = {.liveness = liveness, .function = function, .target = function->target};
+    Instance instance = {.liveness = liveness, .choices = choices_find(function, prices, arena)};
+    instance.function = liveness->function = instance.choices.loose;
+    instance.target = instance.function->target;
     instance.keeps_values_whole = grouping == LANES_JOINED;
     instance.reaches_inputs = inputs == INPUTS_FOLLOWED && liveness_reach_inputs(liveness, arena);
     instance.values = arena_array(arena, ValueFacts, liveness->value_count);

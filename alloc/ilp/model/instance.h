@@ -1,6 +1,7 @@
 /* What the ILP needs to know of each value, whichever part of the function it solves. */
 #pragma once
 
+#include "alloc/ilp/model/choices.h"
 #include "alloc/ilp/model/sharing.h"
 #include "alloc/ilp/model/sites.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     bool keeps_values_whole;
     bool repeats_from_inputs; /* some value `has_inputs` */
     bool reaches_inputs; /* see remat_liveness.h; otherwise the model takes inputs for granted */
-    const Function *function;
+    const Function *function; /* the loose one of `choices` */
+    FormChoices choices;
     const Target *target;
     ValueFacts *values;
     /* By use: the fewest bytes that matter. A narrower variable on the way passes on no more. */
@@ -53,4 +55,17 @@ static inline bool edits_may_be_shared(const Instance *instance, ValueId value)
 {
     return instance->sharing.side[value] ||
            instance->target->files[instance->liveness->values[value].file].lanes_per_native > 1;
+}
+
+/* False if it is about a reserved register. */
+static inline bool rule_is_allocated(const Instance *instance, uint32_t rule)
+{
+    return operand_is_allocated(instance->liveness, instance->choices.rules.items[rule].def) &&
+           operand_is_allocated(instance->liveness, instance->choices.rules.items[rule].use);
+}
+
+static inline bool operand_may_be_tied(const Instance *instance, uint32_t operand)
+{
+    return instance->function->operands.items[operand].tied != NOT_TIED ||
+           instance->choices.operands[operand].has_tie_rule;
 }

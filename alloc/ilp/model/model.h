@@ -9,11 +9,12 @@
  *   z(s)     copies in slots                a(e,L)       copies that m, l and r make in L
  *   k(i)     1 if i is not erased           u(o,R)       1 if o lies as register R does
  *   p(s)     primed copies                  d(s)         1 if a copy has been de-primed
+ *   h(i,f)   1 if i takes form f            v(o)         1 if o is in memory
  *   g(c)     1 if c is framed               n(P,c)       callee-saved registers at hand there
  *
  *   minimize    the price of the edits and of n           objective.c, frame.c
  *   subject to  copies come only from edits               flows.c, priming.c
- *               each operand finds its copies             operands.c
+ *               each operand finds its copies             operands.c, forms.c
  *               no more copies than lanes                 capacity.c
  *
  * Every legal allocation maps to a solution that costs no more, so the optimum is a lower bound.
@@ -30,7 +31,7 @@ typedef struct {
     bool modelled; /* if not, it can be left alone at no cost */
     bool spills;   /* if not, nothing presses on it, and its slot counts as one more register */
     bool counted;  /* its copies are counted by location; if not, it has one location */
-    bool pooled, consumed, conflicted;
+    bool pooled, consumed, conflicted, in_memory;
     WebLocations locations;
 } WebPlan;
 
@@ -60,6 +61,17 @@ typedef struct {
     uint32_t count;
 } OperandLayouts;
 
+/* Their sum is k. */
+typedef struct {
+    ColumnId in_register, in_memory;
+} OperandColumns;
+
+/* Of a tie that is a rule of some forms. */
+typedef struct {
+    ColumnId in_slot;
+    ColumnId **in_location; /* by lane, if its copies are counted; then by location */
+} TieColumns;
+
 /* An edit whose price several columns share: a native register's lanes, or an instruction's. */
 typedef struct {
     uint32_t kind;
@@ -85,7 +97,10 @@ typedef struct {
     uint32_t *most_copies; /* by node */
     NodeColumns *nodes;
     ArcColumns *arcs;
-    ColumnId *kept; /* k, by step from the window's first */
+    ColumnId *kept;   /* k, by step from the window's first */
+    ColumnId **forms; /* h, likewise, then by form; NULL where there is no choice */
+    OperandColumns *operands;
+    TieColumns *ties; /* by rule */
     OperandLayouts
         *layouts; /* by operand; empty where one location will do, or any that has a copy */
     SiteColumns *sites;
@@ -111,6 +126,16 @@ static inline bool node_is_modelled(const Model *model, uint32_t node)
 {
     return node != NONE && model->nodes[node].copies;
 }
+
+/* The node of an operand's lane, if the model counts its copies; else NONE. */
+static inline uint32_t model_counted_node(const Model *model, uint32_t operand, uint32_t lane)
+{
+    uint32_t node = operand_node(model->network, operand, lane);
+    return node_is_modelled(model, node) && node_web(model, node)->counted ? node : NONE;
+}
+
+/* Adds h for each of these forms of the step's instruction. */
+void row_add_forms(Model *model, double factor, uint32_t step, FormSet forms);
 
 static inline ColumnId model_kept(const Model *model, uint32_t step)
 {

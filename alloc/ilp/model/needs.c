@@ -43,9 +43,8 @@ static uint32_t lanes_read(const Network *network, uint32_t index, bool only_tie
     uint32_t count = 0;
     if (node->flags & (NODE_TIED | NODE_REPEATED))
         for_each_input (input, liveness, node->from / 2)
-            count +=
-                operand_node(network, input.operand, input.lane) == index &&
-                (!only_tied || liveness->function->operands.items[input.operand].tied != NOT_TIED);
+            count += operand_node(network, input.operand, input.lane) == index &&
+                     (!only_tied || operand_may_be_tied(network->scope->instance, input.operand));
     return count;
 }
 

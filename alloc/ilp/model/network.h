@@ -29,12 +29,13 @@ typedef enum {
      * only what lasts through all of them. */
     NODE_TRANSPARENT = 1 << 6,
     NODE_CALL = 1 << 7,
-    NODE_LAST = 1 << 8,      /* the value is dead after it */
-    NODE_REQUIRED = 1 << 9,  /* some later use has no other way to get the value */
-    NODE_WANTED = 1 << 10,   /* some later use needs it, if need be by a repeat */
-    NODE_FANS_OUT = 1 << 11, /* on an edge, where it feeds several values that each take a copy */
-    NODE_TIED = 1 << 12,     /* read by an operand that is overwritten */
-    NODE_REPEATED = 1 << 13, /* read in two lanes of one operand */
+    NODE_LAST = 1 << 8,       /* the value is dead after it */
+    NODE_REQUIRED = 1 << 9,   /* some later use has no other way to get the value */
+    NODE_WANTED = 1 << 10,    /* some later use needs it, if need be by a repeat */
+    NODE_FANS_OUT = 1 << 11,  /* on an edge, where it feeds several values that each take a copy */
+    NODE_TIED = 1 << 12,      /* read by an operand that is overwritten */
+    NODE_REPEATED = 1 << 13,  /* read in two lanes of one operand */
+    NODE_IN_MEMORY = 1 << 14, /* an operand here may be in its slot */
 } NetNodeFlag;
 
 typedef struct {

@@ -260,9 +260,10 @@ static uint32_t define(NetworkBuilder *builder, ValueId value, uint32_t step)
     return arc.node;
 }
 
-static uint32_t use_flags(const Operand *use, const ValueId *values, uint32_t lane)
+static uint32_t use_flags(const NetworkBuilder *builder, uint32_t use, uint32_t lane)
 {
-    uint32_t flags = use->tied == NOT_TIED ? 0 : NODE_TIED;
+    const ValueId *values = operand_values(builder->liveness, use);
+    uint32_t flags = operand_may_be_tied(builder->instance, use) ? NODE_TIED : 0;
     for (uint32_t earlier = 0; earlier < lane; earlier++)
         flags |= values[earlier] == values[lane] ? NODE_REPEATED : 0;
     return flags;
@@ -281,7 +282,9 @@ static void node_operands(NetworkBuilder *builder, uint32_t step)
                 continue;
             uint32_t first = operand->flags & OPERAND_DEF ? define(builder, values[k], step)
                                                           : builder->read_node[values[k]];
-            uint32_t flags = operand->flags & OPERAND_DEF ? 0 : use_flags(operand, values, k);
+            uint32_t flags =
+                (operand->flags & OPERAND_DEF ? 0 : use_flags(builder, index, k)) |
+                (builder->instance->choices.operands[index].in_memory ? NODE_IN_MEMORY : 0);
             for (uint32_t lane = 0; lane < value_lanes(liveness, values[k]); lane++) {
                 nodes[k + lane] = first + lane;
                 builder->network->nodes.items[first + lane].flags |= flags;

@@ -18,7 +18,6 @@ typedef struct {
     const Function *function;
     uint32_t step;
     OperandRange range;
-    ColumnId kept;
     bool has_early_clobber;
 } StepRows;
 
@@ -27,12 +26,9 @@ static const Operand *operand_at(const StepRows *rows, uint32_t index)
     return &rows->function->operands.items[index];
 }
 
-/* NONE unless the model counts the copies there. */
-static uint32_t counted_node(const StepRows *rows, uint32_t index, uint32_t lane)
+static ColumnId in_register(const StepRows *rows, uint32_t index)
 {
-    uint32_t node = operand_node(rows->model->network, index, lane);
-    return node_is_modelled(rows->model, node) && node_web(rows->model, node)->counted ? node
-                                                                                       : NONE;
+    return rows->model->operands[index].in_register;
 }
 
 static bool is_in_named_file(const StepRows *rows, uint32_t index)
@@ -56,7 +52,7 @@ static uint32_t location_under(const StepRows *rows, uint32_t node, RegId reg, u
 static bool lie_alike(const StepRows *rows, uint32_t index, RegId a, RegId b)
 {
     for (uint32_t k = 0; k < operand_at(rows, index)->lane_count; k++) {
-        uint32_t node = counted_node(rows, index, k);
+        uint32_t node = model_counted_node(rows->model, index, k);
         if (node != NONE && location_under(rows, node, a, k) != location_under(rows, node, b, k))
             return false;
     }
@@ -92,7 +88,7 @@ static void read_anywhere(StepRows *rows, uint32_t index, uint32_t node, Operand
         return;
     for (uint32_t l = 0; l < layouts.count; l++)
         row_add(rows->program, -1, copies[location_under(rows, node, layouts.items[l].example, 0)]);
-    row_add(rows->program, 1, rows->kept);
+    row_add(rows->program, 1, in_register(rows, index));
     row_at_most(rows->program,
                 program_name(rows->program, "class(%s,operand%u)", name_of_node(rows->model, node),
                              index - rows->range.first),
@@ -104,9 +100,9 @@ static ColumnId layout_column(const StepRows *rows, uint32_t index, OperandLayou
 {
     const Operand *operand = operand_at(rows, index);
     RegId example = layouts.items[nth].example;
-    uint32_t node = counted_node(rows, index, 0);
+    uint32_t node = model_counted_node(rows->model, index, 0);
     if (layouts.count == 1)
-        return rows->kept;
+        return in_register(rows, index);
     if (operand->flags & OPERAND_DEF && operand->lane_count == 1 && node != NONE)
         return rows->model->nodes[node].copies[location_under(rows, node, example, 0)];
     WebLocation first = {NO_POOL, lanes_of(rows, example)[0], 1, true};
@@ -123,20 +119,20 @@ static void choose_layout(StepRows *rows, uint32_t index)
     const Operand *operand = operand_at(rows, index);
     bool matters = is_in_named_file(rows, index);
     for (uint32_t k = 0; k < operand->lane_count; k++)
-        matters |= counted_node(rows, index, k) != NONE;
+        matters |= model_counted_node(rows->model, index, k) != NONE;
     if (!matters)
         return;
     OperandLayouts layouts = list_layouts(rows, index);
     if (!(operand->flags & OPERAND_DEF) && operand->lane_count == 1 && !rows->has_early_clobber) {
-        if (counted_node(rows, index, 0) != NONE)
-            read_anywhere(rows, index, counted_node(rows, index, 0), layouts);
+        if (model_counted_node(rows->model, index, 0) != NONE)
+            read_anywhere(rows, index, model_counted_node(rows->model, index, 0), layouts);
         return;
     }
     for (uint32_t nth = 0; nth < layouts.count; nth++)
         layouts.items[nth].chosen = layout_column(rows, index, layouts, nth);
     for (uint32_t nth = 0; nth < layouts.count; nth++)
         row_add(rows->program, 1, layouts.items[nth].chosen);
-    row_add(rows->program, -1, rows->kept);
+    row_add(rows->program, -1, in_register(rows, index));
     row_exactly(rows->program,
                 program_name(rows->program, "one_layout(%u,operand%u)",
                              rows->liveness->steps[rows->step].instruction,
@@ -203,7 +199,7 @@ static void cover_operand(const StepRows *rows, uint32_t index)
         uint32_t node = operand_node(rows->model->network, index, k);
         if (!node_is_modelled(rows->model, node) || !is_first_lane_at(rows, index, k, node))
             continue;
-        row_add(rows->program, 1, rows->kept);
+        row_add(rows->program, 1, in_register(rows, index));
         row_add(rows->program, -1, rows->model->nodes[node].present);
         row_at_most(rows->program,
                     program_name(rows->program, "read(%s)", name_of_node(rows->model, node)), 0);
@@ -226,6 +222,7 @@ static void take_tied_copies(const StepRows *rows, uint32_t node)
     const WebPlan *web = node_web(model, node);
     for (uint32_t l = 0; l < web->locations.count && web->counted; l++) {
         add_tied_cover(rows, node, l, false);
+        row_add_tie_rules(rows->model, node, l);
         for_each_in (arc, model->network->arcs_out, node)
             row_add(rows->program, 1, model->nodes[arc_head(model->network, *arc)].copies[l]);
         close_cover(rows, "tied", node, l);
@@ -289,7 +286,6 @@ void model_add_operands(Model *model)
                          instance->function,
                          step,
                          step_operands(instance->liveness, step),
-                         model_kept(model, step),
                          step_has_early_clobber(instance->liveness, step)};
         if (scope_runs_step(model->scope, step))
             add_step(&rows);

@@ -70,21 +70,47 @@ static void name_lane(PoolBuilder *builder, ValueId value, LaneId lane)
     web->named_mask |= (uint64_t)1 << lane % 63;
 }
 
-static void note_operand(PoolBuilder *builder, uint32_t index)
+static uint32_t subset_of(PoolBuilder *builder, const Operand *operand)
+{
+    if (builder->class_subset[operand->cls] == NONE)
+        builder->class_subset[operand->cls] = subset_bit(builder, operand);
+    return builder->class_subset[operand->cls];
+}
+
+/* The classes that the operand has in some forms only. */
+static uint32_t subsets_of_forms(PoolBuilder *builder, uint32_t step, uint32_t index)
+{
+    const FormChoices *choices = &builder->instance->choices;
+    uint32_t number = builder->liveness->steps[step].instruction;
+    const Instruction *instruction = &choices->written->instructions.items[number];
+    uint32_t subsets = 0;
+    for_each_form(form, choices->operands[index].class_varies ? choices->forms[number] : 0)
+    {
+        Operand operand = operand_in_form(choices->written, instruction, (uint32_t)form,
+                                          index - instruction->first_operand);
+        if (operand.cls != choices->loose->operands.items[index].cls)
+            subsets |= subset_of(builder, &operand);
+    }
+    return subsets;
+}
+
+static void note_operand(PoolBuilder *builder, uint32_t step, uint32_t index)
 {
     const Operand *operand = &builder->instance->function->operands.items[index];
     const ValueId *values = operand_values(builder->liveness, index);
     bool physical = operand->flags & OPERAND_PHYSICAL;
-    if (!physical && builder->class_subset[operand->cls] == NONE)
-        builder->class_subset[operand->cls] = subset_bit(builder, operand);
+    uint32_t optional = subsets_of_forms(builder, step, index);
+    builder->splitting |= optional;
     for (uint32_t k = 0; k < operand->lane_count; k++) {
         if (values[k] == NONE)
             continue;
+        builder->pools->needs[builder->instance->values[values[k]].web].tells_classes_apart |=
+            !!optional;
         if (physical)
             name_lane(builder, values[k],
                       builder->instance->target->registers[operand->reg].lanes[k]);
         else
-            builder->pools->needs[values[k]].subsets |= builder->class_subset[operand->cls];
+            builder->pools->needs[values[k]].subsets |= subset_of(builder, operand);
     }
 }
 
@@ -135,7 +161,7 @@ static void find_disjoint_classes(PoolBuilder *builder)
     for (ValueId web = 0; web < count; web++) {
         if (have_common_lane(builder, web_subsets[web]))
             continue;
-        builder->pools->needs[web].has_disjoint_classes = true;
+        builder->pools->needs[web].tells_classes_apart = true;
         builder->splitting |= web_subsets[web];
     }
 }
@@ -291,7 +317,7 @@ static void note_demands(PoolBuilder *builder)
     for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
         for_each_operand (index, builder->liveness, step)
             if (!scope->coarse)
-                note_operand(builder, index);
+                note_operand(builder, step, index);
         const Clobber *clobber = step_clobber(builder->liveness, step);
         if (clobber)
             builder->applied[clobber - builder->instance->function->clobbers.items] = true;

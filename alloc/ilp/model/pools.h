@@ -40,7 +40,7 @@ typedef struct {
     uint32_t last_named; /* of the web: its list in `named` */
     uint64_t named_mask; /* of the web: a filter of that list */
     bool crosses_call;   /* of the web; set only if the scope is thorough */
-    bool has_disjoint_classes; /* of the web: no lane suits all its operands */
+    bool tells_classes_apart; /* of the web: no lane suits all its operands, in all their forms */
 } ValueNeeds;
 
 typedef struct {

@@ -4,8 +4,15 @@
 #include "alloc/ilp/model/names.h"
 
 void model_add_columns(Model *model);
+void model_add_forms(Model *model);
 void model_add_operands(Model *model);
 void model_add_flows(Model *model);
 void model_add_priming(Model *model);
 void model_add_frame(Model *model);
 void model_add_capacity(Model *model);
+
+/* The columns h and v, which model_add_columns needs for those of nodes. */
+void model_choose_forms(Model *model);
+
+/* Adds the ties of forms that hold the operand's node in a location, or with NONE in a slot. */
+void row_add_tie_rules(Model *model, uint32_t node, uint32_t location);

@@ -52,6 +52,12 @@ static void keep_outside(EditEmitter *emitter, const Allocation *outside)
     memcpy(allocation->registers, outside->registers, function->operands.count * sizeof(RegId));
     memcpy(allocation->erased, outside->erased, function->instructions.count * sizeof(bool));
     allocation->slot_count = outside->slot_count;
+    for (uint32_t index = 0; outside->forms && index < function->instructions.count; index++)
+        allocation_take_form(allocation, function, index, outside->forms[index], emitter->arena);
+    for (uint32_t index = 0; outside->slots && index < function->operands.count; index++)
+        if (outside->slots[index] != NONE)
+            allocation_put_in_slot(allocation, function, index, outside->slots[index],
+                                   emitter->arena);
     for (uint32_t e = 0; e < outside->edits.count; e++) {
         Edit edit = outside->edits.items[e];
         if (own[edit.place])
@@ -80,6 +86,17 @@ static RegId register_of(const EditEmitter *emitter, const Execution *execution,
                                   target->files[target->classes[operand->cls].file].first_lane];
 }
 
+static uint32_t slot_at(EditEmitter *emitter, uint32_t range)
+{
+    int32_t cell;
+    uint32_t root = ranges_root(&emitter->rounding->graph, range, &cell);
+    if (root == FIXED_SLOTS)
+        return (uint32_t)cell / MAX_REGISTER_LANES;
+    if (emitter->slot_of[root] == NONE)
+        emitter->slot_of[root] = emitter->allocation->slot_count++;
+    return emitter->slot_of[root];
+}
+
 static void assign_operands(EditEmitter *emitter)
 {
     const Rounding *rounding = emitter->rounding;
@@ -87,13 +104,24 @@ static void assign_operands(EditEmitter *emitter)
     const Execution *execution = rounding->executions.items;
     for (uint32_t step = emitter->scope->first_step; step < emitter->scope->end_step; step++) {
         OperandRange own = step_operands(emitter->liveness, step);
-        if (emitter->liveness->steps[step].instruction == NONE)
+        uint32_t instruction = emitter->liveness->steps[step].instruction;
+        if (instruction == NONE)
             continue;
         bool kept = plan_count(rounding->plan, model_kept(rounding->plan->model, step));
-        allocation->erased[emitter->liveness->steps[step].instruction] = !kept;
-        for (uint32_t index = own.first; index < own.end; index++)
-            allocation->registers[index] =
-                kept ? register_of(emitter, execution, index - own.first) : NO_REG;
+        allocation->erased[instruction] = !kept;
+        allocation_take_form(allocation, emitter->function, instruction,
+                             rounding->plan->forms[instruction], emitter->arena);
+        for (uint32_t index = own.first; index < own.end; index++) {
+            if (allocation->slots)
+                allocation->slots[index] = NONE;
+            if (rounding->plan->in_memory[index])
+                allocation_put_in_slot(
+                    allocation, emitter->function, index,
+                    slot_at(emitter, execution->operands[index - own.first].range), emitter->arena);
+            else
+                allocation->registers[index] =
+                    kept ? register_of(emitter, execution, index - own.first) : NO_REG;
+        }
         execution += kept;
     }
 }
@@ -135,14 +163,11 @@ static bool locate(EditEmitter *emitter, RangeLane at, Transfer *transfer, Locat
     }
     int32_t cell;
     uint32_t root = ranges_root(graph, at.range, &cell);
+    *location = (Location){slot_at(emitter, at.range), AT_SLOT};
     if (root != FIXED_SLOTS) {
-        if (emitter->slot_of[root] == NONE)
-            emitter->slot_of[root] = emitter->allocation->slot_count++;
-        *location = (Location){emitter->slot_of[root], AT_SLOT};
         transfer->width = emitter->slot_width[root];
         return true;
     }
-    *location = (Location){(uint32_t)cell / MAX_REGISTER_LANES, AT_SLOT};
     RegId shape = emitter->scope->outside->slot_shapes[location->index];
     if (shape == NO_REG)
         return false;
@@ -235,6 +260,13 @@ static bool emit_edits(EditEmitter *emitter)
     return true;
 }
 
+static void widen_slot(EditEmitter *emitter, uint32_t range, uint8_t width)
+{
+    int32_t offset;
+    uint8_t *own = &emitter->slot_width[ranges_root(&emitter->rounding->graph, range, &offset)];
+    *own = width > *own ? width : *own;
+}
+
 static void note_segments(EditEmitter *emitter)
 {
     const RangeGraph *graph = &emitter->rounding->graph;
@@ -247,10 +279,18 @@ static void note_segments(EditEmitter *emitter)
                          (uint32_t)(emitter->bases[segment->range] + segment->offset));
             continue;
         }
-        int32_t offset;
-        uint8_t *width = &emitter->slot_width[ranges_root(graph, segment->range, &offset)];
-        uint8_t own = emitter->liveness->values[segment->owner / MAX_REGISTER_LANES].width;
-        *width = own > *width ? own : *width;
+        widen_slot(emitter, segment->range,
+                   emitter->liveness->values[segment->owner / MAX_REGISTER_LANES].width);
+    }
+    const Rounding *rounding = emitter->rounding;
+    for (const Execution *execution = rounding->executions.items;
+         execution != rounding->executions.items + rounding->executions.count; execution++) {
+        OperandRange own = step_operands(emitter->liveness, execution->step);
+        for (uint32_t index = own.first; index < own.end; index++)
+            if (execution_has_in_memory(rounding, execution, index))
+                widen_slot(emitter, execution->operands[index - own.first].range,
+                           operand_width(emitter->function->target,
+                                         &emitter->function->operands.items[index]));
     }
 }
 
@@ -263,7 +303,7 @@ bool rounding_emit(const Rounding *rounding, const LaneId *bases, Allocation *al
         .rounding = rounding,
         .scope = scope,
         .liveness = scope->instance->liveness,
-        .function = scope->instance->function,
+        .function = scope->instance->choices.written,
         .bases = bases,
         .arena = arena,
         .allocation = allocation,

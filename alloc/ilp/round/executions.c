@@ -35,10 +35,10 @@ static uint32_t draw_shape(Random *random, const RegisterClass *cls)
 static RegId named_register(const Rounding *rounding, const Execution *execution, uint32_t index)
 {
     const Model *model = rounding->plan->model;
-    const Operand *operand = &model->instance->function->operands.items[index];
+    const Operand *operand = &execution->liveness->function->operands.items[index];
     if (operand->flags & OPERAND_PHYSICAL)
         return (RegId)operand->reg;
-    if (execution->place != NONE ||
+    if (execution->place != NONE || model->instance->choices.operands[index].class_varies ||
         !(model->scope->named_files >> operand_file(model->instance->target, operand) & 1))
         return NO_REG;
     for (uint32_t l = 0; l < model->layouts[index].count; l++)
@@ -89,8 +89,7 @@ static const LaneSet *usable_bases(Rounding *rounding, const Operand *operand, u
 
 static RegId example_of(const Rounding *rounding, const Execution *execution, uint32_t index)
 {
-    const Function *function = instance_of(rounding)->function;
-    const Operand *operand = &function->operands.items[index];
+    const Operand *operand = &execution->liveness->function->operands.items[index];
     const Shape *shape =
         execution
             ->operands[index -
@@ -104,14 +103,27 @@ static RegId example_of(const Rounding *rounding, const Execution *execution, ui
     return *reg;
 }
 
+static bool tie(Rounding *rounding, const Execution *execution, uint32_t a, uint32_t b)
+{
+    return ranges_join(&rounding->graph, (RangeLink){execution->operands[a].range,
+                                                     execution->operands[b].range, 0, INFINITY});
+}
+
 static bool add_operand(Rounding *rounding, Execution *execution, uint32_t index)
 {
     const Instance *instance = instance_of(rounding);
     uint32_t first = step_operands(instance->liveness, execution->step).first;
-    const Operand *operand = &instance->function->operands.items[index];
+    const Operand *operand = &execution->liveness->function->operands.items[index];
     OperandShape *placed = &execution->operands[index - first];
-    uint32_t partner = operand_tie(instance->liveness, execution->step, index);
+    uint32_t partner = operand_tie(execution->liveness, execution->step, index);
     bool follows = partner < index;
+    bool in_memory = execution_has_in_memory(rounding, execution, index);
+    if (follows && in_memory != execution_has_in_memory(rounding, execution, partner))
+        return false;
+    if (in_memory) {
+        placed->range = ranges_add(&rounding->graph, operand_file(instance->target, operand), NULL);
+        return !follows || tie(rounding, execution, partner - first, index - first);
+    }
     RegId named = named_register(rounding, execution, index);
     if (named == NO_REG && partner != NONE)
         named = named_register(rounding, execution, partner);
@@ -130,9 +142,7 @@ static bool add_operand(Rounding *rounding, Execution *execution, uint32_t index
     placed->range = ranges_add(&rounding->graph, operand_file(instance->target, operand), &bases);
     return (named == NO_REG || ranges_precolour(&rounding->graph, placed->range,
                                                 instance->target->registers[named].lanes[0])) &&
-           (!follows ||
-            ranges_join(&rounding->graph, (RangeLink){execution->operands[partner - first].range,
-                                                      placed->range, 0, INFINITY}));
+           (!follows || tie(rounding, execution, partner - first, index - first));
 }
 
 RangeLane execution_lane(const Rounding *rounding, const Execution *execution, uint32_t operand,
@@ -141,6 +151,8 @@ RangeLane execution_lane(const Rounding *rounding, const Execution *execution, u
     const Instance *instance = instance_of(rounding);
     const OperandShape *placed =
         &execution->operands[operand - step_operands(instance->liveness, execution->step).first];
+    if (execution_has_in_memory(rounding, execution, operand))
+        return (RangeLane){placed->range, 0};
     if (placed->shape)
         return (RangeLane){placed->range, placed->shape->offsets[lane]};
     const LaneId *lanes =
@@ -151,7 +163,8 @@ RangeLane execution_lane(const Rounding *rounding, const Execution *execution, u
 static bool occupy_operand(Rounding *rounding, const Execution *execution, uint32_t index,
                            bool has_early_clobber)
 {
-    const Liveness *liveness = instance_of(rounding)->liveness;
+    const Liveness *liveness = execution->liveness;
+    bool in_memory = execution_has_in_memory(rounding, execution, index);
     const Operand *operands = liveness->function->operands.items;
     const Operand *operand = &operands[index];
     bool defines = operand->flags & OPERAND_DEF;
@@ -161,7 +174,7 @@ static bool occupy_operand(Rounding *rounding, const Execution *execution, uint3
         !defines && partner != NONE && operands[partner].flags & OPERAND_EARLY_CLOBBER;
     Tick shadow = first_tick(rounding->first_shadow + rounding->executions.count);
     Tick write = execution->read + (execution->place == NONE ? TICKS : 1);
-    for (uint32_t k = 0; k < operand->lane_count; k++) {
+    for (uint32_t k = 0; k < (in_memory ? 1U : operand->lane_count); k++) {
         RangeLane at = execution_lane(rounding, execution, index, k);
         ValueId value = operand_values(liveness, index)[k];
         uint32_t owner = defines && value != NONE
@@ -171,7 +184,7 @@ static bool occupy_operand(Rounding *rounding, const Execution *execution, uint3
             !ranges_add_segment(&rounding->graph, (RangeSegment){write, write + 1, at.range, owner,
                                                                  at.offset, NONE, NONE}))
             return false;
-        if (has_early_clobber && (defines ? early : !under_early) &&
+        if (has_early_clobber && !in_memory && (defines ? early : !under_early) &&
             !ranges_add_segment(&rounding->graph,
                                 (RangeSegment){shadow, shadow + 1, at.range,
                                                defines ? SHADOW_OF_DEFINITION : SHADOW_OF_USE,
@@ -183,9 +196,10 @@ static bool occupy_operand(Rounding *rounding, const Execution *execution, uint3
 
 bool rounding_add_execution(Rounding *rounding, uint32_t step, Place place, Tick read)
 {
-    const Liveness *liveness = instance_of(rounding)->liveness;
+    const Liveness *liveness =
+        place == NONE ? rounding->plan->in_forms : rounding->plan->as_written;
     OperandRange own = step_operands(liveness, step);
-    Execution execution = {step, place, read,
+    Execution execution = {step, place, read, liveness,
                            arena_array(rounding->arena, OperandShape, own.end - own.first)};
     bool has_early_clobber = step_has_early_clobber(liveness, step);
     for (uint32_t nth = 0; nth < own.end - own.first; nth++)

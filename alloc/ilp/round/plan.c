@@ -97,6 +97,55 @@ static uint32_t chosen_site(const RoundingPlan *plan)
     return saves ? site : NONE;
 }
 
+/* Lanes that are apart in the model have a slot each, so they cannot be one operand there. */
+static bool is_in_memory(const RoundingPlan *plan, uint32_t index)
+{
+    const Liveness *liveness = plan->model->instance->liveness;
+    return plan_count(plan, plan->model->operands[index].in_memory) &&
+           value_lanes(liveness, operand_values(liveness, index)[0]) ==
+               liveness->function->operands.items[index].lane_count;
+}
+
+static void take_form(RoundingPlan *plan, uint32_t step)
+{
+    const Model *model = plan->model;
+    const Instance *instance = model->instance;
+    uint32_t instruction = instance->liveness->steps[step].instruction;
+    const ColumnId *columns = model->forms[step - model->scope->first_step];
+    uint64_t positions = 0;
+    for_each_operand (index, instance->liveness, step) {
+        plan->in_memory[index] = is_in_memory(plan, index);
+        positions |= (uint64_t)plan->in_memory[index]
+                     << (index - step_operands(instance->liveness, step).first) % MAX_FORM_OPERANDS;
+    }
+    for_each_form(form, instance->choices.forms[instruction]) if (plan_count(plan, columns[form]))
+        plan->forms[instruction] =
+        (uint8_t)choices_loosest(&instance->choices, instruction, (uint32_t)form, positions);
+}
+
+static const Liveness *liveness_of(const Instance *instance, Function function, Arena *arena)
+{
+    Liveness *liveness = arena_array(arena, Liveness, 1);
+    *liveness = *instance->liveness;
+    liveness->function = memcpy(arena_array(arena, Function, 1), &function, sizeof function);
+    return liveness;
+}
+
+static void take_forms(RoundingPlan *plan, Arena *arena)
+{
+    const Scope *scope = plan->model->scope;
+    const Function *written = scope->instance->choices.written;
+    plan->forms = arena_zeros(arena, uint8_t, written->instructions.count);
+    plan->in_memory = arena_zeros(arena, bool, written->operands.count);
+    for (uint32_t step = scope->first_step; step < scope->end_step; step++)
+        if (plan->model->forms[step - scope->first_step])
+            take_form(plan, step);
+    plan->as_written = liveness_of(scope->instance, *written, arena);
+    plan->in_forms =
+        liveness_of(scope->instance,
+                    function_in_forms(written, &(Allocation){.forms = plan->forms}, arena), arena);
+}
+
 RoundingPlan plan_build(const Model *model, const double *solution, uint64_t seed, Arena *arena)
 {
     const Network *network = model->network;
@@ -113,6 +162,7 @@ RoundingPlan plan_build(const Model *model, const double *solution, uint64_t see
         plan.gaps[l] = network->arcs.items[l].gap;
         plan.places[l] = network->arcs.items[l].place;
     }
+    take_forms(&plan, arena);
     schedule_repeats(&plan, arena);
     plan.site = chosen_site(&plan);
     return plan;

@@ -15,6 +15,10 @@ typedef struct {
     uint32_t remat_count;
     uint32_t site;   /* of the prologue; NONE if its place does not change the cost */
     double *urgency; /* by lane of a use: what tracing it has cost in extra edits */
+    uint8_t *forms;  /* by instruction */
+    bool *in_memory; /* by operand */
+    /* The instance's, but of the function in those forms, and as it is written. */
+    const Liveness *in_forms, *as_written;
     Random random;
 } RoundingPlan;
 

@@ -86,6 +86,14 @@ void ranges_rewind(RangeGraph *graph, RangeGraphMark mark);
 /* The root of the range's component, and the range's distance from it. */
 uint32_t ranges_root(const RangeGraph *graph, uint32_t range, int32_t *offset);
 
+static inline bool segments_clash(const RangeGraph *graph, const RangeSegment *a,
+                                  const RangeSegment *b)
+{
+    return b->from < a->to && a->from < b->to && a->owner != b->owner &&
+           (a->sharer == NONE || b->sharer == NONE ||
+            !values_may_share(graph->sharing, a->sharer, b->sharer));
+}
+
 /* Visits the segments that cannot share a lane with `segment`, some of them more than once. */
 typedef struct {
     uint32_t bucket, nth;
@@ -101,10 +109,7 @@ static inline bool neighbours_next(const RangeGraph *graph, const RangeSegment *
         while (neighbours->nth < bucket->count) {
             const RangeSegment *other = neighbours->neighbour =
                 &graph->segments.items[bucket->items[neighbours->nth++]];
-            if (other->from < segment->to && segment->from < other->to &&
-                other->owner != segment->owner &&
-                (segment->sharer == NONE || other->sharer == NONE ||
-                 !values_may_share(graph->sharing, segment->sharer, other->sharer)))
+            if (segments_clash(graph, segment, other))
                 return true;
         }
     }

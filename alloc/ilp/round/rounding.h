@@ -7,14 +7,15 @@
 /* An operand's range, whose base is its first lane. */
 typedef struct {
     uint32_t range;     /* NONE for a reserved register */
-    const Shape *shape; /* NULL for a physical register */
+    const Shape *shape; /* NULL for a physical register, and in memory */
 } OperandShape;
 
 /* One execution of an instruction: the original, or a repeat. */
 typedef struct {
     uint32_t step;
-    Place place; /* of a repeat; else NONE */
-    Tick read;   /* it writes at the next tick that is its own */
+    Place place;              /* of a repeat; else NONE */
+    Tick read;                /* it writes at the next tick that is its own */
+    const Liveness *liveness; /* whose function has it in its form */
     OperandShape *operands;
 } Execution;
 
@@ -47,6 +48,19 @@ typedef struct {
     Point first_shadow;      /* a point for each execution, where early-clobbers meet uses */
     uint32_t most_executions;
 } Rounding;
+
+static inline bool execution_has_in_memory(const Rounding *rounding, const Execution *execution,
+                                           uint32_t operand)
+{
+    return execution->place == NONE && rounding->plan->in_memory[operand];
+}
+
+static inline double price_of_move_on(const Network *network, uint32_t arc)
+{
+    const Value *value = &network->scope->instance->liveness->values[arc_value(network, arc)];
+    return network->arcs.items[arc].frequency *
+           price_move(&network->scope->prices->files[value->file], value->lane_count);
+}
 
 static inline uint32_t segment_owner(ValueId value, uint32_t lane)
 {

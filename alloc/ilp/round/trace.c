@@ -187,11 +187,7 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
     before.at = add_range(tracer, arc->from, before, NULL);
     CopyArrival made = {index,      want.at,        before.at,     gap,
                         want.width, arrival.passes, arrival.spent, NONE};
-    double price =
-        source == A_SLOT
-            ? INFINITY
-            : arc->frequency *
-                  price_move(&tracer->model->scope->prices->files[value->file], value->lane_count);
+    double price = source == A_SLOT ? INFINITY : price_of_move_on(tracer->network, index);
     return keep_if(tracer, mark,
                    arrive(tracer, made, until) && occupy_arc(tracer, index, before.at, NONE, gap) &&
                        (!arrival.passes || join(tracer, before.at, want.at, price)) &&

@@ -47,6 +47,24 @@ static bool meet(UseTracer *tracer, const TracedUse *use)
     return false;
 }
 
+/* Where a tie of the instruction's form has the lane of a use, or NONE. */
+static uint32_t tied_location(const UseTracer *tracer, uint32_t node, uint32_t operand,
+                              uint32_t lane)
+{
+    const Model *model = tracer->model;
+    const FormChoices *choices = &model->instance->choices;
+    for_each_rule(r, choices, tracer->liveness->steps[node_at(tracer, node)->from / 2].instruction)
+    {
+        if (choices->rules.items[r].use != operand || !model->ties[r].in_location)
+            continue;
+        const ColumnId *columns = model->ties[r].in_location[lane];
+        for (uint32_t l = 0; columns && l < node_web(model, node)->locations.count; l++)
+            if (plan_count(tracer->plan, columns[l]))
+                return l;
+    }
+    return NONE;
+}
+
 /* Where the solution lays a lane of an operand. */
 static uint16_t planned_location(UseTracer *tracer, uint32_t operand, uint32_t lane)
 {
@@ -54,13 +72,18 @@ static uint16_t planned_location(UseTracer *tracer, uint32_t operand, uint32_t l
     const Target *target = model->instance->target;
     uint32_t node = operand_node(tracer->network, operand, lane);
     const WebPlan *web = node_web(model, node);
+    if (tracer->plan->in_memory[operand])
+        return A_SLOT;
     if (!node_is_modelled(model, node) || !web->counted)
         return ANY_REGISTER;
     for (uint32_t l = 0; l < model->layouts[operand].count; l++)
         if (plan_count(tracer->plan, model->layouts[operand].items[l].chosen))
             return web->locations
                 .of_lane[target->registers[model->layouts[operand].items[l].example].lanes[lane]];
-    const Operand *use = &model->instance->function->operands.items[operand];
+    uint32_t tied = tied_location(tracer, node, operand, lane);
+    if (tied != NONE)
+        return (uint16_t)tied;
+    const Operand *use = &tracer->plan->in_forms->function->operands.items[operand];
     uint32_t count = candidate_count(target, use);
     for (uint32_t n = 0, first = random_below(&tracer->plan->random, count); n < count; n++) {
         uint16_t location =

@@ -32,6 +32,14 @@ ColumnId program_column(LinearProgram *program, const char *name, BranchRank ran
     return program->variables.count - 1;
 }
 
+double program_objective(const LinearProgram *program, const double *solution)
+{
+    double sum = 0;
+    for (uint32_t c = 0; c < program->variables.count; c++)
+        sum += program->variables.items[c].cost * solution[c];
+    return sum;
+}
+
 double column_upper(const LinearProgram *program, ColumnId column)
 {
     return column < ALWAYS_1 ? program->variables.items[column].upper : column == ALWAYS_1;

@@ -21,6 +21,7 @@ typedef enum {
     RANK_REAL, /* not an integer */
     RANK_DETAIL,
     RANK_CHOICE,
+    RANK_INSTRUCTION,
     RANK_GLOBAL,
 } BranchRank;
 
@@ -31,7 +32,7 @@ typedef struct {
     uint8_t rank;
     bool follows_row;      /* some row has it as its `follower` */
     bool usually_high;     /* the solver starts from its upper bound, which costs nothing */
-    bool starts_held_high; /* see solver_start_generously */
+    bool starts_held_high; /* see simplex_start_generously */
 } LinearVariable;
 
 typedef struct {
@@ -64,6 +65,11 @@ typedef struct {
     bool last_row_kept;
 } LinearProgram;
 
+#define for_each_term(term, program, row)                                                          \
+    for (const LinearTerm *term = (program)->terms.items + (row)->first_term,                      \
+                          *term##_end = (term) + (row)->term_count;                                \
+         (term) != term##_end; (term)++)
+
 /* NULL unless the program is `named`. */
 __attribute__((format(printf, 2, 3))) const char *program_name(const LinearProgram *program,
                                                                const char *format, ...);
@@ -87,6 +93,8 @@ double row_drop(LinearProgram *program, const double *solution);
 
 /* As row_at_most, unless `solution` obeys the row: then it is dropped, and this is false. */
 bool row_if_broken(LinearProgram *program, const char *name, double limit, const double *solution);
+
+double program_objective(const LinearProgram *program, const double *solution);
 
 double column_upper(const LinearProgram *program, ColumnId column);
 

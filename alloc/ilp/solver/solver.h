@@ -1,10 +1,12 @@
-/* GLPK, for a LinearProgram. Its own time limits are soft and its errors end the process, so this
- * is used only in a worker. */
+/* The relaxation of a LinearProgram, within bounds that a search may narrow.
+ *
+ * GLPK's simplex solves it to a vertex, in time that grows with the square of the rows. A large one
+ * is priced by ascent.c instead, and GLPK gets only the part that those prices leave open. Either
+ * way the bound is worked out from the duals, so it is true however the solver ends.
+ */
 #pragma once
 
-#include "alloc/ilp/solver/export_format.h"
 #include "alloc/ilp/solver/program.h"
-#include "support/random.h"
 
 typedef enum {
     SOLVED_OPTIMAL,
@@ -16,44 +18,47 @@ typedef enum {
 typedef struct {
     double (*clock)(void);
     double deadline;
-    double enough; /* a bound this high ends the search */
+    double enough;        /* a bound this high ends the search */
+    uint32_t most_pivots; /* 0 for any number */
 } SolveLimits;
+
+typedef enum {
+    BY_SIMPLEX,
+    BY_ASCENT
+} SolveMethod;
 
 typedef struct {
     const LinearProgram *program;
-    struct glp_prob *problem;
-    uint32_t loaded_rows;
-    double bound;     /* the best so far; it stays true as rows are added */
-    double *solution; /* of the last call, if `has_solution` */
+    struct glp_prob *problem; /* NULL for the ascent */
+    struct Ascent *ascent;    /* NULL for the simplex */
+    double *lower, *upper;    /* by column */
+    double unit;              /* of the costs of whole solutions; 0 if they have none */
+    /* Of the last call */
+    VEC(double) duals;     /* by row; not negative, unless the row is exact */
+    double *reduced_costs; /* by column */
+    double dual_value;     /* what those prove */
+    double bound;          /* the same, raised to a multiple of the unit */
+    double *solution;      /* if `has_solution`; the ascent's is approximate, and no vertex */
     bool has_solution, is_integral;
     bool perturbed, primal_is_feasible;
+    uint32_t iterations; /* in all */
 } LinearSolver;
 
-/* Silences GLPK, and makes its errors end the process with status 1. */
-void solver_take_over_process(void);
-
-LinearSolver solver_open(const LinearProgram *program);
+LinearSolver solver_open(const LinearProgram *program, SolveMethod method);
 void solver_close(LinearSolver *solver);
-int solver_pivots(const LinearSolver *solver);
 
-/* Finds a first basis with the columns that start held high at their upper bounds. From there the
- * primal simplex is several times quicker than the dual is from nothing, but has no bound until it
- * ends. */
-void solver_start_generously(LinearSolver *solver, SolveLimits limits);
+/* Back to the program's own bounds. */
+void solver_widen(LinearSolver *solver);
 
-/* Takes in the program's new rows, and solves it without integrality from the last basis. The bound
- * is worked out from the duals, so it is true however that ends. */
+/* Takes in the program's new rows, and goes on from where the last call ended. */
 Solved solver_relax(LinearSolver *solver, SolveLimits limits);
 
-/* Both follow a solver_relax that was optimal. The first rounds column after column, without going
- * back, and says whether it found a solution. The second is branch and bound. */
+/* Follows a solver_relax that was optimal, and rounds column after column without going back. False
+ * if that finds no solution. */
 bool solver_dive(LinearSolver *solver, SolveLimits limits);
-Solved solver_branch(LinearSolver *solver, SolveLimits limits);
 
-/* Raises costs a little and at random, so that later solutions are other ones, with fewer edits
- * that happen to be free. The bound stays as it is from then on. */
-void solver_perturb(LinearSolver *solver, Random *random);
+/* How far the solution's column is from a whole number; 0 if it need not be one, or nearly is. */
+double solver_fraction(const LinearSolver *solver, ColumnId column);
 
-/* The program must be `named`. */
-bool solver_export(const LinearProgram *program, const char *name, ExportFormat format,
-                   const char *path);
+/* The least that a whole solution costs, if none costs less than `value`. */
+double solver_round_up(const LinearSolver *solver, double value);
