@@ -125,8 +125,10 @@ void setup_estimate(const Setup *setup, Module module, Arena *scratch)
     if (setup->frequencies)
         estimate_find(setup->frequencies, &estimate, &never);
     for (uint32_t e = 0; estimate != ESTIMATE_AUTO && estimate != ESTIMATE_LLVM && e < module.count;
-         e++)
+         e++) {
         frequencies_estimate(&module.items[e].function, estimate, scratch);
+        module.items[e].function.has_calls = false;
+    }
 }
 
 bool setup_selects(const Setup *setup, const char *function_name)

@@ -29,5 +29,6 @@ typedef struct {
     /* The operand whose definition the edit carries, or NONE for a merge of several. Edits of two
      * allocations of one function that agree in this do the same job. */
     uint32_t definition;
-    uint8_t idle_lanes; /* how many of its lanes are undefined, or never read */
+    const char *variable; /* what the source calls what it carries; may be NULL */
+    uint8_t idle_lanes;   /* how many of its lanes are undefined, or never read */
 } Cause;

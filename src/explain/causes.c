@@ -9,6 +9,7 @@ typedef struct {
     const Allocation *allocation;
     Arena *arena;
     Cause *causes;
+    const char **variables; /* by value */
 } Explainer;
 
 const char *cause_kind_name(CauseKind kind)
@@ -83,6 +84,7 @@ static Cause explain_transfer(Explainer *explainer, uint32_t index)
             Journey journey = follow(explainer, index, lane, reader);
             rules_apply(&journey, &cause);
             cause.definition = facts->liveness.values[journey.read].operand;
+            cause.variable = explainer->variables[journey.read];
         }
     }
     return cause;
@@ -123,6 +125,26 @@ static Cause explain_conversion(const Explainer *explainer, uint32_t index)
                    .definition = NONE};
 }
 
+/* A copy's destination does not count: that may be the start of another variable. */
+static const char **name_values(const Facts *facts, Arena *scratch)
+{
+    const Function *function = facts->function;
+    const char **variables = arena_zeros(scratch, const char *, facts->liveness.value_count);
+    for (uint32_t o = 0; o < function->operands.count; o++) {
+        const Operand *operand = &function->operands.items[o];
+        if (operand->flags & OPERAND_PHYSICAL ||
+            (operand->flags & OPERAND_DEF &&
+             function->instructions.items[facts->instruction_of[o]].kind == INSTRUCTION_RENAME))
+            continue;
+        for (uint32_t lane = 0; lane < operand->lane_count; lane++) {
+            ValueId value = facts_value(facts, o, lane);
+            if (value != NONE && !variables[value])
+                variables[value] = function->virtuals.items[operand->reg].variable;
+        }
+    }
+    return variables;
+}
+
 Cause *causes_find(const Function *function, const Allocation *allocation, Arena *arena,
                    Arena *scratch)
 {
@@ -134,6 +156,7 @@ Cause *causes_find(const Function *function, const Allocation *allocation, Arena
     ArenaMark mark = arena_mark(scratch);
     Function formed = function_in_forms(function, allocation, scratch);
     facts_gather(&explainer.facts, &formed, scratch);
+    explainer.variables = name_values(&explainer.facts, scratch);
     explainer.trails = trails_build(&explainer.facts.liveness, allocation, scratch);
     for (uint32_t e = 0; e < allocation->edits.count; e++)
         if (!is_conversion(&allocation->edits.items[e]))

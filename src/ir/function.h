@@ -112,7 +112,18 @@ typedef struct {
      * of it is always as written, in registers. See forms.h. */
     uint32_t first_form;
     uint8_t form_count;
+    uint16_t source; /* from 1, in the function's `sources`; 0 when there is none. */
 } Instruction;
+
+enum {
+    MAX_SOURCE_LINES = UINT16_MAX
+};
+
+typedef struct {
+    const char *file;
+    const char *caller_file; /* NULL unless it was inlined; else where, in the function itself */
+    uint32_t line, caller_line;
+} SourceLine;
 
 /* An edit on an edge goes into a new block on that edge. No two edges join the same two blocks. */
 typedef struct {
@@ -134,6 +145,7 @@ typedef struct {
 typedef struct {
     const char *name; /* may be NULL: it is then known by its number */
     ClassId cls;
+    const char *variable; /* what the source calls it: "sum", or "p, first"; may be NULL */
 } VirtualRegister;
 
 typedef struct {
@@ -146,6 +158,7 @@ typedef struct {
     VEC(Operand) operands;
     VEC(VirtualRegister) virtuals;
     VEC(Clobber) clobbers;
+    VEC(SourceLine) sources;
     VEC(Form) forms;
     VEC(Constraint) constraints;
     LaneSet reserved;
@@ -154,6 +167,8 @@ typedef struct {
     LaneSet short_registers; /* those that short encodings can name */
     bool for_size;           /* it is compiled for few bytes, not for speed */
     bool private_slots;      /* it returns twice, so values may not take turns in a stack slot */
+    bool has_calls;          /* its frequencies are those of a run, in which it had `calls` */
+    double calls;
     /* Derived */
     uint32_t *predecessor_edges;
 } Function;
@@ -165,6 +180,14 @@ static inline const Operand *instruction_operands(const Function *function,
                                                   const Instruction *instruction)
 {
     return function->operands.items + instruction->first_operand;
+}
+
+/* NULL where it is unknown. */
+static inline const SourceLine *instruction_source(const Function *function, uint32_t instruction)
+{
+    uint32_t number = function->instructions.items[instruction].source;
+    return number && number <= function->sources.count ? &function->sources.items[number - 1]
+                                                       : NULL;
 }
 
 static inline bool instruction_has_early_clobber(const Function *function,

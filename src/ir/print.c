@@ -97,6 +97,36 @@ static void print_edits(const Printer *printer, const EditChains *chains, Place 
     }
 }
 
+static void print_source_line(FILE *out, const SourceLine *source)
+{
+    fputs(source ? "  !line " : "  !line none", out);
+    if (source) {
+        print_quoted(out, source->file);
+        fprintf(out, " %u", source->line);
+    }
+    if (source && source->caller_file) {
+        fputs(" in ", out);
+        print_quoted(out, source->caller_file);
+        fprintf(out, " %u", source->caller_line);
+    }
+    fputc('\n', out);
+}
+
+/* They come last, so that they do not change the order in which a reader meets the registers. */
+static void print_variables(const Printer *printer)
+{
+    const Function *function = printer->function;
+    for (uint32_t v = 0; v < function->virtuals.count; v++) {
+        if (!function->virtuals.items[v].variable)
+            continue;
+        fputs("  !variable ", printer->out);
+        print_virtual(printer, v);
+        fputc(' ', printer->out);
+        print_quoted(printer->out, function->virtuals.items[v].variable);
+        fputc('\n', printer->out);
+    }
+}
+
 static void print_block(const Printer *printer, const EditChains *chains, uint32_t index)
 {
     FILE *out = printer->out;
@@ -113,6 +143,9 @@ static void print_block(const Printer *printer, const EditChains *chains, uint32
     print_block_properties(printer, index);
     for (uint32_t n = 0; n < block->instruction_count; n++) {
         uint32_t i = block->first_instruction + n;
+        const SourceLine *source = instruction_source(function, i);
+        if (source != (n ? instruction_source(function, i - 1) : NULL))
+            print_source_line(out, source);
         print_edits(printer, chains, i);
         if (!printer->allocation || !printer->allocation->erased[i])
             fputs("  ", out);
@@ -186,9 +219,15 @@ void module_print_function(ModulePrinter *module, const Function *function,
                        .allocation = allocation,
                        .definitions = find_definitions(function, module->arena)};
     print_properties(&printer, &module->named, module->arena);
+    if (function->has_calls) {
+        fputs("  !calls ", out);
+        print_frequency(out, function->calls);
+        fputc('\n', out);
+    }
     EditChains chains = chain_edits(&printer, module->arena);
     for (uint32_t b = 0; b < function->blocks.count; b++)
         print_block(&printer, &chains, b);
+    print_variables(&printer);
     fputs("}\n", out);
     arena_rewind(module->arena, mark);
 }

@@ -99,6 +99,8 @@ static void read_line(Reader *reader)
         read_edit(reader);
     } else if (lexer_take(lexer, '|')) {
         read_form(reader, start);
+    } else if (lexer_take(lexer, '!')) {
+        read_note(reader);
     } else if (lexer_take(lexer, '-')) {
         require_allocated(reader, start);
         read_instruction(reader, true);
@@ -143,6 +145,7 @@ static ModuleEntry resolve_function(Reader *reader)
     reader_keep(reader, &function->operands);
     reader_keep(reader, &function->virtuals);
     reader_keep(reader, &function->clobbers);
+    reader_keep(reader, &function->sources);
     reader_keep(reader, &function->forms);
     reader_keep(reader, &function->constraints);
     return (ModuleEntry){*function, allocation};

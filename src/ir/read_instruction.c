@@ -53,6 +53,7 @@ static Instruction *begin_instruction(Reader *reader, Mark start, bool erased)
         .first_operand = draft->operands.count,
         .clobber = NO_CLOBBER,
         .line = reader->lexer.line,
+        .source = draft->blocks.items[block].source,
         .no_edit_before = draft->blocks.items[block].after_branch ? ALL_FILES : 0,
     };
     return instruction;

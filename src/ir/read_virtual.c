@@ -20,7 +20,7 @@ uint32_t read_virtual(Reader *reader)
     reader_limit(reader, virtual, MAX_ITEMS, "virtual registers");
     symbols_add(&draft->virtual_names, symbol, virtual, start, &reader->scratch);
     vec_push(&reader->scratch, &draft->virtuals, {start, symbol.number});
-    vec_push(&reader->scratch, &draft->function.virtuals, {NULL, NO_CLASS});
+    vec_push(&reader->scratch, &draft->function.virtuals, {.cls = NO_CLASS});
     return virtual;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     Mark start;
     bool has_no_edit_at_end, unreachable;
     bool after_branch; /* one of its instructions names a block */
+    uint16_t source;   /* of its instructions from here on */
 } BlockText;
 
 typedef struct {
@@ -146,6 +147,9 @@ void read_live_ins(Reader *reader, Mark start);
 
 /* read_form.c: what follows the bar. */
 void read_form(Reader *reader, Mark start);
+
+/* read_note.c: what follows the '!'. */
+void read_note(Reader *reader);
 
 /* read_virtual.c */
 Token read_virtual_name(Lexer *lexer);

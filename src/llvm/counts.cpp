@@ -260,6 +260,8 @@ void MeasuredCounts::impose(Reading &reading) const
         return;
     Function &function = reading.function;
     auto calls = static_cast<double>(current->blocks.front());
+    function.has_calls = true;
+    function.calls = calls;
     uint64_t remaining = 0;
     for (uint32_t b = 0; b < function.blocks.count; b++) {
         Block &block = function.blocks.items[b];

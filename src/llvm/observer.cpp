@@ -49,6 +49,8 @@ class SnapshotPass : public llvm::MachineFunctionPass
             isRead = session.isWanted(function) && session.hasWork(function, phase);
             if (isRead)
                 read(function);
+            else if (session.isWanted(function))
+                session.notes.gatherVariables(function);
         });
         started = clock_thread_seconds();
         return false;

@@ -16,7 +16,8 @@ Instruction &Reader::addInstruction(MachineInstr *instruction, const char *opcod
     vec_push(arena, &reading.instructions, instruction);
     Instruction &added = *vec_add(arena, &function.instructions);
     added = {opcode, function.operands.count,    0, NO_CLOBBER, 0,
-             0,      static_cast<uint8_t>(kind), 0, 0,          0};
+             0,      static_cast<uint8_t>(kind), 0, 0,          0,
+             0};
     return added;
 }
 
@@ -225,8 +226,9 @@ void Reader::readOrdinary(MachineInstr &instruction, const Opcode &opcode, bool 
     bool isTailCall = instruction.isCall() && instruction.isReturn();
     if (pendingMask)
         added.clobber = clobberIndex(pendingMask);
-    if (opcode.role == Role::SetJump || (pendingMask && instruction.isCall() && !instruction.isTerminator() &&
-        mayReturnTwice(instruction)))
+    if (opcode.role == Role::SetJump ||
+        (pendingMask && instruction.isCall() && !instruction.isTerminator() &&
+         mayReturnTwice(instruction)))
         vec_push(arena, &reading.callsReturningTwice, function.instructions.count - 1);
     if (usesFrame || (instruction.isCall() && !isTailCall) ||
         instructionInfo.isFrameInstr(instruction))

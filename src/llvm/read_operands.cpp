@@ -13,7 +13,7 @@ uint32_t Reader::virtualNumber(llvm::Register reg)
         number = function.virtuals.count;
         ClassId cls = machine.part(registers.getRegClass(reg), 0).cls;
         hasAccumulators |= cls == machine.accumulators;
-        vec_push(arena, &function.virtuals, {nullptr, cls});
+        vec_push(arena, &function.virtuals, {nullptr, cls, nullptr});
         vec_push(arena, &reading.virtuals, reg);
     }
     return number;

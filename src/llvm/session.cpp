@@ -210,7 +210,13 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     Estimate chosen = estimateFor(function, machine);
     frequencies_estimate(&reading.function, chosen, &scratch);
     reading.function.for_size = estimate_is_for_size(chosen);
+    if (auto calls = function.getFunction().getEntryCount(); calls && chosen == ESTIMATE_LLVM) {
+        reading.function.has_calls = true;
+        reading.function.calls = static_cast<double>(calls->getCount());
+    }
     counts.impose(reading);
+    if (inputs.isOpen() || allocated.isOpen())
+        notes.annotate(function, reading, &arena);
     hasExclusiveSections = reading.exclusiveRegisters;
     hasBypasses = reading.bypasses.count;
     if (settings.registers)

@@ -5,6 +5,7 @@
 #include "llvm/counts.h"
 #include "llvm/dump_file.h"
 #include "llvm/forms/catalogue.h"
+#include "llvm/source_notes.h"
 
 #include <llvm/Support/Regex.h>
 
@@ -45,6 +46,7 @@ class Session
     OwnedArena arena;      /* for one phase of one function */
     OwnedArena scratch;
     MeasuredCounts counts;
+    SourceNotes notes;
 
     double secondsSpent = 0;           /* on the earlier phases of this function */
     unsigned withoutLongBranch = NONE; /* the last function found so, by its number */

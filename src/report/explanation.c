@@ -5,6 +5,7 @@
 #include "ir/syntax.h"
 #include "ir/text.h"
 #include "report/demangle.h"
+#include "report/source_line.h"
 #include "support/escape.h"
 
 #include <math.h>
@@ -34,6 +35,22 @@ static json_t *code_of(const Subject *subject, const Edit *edit, uint32_t instru
     return code;
 }
 
+/* Adds "source" if the place has one. */
+static json_t *with_source(json_t *object, const Function *function, Place place)
+{
+    const SourceLine *source = place_source(function, place);
+    if (!source)
+        return object;
+    json_t *line =
+        json_pack("{so sI}", "file", json_text(source->file), "line", (json_int_t)source->line);
+    if (source->caller_file)
+        json_object_set_new(line, "inlined_at",
+                            json_pack("{so sI}", "file", json_text(source->caller_file), "line",
+                                      (json_int_t)source->caller_line));
+    json_object_set_new(object, "source", line);
+    return object;
+}
+
 static json_t *edit_to_json(const Subject *subject, const Edit *edit, const Cause *cause)
 {
     const Function *function = subject->function;
@@ -49,7 +66,9 @@ static json_t *edit_to_json(const Subject *subject, const Edit *edit, const Caus
             object, "narrowing_operand",
             json_integer(cause->narrowing_operand -
                          function->instructions.items[cause->instruction].first_operand));
-    return object;
+    if (cause->variable)
+        json_object_set_new(object, "variable", json_text(cause->variable));
+    return with_source(object, function, edit->place);
 }
 
 static void add_other_forms(json_t *row, const Subject *subject, const Cause *causes,
@@ -78,11 +97,13 @@ static double add_paid_forms(json_t *row, const Subject *subject)
         uint32_t form = allocation_form(subject->allocation, i);
         json_array_append_new(
             json_object_get(row, "forms"),
-            json_pack("{so* so si so sf}", "code", code_of(subject, NULL, i), "place",
-                      json_text(place_describe(function, i, subject->arena)), "form", (int)form,
-                      "opcode",
-                      json_text(form_opcode(function, &function->instructions.items[i], form)),
-                      "cost", costs[i]));
+            with_source(
+                json_pack("{so* so si so sf}", "code", code_of(subject, NULL, i), "place",
+                          json_text(place_describe(function, i, subject->arena)), "form", (int)form,
+                          "opcode",
+                          json_text(form_opcode(function, &function->instructions.items[i], form)),
+                          "cost", costs[i]),
+                function, i));
         total += costs[i];
     }
     return total;
@@ -177,11 +198,28 @@ static void print_heading(FILE *out, const json_t *row, Arena *arena)
         print_line(out, "  %s", result_text(row, "message"));
 }
 
+static void print_place(FILE *out, const json_t *item, Arena *arena)
+{
+    const json_t *source = json_object_get(item, "source"),
+                 *caller = json_object_get(source, "inlined_at");
+    SourceLine line = {result_text(source, "file"), caller ? result_text(caller, "file") : NULL,
+                       (uint32_t)result_number(source, "line"),
+                       (uint32_t)result_number(caller, "line")};
+    print_line(out, "  at %s%s%s", result_text(item, "place"), source ? ", " : "",
+               source ? source_describe(&line, arena) : "");
+}
+
 static void print_edit(FILE *out, const json_t *edit)
 {
     double cost = result_number(edit, "cost");
     double avoidable = result_number(edit, "avoidable_cost");
-    fprintf(out, "    %s: cost %.6g", result_text(edit, "code"), cost);
+    fprintf(out, "    %s", result_text(edit, "code"));
+    if (json_object_get(edit, "variable")) {
+        fputs(" (", out);
+        print_escaped(out, result_text(edit, "variable"));
+        fputc(')', out);
+    }
+    fprintf(out, ": cost %.6g", cost);
     if (avoidable > 0 && avoidable < cost * (1 - 1e-9))
         fprintf(out, ", %.6g of it avoidable", avoidable);
     else if (json_object_get(edit, "verdict"))
@@ -231,12 +269,12 @@ void explanation_print(FILE *out, const json_t *explanation, Arena *arena)
     }
     json_array_foreach (json_object_get(explanation, "edits"), index, item) {
         if (strcmp(place, result_text(item, "place")) != 0)
-            print_line(out, "  at %s", result_text(item, "place"));
+            print_place(out, item, arena);
         place = result_text(item, "place");
         print_edit(out, item);
     }
     json_array_foreach (json_object_get(explanation, "forms"), index, item) {
-        print_line(out, "  at %s", result_text(item, "place"));
+        print_place(out, item, arena);
         print_line(out, "    %s: cost %.6g as %s", result_text(item, "code"),
                    result_number(item, "cost"),
                    result_number(item, "form") != 0 ? result_text(item, "opcode") : "written");

@@ -176,6 +176,8 @@ json_t *result_without_score(const Function *function, const char *allocator, co
     json_t *row = unscored_row(function->name, function->target->processor,
                                function->instructions.count, allocator, status, message);
     json_object_set_new(row, "seconds", json_real(seconds));
+    if (function->has_calls)
+        json_object_set_new(row, "calls", json_real(function->calls));
     return row;
 }
 

@@ -2,9 +2,10 @@
 
 import json
 import math
+import re
 import statistics
 
-from harness import CLANG, CORPUS, PLUGIN, CommandTest, needs, needs_llvm, untimed
+from harness import CLANG, CORPUS, PLUGIN, CommandTest, llvm_tool, needs, needs_llvm, untimed
 from samples import HEADER, SWAP, TWO_FUNCTIONS, many
 
 
@@ -62,6 +63,74 @@ class Project(CommandTest):
         self.assertIn("llvm-greedy", self.ralab("plot", "llvm-greedy", "--format=gp", "-o-").stdout)
         self.write("cut", (self.folder / "greedy").read_text()[:-9])
         self.assertIn("cut:3: error", self.ralab("merge", "cut", status=2).stderr)
+
+
+HOT_AND_COLD = """void sink(long);
+static inline long twice(long x) { sink(x); return 2 * x; }
+long often(long kept)
+{
+    return twice(1) + kept;
+}
+long seldom(long a, long b, long c) { sink(0); return a * b + c; }
+"""
+
+
+@needs_llvm
+@needs(CLANG)
+class WhereItHurts(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("a.c", HOT_AND_COLD)
+
+    def test_edits_name_their_line_and_variable(self):
+        for target in ("riscv64", "x86_64"):
+            for allocator in ("llvm-greedy", "greedy"):
+                done = self.ralab("explain", "a.c", "-t", target, "--clang-arg=-g", "-a", allocator,
+                                  "--filter=often", "--json=-")
+                edit = json.loads(done.stdout)["results"][-1]["edits"][0]
+                self.assertEqual((edit["variable"], edit["source"]), ("kept", {
+                    "file": "a.c", "line": 2, "inlined_at": {"file": "a.c", "line": 5}}))
+
+    def test_notes_survive_the_text_format(self):
+        self.ralab("import", "a.c", "-t", "aarch64", "--clang-arg=-g", "-o", "a.ra")
+        self.ralab("alloc", "a.ra", "-o", "b.ra")
+        self.assertRegex(self.ralab("explain", "b.ra").stdout, r"at a\.c:5\n.*\(kept\)")
+
+    def test_functions_are_ranked_by_the_whole_run(self):
+        text = self.run_program(CLANG, "--target=aarch64", "-O2", "-S", "-emit-llvm", "-o-",
+                                "a.c").stdout
+        self.write("plain.ll", text)
+        for number, (name, calls) in enumerate((("often", 1000), ("seldom", 2)), 900):
+            text = re.sub(rf"(define.*@{name}.*) {{", rf"\1 !prof !{number} {{", text)
+            text += f'!{number} = !{{!"function_entry_count", i64 {calls}}}\n'
+        self.write("counted.ll", text)
+        for name, order in (("plain.ll", "seldom.*often"), ("counted.ll", "whole.*often.*seldom")):
+            done = self.ralab("compare", name, "-a", "greedy", "-o", "r.json")
+            self.assertRegex(done.stdout, f"(?s)Dearest.*{order}")
+        report = self.read_report("r.json")
+        self.assertEqual([row["calls"] for row in report["results"]], [1000, 2])
+        self.assertAlmostEqual(report["summary"][0]["run_cost"], sum(
+            row["calls"] * (row["cost"] + row["base_cost"]) for row in report["results"]))
+        flat = self.compare("counted.ll", "-a", "greedy", "--frequencies=flat")
+        self.assertNotIn("calls", flat["results"][0])
+
+    @needs(llvm_tool("llvm-nm"))
+    def test_bytes_are_those_of_the_object_file(self):
+        for triple in ("riscv32", "aarch64_be", "x86_64"):
+            flags = [f"--target={triple}-linux-gnu", "-O2", "-fno-pic"]
+            self.run_program(CLANG, *flags, "-c", "a.c", f"-fplugin={PLUGIN}", "-mllvm",
+                             "-ralab=greedy")
+            symbols = self.run_program(llvm_tool("llvm-nm"), "-P", "-g", "-U", "a.o").stdout
+            self.ralab("compare", "a.c", *(f"--clang-arg={flag}" for flag in flags), "-a", "greedy",
+                       "--end-to-end", "-o", "r.json")
+            rows = self.read_report("r.json")["results"]
+            self.assertEqual([(row["function"], row["bytes"]) for row in rows],
+                             [(line.split()[0], int(line.split()[3], 16))
+                              for line in symbols.splitlines()])
+        self.ralab("diff", "r.json", "r.json", "--metric=bytes")
+        self.ralab("compare", "a.c", "-t", "x86_64", "-a", "greedy", "-o", "r.json")
+        self.assertIn("--end-to-end", self.ralab("diff", "r.json", "r.json", "--metric=bytes",
+                                                 status=2).stderr)
 
 
 class Paper(CommandTest):
