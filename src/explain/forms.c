@@ -60,6 +60,17 @@ static Place place_before_code(const Advisor *advisor, Place place)
     return place;
 }
 
+/* The last instruction of the place's block that emits code before it, or NONE. */
+static uint32_t code_before(const Advisor *advisor, Place place)
+{
+    const Block *block = &advisor->function->blocks.items[place_block(advisor->function, place)];
+    uint32_t end = block->first_instruction + block->instruction_count;
+    for (uint32_t i = place < end ? place : end; i-- > block->first_instruction;)
+        if (emits_code(advisor, i))
+            return i;
+    return NONE;
+}
+
 /* Returns which edits are still there. Only a repeat uses `instruction`, and none is dropped. */
 static bool *settle_a_copy(Advisor *advisor, Arena *scratch)
 {
@@ -119,17 +130,13 @@ static OtherForm describe_takeover(const Advisor *advisor, const Edit *edit)
                            : NONE;
     bool reads = operand != NONE;
     if (!reads) {
-        const Block *block = &function->blocks.items[place_block(function, edit->place)];
-        index = edit->place < function->instructions.count
-                    ? edit->place
-                    : block->first_instruction + block->instruction_count;
-        while (index-- > block->first_instruction && !emits_code(advisor, index))
-            continue;
-        operand = operand_that_left(advisor, index, OPERAND_DEF, edit->from);
+        index = code_before(advisor, edit->place);
+        operand = index == NONE ? NONE : operand_that_left(advisor, index, OPERAND_DEF, edit->from);
     }
+    if (operand == NONE)
+        return (OtherForm){0};
     uint32_t form = allocation_form(&advisor->settled, index);
-    if (operand == NONE ||
-        (form == allocation_form(advisor->allocation, index) && edit->kind == EDIT_MOVE))
+    if (form == allocation_form(advisor->allocation, index) && edit->kind == EDIT_MOVE)
         return (OtherForm){0};
     const char *spot =
         edit->kind == EDIT_MOVE
