@@ -17,6 +17,7 @@ typedef struct {
     VEC(LaneStay) stays;
     uint32_t *parents;
     uint64_t *allowed; /* by stay */
+    bool keeps_short_ties;
     Arena *arena;
 } PieceWebBuilder;
 
@@ -102,6 +103,10 @@ static void restrict_to_instruction(PieceWebBuilder *builder, const Instruction 
         stays[o] = restrict_to_operand(builder, instruction->first_operand + o, may_move);
     for (uint32_t o = 0; o < instruction->operand_count; o++) {
         uint16_t tied = instruction_operands(function, instruction)[o].tied;
+        if (builder->keeps_short_ties && stays[o] != NONE && stays[0] != NONE &&
+            instruction_operands(function, instruction)[o].flags & OPERAND_SHORT_TIE &&
+            builder->stays.items[stays[o]].lane == builder->stays.items[stays[0]].lane)
+            sets_join(builder->parents, stays[o], stays[0]);
         if (tied == NOT_TIED || stays[o] == NONE)
             continue;
         if (stays[tied] == NONE)
@@ -130,13 +135,17 @@ static uint32_t *number_webs(const PieceWebBuilder *builder, PieceWebs *webs)
 }
 
 PieceWebs piece_webs_build(FileView *view, const Placement *placement, uint32_t first_piece,
-                           Arena *arena)
+                           bool keeps_short_ties, Arena *arena)
 {
     const Liveness *liveness = view->liveness;
     const Piece *pieces = placement->pieces.items + first_piece;
     uint32_t count = placement->pieces.count - first_piece;
-    PieceWebBuilder builder = {view, liveness, placement,
-                               arena_nones(arena, uint32_t, liveness->value_count), .arena = arena};
+    PieceWebBuilder builder = {view,
+                               liveness,
+                               placement,
+                               arena_nones(arena, uint32_t, liveness->value_count),
+                               .keeps_short_ties = keeps_short_ties,
+                               .arena = arena};
     IndexVec rows = {arena_array(arena, uint32_t, count), count, count};
     uint32_t *numbers = arena_array(arena, uint32_t, count);
     uint64_t in_use = 0;

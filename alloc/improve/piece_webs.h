@@ -18,9 +18,11 @@ typedef struct {
     uint32_t *of_operand; /* NONE for one of another file, or with no value */
 } PieceWebs;
 
-/* For a file of at most 64 lanes, whose pieces are the placement's from `first_piece` on. */
+/* For a file of at most 64 lanes, whose pieces are the placement's from `first_piece` on.
+ * With `keeps_short_ties`, a result also joins a source whose lane it shares for a short encoding.
+ */
 PieceWebs piece_webs_build(FileView *view, const Placement *placement, uint32_t first_piece,
-                           Arena *arena);
+                           bool keeps_short_ties, Arena *arena);
 
 /* Gives the pieces and operands the lanes that their webs now have. */
 void piece_webs_apply(const PieceWebs *webs, const FileView *view, Placement *placement);

@@ -1,5 +1,7 @@
-/* Gives more instructions their short encodings, at no cost in edits: webs change lanes, and push
- * a few others out of the short registers, wherever the number of short instructions rises. */
+/* Gives more instructions their short encodings, at no cost in edits. First each web takes the free
+ * lane that makes most instructions short, which is mostly that of a source. Then the chains of
+ * webs that share a lane in this way compete for the short lanes, and last the first step is
+ * repeated. */
 #pragma once
 
 #include "alloc/placement.h"
