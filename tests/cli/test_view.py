@@ -268,6 +268,14 @@ class Page(CommandTest):
             page.press("n")
             self.assertIn(said, page.texts("#details")[0])
 
+    def test_edits_show_their_variable_and_source_line(self):
+        page = self.show(GIVEN.replace("+ move", '!variable %a "<total>"\n!line "lib/v.h" 8 in "a.c" 12\n+ move')
+                         .replace("  STORE", '!line "a.c" 120\n  STORE'))
+        self.assertEqual(page.texts(".row.edit")[0], "move $x12 <- $x10 tie <total> v.h:8")
+        page.press("n")
+        self.assertIn("carries <total>.\nAt lib/v.h:8, inlined at a.c:12", page.texts("#details")[0])
+        self.assertEqual(self.search("a.c:12")[1], "2 of 2")
+
     @needs_llvm
     def test_llvm_beside_ours(self):
         page = self.show(RISCV_IR, "-a", "greedy,llvm-greedy", name="in.ll")

@@ -74,7 +74,9 @@ function rowParts(row, showNames) {
   if (row.kind !== "edit") return instructionParts(row, showNames);
   return [
     holding(row.values, element("span", "", shortRegisters(row.text))), " ",
-    row.cause ? element("span", "tag cause", row.cause) : ""
+    row.cause ? element("span", "tag cause", row.cause) : "", note([
+      row.variable, row.source?.match(/([^/]*?:\d+)(?:,|$)/)?.[1]
+    ].filter(Boolean).map(word => ` ${word}`).join(""))
   ];
 }
 

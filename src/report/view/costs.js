@@ -14,6 +14,8 @@ function describeRow(row) {
     row.why ?
         `${code} costs ${figure(row.cost)}. Cause (${row.cause}): ${shortRegisters(row.why)}` :
         code,
+    ...row.variable ? [`It carries ${row.variable}.`] : [],
+    ...row.source ? [`At ${row.source}`] : [],
     ...row.otherForm ? [`Another form saves it: ${shortRegisters(row.otherForm)}`] : [],
     ...describeForms(row),
     ...row.violations?.map(({kind, message}) => `Violation (${kind}): ${message}`) ?? [],

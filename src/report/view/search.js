@@ -29,7 +29,7 @@ function searchedText(side, row) {
   ];
   const carried = row.values?.flatMap(value => [...side.aliases[value]]) ?? [];
   return [
-    rowText(row, true), rowText(row, false), row.text ?? "",
+    rowText(row, true), rowText(row, false), row.text ?? "", row.source ?? "",
     ...registers.flatMap(name => [`$${name}`, `$${shortRegister(name)}`]),
     ...operands.flatMap(operand => tupleMembers(operand.name, operand.lanes?.length)),
     ...carried.flatMap(name => [name, ...tupleMembers(name, row.to.length / row.values.length)])

@@ -6,6 +6,7 @@
 #include "ir/syntax.h"
 #include "ir/text.h"
 #include "report/result.h"
+#include "report/source_line.h"
 #include "report/view/successions.h"
 #include "report/view/timeline.h"
 
@@ -148,9 +149,10 @@ static json_t *edit_json(const Side *side, uint32_t index)
         text_of(side, edit, NONE, 0), "values", values_json(carried->items, carried->count), "to",
         locations_json(side, edit, true), "from", locations_json(side, edit, false));
     if (side->causes)
-        json_object_update_new(row, json_pack("{ss so so* sf}", "cause",
+        json_object_update_new(row, json_pack("{ss so so* so* sf}", "cause",
                                               cause_kind_name(side->causes[index].kind), "why",
-                                              json_text(side->causes[index].text), "otherForm",
+                                              json_text(side->causes[index].text), "variable",
+                                              json_text(side->causes[index].variable), "otherForm",
                                               json_text(side->other_forms[index].text), "cost",
                                               cost_of_edit(side->function, side->weights, edit)));
     return row;
@@ -170,14 +172,25 @@ static json_t *block_json(const Side *side, uint32_t index)
                      "frequency", block->frequency, "depth", (int)depth, "successors", successors);
 }
 
+/* `source` may be NULL. */
+static json_t *with_source(const Side *side, json_t *row, const SourceLine *source)
+{
+    if (source)
+        json_object_set_new(row, "source", json_text(source_describe(source, side->arena)));
+    return row;
+}
+
 static json_t *row_json(const Side *side, Row row)
 {
     if (row.kind == ROW_BLOCK)
         return block_json(side, row.index);
     if (row.kind == ROW_INSTRUCTION)
-        return instruction_json(side, row.index);
+        return with_source(side, instruction_json(side, row.index),
+                           instruction_source(side->function, row.index));
     if (row.kind == ROW_EDIT)
-        return edit_json(side, row.index);
+        return with_source(
+            side, edit_json(side, row.index),
+            place_source(side->function, side->allocation->edits.items[row.index].place));
     const Edge *edge = &side->function->edges.items[row.index];
     return json_pack("{ss si sf}", "kind", "edge", "successor", (int)edge->to, "frequency",
                      edge->frequency);
