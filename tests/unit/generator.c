@@ -41,8 +41,7 @@ Test(generator, functions_are_valid_and_survive_printing)
 {
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe_set(&recipe, KNOB_INFEASIBLE, 10);
-    for (Knob knob = KNOB_FORMS; knob < KNOB_COUNT; knob++)
-        recipe.knobs[knob] = (KnobRange){0, 60};
+    recipe.knobs[KNOB_NEEDED_FORMS] = (KnobRange){0, 60};
     const Target *built_in[] = {target_named("ppc64le"), target_named("riscv64")};
     for (uint64_t seed = 0; seed < 600; seed++) {
         const Target *target = seed % 10 < 2 ? built_in[seed % 10]

@@ -100,6 +100,7 @@ static Recipe one_plain_block(void)
     recipe_set(&recipe, KNOB_CALLS, 0);
     recipe_set(&recipe, KNOB_REMAT, 0);
     recipe_set(&recipe, KNOB_PRIMING, 0);
+    recipe_set(&recipe, KNOB_MEMORY, 0);
     return recipe;
 }
 
@@ -171,7 +172,6 @@ Test(exhaustive, forms_in_one_block)
     Recipe recipe = one_plain_block();
     recipe.knobs[KNOB_TIES] = (KnobRange){20, 70};
     recipe.knobs[KNOB_FORMS] = (KnobRange){40, 90};
-    recipe_set(&recipe, KNOB_MEMORY, 0);
     compare_many((TinyKind){"forms", recipe, .exact = true, .suits = has_a_choice, .rarity = 2});
 }
 

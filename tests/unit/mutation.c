@@ -154,7 +154,6 @@ Test(mutation, checker_rejects_just_what_the_interpreter_finds_wrong)
                                 target_load("riscv64", test_arena(), &diagnostic)};
     Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe.knobs[KNOB_SIZE] = (KnobRange){8, 40};
-    recipe.knobs[KNOB_FORMS] = recipe.knobs[KNOB_MEMORY] = (KnobRange){0, 60};
     /* The checker holds dead code to the local rules, and the interpreter never gets there. */
     recipe_set(&recipe, KNOB_UNREACHABLE, 0);
     Counts counts = {0};
