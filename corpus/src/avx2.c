@@ -11,8 +11,8 @@
     void name(float *restrict c, const float *a, const float *b, long depth)                       \
     {                                                                                              \
         __m256 sums[ROWS][COLUMNS];                                                                \
-        UNROLLED for (int s = 0; s < (ROWS) * (COLUMNS); s++)                                      \
-            sums[s / (COLUMNS)][s % (COLUMNS)] = _mm256_loadu_ps(c + 8 * s);                       \
+        UNROLLED for (int s = 0; s < (ROWS) * (COLUMNS); s++) sums[s / (COLUMNS)][s % (COLUMNS)] = \
+            _mm256_loadu_ps(c + 8 * s);                                                            \
         for (long k = 0; k < depth; k++, a += (ROWS), b += 8 * (COLUMNS)) {                        \
             UNROLLED for (int s = 0; s < (ROWS) * (COLUMNS); s++)                                  \
             {                                                                                      \

@@ -172,6 +172,8 @@ Architecture describeX86(const TargetSubtargetInfo &subtarget)
         for (const char *kind : {"r", "zmm"})
             x86.reserved.push_back(kind + std::to_string(number));
     x86.roles = {{"EH_SjLj_Setup", Role::SetJump}};
+    for (const char *opcode : {"BSF*", "BSR*", "LAR*", "LSL*", "RDSSP*"})
+        x86.roles.push_back({opcode, Role::MayNotWrite});
     x86.pureOpcodes = {"LEA64_32r",  "MOV32rr",     "MOVZX32rr8", "MOVZX32rr16",
                        "MOVSX32rr8", "MOVSX32rr16", "MOVSX64rr*"};
     x86.abiRegisters = {"RIP"};

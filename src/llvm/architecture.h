@@ -49,7 +49,8 @@ enum class Role : uint8_t {
     ExclusiveLoad,
     ExclusiveStore,
     ClearExclusive,
-    SetJump, /* a terminator that names the block in which __builtin_longjmp comes back */
+    MayNotWrite, /* it may leave all 64 bits of its result as they were */
+    SetJump,     /* a terminator that names the block in which __builtin_longjmp comes back */
 };
 
 struct NamedRole {

@@ -3,6 +3,7 @@
 #include "llvm/exclusive.h"
 #include "llvm/forms/stack_maps.h"
 #include "llvm/frame_needs.h"
+#include "llvm/zero_extensions.h"
 
 #include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineBlockFrequencyInfo.h>
@@ -116,6 +117,41 @@ class LongBranchWatch : public llvm::FunctionPass
     std::unique_ptr<llvm::FunctionPass> reserving;
 };
 
+class ExtensionPass : public llvm::MachineFunctionPass
+{
+  public:
+    explicit ExtensionPass(Session &shared) : MachineFunctionPass(ID), session(shared)
+    {
+    }
+
+    StringRef getPassName() const override
+    {
+        return "ralab: turn needless extensions into copies";
+    }
+
+    void getAnalysisUsage(llvm::AnalysisUsage &usage) const override
+    {
+        usage.addRequired<llvm::MachineBlockFrequencyInfoWrapperPass>();
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override
+    {
+        auto &frequencies = getAnalysis<llvm::MachineBlockFrequencyInfoWrapperPass>().getMBFI();
+        bool changed = false;
+        session.guarded([&] {
+            changed = turnExtensionsIntoCopies(function, session.machineFor(function, false),
+                                               frequencies);
+        });
+        return changed;
+    }
+
+  private:
+    static inline char ID;
+    Session &session;
+};
+
 class DumpingPass : public llvm::MachineFunctionPass
 {
   public:
@@ -204,6 +240,11 @@ std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session)
 llvm::Pass *createLongBranchWatch(Session &session, llvm::Pass *reserving)
 {
     return new LongBranchWatch(session, static_cast<llvm::FunctionPass *>(reserving));
+}
+
+llvm::Pass *createExtensionPass(Session &session)
+{
+    return new ExtensionPass(session);
 }
 
 llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases)

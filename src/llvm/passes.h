@@ -20,6 +20,9 @@ llvm::Pass *createDumpingPass(Session &session, std::vector<Phase> phases);
 /* To go before the last phase; see stack_maps.h. */
 llvm::Pass *createStackMapPass(Session &session);
 
+/* To go before allocation on x86; see zero_extensions.h. */
+llvm::Pass *createExtensionPass(Session &session);
+
 /* To go before and after shrink-wrapping. They let it sink a private frame past other memory
  * accesses, and undo it if it came between an exclusive load and its store. */
 std::pair<llvm::Pass *, llvm::Pass *> createShrinkWrapSteps(Session &session);

@@ -130,9 +130,12 @@ StringRef argumentOf(const llvm::Pass &pass)
 class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBase
 {
   public:
-    Pipeline(PassManagerBase &real, Settings settings, std::vector<Phase> all, bool gpu)
+    Pipeline(PassManagerBase &real, Settings settings, std::vector<Phase> all,
+             const llvm::TargetMachine &target)
         : ImmutablePass(ID), manager(real), session(std::move(settings)), phases(std::move(all)),
-          isGpu(gpu)
+          isGpu(target.getTargetTriple().isAMDGCN()),
+          dropsExtensions(target.getTargetTriple().isX86_64() &&
+                          target.getOptLevel() != llvm::CodeGenOptLevel::None)
     {
     }
 
@@ -246,6 +249,8 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
             manager.add(createStackMapPass(session));
         if (phase && !session.settings.observes()) {
             delete allocator;
+            if (dropsExtensions)
+                manager.add(createExtensionPass(session));
             return addAudited(createAllocatingPass(session, *phase));
         }
         if (phase) {
@@ -261,7 +266,7 @@ class Pipeline : public llvm::ImmutablePass, public llvm::legacy::PassManagerBas
     PassManagerBase &manager;
     Session session;
     const std::vector<Phase> phases;
-    const bool isGpu;
+    const bool isGpu, dropsExtensions;
     Watch watch;
     llvm::Pass *beforeRewriter = nullptr, *afterRewriter = nullptr, *gateEnd = nullptr;
     unsigned allocators = countSkippedAllocators(); /* how many LLVM has listed so far */
@@ -331,8 +336,7 @@ void install(llvm::TargetMachine &machine, llvm::PassManagerBase &manager,
         setLlvmOption("x86-tile-ra", "false"); /* a run of greedy for AMX's tiles alone */
     else
         tameWholeWaveAllocator();
-    auto *pipeline =
-        new Pipeline(manager, std::move(settings), std::move(phases), triple.isAMDGCN());
+    auto *pipeline = new Pipeline(manager, std::move(settings), std::move(phases), machine);
     manager.add(pipeline);
     config->*managerMember() = pipeline;
 }

@@ -163,7 +163,8 @@ static void copy_back(const Function *function, uint32_t index, uint32_t call, A
         copy_slot(edits, next, through, to, from, arena);
         return;
     }
-    for (uint32_t e = block->first_successor; e < block->first_successor + block->successor_count; e++)
+    for (uint32_t e = block->first_successor; e < block->first_successor + block->successor_count;
+         e++)
         if (e == block->first_successor || !function->edges.items[e].no_edit)
             copy_slot(edits, place_on_edge(function, e), through, to, from, arena);
 }

@@ -55,6 +55,23 @@ class Parts(HazardTest):
 
 
 @needs_llvm
+@needs(CLANG)
+class Extensions(HazardTest):
+    def extensions(self, step):
+        """How many are in the loop, and how many in all."""
+        code = self.clang(f"""void f(long *out, unsigned i, const unsigned *next, long wide) {{
+                do {{ out[i] = i * 3; {step}; }} while (i * 5 != 15); }}""",
+                          "--target=x86_64-linux-gnu")
+        return [len(re.findall(r"movl\t%\w+, %\w+", text)) for text in (loop_of(code, "f"), code)]
+
+    def test_an_argument_is_extended_before_the_loop_and_not_in_it(self):
+        self.assertEqual(self.extensions("i = *next++ + 1"), [0, 1])
+
+    def test_the_result_of_assembly_is_still_extended(self):
+        self.assertEqual(self.extensions('__asm__ volatile("" : "=r"(i))'), [1, 1])
+
+
+@needs_llvm
 class Flags(HazardTest):
     def zero_repeated(self, *between):
         return self.llc(mir("%0:gr32 = MOV32r0 implicit-def dead $eflags", WIPE, *between,

@@ -38,8 +38,8 @@ class Job(NamedTuple):
         return " ".join(map(str, self))
 
 
-def plan(count):
-    mixes = list(itertools.product(TARGETS, LEVELS, LIMITS, ALLOCATORS))
+def plan(count, targets):
+    mixes = list(itertools.product(targets, LEVELS, LIMITS, ALLOCATORS))
     random.Random(0).shuffle(mixes)
     return [Job(number, *mix) for number, mix in zip(range(count), itertools.cycle(mixes))]
 
@@ -97,10 +97,12 @@ def judge(job, settings):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--target", choices=TARGETS, action="append", help="default: all")
     journal.add_arguments(parser, "csmith")
     settings = parser.parse_args()
     settings.plugin = settings.plugin.resolve(strict=True)
-    results = journal.complete(plan(settings.count), lambda job: judge(job, settings), settings,
+    jobs = plan(settings.count, settings.target or TARGETS)
+    results = journal.complete(jobs, lambda job: judge(job, settings), settings,
                                settled=("right",))
     for job, row in results:
         if row["outcome"] != "right":

@@ -157,7 +157,9 @@ NOINLINE static uint64_t with_inline_assembly(uint64_t seed)
     for (int round = 0; round < 5; round++) {
         uint64_t early = 0;
         uint64_t tied = i10;
-        __asm__(ADD("%0", "%1", "%1") "\n" ADD("%0", "%0", "%2") : "=&r"(early) : "r"(i11), "r"(i12));
+        __asm__(ADD("%0", "%1", "%1") "\n" ADD("%0", "%0", "%2")
+                : "=&r"(early)
+                : "r"(i11), "r"(i12));
         __asm__(ADD("%0", "%0", "%1") : "+r"(tied) : "r"(i10));
         __asm__ volatile(WIPE : : : WIPED);
         register uint64_t fixed __asm__(FIXED) = early;

@@ -59,7 +59,8 @@ __attribute__((target("no-bmi2"))) NOINLINE static uint64_t with_fixed_operands(
     EACH_VALUE(DECLARE)
     for (int round = 0; round < 9; round++) {
 #define CHURN(n)                                                                                   \
-    i##n += (seed << (i##n & 31)) + i##n / (seed % 1000 + 1) + (uint32_t)seed % (uint32_t)(i##n | 1); \
+    i##n +=                                                                                        \
+        (seed << (i##n & 31)) + i##n / (seed % 1000 + 1) + (uint32_t)seed % (uint32_t)(i##n | 1);  \
     seed += (uint64_t)((unsigned __int128)i##n * seed >> 64);
         EIGHT(CHURN, 1)
     }
@@ -104,7 +105,8 @@ NOINLINE static uint64_t with_base_pointer(uint64_t seed)
     volatile uint64_t *extra = alloca(seed % 64 + 8);
     for (int round = 0; round < 4; round++) {
         *extra = seed;
-        seed += (uint64_t)__sync_val_compare_and_swap(&shared, shared, (unsigned __int128)i10 * i11);
+        seed +=
+            (uint64_t)__sync_val_compare_and_swap(&shared, shared, (unsigned __int128)i10 * i11);
         seed += *extra + (uint64_t)(shared >> 64);
         EIGHT(STIR, 1)
     }
