@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("RALAB_BUILD", ROOT / "build")).resolve()
 LLC = "llc-" + (ROOT / ".llvm-version").read_text().strip()
 BASELINE = "llvm-greedy"
-TARGETS = ["ppc64le", "riscv64", "aarch64", "gfx900", "gfx90a", "gfx1100"]
+TARGETS = ["x86_64", "ppc64le", "riscv64", "aarch64", "gfx900", "gfx90a", "gfx1100"]
 
 Cell = str | float | None
 Row = dict[str, Cell]

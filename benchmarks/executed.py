@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
 from common import BASELINE, ROOT, Bench, Failure, Row, Table
 
@@ -19,6 +20,7 @@ class Choice:
     folder: Path  # holds VARIANT/TARGET/NAME.bc
     names: list[str]  # empty for the whole suite
     variants: list[str]
+    layouts: int  # for timing
 
 
 @dataclass
@@ -43,12 +45,13 @@ def module_of(bench: Bench, choice: Choice, variant: str, target: str, name: str
     return module
 
 
-def measure(bench: Bench, module: Path) -> list[Result]:
-    target, allocators = module.parent.name, bench.allocators_for(module.parent.name)
+def totals_of(bench: Bench, module: Path, *options: str) -> list[dict[str, Any]]:
+    """By allocator, the baseline's first. Empty after a failure, which is noted."""
+    allocators = bench.allocators_for(module.parent.name)
     try:
         text = bench.run(bench.build / "ralab", "measure", module, "--baseline", BASELINE,
                          "-a", ",".join(allocators), "--input", module.parents[1] / "input",
-                         f"--time-limit={bench.time_limit}", "--no-counts", "--json=-",
+                         f"--time-limit={bench.time_limit}", "--no-counts", "--json=-", *options,
                          timeout=bench.timeout * len(allocators))
         report = json.loads(text)
         if report["run"]["exit_status"]:
@@ -56,10 +59,14 @@ def measure(bench: Bench, module: Path) -> list[Result]:
     except Failure as failure:
         bench.failures.append(f"{module}: {failure}")
         return []
-    theirs, *others = report["totals"]
-    return [Result(target, module.stem, ours["allocator"],
-                   {figure: (ours[figure] + 1) / (theirs[figure] + 1) for figure in FIGURES})
-            for ours in others]
+    return list(report["totals"])
+
+
+def measure(bench: Bench, module: Path) -> list[Result]:
+    totals = totals_of(bench, module)
+    return [Result(module.parent.name, module.stem, ours["allocator"],
+                   {figure: (ours[figure] + 1) / (totals[0][figure] + 1) for figure in FIGURES})
+            for ours in totals[1:]]
 
 
 def means(results: list[Result], held_out: list[str]) -> list[Row]:

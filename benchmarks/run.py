@@ -13,12 +13,13 @@ from pathlib import Path
 
 import compared
 import executed
+import native
 import scaling
 from common import BUILD, TARGETS, Bench, Failure, Table, find_modules, sample
 from emitted import Meter
 
 PARTS = ["emitted", "cliffs", "seconds", "stages", "steps", "reading", "tuples", "growth",
-         "programs"]
+         "programs", "native"]
 PARTS_ON_THE_CORPUS = {"emitted", "cliffs", "seconds", "stages", "steps", "reading"}
 
 
@@ -55,6 +56,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--variants", type=some_of(list(executed.VARIANTS)), default="O2",
         help="how to compile the programs")
     add("--program-folder", type=Path, default=BUILD / "programs", help="keeps their modules")
+    add("--layouts", type=positive, default=10, help="link orders, for native")
     add("--runs", type=positive, default=1, help="keep the fastest of this many")
     add("--worst", type=int, default=10, help="how many losses of the first allocator to list")
     add("--time-limit", type=float, default=5.0, help="seconds for ilp in each function")
@@ -84,7 +86,8 @@ def measure(bench: Bench, parts: list[str], programs: executed.Choice) -> Iterat
               "stages": meter.stages(), "steps": meter.steps(),
               "reading": scaling.reading(bench),
               "tuples": compared.tuples(bench), "growth": scaling.growth(bench),
-              "programs": executed.programs(bench, programs)}
+              "programs": executed.programs(bench, programs),
+              "native": native.times(bench, programs)}
     for part in parts:
         print(f"measuring: {part}", file=sys.stderr)
         try:
@@ -114,7 +117,8 @@ def benchmark(arguments: argparse.Namespace, bench: Bench) -> None:
         save(Path(f"{arguments.output}.json"), json.dumps(report, indent=1, default=str) + "\n")
         save(Path(f"{arguments.output}.md"), "\n".join(table.markdown() for table in tables))
 
-    programs = executed.Choice(arguments.program_folder, arguments.programs, arguments.variants)
+    programs = executed.Choice(arguments.program_folder, arguments.programs, arguments.variants,
+                               arguments.layouts)
     for table in measure(bench, arguments.parts, programs):
         print(table.markdown(), flush=True)
         tables.append(table)

@@ -1,7 +1,10 @@
 """The benchmark's parts run and fill their tables. Their figures are not judged here."""
 
 import json
+import platform
+import random
 import sys
+import unittest
 
 from harness import CLANG, CORPUS, LLVM_MAJOR, ROOT, CommandTest, needs, needs_llvm
 
@@ -55,6 +58,33 @@ class Benchmark(CommandTest):
         (mean,), (each,) = tables["programs-O2"], tables["each-program-O2"]
         self.assertGreater(each["cost"], 1.1)
         self.assertAlmostEqual(mean["cost"], each["cost"])
+
+    def test_weights_are_recovered_from_times(self):
+        sys.path.append(str(ROOT / "benchmarks"))
+        import native
+        draw = random.Random(1)
+        timings = []
+        for number in range(12):
+            changes = {count: draw.uniform(-0.05, 0.05) for count in native.COUNTS}
+            ratio = 1 + 0.1 * changes["moves"] + 0.5 * changes["reloads"]
+            timings.append(native.Timing(str(number % 4), "a", ratio, ratio, ratio, changes, 1))
+        fitted = native.judge("fitted weights", timings)
+        self.assertEqual(fitted["factors"], "0.100 moves, 0.000 spills, 0.500 reloads")
+        self.assertAlmostEqual(fitted["explained"], 1)
+        self.assertLess(native.judge("instructions", timings)["explained"], 0.5)
+
+    @needs_llvm
+    @needs(CLANG, f"ld.lld-{LLVM_MAJOR}", "qemu-x86_64")
+    @unittest.skipUnless(platform.machine() == "x86_64", "needs an x86-64 host")
+    def test_programs_are_timed(self):
+        self.write("O2/input", "")
+        self.run_program(CLANG, "-O2", "-c", "-emit-llvm", ROOT / "examples/measure/mix.c", "-o",
+                         self.write("O2/x86_64/mix.bc", ""))
+        tables = self.tables("--parts=native", "--programs=mix", "--program-folder=.",
+                             "--layouts=2", "-a", "greedy")
+        (mean,) = tables["native"]
+        self.assertTrue(mean["low"] <= mean["time"] <= mean["high"])
+        self.assertEqual(tables["time-models"][0]["explained"], 0)
 
     @needs_llvm
     def test_a_failing_allocator_is_counted_and_named(self):

@@ -42,6 +42,9 @@ class Counter
             sum.otherCost += weight * MOVE_COST;
         } else if (unsigned width = slotWidth(instruction)) {
             (instruction.mayStore() ? sum.spills : sum.reloads) += weight * width;
+            /* x86 can update a slot in place. */
+            if (triple.isX86() && instruction.mayStore() && instruction.mayLoad())
+                sum.reloads += weight;
         } else if (isLoweredMove(instruction, opcode)) {
             sum.loweredMoves += weight;
         } else if (instruction.getDesc().isRematerializable()) {
@@ -59,6 +62,8 @@ class Counter
             native = 32;
         else if (triple.isRISCV())
             native = 64;
+        else if (triple.isX86())
+            native = 512;
         return std::max<uint64_t>(1, bits / native);
     }
 
@@ -103,9 +108,21 @@ class Counter
         return registers.regsOverlap(to, instruction.getOperand(1).getReg()) ? 0 : 4;
     }
 
+    static bool savesRegister(const MachineInstr &instruction)
+    {
+        const MachineOperand &first = instruction.getOperand(0);
+        return (instruction.getFlag(MachineInstr::FrameSetup) ||
+                instruction.getFlag(MachineInstr::FrameDestroy)) &&
+               first.isReg() && !first.isUndef() && !first.isDead();
+    }
+
     /* Native registers moved to or from spill slots, those of callee-saved registers included. */
     unsigned slotWidth(const MachineInstr &instruction) const
     {
+        /* x86 pushes and pops those, and names no slot. An undefined or dead one only aligns. */
+        if (triple.isX86() && instruction.memoperands_empty())
+            return instruction.mayLoadOrStore() && instruction.getNumOperands() &&
+                   savesRegister(instruction);
         unsigned width = 0;
         for (const MachineMemOperand *access : instruction.memoperands()) {
             const auto *slot =
