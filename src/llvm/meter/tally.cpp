@@ -47,7 +47,7 @@ class Counter
                 sum.reloads += weight;
         } else if (isLoweredMove(instruction, opcode)) {
             sum.loweredMoves += weight;
-        } else if (instruction.getDesc().isRematerializable()) {
+        } else if (mayBeRepeat(instruction)) {
             sum.otherCost += weight * rematerializationCost(instruction);
         }
     }
@@ -106,6 +106,13 @@ class Counter
         if (transposes)
             return misplacedMembers(instruction);
         return registers.regsOverlap(to, instruction.getOperand(1).getReg()) ? 0 : 4;
+    }
+
+    /* x86 marks every lea so, though most are additions. */
+    bool mayBeRepeat(const MachineInstr &instruction) const
+    {
+        return instruction.getDesc().isRematerializable() &&
+               (!triple.isX86() || instructions.isReMaterializable(instruction));
     }
 
     static bool savesRegister(const MachineInstr &instruction)
