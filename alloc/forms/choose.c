@@ -8,6 +8,7 @@
 
 /* In moves. None of these is paid for certain; they rank forms that are otherwise equal. */
 static const double RISK_OF_TIE = 0.25; /* where only one of its two values leans somewhere */
+static const double RISK_OF_COPY = 0.05; /* a form that copies by itself, as movprfx does, is better */
 static const double RISK_OF_EARLY_CLOBBER = 0.01;
 static const double RISK_OF_NARROW_CLASS = 0.1;
 static const double WORTH_OF_FOLDING = 0.5;
@@ -91,7 +92,7 @@ static double price_of_tie(const Candidate *at, const Operand *use, uint32_t pos
     double price = price_of_keeping_sources(at, index, use);
     ValueId source = leading_value(liveness, index);
     if (price > 0 || source == NONE)
-        return price;
+        return price * (1 + RISK_OF_COPY);
     return risk_of_tie(at, result, source) *
            price_move(&at->choice->prices->files[liveness->values[result].file], use->lane_count);
 }

@@ -7,7 +7,7 @@
 /* Compared in this order. Each is a difference from the instruction as written, with its edits. */
 typedef struct {
     double price;
-    int instructions, bytes;
+    int instructions, edits, bytes;
 } Merit;
 
 typedef struct {
@@ -61,7 +61,9 @@ static bool is_better(Merit a, Merit b)
 {
     if (a.price < b.price - 1e-9 || a.price > b.price + 1e-9)
         return a.price < b.price;
-    return a.instructions != b.instructions ? a.instructions < b.instructions : a.bytes < b.bytes;
+    if (a.instructions != b.instructions)
+        return a.instructions < b.instructions;
+    return a.edits != b.edits ? a.edits < b.edits : a.bytes < b.bytes;
 }
 
 static Merit take_shortcuts(const Shortcuts *at, const Prices *prices, uint32_t taken, Spot *spots)
@@ -72,6 +74,7 @@ static Merit take_shortcuts(const Shortcuts *at, const Prices *prices, uint32_t 
         const Shortcut *shortcut = &at->items[__builtin_ctz(taken)];
         merit.price -= price_of_edit(at->function, prices, shortcut->edit);
         merit.instructions--;
+        merit.edits--;
         for (uint64_t rest = shortcut->operands; rest; rest &= rest - 1) {
             const Operand *operand = &at->operands[__builtin_ctzll(rest)];
             spots[__builtin_ctzll(rest)] = shortcut->spot;

@@ -28,6 +28,7 @@ static const struct {
 
 typedef struct {
     float ahead; /* instructions on the longest way to the end of its loop's body */
+    float dominated; /* instructions, its own among them */
     bool calls, dominates_loop, returns;
     uint32_t forward_predecessors;
 } BlockShape;
@@ -108,6 +109,7 @@ static void measure_block(Shapes *shapes, uint32_t b)
     }
     measure_successors(shapes, b);
     shape->ahead += size;
+    shape->dominated += size;
     uint32_t loop = flow->loop_of[b];
     if (loop != NONE) {
         shapes->loops[loop].size += size;
@@ -115,8 +117,10 @@ static void measure_block(Shapes *shapes, uint32_t b)
         if (flow->loops.items[loop].parent != NONE)
             shapes->loops[flow->loops.items[loop].parent].has_inner = true;
     }
-    if (flow->dominator[b] != NONE)
+    if (flow->dominator[b] != NONE) {
         shapes->blocks[flow->dominator[b]].dominates_loop |= shape->dominates_loop;
+        shapes->blocks[flow->dominator[b]].dominated += shape->dominated;
+    }
 }
 
 static double score_of_exit(const Shapes *shapes, const Edge *edge)
@@ -129,13 +133,18 @@ static double score_of_exit(const Shapes *shapes, const Edge *edge)
            SCORES.exit_of_nest * left->has_inner + SCORES.log_loop_size * log(1.0 + left->size);
 }
 
+static bool is_only_way_in(const Shapes *shapes, const Edge *edge)
+{
+    return shapes->flow->rank[edge->to] > shapes->flow->rank[edge->from] &&
+           shapes->blocks[edge->to].forward_predecessors == 1;
+}
+
 static double score_of_way(const Shapes *shapes, const Edge *edge)
 {
     const BlockShape *next = &shapes->blocks[edge->to];
     double score = SCORES.log_work_ahead * log(1.0 + work_ahead(shapes, edge)) +
                    SCORES.returns * next->returns;
-    if (shapes->flow->rank[edge->to] <= shapes->flow->rank[edge->from] ||
-        next->forward_predecessors > 1)
+    if (!is_only_way_in(shapes, edge))
         return score;
     return score + SCORES.own_loop * next->dominates_loop + SCORES.calls_at_once * next->calls;
 }
@@ -169,6 +178,32 @@ static void predict_branch(const Shapes *shapes, const Block *block, double *pro
         probability[n] /= sum;
 }
 
+static void apply_clues(const Shapes *shapes, const Block *block, BranchClues clues,
+                        double *probability)
+{
+    const Flow *flow = shapes->flow;
+    const Edge *edges = shapes->function->edges.items + block->first_successor;
+    uint32_t loop = flow->loop_of[edges->from];
+    bool any_exit = false;
+    for (uint32_t n = 0; n < 2; n++) {
+        double sign = n ? -1 : 1;
+        const BlockShape *next = &shapes->blocks[edges[n].to];
+        if (is_only_way_in(shapes, &edges[n])) {
+            clues_add(&clues, TRAIT_LOG_DOMINATED, sign * logf(1 + next->dominated));
+            clues_add(&clues, TRAIT_DOMINATES_LOOP, sign * next->dominates_loop);
+        }
+        if (loop == NONE || arrival(flow, &edges[n]) == loop)
+            continue;
+        any_exit = true;
+        clues_add(&clues, TRAIT_LEAVES_LOOP, sign);
+        if (flow->loop_of[edges[n].to] == NONE && flow->loops.items[loop].parent != NONE)
+            clues_add(&clues, TRAIT_LEAVES_NEST, sign);
+    }
+    double odds = exp(clues_revise(&clues, log(probability[0] / probability[1]), any_exit));
+    probability[0] = odds / (1 + odds);
+    probability[1] = 1 / (1 + odds);
+}
+
 static void take_given_odds(const Function *function, uint32_t b, Prediction *prediction)
 {
     uint32_t first = function->blocks.items[b].first_successor;
@@ -185,7 +220,7 @@ static void take_given_odds(const Function *function, uint32_t b, Prediction *pr
     }
 }
 
-Prediction branches_predict(const Function *function, const Flow *flow, Arena *arena)
+Prediction branches_predict(const Function *function, const Flow *flow, const BranchClues *clues, Arena *arena)
 {
     uint32_t count = function->blocks.count;
     Prediction prediction = {arena_zeros(arena, double, function->edges.count),
@@ -198,8 +233,13 @@ Prediction branches_predict(const Function *function, const Flow *flow, Arena *a
     for (uint32_t r = 0; r < flow->reachable_count; r++) {
         const Block *block = &function->blocks.items[flow->order[r]];
         take_given_odds(function, flow->order[r], &prediction);
+        double *probability = prediction.probability + block->first_successor;
+        bool takes_clues = clues && clues[flow->order[r]].are_known &&
+                           lesser(probability[0], probability[1]) >= EVIDENT_ODDS;
         if (block->successor_count > 1)
-            predict_branch(&shapes, block, prediction.probability + block->first_successor);
+            predict_branch(&shapes, block, probability);
+        if (takes_clues)
+            apply_clues(&shapes, block, clues[flow->order[r]], probability);
     }
     return prediction;
 }

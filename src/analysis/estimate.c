@@ -21,6 +21,11 @@ bool estimate_is_for_size(Estimate estimate)
     return estimate == ESTIMATE_DAMPED || estimate == ESTIMATE_FLAT;
 }
 
+bool estimate_predicts(Estimate estimate)
+{
+    return estimate == ESTIMATE_HEDGED || estimate == ESTIMATE_DAMPED;
+}
+
 bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic)
 {
     for (*estimate = ESTIMATE_AUTO; estimate_name(*estimate); ++*estimate)
@@ -71,20 +76,20 @@ static void add_price_of_size(Function *function)
         function->edges.items[e].frequency += price;
 }
 
-static void hedge(Function *function, Arena *scratch)
+static void hedge(Function *function, const BranchClues *clues, Arena *scratch)
 {
     ArenaMark mark = arena_mark(scratch);
     Flow flow = flow_build(function, scratch);
-    Prediction prediction = branches_predict(function, &flow, scratch);
+    Prediction prediction = branches_predict(function, &flow, clues, scratch);
     frequencies_propagate(function, &flow, &prediction, scratch);
     add_price_of_size(function);
     arena_rewind(scratch, mark);
 }
 
-void frequencies_estimate(Function *function, Estimate estimate, Arena *scratch)
+void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues, Arena *scratch)
 {
-    if ((estimate == ESTIMATE_HEDGED || estimate == ESTIMATE_DAMPED) && function->blocks.count > 1)
-        hedge(function, scratch);
+    if (estimate_predicts(estimate) && function->blocks.count > 1)
+        hedge(function, clues, scratch);
     if (estimate_is_for_size(estimate))
         rescale(function, estimate == ESTIMATE_FLAT ? flattened : damped);
 }

@@ -1,6 +1,7 @@
 /* The frequencies that allocators are fed and scored by. */
 #pragma once
 
+#include "analysis/clues.h"
 #include "ir/function.h"
 
 typedef enum {
@@ -17,10 +18,12 @@ bool estimate_is_for_size(Estimate estimate);
 
 /* NULL past the last one. */
 const char *estimate_name(Estimate estimate);
+/* Whether it predicts branches, and so has a use for clues. */
+bool estimate_predicts(Estimate estimate);
 bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic);
 
 /* Replaces the frequencies. ESTIMATE_AUTO must have been resolved. `scratch` is rewound. */
-void frequencies_estimate(Function *function, Estimate estimate, Arena *scratch);
+void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues, Arena *scratch);
 
 /* In one call, by the function's present frequencies. */
 double instructions_run(const Function *function);

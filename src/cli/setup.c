@@ -126,7 +126,7 @@ void setup_estimate(const Setup *setup, Module module, Arena *scratch)
         estimate_find(setup->frequencies, &estimate, &never);
     for (uint32_t e = 0; estimate != ESTIMATE_AUTO && estimate != ESTIMATE_LLVM && e < module.count;
          e++) {
-        frequencies_estimate(&module.items[e].function, estimate, scratch);
+        frequencies_estimate(&module.items[e].function, estimate, NULL, scratch);
         module.items[e].function.has_calls = false;
     }
 }

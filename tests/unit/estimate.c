@@ -5,7 +5,7 @@
 static Function estimated(const char *body, Estimate estimate)
 {
     Function function = *toy_function(body);
-    frequencies_estimate(&function, estimate, test_scratch());
+    frequencies_estimate(&function, estimate, NULL, test_scratch());
     return function;
 }
 
