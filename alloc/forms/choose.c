@@ -8,7 +8,8 @@
 
 /* In moves. None of these is paid for certain; they rank forms that are otherwise equal. */
 static const double RISK_OF_TIE = 0.25; /* where only one of its two values leans somewhere */
-static const double RISK_OF_COPY = 0.05; /* a form that copies by itself, as movprfx does, is better */
+static const double RISK_OF_COPY =
+    0.05; /* a form that copies by itself, as movprfx does, is better */
 static const double RISK_OF_EARLY_CLOBBER = 0.01;
 static const double RISK_OF_NARROW_CLASS = 0.1;
 static const double WORTH_OF_FOLDING = 0.5;

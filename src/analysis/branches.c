@@ -27,7 +27,7 @@ static const struct {
             .returns = -0.5};
 
 typedef struct {
-    float ahead; /* instructions on the longest way to the end of its loop's body */
+    float ahead;     /* instructions on the longest way to the end of its loop's body */
     float dominated; /* instructions, its own among them */
     bool calls, dominates_loop, returns;
     uint32_t forward_predecessors;
@@ -220,7 +220,8 @@ static void take_given_odds(const Function *function, uint32_t b, Prediction *pr
     }
 }
 
-Prediction branches_predict(const Function *function, const Flow *flow, const BranchClues *clues, Arena *arena)
+Prediction branches_predict(const Function *function, const Flow *flow, const BranchClues *clues,
+                            Arena *arena)
 {
     uint32_t count = function->blocks.count;
     Prediction prediction = {arena_zeros(arena, double, function->edges.count),

@@ -14,4 +14,5 @@ typedef struct {
 } Prediction;
 
 /* `clues` is by block, or NULL. */
-Prediction branches_predict(const Function *function, const Flow *flow, const BranchClues *clues, Arena *arena);
+Prediction branches_predict(const Function *function, const Flow *flow, const BranchClues *clues,
+                            Arena *arena);

@@ -86,7 +86,8 @@ static void hedge(Function *function, const BranchClues *clues, Arena *scratch)
     arena_rewind(scratch, mark);
 }
 
-void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues, Arena *scratch)
+void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues,
+                          Arena *scratch)
 {
     if (estimate_predicts(estimate) && function->blocks.count > 1)
         hedge(function, clues, scratch);

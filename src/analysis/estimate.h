@@ -23,7 +23,8 @@ bool estimate_predicts(Estimate estimate);
 bool estimate_find(const char *name, Estimate *estimate, Diagnostic *diagnostic);
 
 /* Replaces the frequencies. ESTIMATE_AUTO must have been resolved. `scratch` is rewound. */
-void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues, Arena *scratch);
+void frequencies_estimate(Function *function, Estimate estimate, const BranchClues *clues,
+                          Arena *scratch);
 
 /* In one call, by the function's present frequencies. */
 double instructions_run(const Function *function);

@@ -87,8 +87,9 @@ void noteCounter(const ICmpInst &compare, Way holds)
         counter = counterOf(withoutCasts(compare.getOperand(1)));
     if (!counter.merge)
         return;
-    Way goesOn = holds.given(compare.isEquality() ? compare.getPredicate() == ICmpInst::ICMP_NE
-                                                  : isBelow(compare) == ((counter.step > 0) == isLeft));
+    Way goesOn =
+        holds.given(compare.isEquality() ? compare.getPredicate() == ICmpInst::ICMP_NE
+                                         : isBelow(compare) == ((counter.step > 0) == isLeft));
     goesOn.add(TRAIT_COUNTS_ON);
     const auto *end = dyn_cast<ConstantInt>(compare.getOperand(1));
     for (const llvm::Value *incoming : counter.merge->incoming_values()) {
@@ -117,7 +118,8 @@ void noteEquality(const ICmpInst &compare, Way equal)
     equal.add(TRAIT_EQUAL_ZERO, !isPointer);
     equal.add(TRAIT_LOADED_NULL, isPointer && load);
     equal.add(TRAIT_ZERO_FIELD,
-              load && isa<llvm::Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets()));
+              load &&
+                  isa<llvm::Argument>(load->getPointerOperand()->stripInBoundsConstantOffsets()));
 }
 
 void noteOrder(const ICmpInst &compare, Way holds)

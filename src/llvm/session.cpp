@@ -209,7 +209,9 @@ bool Session::read(MachineFunction &function, const llvm::MachineBlockFrequencyI
     if (reading.refusal)
         return false;
     Estimate chosen = estimateFor(function, machine);
-    frequencies_estimate(&reading.function, chosen, estimate_predicts(chosen) ? findBranchClues(reading, &arena) : nullptr, &scratch);
+    frequencies_estimate(&reading.function, chosen,
+                         estimate_predicts(chosen) ? findBranchClues(reading, &arena) : nullptr,
+                         &scratch);
     reading.function.for_size = estimate_is_for_size(chosen);
     if (auto calls = function.getFunction().getEntryCount(); calls && chosen == ESTIMATE_LLVM) {
         reading.function.has_calls = true;

@@ -28,6 +28,27 @@ Test(estimate, a_loop_behind_a_guess_is_hotter_than_the_entry)
     cr_assert(epsilon_eq(dbl, function.blocks.items[3].frequency, 1, 0.1));
 }
 
+static double share_of_first_way(const char *odds, BranchTrait trait)
+{
+    Function function = *toy_function(
+        arena_printf(test_arena(),
+                     "bb.0:\n successors: bb.1, bb.2\n BR\n bb.1:\n frequency: %s\n RET\n"
+                     "bb.2:\n frequency: 0.5\n RET\n",
+                     odds));
+    BranchClues clues[3] = {{.are_known = true}};
+    clues_add(clues, trait, 1);
+    frequencies_estimate(&function, ESTIMATE_HEDGED, clues, test_scratch());
+    return function.blocks.items[1].frequency / function.blocks.items[2].frequency;
+}
+
+Test(estimate, clues_tip_an_even_branch_but_not_one_with_evidence)
+{
+    cr_assert(gt(dbl, share_of_first_way("0.5", TRAIT_USES_COMPARED), 1.3));
+    cr_assert(lt(dbl, share_of_first_way("0.5", TRAIT_CALLS_OUTSIDE), 0.7));
+    cr_assert(eq(dbl, share_of_first_way("0.0001", TRAIT_USES_COMPARED),
+                 share_of_first_way("0.0001", TRAIT_CALLS_OUTSIDE)));
+}
+
 Test(estimate, a_loop_behind_evidence_stays_cold)
 {
     Function function = estimated(guarded_loop(0.0005), ESTIMATE_HEDGED);
