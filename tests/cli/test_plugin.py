@@ -244,3 +244,24 @@ class Failing(PluginTest):
                 done = self.llc(ADD, *flags, allocator=allocator, status=1)
                 self.assertIn(message, done.stderr)
                 self.assertNotIn("bug report", done.stderr)
+
+
+@needs_llvm
+class Clues(PluginTest):
+    def test_a_way_that_uses_what_was_compared_is_hotter_than_one_that_does_not(self):
+        for used, other in (("yes", "no"), ("no", "yes")):
+            text = self.dump(f"""define void @f(i64 %x, i64 %y, i64 %z, ptr %p) {{
+  %c = icmp slt i64 %x, %y
+  br i1 %c, label %yes, label %no
+yes:
+  store volatile i64 {"%x" if used == "yes" else "%z"}, ptr %p
+  call void asm sideeffect "// yes", ""()
+  ret void
+no:
+  store volatile i64 {"%x" if used == "no" else "%z"}, ptr %p
+  call void asm sideeffect "// no", ""()
+  ret void
+}}
+""", *ARM)
+            hot = dict(zip(("yes", "no"), map(float, re.findall(r"frequency: (\S+)", text)[1:])))
+            self.assertGreater(hot[used], hot[other])
