@@ -135,7 +135,7 @@ static double price_of_broken(const BaseSearch *search, bool wishes)
     return price;
 }
 
-IndexVec search_bases(const ColouringTask *task, LaneId *bases, Arena *arena)
+ColouringFaults search_bases(const ColouringTask *task, LaneId *bases, Arena *arena)
 {
     const BundleGraph *graph = task->graph;
     size_t size = graph->bundles.count * sizeof *bases;
@@ -147,7 +147,7 @@ IndexVec search_bases(const ColouringTask *task, LaneId *bases, Arena *arena)
                          .position = arena_nones(arena, uint32_t, graph->edges.count),
                          .penalties = arena_array(arena, int32_t, MAX_LANES)};
     if (!size)
-        return search.broken[false];
+        return (ColouringFaults){0};
     memcpy(search.bases, bases, size);
     for (uint32_t e = 0; e < graph->edges.count; e++)
         search.weights[e] = search.edges[e].is_wish ? 1 : CLASH_WEIGHT;
@@ -171,5 +171,9 @@ IndexVec search_bases(const ColouringTask *task, LaneId *bases, Arena *arena)
     for (uint32_t b = 0; b < graph->bundles.count; b++)
         if (search.bases[b] != bases[b])
             place(&search, b, bases[b]);
-    return search.broken[false];
+    ColouringFaults faults = {search.broken[false], arena_zeros(arena, bool, graph->bundles.count)};
+    for (uint32_t e = 0; e < graph->edges.count; e++)
+        if (!search.edges[e].is_wish && (search.weights[e] > CLASH_WEIGHT || search.position[e] != NONE))
+            faults.troubled[search.edges[e].ends[0]] = faults.troubled[search.edges[e].ends[1]] = true;
+    return faults;
 }

@@ -12,6 +12,11 @@ typedef struct {
     Random *random;
 } ColouringTask;
 
+typedef struct {
+    IndexVec clashes; /* the edges that are still broken */
+    bool *troubled;   /* by bundle: it has had a clash that was hard to mend */
+} ColouringFaults;
+
 /* `bases` is by bundle, and may start with NO_LANE. It ends with the best colouring found, which
- * has the coldest clashes, and then the cheapest moves. Returns the edges that still clash. */
-IndexVec search_bases(const ColouringTask *task, LaneId *bases, Arena *arena);
+ * has the coldest clashes, and then the cheapest moves. */
+ColouringFaults search_bases(const ColouringTask *task, LaneId *bases, Arena *arena);

@@ -199,8 +199,16 @@ BundleGraph bundles_gather(const Rounding *rounding, const bool *cut, Arena *are
     for (uint32_t range = FIXED_SLOTS + 1; range < ranges->ranges.count; range++)
         if (graph->bundle_of[range] == NONE && !ranges->ranges.items[range].in_slot)
             gather(&bundler, range);
+    return *graph;
+}
+
+void bundles_connect(const Rounding *rounding, BundleGraph *graph, Arena *arena)
+{
+    Bundler bundler = {rounding, &rounding->graph, rounding->network->scope->instance->liveness,
+                       NULL, arena, *graph};
     find_clashes(&bundler);
     find_wishes(&bundler);
+    *graph = bundler.graph;
     IndexVec ends = {0};
     IndexVec edges = {0};
     for (uint32_t e = 0; e < 2 * graph->edges.count; e++) {
@@ -208,5 +216,4 @@ BundleGraph bundles_gather(const Rounding *rounding, const bool *cut, Arena *are
         vec_push(arena, &edges, e / 2);
     }
     graph->bundle_edges = lists_build(arena, graph->bundles.count, ends, edges.items);
-    return *graph;
 }

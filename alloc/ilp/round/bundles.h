@@ -29,5 +29,8 @@ typedef struct {
     Lists bundle_edges;
 } BundleGraph;
 
-/* `cut` tells, by link, which have given way to a move. */
+/* `cut` tells, by link, which may give way to a move. The graph has no edges yet. */
 BundleGraph bundles_gather(const Rounding *rounding, const bool *cut, Arena *arena);
+
+/* Adds the edges, and each bundle's `written` and `start`. */
+void bundles_connect(const Rounding *rounding, BundleGraph *graph, Arena *arena);

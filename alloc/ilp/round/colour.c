@@ -1,6 +1,7 @@
-/* Colours whole bundles, within the callee-saved registers that the solution pays for. Where
- * clashes remain, a bundle of each is routed around the others and so falls apart, or one more
- * register is saved if that is cheaper. Then the search goes on with the pieces. */
+/* Colours whole bundles, within the callee-saved registers that the solution pays for. Where clashes
+ * remain, the bundles in trouble fall apart at their cheap links, and the search goes on with the
+ * pieces. The price that may be paid for that rises, until saving one more register is cheaper. In
+ * the end each bundle that changes lanes looks for a cheaper route. */
 #include "alloc/ilp/round/round.h"
 
 #include "alloc/ilp/round/base_search.h"
@@ -9,8 +10,11 @@
 #include <math.h>
 
 enum {
-    MOST_ROUNDS = 12
+    MOST_ROUNDS = 16,
+    MOST_POLISHES = 3
 };
+
+static const double TOLERANCE_GROWTH = 4;
 
 typedef struct {
     const Rounding *rounding;
@@ -25,6 +29,7 @@ typedef struct {
     int32_t *room;  /* by pool that is a leader: how many more of its registers the solution has */
     Prologue prologue;
     BundleGraph graph;
+    double tolerances[MAX_FILES]; /* links up to this price may be cut */
 } RangeColourer;
 
 static void open_lane(RangeColourer *colourer, uint32_t lane)
@@ -45,9 +50,9 @@ static bool open_more(RangeColourer *colourer, FileId id, bool just_one)
 {
     const Model *model = colourer->rounding->plan->model;
     const RegisterFile *file = &colourer->target->files[id];
-    bool backward = random_chance(colourer->random, 20);
+    uint32_t first = random_chance(colourer->random, 60) ? 0 : random_below(colourer->random, file->lane_count) / 4 * 4;
     for (uint32_t n = 0; n < file->lane_count; n++) {
-        LaneId lane = file->order[backward ? file->lane_count - 1 - n : n];
+        LaneId lane = file->order[(first + n) % file->lane_count];
         uint32_t pool = model->network->pools->pool_of[lane];
         if (pool == NO_POOL || !lane_set_has(&colourer->barred, lane) ||
             (!just_one && colourer->room[model->pool_leaders[pool]] <= 0))
@@ -103,8 +108,7 @@ static bool make_way_for_all(RangeColourer *colourer)
     return true;
 }
 
-/* Returns the edges that still clash. */
-static IndexVec colour_bundles(RangeColourer *colourer)
+static ColouringFaults colour_bundles(RangeColourer *colourer)
 {
     const BundleGraph *graph = &colourer->graph;
     IndexVec *choices = arena_zeros(colourer->arena, IndexVec, graph->bundles.count);
@@ -121,81 +125,139 @@ static IndexVec colour_bundles(RangeColourer *colourer)
             bases[b] = base == colourer->bases[bundle->ranges.items[0]] ? base : bases[b];
         }
     }
-    IndexVec clashes =
-        search_bases(&(ColouringTask){graph, colourer->target, choices, colourer->random}, bases,
+    ColouringFaults faults = search_bases(&(ColouringTask){graph, colourer->target, choices, colourer->random}, bases,
                      colourer->arena);
     for (uint32_t range = 0; range < colourer->ranges->ranges.count; range++)
         if (graph->bundle_of[range] != NONE)
             colourer->bases[range] =
                 (LaneId)(bases[graph->bundle_of[range]] + graph->offset_of[range]);
-    return clashes;
+    return faults;
 }
 
-/* With a route, the links at which it changes lanes; without, all that a move can stand for. False
- * if there are none. */
-static bool cut_bundle(RangeColourer *colourer, uint32_t index, const Route *route)
+static RouteTask route_task(RangeColourer *colourer)
+{
+    return (RouteTask){colourer->ranges,
+                       &colourer->graph,
+                       colourer->cut,
+                       colourer->bases,
+                       &colourer->barred,
+                       colourer->target,
+                       arena_array(colourer->arena, uint32_t, colourer->ranges->ranges.count)};
+}
+
+/* Cuts the links at which the bundle changes lanes, and those up to a price. Returns the cheapest of
+ * the others. */
+static double cut_bundle(RangeColourer *colourer, uint32_t index, double tolerance, bool *any)
 {
     const IndexVec *ranges = &colourer->graph.bundles.items[index].ranges;
-    bool any = false;
-    for (uint32_t p = 0; p < ranges->count && route; p++)
-        colourer->bases[ranges->items[p]] = route->bases[p];
+    double cheapest = INFINITY;
     for (uint32_t p = 0; p < ranges->count; p++) {
         for_each_in (j, colourer->graph.range_links, ranges->items[p]) {
             const RangeLink *link = &colourer->ranges->links.items[*j];
-            if (!colourer->cut[*j] && !isinf(link->price) &&
-                (!route || colourer->bases[link->b] != colourer->bases[link->a] + link->offset))
-                any = colourer->cut[*j] = true;
+            if (colourer->cut[*j])
+                continue;
+            if (link->price <= tolerance ||
+                colourer->bases[link->b] != colourer->bases[link->a] + link->offset)
+                *any = colourer->cut[*j] = true;
+            else
+                cheapest = fmin(cheapest, link->price);
         }
     }
-    return any;
+    return cheapest;
 }
 
-static bool is_better(Route a, Route b)
-{
-    return isinf(a.price) != isinf(b.price) ? isinf(b.price)
-           : !a.blocked != !b.blocked       ? !a.blocked
-                                            : a.price < b.price;
-}
-
-/* Each file saves at most one more register in a round, since that may end many clashes. False if
- * nothing can be done. */
-static bool give_way(RangeColourer *colourer, IndexVec clashes, bool is_late)
+/* Ends those clashes of the file where one bundle can go round cheaply enough. Returns the dearest
+ * way round among the others: 0 if there are none. */
+static double route_around(RangeColourer *colourer, IndexVec clashes, FileId file)
 {
     const BundleGraph *graph = &colourer->graph;
-    RouteTask task = {colourer->ranges,
-                      graph,
-                      colourer->cut,
-                      colourer->bases,
-                      &colourer->barred,
-                      colourer->target,
-                      arena_array(colourer->arena, uint32_t, colourer->ranges->ranges.count)};
+    RouteTask task = route_task(colourer);
     bool *routed = arena_zeros(colourer->arena, bool, graph->bundles.count);
-    FileMask opened = 0;
-    bool changed = false;
-    for (uint32_t n = 0; n < clashes.count; n++) {
+    double dearest = 0;
+    for (uint32_t n = 0; n < clashes.count && !isinf(dearest); n++) {
         const uint32_t *ends = graph->edges.items[clashes.items[n]].ends;
-        FileId file = graph->bundles.items[ends[0]].file;
-        if (routed[ends[0]] || routed[ends[1]] || opened >> file & 1)
+        if (graph->bundles.items[ends[0]].file != file || routed[ends[0]] || routed[ends[1]])
             continue;
         Route routes[] = {route_bundle(&task, ends[0], colourer->arena),
                           route_bundle(&task, ends[1], colourer->arena)};
-        bool end = is_better(routes[1], routes[0]);
-        double saving = price_callee_saved(&colourer->scope->prices->files[file],
-                                           colourer->prologue.saves, colourer->prologue.restores);
-        bool is_stuck = routes[end].blocked || isinf(routes[end].price);
+        bool end = routes[1].price < routes[0].price;
+        if (routes[end].price > TOLERANCE_GROWTH * colourer->tolerances[file]) {
+            dearest = fmax(dearest, routes[end].price);
+            continue;
+        }
+        route_take(&task, ends[end], routes[end]);
         routed[ends[end]] = true;
-        if (((is_stuck && is_late) ||
-             routes[end].price > saving * (50 + random_below(colourer->random, 200)) / 100) &&
-            open_more(colourer, file, true))
-            opened |= (FileMask)(1 << file);
-        else if (!isinf(routes[end].price) &&
-                 (cut_bundle(colourer, ends[end], &routes[end]) || !is_stuck))
-            changed = true;
-        else
-            changed |= cut_bundle(colourer, ends[0], NULL) | cut_bundle(colourer, ends[1], NULL) |
-                       !is_late;
+        cut_bundle(colourer, ends[end], -1, &(bool){false});
     }
-    return changed || opened;
+    return dearest;
+}
+
+/* Returns the cheapest link that is left. */
+static double cut_troubled(RangeColourer *colourer, const bool *troubled, FileId file, bool *any)
+{
+    double cheapest = INFINITY;
+    for (uint32_t b = 0; b < colourer->graph.bundles.count; b++)
+        if (troubled[b] && colourer->graph.bundles.items[b].file == file)
+            cheapest = fmin(cheapest, cut_bundle(colourer, b, colourer->tolerances[file], any));
+    return cheapest;
+}
+
+/* False if nothing can be done. */
+static bool give_way(RangeColourer *colourer, ColouringFaults faults, FileId file)
+{
+    double way_round = route_around(colourer, faults.clashes, file);
+    if (way_round == 0)
+        return true;
+    double *tolerance = &colourer->tolerances[file];
+    double saving = price_callee_saved(&colourer->scope->prices->files[file],
+                                       colourer->prologue.saves, colourer->prologue.restores);
+    bool any = false;
+    double cheapest = cut_troubled(colourer, faults.troubled, file, &any);
+    if (any && *tolerance > 0)
+        return true;
+    double first = fmin(way_round, isinf(cheapest) ? 0 : fmax(saving, cheapest)) / (2 << random_below(colourer->random, 8));
+    double next = fmax(fmax(*tolerance * TOLERANCE_GROWTH, first), cheapest);
+    if (fmin(next, way_round) > saving && open_more(colourer, file, true))
+        return true;
+    *tolerance = fmin(next, way_round);
+    if (isinf(*tolerance))
+        return false;
+    if (next < way_round / TOLERANCE_GROWTH)
+        cut_troubled(colourer, faults.troubled, file, &any);
+    return true;
+}
+
+static void polish(RangeColourer *colourer)
+{
+    memset(colourer->cut, false, colourer->ranges->links.count);
+    colourer->graph = bundles_gather(colourer->rounding, colourer->cut, colourer->arena);
+    RouteTask task = route_task(colourer);
+    bool gains = true;
+    for (uint32_t pass = 0; pass < MOST_POLISHES && gains; pass++) {
+        gains = false;
+        for (uint32_t b = 0; b < colourer->graph.bundles.count; b++) {
+            double price = route_price(&task, b);
+            Route route = price > 0 ? route_bundle(&task, b, colourer->arena) : (Route){NULL, 0};
+            if (route.price < price * (1 - 1e-9)) {
+                route_take(&task, b, route);
+                gains = true;
+            }
+        }
+    }
+}
+
+/* Sets `*stuck` if clashes remain, and nothing can be done about them. */
+static bool colour_once(RangeColourer *colourer, bool *stuck)
+{
+    colourer->graph = bundles_gather(colourer->rounding, colourer->cut, colourer->arena);
+    bundles_connect(colourer->rounding, &colourer->graph, colourer->arena);
+    *stuck = !make_way_for_all(colourer);
+    if (*stuck)
+        return false;
+    ColouringFaults faults = colour_bundles(colourer);
+    for (FileId file = 0; file < colourer->target->file_count && faults.clashes.count; file++)
+        *stuck |= !give_way(colourer, faults, file);
+    return !faults.clashes.count;
 }
 
 LaneId *rounding_colour(const Rounding *rounding)
@@ -220,15 +282,13 @@ LaneId *rounding_colour(const Rounding *rounding)
     for (uint32_t p = 0; p < rounding->network->pools->pools.count; p++)
         colourer.room[p] = (int32_t)plan_count(plan, plan->model->sites[site].saved[p]);
     ArenaMark mark = arena_mark(arena);
-    for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
-        colourer.graph = bundles_gather(rounding, colourer.cut, arena);
-        if (!make_way_for_all(&colourer))
-            return NULL;
-        IndexVec clashes = colour_bundles(&colourer);
-        if (clashes.count && !give_way(&colourer, clashes, round >= MOST_ROUNDS / 3))
-            return NULL;
+    bool stuck = false;
+    for (uint32_t round = 0; round < MOST_ROUNDS && !stuck; round++) {
+        bool coloured = colour_once(&colourer, &stuck);
+        if (coloured && round)
+            polish(&colourer);
         arena_rewind(arena, mark);
-        if (!clashes.count)
+        if (coloured)
             return colourer.bases;
     }
     return NULL;

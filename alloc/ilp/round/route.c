@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-/* Beside any price of moves. */
-static const double BLOCKED = 1e9;
 static const double LEAST_PRICE = 1e-5;
 
 typedef struct {
@@ -15,7 +13,6 @@ typedef struct {
     int32_t offset;  /* from its base */
     double price;    /* of a move between the two */
     double *costs;   /* by base, within the file: of this stop and all below it */
-    LaneSet taken;
 } Stop;
 
 typedef struct {
@@ -27,34 +24,30 @@ typedef struct {
     VEC(Stop) stops;
 } Router;
 
-static void find_taken(const Router *router, Stop *stop)
+static void bar(const Router *router, const Stop *stop, int32_t base)
 {
-    const RouteTask *task = router->task;
-    for_each_segment (segment, task->ranges, stop->range) {
-        for_each_neighbour (neighbours, task->ranges, segment) {
-            const RangeSegment *other = neighbours.neighbour;
-            uint32_t bundle = task->graph->bundle_of[other->range];
-            int32_t base = task->bases[other->range] + other->offset - segment->offset;
-            if (bundle != NONE && other->range != stop->range && base >= 0 && base < MAX_LANES &&
-                (bundle != router->index || base != task->bases[stop->range]))
-                lane_set_add(&stop->taken, (uint32_t)base);
-        }
-        for (int32_t word = 0; word < LANE_SET_WORDS; word++)
-            stop->taken.words[word] |=
-                bits_window(task->barred->words, LANE_SET_WORDS, 64 * word + segment->offset);
-    }
+    uint32_t within = (uint32_t)base - router->file->first_lane;
+    if (within < router->file->lane_count)
+        stop->costs[within] = INFINITY;
 }
 
 static void add_stop(Router *router, Stop stop)
 {
     const RouteTask *task = router->task;
     stop.costs = arena_array(router->arena, double, router->file->lane_count);
-    find_taken(router, &stop);
     for (uint32_t n = 0, base = router->file->first_lane; n < router->file->lane_count; n++, base++)
-        if (!lane_set_has(&task->ranges->ranges.items[stop.range].bases, base))
-            stop.costs[n] = INFINITY;
-        else
-            stop.costs[n] = lane_set_has(&stop.taken, base) ? BLOCKED : 0;
+        stop.costs[n] = lane_set_has(&task->ranges->ranges.items[stop.range].bases, base) ? 0 : INFINITY;
+    for_each_segment (segment, task->ranges, stop.range) {
+        for_each_neighbour (neighbours, task->ranges, segment) {
+            const RangeSegment *other = neighbours.neighbour;
+            uint32_t bundle = task->graph->bundle_of[other->range];
+            if (bundle != NONE && bundle != router->index)
+                bar(router, &stop, task->bases[other->range] + other->offset - segment->offset);
+        }
+        for (int32_t lane = router->file->first_lane; lane < router->file->first_lane + router->file->lane_count; lane++)
+            if (lane_set_has(task->barred, (uint32_t)lane))
+                bar(router, &stop, lane - segment->offset);
+    }
     task->numbers[stop.range] = router->stops.count;
     vec_push(router->arena, &router->stops, stop);
 }
@@ -101,41 +94,86 @@ static double cost_following(const Router *router, const Stop *stop, uint32_t pa
     return base < router->file->lane_count ? stop->costs[base] : INFINITY;
 }
 
-Route route_bundle(const RouteTask *task, uint32_t bundle, Arena *arena)
+void route_take(const RouteTask *task, uint32_t bundle, Route route)
 {
-    const RangeBundle *own = &task->graph->bundles.items[bundle];
-    Route route = {.bases = arena_array(arena, LaneId, own->ranges.count)};
-    ArenaMark mark = arena_mark(arena);
-    Router router = {task, own, bundle, &task->target->files[own->file], arena, {0}};
-    span(&router);
-    const Stop *stops = router.stops.items;
-    for (uint32_t s = router.stops.count; s-- > 1;) {
-        double moving = stops[s].costs[cheapest(&router, &stops[s])] + stops[s].price;
-        for (uint32_t n = 0; n < router.file->lane_count; n++) {
-            double following = cost_following(&router, &stops[s], n);
+    const IndexVec *ranges = &task->graph->bundles.items[bundle].ranges;
+    for (uint32_t p = 0; p < ranges->count; p++) {
+        LaneId base = task->bases[ranges->items[p]];
+        task->bases[ranges->items[p]] = route.bases[p];
+        route.bases[p] = base;
+    }
+}
+
+double route_price(const RouteTask *task, uint32_t bundle)
+{
+    const IndexVec *ranges = &task->graph->bundles.items[bundle].ranges;
+    double price = 0;
+    for (uint32_t p = 0; p < ranges->count; p++) {
+        for_each_in (j, task->graph->range_links, ranges->items[p]) {
+            const RangeLink *link = &task->ranges->links.items[*j];
+            if (link->a == ranges->items[p] && !task->cut[*j] &&
+                task->bases[link->b] != task->bases[link->a] + link->offset)
+                price += link->price + LEAST_PRICE;
+        }
+    }
+    return price;
+}
+
+/* The tree does not see that the values of one bundle may get in each other's way. */
+static bool crosses_itself(const Router *router)
+{
+    const RouteTask *task = router->task;
+    for (uint32_t p = 0; p < router->bundle->ranges.count; p++) {
+        for_each_segment (segment, task->ranges, router->bundle->ranges.items[p]) {
+            for_each_neighbour (neighbours, task->ranges, segment) {
+                const RangeSegment *other = neighbours.neighbour;
+                if (task->graph->bundle_of[other->range] == router->index &&
+                    task->bases[other->range] + other->offset == task->bases[segment->range] + segment->offset)
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* By stop: its base within the file. NULL if there is no way. */
+static uint32_t *choose_bases(const Router *router)
+{
+    const Stop *stops = router->stops.items;
+    for (uint32_t s = router->stops.count; s-- > 1;) {
+        double moving = stops[s].costs[cheapest(router, &stops[s])] + stops[s].price;
+        for (uint32_t n = 0; n < router->file->lane_count; n++) {
+            double following = cost_following(router, &stops[s], n);
             stops[stops[s].parent].costs[n] += following < moving ? following : moving;
         }
     }
-    uint32_t *chosen = arena_array(arena, uint32_t, router.stops.count);
-    for (uint32_t s = 0; s < router.stops.count; s++) {
-        chosen[s] = cheapest(&router, &stops[s]);
-        if (s &&
-            cost_following(&router, &stops[s], chosen[stops[s].parent]) <=
-                stops[s].costs[chosen[s]] + stops[s].price &&
-            isfinite(cost_following(&router, &stops[s], chosen[stops[s].parent])))
+    if (isinf(stops->costs[cheapest(router, stops)]))
+        return NULL;
+    uint32_t *chosen = arena_array(router->arena, uint32_t, router->stops.count);
+    for (uint32_t s = 0; s < router->stops.count; s++) {
+        chosen[s] = cheapest(router, &stops[s]);
+        if (s && cost_following(router, &stops[s], chosen[stops[s].parent]) <=
+                     stops[s].costs[chosen[s]] + stops[s].price)
             chosen[s] = chosen[stops[s].parent] + (uint32_t)stops[s].offset;
-        route.blocked += lane_set_has(&stops[s].taken, router.file->first_lane + chosen[s]);
     }
-    for (uint32_t p = 0; p < own->ranges.count; p++) {
-        uint32_t range = own->ranges.items[p];
-        route.bases[p] = (LaneId)(router.file->first_lane + chosen[task->numbers[range]]);
-        for_each_in (j, task->graph->range_links, range) {
-            const RangeLink *link = &task->ranges->links.items[*j];
-            if (link->a == range && !task->cut[*j] &&
-                chosen[task->numbers[link->b]] !=
-                    chosen[task->numbers[range]] + (uint32_t)link->offset)
-                route.price += link->price;
-        }
+    return chosen;
+}
+
+Route route_bundle(const RouteTask *task, uint32_t bundle, Arena *arena)
+{
+    const RangeBundle *own = &task->graph->bundles.items[bundle];
+    Route route = {arena_array(arena, LaneId, own->ranges.count), INFINITY};
+    ArenaMark mark = arena_mark(arena);
+    Router router = {task, own, bundle, &task->target->files[own->file], arena, {0}};
+    span(&router);
+    const uint32_t *chosen = choose_bases(&router);
+    if (chosen) {
+        for (uint32_t p = 0; p < own->ranges.count; p++)
+            route.bases[p] =
+                (LaneId)(router.file->first_lane + chosen[task->numbers[own->ranges.items[p]]]);
+        route_take(task, bundle, route);
+        route.price = crosses_itself(&router) ? INFINITY : route_price(task, bundle);
+        route_take(task, bundle, route);
     }
     arena_rewind(arena, mark);
     return route;
