@@ -1,88 +1,17 @@
-/* A shortest-path search from each operand's lane. Its vertices are facts about some lane at a
- * known distance from that one: every copy at a node is there; some copy is; an operand is. */
-#include "alloc/ilp/cuts/conflicts.h"
+#include "alloc/ilp/cuts/conflict_search.h"
 
+#include "alloc/ilp/cuts/deadlines.h"
 #include "alloc/ilp/model/network_build.h"
-#include "support/heap.h"
 #include "support/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     MOST_FACTS = 4000, /* in one search */
     MOST_FINDS = 2
 };
 
-static const double VIOLATED_BELOW = 0.98;
 static const double STEP_LENGTH = 1e-5; /* prefers short paths, which make strong cuts */
-
-typedef struct {
-    uint32_t vertex, parent; /* the parent is a fact, or NONE */
-    ConflictEvent event;     /* that would break the inference, or NONE */
-    uint32_t offset;         /* modulo the file's lanes */
-    double distance;
-} LaneFact;
-
-/* A lane of an operand. */
-typedef struct {
-    uint32_t operand, step;
-    uint8_t lane;
-} OperandLane;
-
-typedef struct {
-    uint32_t fact, next;
-    uint32_t *first; /* of its point */
-} Occupant;
-
-typedef struct {
-    uint32_t fact;
-    uint32_t cls_and_lane;
-    LaneSet origins; /* the lanes of the search's origin, within the file, that suit it */
-} OriginLimit;
-
-typedef struct {
-    const Network *network;
-    const Liveness *liveness;
-    const Function *function;
-    const double *amounts;
-    Arena *arena;
-    Conflicts found;
-    OperandLane *operand_lanes; /* parallel to `lane_values` */
-    uint32_t *settled;          /* by vertex: its fact, or NONE */
-    uint32_t *first_occupant;   /* by point of the window */
-    uint32_t first_operand;     /* among the vertices, which start with two for each node */
-    /* Of one search */
-    const RegisterFile *file;
-    ValueId family;
-    uint32_t finds;
-    VEC(LaneFact) facts, queued;
-    Heap heap; /* of `queued` */
-    VEC(Occupant) occupants;
-    VEC(OriginLimit) limits;
-    LaneSet origins;
-    IndexVec events, ends;
-} ConflictSearch;
-
-static uint32_t every_copy(uint32_t node)
-{
-    return 2 * node;
-}
-
-static uint32_t some_copy(uint32_t node)
-{
-    return 2 * node + 1;
-}
-
-static uint32_t operand_vertex(const ConflictSearch *search, uint32_t operand, uint32_t lane)
-{
-    return search->first_operand + search->liveness->operand_lanes[operand] + lane;
-}
-
-static double amount_of(const ConflictSearch *search, ConflictEvent event)
-{
-    return event != NONE && search->amounts ? search->amounts[event] : 0;
-}
 
 static ConflictEvent release_of(const ConflictSearch *search, uint32_t step, uint32_t operand)
 {
@@ -92,88 +21,6 @@ static ConflictEvent release_of(const ConflictSearch *search, uint32_t step, uin
                : NONE;
 }
 
-static int compare_events(const void *a, const void *b)
-{
-    return (*(const ConflictEvent *)a > *(const ConflictEvent *)b) -
-           (*(const ConflictEvent *)a < *(const ConflictEvent *)b);
-}
-
-static void add_event(ConflictSearch *search, ConflictEvent event)
-{
-    if (event != NONE)
-        vec_push(search->arena, &search->events, event);
-}
-
-/* The last operand that the paths to two facts share. What lies before it is beside the point. */
-static uint32_t common_operand(const ConflictSearch *search, uint32_t a, uint32_t b)
-{
-    const LaneFact *facts = search->facts.items;
-    while (a != b || (a && facts[a].vertex < search->first_operand)) {
-        if (a >= b)
-            a = facts[a].parent;
-        else
-            b = facts[b].parent;
-    }
-    return a;
-}
-
-static bool is_known(const ConflictSearch *search, const IndexVec *events)
-{
-    for (uint32_t c = search->found.count; c-- > 0;) {
-        const Conflict *conflict = &search->found.items[c];
-        if (conflict->family != search->family)
-            return false;
-        if (conflict->event_count == events->count &&
-            (!events->count ||
-             !memcmp(conflict->events, events->items, events->count * sizeof(ConflictEvent))))
-            return true;
-    }
-    return false;
-}
-
-/* The facts in `ends` contradict each other, unless `extra` happens. */
-static void report_ends(ConflictSearch *search, ConflictEvent extra)
-{
-    IndexVec *events = &search->events;
-    events->count = 0;
-    add_event(search, extra);
-    uint32_t root = search->ends.items[0];
-    for (uint32_t e = 1; e < search->ends.count; e++)
-        root = common_operand(search, root, search->ends.items[e]);
-    add_event(search, root ? NONE : search->facts.items[0].event);
-    for (uint32_t e = 0; e < search->ends.count; e++)
-        for (uint32_t f = search->ends.items[e]; f != root; f = search->facts.items[f].parent)
-            add_event(search, search->facts.items[f].event);
-    if (events->count > 1)
-        qsort(events->items, events->count, sizeof(ConflictEvent), compare_events);
-    uint32_t kept = 0;
-    double total = 0;
-    for (uint32_t e = 0; e < events->count; e++) {
-        if (kept && events->items[kept - 1] == events->items[e])
-            continue;
-        total += amount_of(search, events->items[e]);
-        events->items[kept++] = events->items[e];
-    }
-    events->count = kept;
-    if (total >= VIOLATED_BELOW)
-        return;
-    search->finds++;
-    if (is_known(search, events))
-        return;
-    ConflictEvent *copy = arena_array(search->arena, ConflictEvent, kept);
-    for (uint32_t e = 0; e < kept; e++)
-        copy[e] = events->items[e];
-    vec_push(search->arena, &search->found, {search->family, kept, copy});
-}
-
-static void report_pair(ConflictSearch *search, uint32_t a, uint32_t b, ConflictEvent extra)
-{
-    search->ends.count = 0;
-    vec_push(search->arena, &search->ends, a);
-    vec_push(search->arena, &search->ends, b);
-    report_ends(search, extra);
-}
-
 static void enqueue(ConflictSearch *search, LaneFact fact)
 {
     heap_push(&search->heap, sort_entry(key_ascending(fact.distance), search->queued.count),
@@ -181,14 +28,14 @@ static void enqueue(ConflictSearch *search, LaneFact fact)
     vec_push(search->arena, &search->queued, fact);
 }
 
-static void infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, ConflictEvent event,
+void conflict_infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, ConflictEvent event,
                   int32_t shift)
 {
     const LaneFact *from = &search->facts.items[parent];
     int32_t lanes = search->file->lane_count;
     LaneFact fact = {vertex, parent, event,
                      (uint32_t)(((int32_t)from->offset + shift + lanes) % lanes),
-                     from->distance + fmax(amount_of(search, event), 0) + STEP_LENGTH};
+                     from->distance + fmax(conflict_amount(search, event), 0) + STEP_LENGTH};
     uint32_t known = search->settled[vertex];
     if (fact.distance >= VIOLATED_BELOW ||
         (known != NONE && search->facts.items[known].offset == fact.offset))
@@ -200,20 +47,18 @@ static void infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, Conf
     enqueue(search, fact);
 }
 
-static ConflictEvent copy_on(const ConflictSearch *search, uint32_t arc)
-{
-    return search->network->arcs.items[arc].place == NONE ? NONE : arc;
-}
-
 static void infer_operands(ConflictSearch *search, uint32_t fact, uint32_t node, bool defining)
 {
     uint32_t step = search->network->nodes.items[node].from / 2;
     for_each_operand (index, search->liveness, step) {
-
-        for (uint32_t k = 0; k < search->function->operands.items[index].lane_count; k++)
-            if (operand_node(search->network, index, k) == node)
-                infer(search, fact, operand_vertex(search, index, k),
-                      defining ? NONE : release_of(search, step, index), 0);
+        for (uint8_t k = 0; k < search->function->operands.items[index].lane_count; k++) {
+            if (operand_node(search->network, index, k) != node)
+                continue;
+            conflict_infer(search, fact, operand_vertex(search, index, k, false),
+                           defining ? NONE : release_of(search, step, index), 0);
+            if (!defining)
+                first_run_from_read(search, fact, (OperandLane){index, step, k, true});
+        }
     }
 }
 
@@ -221,8 +66,8 @@ static void follow_every_copy(ConflictSearch *search, uint32_t fact, uint32_t no
 {
     const Network *network = search->network;
     for_each_in (arc, network->arcs_out, node)
-        infer(search, fact, every_copy(arc_head(network, *arc)), copy_on(search, *arc), 0);
-    infer(search, fact, some_copy(node), event_absent(network, node), 0);
+        conflict_infer(search, fact, every_copy(arc_head(network, *arc)), copy_on(search, *arc), 0);
+    conflict_infer(search, fact, some_copy(node), event_absent(network, node), 0);
     if (network->nodes.items[node].flags & NODE_READ)
         infer_operands(search, fact, node, false);
 }
@@ -240,7 +85,7 @@ static void occupy(ConflictSearch *search, uint32_t fact, Point point)
         if (facts[other].offset == facts[fact].offset &&
             (a->value != b->value || a->lane != b->lane) &&
             !values_may_share(&search->network->scope->instance->sharing, a->value, b->value))
-            report_pair(search, other, fact, NONE);
+            conflict_report_pair(search, other, fact, NONE);
     }
     vec_push(search->arena, &search->occupants, {fact, *first, first});
     *first = search->occupants.count - 1;
@@ -253,13 +98,15 @@ static void follow_some_copy(ConflictSearch *search, uint32_t fact, uint32_t ind
     if (!(node->flags & NODE_TRANSPARENT)) {
         for (Point point = node->from; point < node->to; point++)
             occupy(search, fact, point);
-        infer(search, fact, every_copy(index),
+        conflict_infer(search, fact, every_copy(index),
               node->flags & NODE_DEFINED ? NONE : event_several(network, index), 0);
     }
     for_each_in (arc, network->arcs_in, index)
-        infer(search, fact, some_copy(arc_tail(network, *arc)), copy_on(search, *arc), 0);
+        conflict_infer(search, fact, some_copy(arc_tail(network, *arc)), copy_on(search, *arc), 0);
     if (node->flags & NODE_DEFINED)
         infer_operands(search, fact, index, true);
+    else if (!(node->flags & NODE_TRANSPARENT))
+        first_run_from_some_copy(search, fact, index);
 }
 
 /* How far the operand's lane `to` lies from its lane `from`, if all its registers agree. */
@@ -288,14 +135,14 @@ static void report_limits(ConflictSearch *search)
     for (uint32_t l = last + 1; l-- > 0;) {
         LaneSet both = limits[l].origins;
         if (!lane_set_and_at(&both, &limits[last].origins, 0)) {
-            report_pair(search, limits[l].fact, limits[last].fact, NONE);
+            conflict_report_pair(search, limits[l].fact, limits[last].fact, NONE);
             return;
         }
     }
     search->ends.count = 0;
     for (uint32_t l = 0; l <= last; l++)
         vec_push(search->arena, &search->ends, limits[l].fact);
-    report_ends(search, NONE);
+    conflict_report_ends(search, NONE);
 }
 
 static void limit_origin(ConflictSearch *search, uint32_t fact, OperandLane at)
@@ -326,12 +173,13 @@ static void limit_origin(ConflictSearch *search, uint32_t fact, OperandLane at)
     search->limits.count--;
 }
 
-static void keep_off(ConflictSearch *search, uint32_t fact, uint32_t operand, ConflictEvent unless)
+static void keep_off(ConflictSearch *search, uint32_t fact, OperandLane at, uint32_t operand,
+                     ConflictEvent unless)
 {
     for (uint32_t k = 0; k < search->function->operands.items[operand].lane_count; k++) {
-        uint32_t other = search->settled[operand_vertex(search, operand, k)];
+        uint32_t other = search->settled[operand_vertex(search, operand, k, at.in_first_run)];
         if (other != NONE && search->facts.items[other].offset == search->facts.items[fact].offset)
-            report_pair(search, other, fact, unless);
+            conflict_report_pair(search, other, fact, unless);
     }
 }
 
@@ -340,33 +188,46 @@ static void check_early_clobbers(ConflictSearch *search, uint32_t fact, OperandL
     for_each_operand (index, search->liveness, at.step)
         if (operand_clobbers_early(search->liveness, at.step, index, at.operand) ||
             operand_clobbers_early(search->liveness, at.step, at.operand, index))
-            keep_off(search, fact, index, release_of(search, at.step, at.operand));
+            keep_off(search, fact, at, index,
+                     at.in_first_run ? NONE : release_of(search, at.step, at.operand));
 }
 
 static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
     const Instance *instance = search->network->scope->instance;
-    for_each_rule(r, &instance->choices, search->liveness->steps[at.step].instruction)
-    {
+    for_each_rule (r, &instance->choices, search->liveness->steps[at.step].instruction) {
         const FormRule *rule = &instance->choices.rules.items[r];
         uint32_t other = rule->def == at.operand ? rule->use : rule->def;
         if ((rule->def != at.operand && rule->use != at.operand) || !rule_is_allocated(instance, r))
             continue;
         if (rule->is_tie)
-            infer(search, fact, operand_vertex(search, other, at.lane),
-                  event_waived(search->network, r), 0);
+            conflict_infer(search, fact, operand_vertex(search, other, at.lane, false),
+                           event_waived(search->network, r), 0);
         else
-            keep_off(search, fact, other, event_waived(search->network, r));
+            keep_off(search, fact, at, other, event_waived(search->network, r));
     }
+}
+
+/* How far the lane of a physical operand is from the start of its file. */
+static int32_t fixed_offset(const ConflictSearch *search, OperandLane at)
+{
+    const Operand *operand = &search->function->operands.items[at.operand];
+    return search->function->target->registers[operand->reg].lanes[at.lane] - search->file->first_lane;
+}
+
+static void follow_file_start(ConflictSearch *search, uint32_t fact)
+{
+    for_each_in (lane, search->fixed_lanes, search->family)
+        conflict_infer(search, fact, search->first_operand + *lane, NONE,
+                       fixed_offset(search, search->operand_lanes[*lane]));
 }
 
 static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
     const Operand *operand = &search->function->operands.items[at.operand];
     uint32_t parent = search->facts.items[fact].parent;
-    uint32_t before = parent == NONE ? 0 : search->facts.items[parent].vertex;
-    bool by_sibling = parent != NONE && before >= search->first_operand &&
-                      search->operand_lanes[before - search->first_operand].operand == at.operand;
+    uint32_t before = parent == NONE ? NONE : search->facts.items[parent].vertex;
+    bool by_sibling = before - operand_vertex(search, at.operand, 0, at.in_first_run) < operand->lane_count;
     if (!by_sibling)
         limit_origin(search, fact, at);
     check_early_clobbers(search, fact, at);
@@ -374,16 +235,20 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     for (uint32_t k = 0; k < operand->lane_count && !by_sibling; k++) {
         int32_t distance;
         if (k != at.lane && lane_distance(search, operand, at.lane, k, &distance))
-            infer(search, fact, operand_vertex(search, at.operand, k), NONE, distance);
+            conflict_infer(search, fact, operand_vertex(search, at.operand, k, at.in_first_run), NONE, distance);
     }
     uint32_t partner = operand_tie(search->liveness, at.step, at.operand);
     if (partner != NONE)
-        infer(search, fact, operand_vertex(search, partner, at.lane), NONE, 0);
+        conflict_infer(search, fact, operand_vertex(search, partner, at.lane, at.in_first_run), NONE, 0);
+    if (operand->flags & OPERAND_PHYSICAL && search->network->scope->instance->values[search->family].meets_fixed_lanes)
+        conflict_infer(search, fact, search->file_start, NONE, -fixed_offset(search, at));
     uint32_t node = operand_node(search->network, at.operand, at.lane);
-    if (node != NONE && operand->flags & OPERAND_DEF)
-        infer(search, fact, every_copy(node), NONE, 0);
+    if (at.in_first_run)
+        first_run_follow(search, fact, at);
+    else if (node != NONE && operand->flags & OPERAND_DEF)
+        conflict_infer(search, fact, every_copy(node), NONE, 0);
     else if (node != NONE)
-        infer(search, fact, some_copy(node), release_of(search, at.step, at.operand), 0);
+        conflict_infer(search, fact, some_copy(node), release_of(search, at.step, at.operand), 0);
 }
 
 /* The earlier fact that this one contradicts, or NONE. */
@@ -404,12 +269,14 @@ static void settle(ConflictSearch *search, LaneFact fact)
     uint32_t index = search->facts.count;
     vec_push(search->arena, &search->facts, fact);
     if (neighbour != NONE) {
-        report_pair(search, neighbour, index, NONE);
+        conflict_report_pair(search, neighbour, index, NONE);
         return;
     }
     search->settled[fact.vertex] = index;
-    if (fact.vertex >= search->first_operand)
-        follow_operand(search, index, search->operand_lanes[fact.vertex - search->first_operand]);
+    if (fact.vertex == search->file_start)
+        follow_file_start(search, index);
+    else if (fact.vertex >= search->first_operand)
+        follow_operand(search, index, lane_of_vertex(search, fact.vertex));
     else if (fact.vertex == every_copy(fact.vertex / 2))
         follow_every_copy(search, index, fact.vertex / 2);
     else
@@ -420,15 +287,16 @@ static void search_from(ConflictSearch *search, uint32_t vertex)
 {
     ConflictEvent absent =
         vertex < search->first_operand ? event_absent(search->network, vertex / 2) : NONE;
-    if (amount_of(search, absent) >= VIOLATED_BELOW)
+    if (conflict_amount(search, absent) >= VIOLATED_BELOW)
         return;
     search->file = &search->function->target->files[search->liveness->values[search->family].file];
     search->finds = search->facts.count = search->queued.count = search->heap.count = 0;
-    search->occupants.count = search->limits.count = 0;
+    search->occupants.count = search->limits.count = search->eithers.count = 0;
     memset(&search->origins, 0xff, sizeof search->origins);
-    enqueue(search, (LaneFact){vertex, NONE, absent, 0, fmax(amount_of(search, absent), 0)});
+    enqueue(search, (LaneFact){vertex, NONE, absent, 0, fmax(conflict_amount(search, absent), 0)});
     while (search->heap.count && search->finds < MOST_FINDS && search->facts.count < MOST_FACTS)
         settle(search, search->queued.items[(uint32_t)heap_pop(&search->heap)]);
+    first_runs_check_room(search);
     for (uint32_t f = 0; f < search->facts.count; f++)
         search->settled[search->facts.items[f].vertex] = NONE;
     for (uint32_t o = 0; o < search->occupants.count; o++)
@@ -443,7 +311,7 @@ static OperandLane *list_operand_lanes(const Scope *scope, Arena *arena)
     for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
         for_each_operand (index, liveness, step)
             for (uint8_t k = 0; k < liveness->function->operands.items[index].lane_count; k++)
-                operand_lanes[liveness->operand_lanes[index] + k] = (OperandLane){index, step, k};
+                operand_lanes[liveness->operand_lanes[index] + k] = (OperandLane){index, step, k, false};
     }
     return operand_lanes;
 }
@@ -468,11 +336,32 @@ static Lists list_origins(const ConflictSearch *search)
         if ((network->conflicted && !network->conflicted[facts->family]) ||
             !(is_operand || (facts->feeds_remat && !facts->ignored && stands_out)))
             continue;
+        uint32_t vertex = is_operand ? search->first_operand + n - network->nodes.count : some_copy(n);
         vec_push(search->arena, &families, facts->family);
-        vec_push(search->arena, &vertices,
-                 is_operand ? search->first_operand + n - network->nodes.count : some_copy(n));
+        vec_push(search->arena, &vertices, vertex);
+        OperandLane at = is_operand ? lane_of_vertex(search, vertex) : (OperandLane){0};
+        if (!is_operand || !first_run_is_followed(search, at.step, at.operand))
+            continue;
+        vec_push(search->arena, &families, facts->family);
+        vec_push(search->arena, &vertices, operand_vertex(search, at.operand, at.lane, true));
     }
     return lists_build(search->arena, instance->liveness->value_count, families, vertices.items);
+}
+
+static Lists list_fixed_lanes(const ConflictSearch *search)
+{
+    const Network *network = search->network;
+    const Instance *instance = network->scope->instance;
+    IndexVec families = {0};
+    IndexVec lanes = {0};
+    for (uint32_t n = 0; n < instance->operand_lane_count; n++) {
+        if (network->lane_nodes[n] == NONE ||
+            !(search->function->operands.items[search->operand_lanes[n].operand].flags & OPERAND_PHYSICAL))
+            continue;
+        vec_push(search->arena, &families, instance->values[search->liveness->lane_values[n]].family);
+        vec_push(search->arena, &lanes, n);
+    }
+    return lists_build(search->arena, instance->liveness->value_count, families, lanes.items);
 }
 
 Conflicts conflicts_find(const Network *network, const double *amounts, Arena *arena)
@@ -486,12 +375,15 @@ Conflicts conflicts_find(const Network *network, const double *amounts, Arena *a
         .amounts = amounts,
         .arena = arena,
         .operand_lanes = list_operand_lanes(scope, arena),
-        .settled =
-            arena_nones(arena, uint32_t, 2 * network->nodes.count + instance->operand_lane_count),
+        .deadlines = deadlines_find(scope, arena),
         .first_occupant =
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_operand = 2 * network->nodes.count,
     };
+    search.first_run = search.first_operand + instance->operand_lane_count;
+    search.file_start = search.first_run + instance->operand_lane_count;
+    search.settled = arena_nones(arena, uint32_t, search.file_start + 1);
+    search.fixed_lanes = list_fixed_lanes(&search);
     Lists origins = list_origins(&search);
     for (search.family = 0; search.family < instance->liveness->value_count; search.family++) {
         uint32_t before = search.found.count;

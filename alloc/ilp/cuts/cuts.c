@@ -2,6 +2,7 @@
  *
  *   a copy is made on e    m(e) + l(e) + r(e)        s is absent    1 - y(s)
  *   s has several copies   sum_L x(s,L) - y(s)       o is released  1 - k(i) + v(o)
+ *   it is moved on e       m(e) + l(e)               i runs again   k(i) - 1 + its block's repeats
  *   a rule is waived       1 - sum of h(i,f) over its forms, + s(T) if it is a tie
  */
 #include "alloc/ilp/cuts/cuts.h"
@@ -14,6 +15,30 @@ typedef struct {
     Model *model;
     uint32_t *steps;
 } EventRows;
+
+/* How often the step's block runs its instruction, less one. */
+static void add_later_runs(Model *model, double factor, uint32_t step)
+{
+    const Network *network = model->network;
+    LinearProgram *program = &model->program;
+    row_add(program, factor, model_kept(model, step));
+    row_add(program, -factor, ALWAYS_1);
+    if (model_kept(model, step) == ALWAYS_1 || !scope_runs_step(model->scope, step))
+        return;
+    for_each_operand (index, model->instance->liveness, step) {
+        const Operand *def = &model->instance->function->operands.items[index];
+        if (!(def->flags & OPERAND_DEF))
+            continue;
+        if (def->lane_count > 1) {
+            row_add(program, factor, model->home_repeats[step - model->scope->first_step]);
+            continue;
+        }
+        for (uint32_t arc = only_arc(network->arcs_out, operand_node(network, index, 0));
+             arc != NONE && arc_stays_in_block(network, arc);
+             arc = only_arc(network->arcs_out, arc_head(network, arc)))
+            row_add(program, factor, model->arcs[arc].remats);
+    }
+}
 
 /* Adds `factor` times the amount of the event. */
 static void add_event(const EventRows *rows, double factor, ConflictEvent event)
@@ -42,6 +67,16 @@ static void add_event(const EventRows *rows, double factor, ConflictEvent event)
         row_add(program, factor, ALWAYS_1);
         if (rows->steps[operand] != NONE)
             row_add(program, -factor, model->operands[operand].in_register);
+        return;
+    }
+    if (event >= event_run_again(network, model->scope->first_step)) {
+        add_later_runs(model, factor,
+                       event - event_run_again(network, model->scope->first_step) + model->scope->first_step);
+        return;
+    }
+    if (event >= event_moved(network, 0)) {
+        row_add(program, factor, model->arcs[event - event_moved(network, 0)].moves);
+        row_add(program, factor, model->arcs[event - event_moved(network, 0)].reload);
         return;
     }
     uint32_t node = (event - event_absent(network, 0)) % network->nodes.count;

@@ -158,6 +158,8 @@ static void relate_operand(Instance *instance, Relatives *relatives, uint32_t st
         bool defines = operand->flags & OPERAND_DEF;
         if (!defines && instance->read_widths[index] < facts->narrowest)
             facts->narrowest = instance->read_widths[index];
+        if (!defines && instance->read_widths[index] > facts->widest)
+            facts->widest = instance->read_widths[index];
         if (!step_is_erasable(liveness, step))
             continue;
         facts->feeds_remat |= !defines;
@@ -168,6 +170,36 @@ static void relate_operand(Instance *instance, Relatives *relatives, uint32_t st
         }
         sets_join(relatives->groups, values[k], *remat_member);
         *remat_member = values[k];
+    }
+}
+
+/* A tuple with a value that arrives in a register wants the lanes beside that. Its family takes in
+ * the values that arrive there. */
+static void relate_by_fixed_lanes(Instance *instance, Relatives *relatives, Arena *arena)
+{
+    const Liveness *liveness = instance->liveness;
+    ValueId *arriving = arena_nones(arena, ValueId, instance->target->lane_count);
+    LaneId *lane_of = arena_nones(arena, LaneId, liveness->value_count);
+    for (ValueId v = 0; v < liveness->first_merge[0]; v++) {
+        const Value *value = &liveness->values[v];
+        const Operand *def = &instance->function->operands.items[value->operand];
+        if (def->flags & OPERAND_PHYSICAL && liveness->steps[value->step].block == 0 &&
+            step_instruction(liveness, value->step)->flags & INSTRUCTION_LIVE_INS)
+            arriving[lane_of[v] = instance->target->registers[def->reg].lanes[value->operand_lane]] = v;
+    }
+    for (uint32_t step = 0; step < liveness->step_count; step++) {
+        for_each_input (input, liveness, step) {
+            const Operand *use = &instance->function->operands.items[input.operand];
+            for (uint32_t k = 0; lane_of[input.value] != NO_LANE && !(use->flags & OPERAND_PHYSICAL) && k < use->lane_count; k++) {
+                uint32_t lane = lane_of[input.value] + k - input.lane;
+                ValueId other = lane < instance->target->lane_count ? arriving[lane] : NONE;
+                if (other == NONE || other == operand_values(liveness, input.operand)[k] ||
+                    liveness->values[other].file != liveness->values[input.value].file)
+                    continue;
+                sets_join(relatives->families, input.value, other);
+                instance->values[other].meets_fixed_lanes = true;
+            }
+        }
     }
 }
 
@@ -197,17 +229,22 @@ static void find_relatives(Instance *instance, Arena *arena)
     for (ValueId v = liveness->first_merge[0]; v < count; v++)
         for (uint32_t nth = 0; nth < argument_count(liveness, v); nth++)
             join_webs(&relatives, v, argument_of(liveness, v, nth));
+    relate_by_fixed_lanes(instance, &relatives, arena);
     for (ValueId v = 0; v < count; v++) {
         ValueFacts *facts = &instance->values[v];
         facts->web = set_of(relatives.webs, v);
         facts->family = set_of(relatives.families, v);
         facts->group = set_of(relatives.groups, v);
         instance->values[facts->web].web_size++;
+        instance->values[facts->family].meets_fixed_lanes |= facts->meets_fixed_lanes;
         if (facts->narrowest < instance->values[facts->web].narrowest)
             instance->values[facts->web].narrowest = facts->narrowest;
+        if (facts->widest > instance->values[facts->web].widest)
+            instance->values[facts->web].widest = facts->widest;
     }
     for (ValueId v = 0; v < count; v++) {
         instance->values[v].narrowest = instance->values[instance->values[v].web].narrowest;
+        instance->values[v].widest = instance->values[instance->values[v].web].widest;
         instance->values[v].web_size = instance->values[instance->values[v].web].web_size;
     }
 }

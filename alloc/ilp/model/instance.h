@@ -13,10 +13,11 @@ typedef struct {
     uint32_t remat; /* the instruction that can make it again, or NONE */
     bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
     uint32_t web_size;
+    bool meets_fixed_lanes; /* of the family: a tuple may put it where another value is fixed */
     /* A merge that need not be carried, as it is one repeatable value wherever it is defined. The
      * model leaves it out, which can only lower the bound. */
     bool ignored;
-    uint8_t narrowest; /* the fewest bytes that any use of its web reads */
+    uint8_t narrowest, widest; /* of the bytes that the uses of its web read */
 } ValueFacts;
 
 typedef struct {

@@ -80,6 +80,7 @@ typedef struct {
     uint32_t lane;  /* of an instruction's result; for other edits, the value's side */
     ColumnId column;
     double frequency;
+    uint32_t step; /* that defines the value */
 } SharedEdit;
 
 typedef struct {
@@ -98,6 +99,7 @@ typedef struct {
     NodeColumns *nodes;
     ArcColumns *arcs;
     ColumnId *kept;   /* k, by step from the window's first */
+    ColumnId *home_repeats; /* likewise, where the result has several lanes: in its own block */
     ColumnId **forms; /* h, likewise, then by form; NULL where there is no choice */
     OperandColumns *operands;
     TieColumns *ties; /* by rule */

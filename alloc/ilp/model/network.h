@@ -97,6 +97,17 @@ static inline uint32_t operand_node(const Network *network, uint32_t operand, ui
     return network->lane_nodes[network->scope->instance->liveness->operand_lanes[operand] + lane];
 }
 
+/* Whether it leads forward within one block, and within the window. */
+static inline bool arc_stays_in_block(const Network *network, uint32_t arc)
+{
+    const Liveness *liveness = network->scope->instance->liveness;
+    const NetNode *tail = &network->nodes.items[arc_tail(network, arc)];
+    const NetNode *head = &network->nodes.items[arc_head(network, arc)];
+    uint32_t block = block_of_point(liveness, tail->from);
+    return tail->from < head->from && head->from < block_end(liveness, block) &&
+           !((tail->flags | head->flags) & (NODE_ENTERS | NODE_LEAVES | NODE_FANS_OUT));
+}
+
 /* The node's only arc in, or out; else NONE. */
 static inline uint32_t only_arc(Lists lists, uint32_t node)
 {

@@ -79,7 +79,7 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
             (kind == EDIT_REMAT ? price_of_instruction(model, model->instance->values[id].remat)
                                 : price_of_native(model, value->file, kind));
     SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
-                       side, column,      edited->frequency};
+                       side, column, edited->frequency, value->step};
     if (kind == EDIT_REMAT) {
         edit.payer = model->instance->values[id].remat;
         edit.lane = value->operand_lane + model->network->nodes.items[edited->from].lane;
@@ -125,6 +125,10 @@ static void price_remats(Model *model, const SharedEdit *edits, uint32_t count)
         program_column(program, name, RANK_CHOICE, 0, most_edits(program, edits, count));
     vec_push(program->arena, &model->remat_balance,
              {repeats, edits->frequency * price_of_instruction(model, edits->payer)});
+    const Liveness *liveness = model->instance->liveness;
+    if (scope_has_step(model->scope, edits->step) &&
+        edits->where == place_at_end(liveness->function, liveness->steps[edits->step].block))
+        model->home_repeats[edits->step - model->scope->first_step] = repeats;
     for (uint32_t e = 0; e < count; e++) {
         row_add(program, 1, edits[e].column);
         if (e + 1 < count && edits[e + 1].lane == edits[e].lane)
@@ -191,6 +195,7 @@ void model_add_shared_prices(Model *model)
 {
     SharedEdit *edits = model->shared_edits.items;
     uint32_t count = model->shared_edits.count;
+    model->home_repeats = arena_nones(model->scope->arena, ColumnId, model->scope->end_step - model->scope->first_step);
     if (count)
         qsort(edits, count, sizeof *edits, compare_edits);
     for (uint32_t first = 0, end = 0; first < count; first = end) {

@@ -12,7 +12,7 @@ typedef struct {
     Point *gaps;
     Place *places;
     Tick *remat_ticks; /* by arc: when its first repeat reads */
-    uint32_t remat_count;
+    uint32_t remat_count, attempts;
     uint32_t site;   /* of the prologue; NONE if its place does not change the cost */
     double *urgency; /* by lane of a use: what tracing it has cost in extra edits */
     uint8_t *forms;  /* by instruction */

@@ -47,6 +47,9 @@ typedef struct {
     LaneSet **shape_bases;   /* by class, then shape: without reserved lanes; NULL until asked */
     Point first_shadow;      /* a point for each execution, where early-clobbers meet uses */
     uint32_t most_executions;
+    /* It keeps only the bytes that the model does. A variable that is narrow on one path only makes
+     * those too few, so that other attempts keep all that is read. */
+    bool trusts_widths;
 } Rounding;
 
 static inline bool execution_has_in_memory(const Rounding *rounding, const Execution *execution,

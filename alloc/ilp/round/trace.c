@@ -53,6 +53,14 @@ uint32_t tracer_copies_planned(const UseTracer *tracer, uint32_t node, uint32_t 
     return least;
 }
 
+/* The bytes that some use may need. */
+static uint8_t width_of(const UseTracer *tracer, ValueId value)
+{
+    uint8_t read = tracer->liveness->values[value].width;
+    uint8_t needed = tracer->model->instance->values[value].widest;
+    return tracer->rounding->trusts_widths && needed < read ? needed : read;
+}
+
 static bool join(UseTracer *tracer, RangeLane a, RangeLane b, double price)
 {
     return ranges_join(tracer->graph, (RangeLink){a.range, b.range, a.offset - b.offset, price});
@@ -179,11 +187,10 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
                   CopyArrival arrival)
 {
     const NetArc *arc = &tracer->network->arcs.items[index];
-    const Value *value = value_at(tracer, arc->from);
     TraceMark mark = mark_of(tracer);
     Tick gap = first_tick(tracer->plan->gaps[index]);
     WantedCopy before = {
-        {0, 0}, source, source == A_SLOT || want.location == A_SLOT ? value->width : want.width};
+        {0, 0}, source, source == A_SLOT || want.location == A_SLOT ? width_of(tracer, arc_value(tracer->network, index)) : want.width};
     before.at = add_range(tracer, arc->from, before, NULL);
     CopyArrival made = {index,      want.at,        before.at,     gap,
                         want.width, arrival.passes, arrival.spent, NONE};
@@ -212,7 +219,7 @@ static bool supply_inputs(UseTracer *tracer, Execution execution)
         uint32_t around = network_arc_at(tracer->network, input.value, execution.read / TICKS);
         if (around == NONE)
             return false;
-        WantedCopy want = {{0, 0}, ANY_REGISTER, liveness->values[input.value].width};
+        WantedCopy want = {{0, 0}, ANY_REGISTER, width_of(tracer, input.value)};
         want.at = add_range(tracer, arc_tail(tracer->network, around), want, NULL);
         if (!join(tracer, execution_lane(tracer->rounding, &execution, input.operand, input.lane),
                   want.at, INFINITY) ||

@@ -110,7 +110,7 @@ static void list_operands(UseTracer *tracer, const Execution *execution, TracedU
                 tracer_add_copy(tracer, node, want);
                 continue;
             }
-            want.width = operand_width(liveness->function->target, operand);
+            want.width = tracer->rounding->trusts_widths ? tracer->model->instance->read_widths[index] : operand_width(liveness->function->target, operand);
             vec_push(tracer->rounding->arena, uses,
                      {node, want, &tracer->plan->urgency[liveness->operand_lanes[index] + k]});
         }
@@ -188,6 +188,7 @@ bool rounding_trace(Rounding *rounding, RoundingPlan *plan, Arena *arena)
         .shape_of_class = arena_zeros(arena, uint8_t, function->target->class_count),
         .shape_bases = arena_zeros(arena, LaneSet *, function->target->class_count),
         .first_shadow = edge_point(model->instance->liveness, function->edges.count),
+        .trusts_widths = plan->attempts++ % 2 == 0,
         .most_executions = model->scope->end_step - model->scope->first_step + plan->remat_count +
                            SPARE_EXECUTIONS,
     };
