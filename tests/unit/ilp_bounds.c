@@ -89,13 +89,11 @@ static double best_cost(const Function *function)
     return cost_of_allocation(function, &outcome.allocation, &options.weights, test_scratch()).cost;
 }
 
-Test(bounds, no_relaxation_is_above_a_legal_allocation)
+static void hold_bounds_against_costs(Recipe recipe)
 {
     const char *wanted = getenv("RALAB_BOUNDS");
     uint64_t count = wanted ? strtoul(wanted, NULL, 10) : USUAL_COUNT;
-    Recipe recipe = recipe_for(SHAPE_RANDOM);
     recipe.knobs[KNOB_SIZE] = (KnobRange){8, 30};
-    recipe.knobs[KNOB_FORMS] = recipe.knobs[KNOB_MEMORY] = (KnobRange){0, 60};
     uint32_t positive[RELAXATION_COUNT] = {0};
     for (uint64_t seed = 1; seed <= count; seed++) {
         ArenaMark mark = arena_mark(test_arena());
@@ -113,4 +111,20 @@ Test(bounds, no_relaxation_is_above_a_legal_allocation)
     }
     for (uint32_t r = 0; r < RELAXATION_COUNT; r++)
         cr_expect(positive[r] > count / 20, "the %s bound is nearly always 0", RELAXATIONS[r].name);
+}
+
+Test(bounds, no_relaxation_is_above_a_legal_allocation)
+{
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    recipe.knobs[KNOB_FORMS] = recipe.knobs[KNOB_MEMORY] = (KnobRange){0, 60};
+    hold_bounds_against_costs(recipe);
+}
+
+Test(bounds, nor_where_most_instructions_can_be_repeated)
+{
+    Recipe recipe = recipe_for(SHAPE_RANDOM);
+    recipe.knobs[KNOB_REMAT] = (KnobRange){50, 95};
+    recipe.knobs[KNOB_TUPLES] = (KnobRange){20, 70};
+    recipe.knobs[KNOB_UNDEFINED] = (KnobRange){0, 40};
+    hold_bounds_against_costs(recipe);
 }

@@ -183,3 +183,24 @@ Test(exhaustive, forms_and_operands_in_memory_with_all_else)
     recipe_set(&recipe, KNOB_FOR_SIZE, 40);
     compare_many((TinyKind){"forms and memory", recipe, .suits = has_a_choice, .rarity = 1});
 }
+
+static bool repeats_a_tuple(const Function *function)
+{
+    for (uint32_t index = 0; index < function->instructions.count; index++) {
+        const Instruction *instruction = &function->instructions.items[index];
+        for (uint32_t n = 0;
+             instruction->flags & INSTRUCTION_REMAT && n < instruction->operand_count; n++)
+            if (instruction->operand_count > 1 &&
+                instruction_operands(function, instruction)[n].lane_count > 1)
+                return true;
+    }
+    return false;
+}
+
+Test(exhaustive, repeats_that_read_or_write_tuples)
+{
+    Recipe recipe = recipe_for(SHAPE_TINY);
+    recipe.knobs[KNOB_TUPLES] = (KnobRange){30, 70};
+    recipe.knobs[KNOB_REMAT] = (KnobRange){40, 90};
+    compare_many((TinyKind){"repeated tuples", recipe, .suits = repeats_a_tuple, .rarity = 2});
+}

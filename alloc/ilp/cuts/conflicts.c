@@ -29,7 +29,7 @@ static void enqueue(ConflictSearch *search, LaneFact fact)
 }
 
 void conflict_infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, ConflictEvent event,
-                  int32_t shift)
+                    int32_t shift)
 {
     const LaneFact *from = &search->facts.items[parent];
     int32_t lanes = search->file->lane_count;
@@ -99,7 +99,7 @@ static void follow_some_copy(ConflictSearch *search, uint32_t fact, uint32_t ind
         for (Point point = node->from; point < node->to; point++)
             occupy(search, fact, point);
         conflict_infer(search, fact, every_copy(index),
-              node->flags & NODE_DEFINED ? NONE : event_several(network, index), 0);
+                       node->flags & NODE_DEFINED ? NONE : event_several(network, index), 0);
     }
     for_each_in (arc, network->arcs_in, index)
         conflict_infer(search, fact, some_copy(arc_tail(network, *arc)), copy_on(search, *arc), 0);
@@ -195,7 +195,8 @@ static void check_early_clobbers(ConflictSearch *search, uint32_t fact, OperandL
 static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
     const Instance *instance = search->network->scope->instance;
-    for_each_rule (r, &instance->choices, search->liveness->steps[at.step].instruction) {
+    for_each_rule(r, &instance->choices, search->liveness->steps[at.step].instruction)
+    {
         const FormRule *rule = &instance->choices.rules.items[r];
         uint32_t other = rule->def == at.operand ? rule->use : rule->def;
         if ((rule->def != at.operand && rule->use != at.operand) || !rule_is_allocated(instance, r))
@@ -212,7 +213,8 @@ static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
 static int32_t fixed_offset(const ConflictSearch *search, OperandLane at)
 {
     const Operand *operand = &search->function->operands.items[at.operand];
-    return search->function->target->registers[operand->reg].lanes[at.lane] - search->file->first_lane;
+    return search->function->target->registers[operand->reg].lanes[at.lane] -
+           search->file->first_lane;
 }
 
 static void follow_file_start(ConflictSearch *search, uint32_t fact)
@@ -227,7 +229,8 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     const Operand *operand = &search->function->operands.items[at.operand];
     uint32_t parent = search->facts.items[fact].parent;
     uint32_t before = parent == NONE ? NONE : search->facts.items[parent].vertex;
-    bool by_sibling = before - operand_vertex(search, at.operand, 0, at.in_first_run) < operand->lane_count;
+    bool by_sibling =
+        before - operand_vertex(search, at.operand, 0, at.in_first_run) < operand->lane_count;
     if (!by_sibling)
         limit_origin(search, fact, at);
     check_early_clobbers(search, fact, at);
@@ -235,12 +238,15 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     for (uint32_t k = 0; k < operand->lane_count && !by_sibling; k++) {
         int32_t distance;
         if (k != at.lane && lane_distance(search, operand, at.lane, k, &distance))
-            conflict_infer(search, fact, operand_vertex(search, at.operand, k, at.in_first_run), NONE, distance);
+            conflict_infer(search, fact, operand_vertex(search, at.operand, k, at.in_first_run),
+                           NONE, distance);
     }
     uint32_t partner = operand_tie(search->liveness, at.step, at.operand);
     if (partner != NONE)
-        conflict_infer(search, fact, operand_vertex(search, partner, at.lane, at.in_first_run), NONE, 0);
-    if (operand->flags & OPERAND_PHYSICAL && search->network->scope->instance->values[search->family].meets_fixed_lanes)
+        conflict_infer(search, fact, operand_vertex(search, partner, at.lane, at.in_first_run),
+                       NONE, 0);
+    if (operand->flags & OPERAND_PHYSICAL &&
+        search->network->scope->instance->values[search->family].meets_fixed_lanes)
         conflict_infer(search, fact, search->file_start, NONE, -fixed_offset(search, at));
     uint32_t node = operand_node(search->network, at.operand, at.lane);
     if (at.in_first_run)
@@ -311,7 +317,8 @@ static OperandLane *list_operand_lanes(const Scope *scope, Arena *arena)
     for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
         for_each_operand (index, liveness, step)
             for (uint8_t k = 0; k < liveness->function->operands.items[index].lane_count; k++)
-                operand_lanes[liveness->operand_lanes[index] + k] = (OperandLane){index, step, k, false};
+                operand_lanes[liveness->operand_lanes[index] + k] =
+                    (OperandLane){index, step, k, false};
     }
     return operand_lanes;
 }
@@ -336,7 +343,8 @@ static Lists list_origins(const ConflictSearch *search)
         if ((network->conflicted && !network->conflicted[facts->family]) ||
             !(is_operand || (facts->feeds_remat && !facts->ignored && stands_out)))
             continue;
-        uint32_t vertex = is_operand ? search->first_operand + n - network->nodes.count : some_copy(n);
+        uint32_t vertex =
+            is_operand ? search->first_operand + n - network->nodes.count : some_copy(n);
         vec_push(search->arena, &families, facts->family);
         vec_push(search->arena, &vertices, vertex);
         OperandLane at = is_operand ? lane_of_vertex(search, vertex) : (OperandLane){0};
@@ -356,9 +364,11 @@ static Lists list_fixed_lanes(const ConflictSearch *search)
     IndexVec lanes = {0};
     for (uint32_t n = 0; n < instance->operand_lane_count; n++) {
         if (network->lane_nodes[n] == NONE ||
-            !(search->function->operands.items[search->operand_lanes[n].operand].flags & OPERAND_PHYSICAL))
+            !(search->function->operands.items[search->operand_lanes[n].operand].flags &
+              OPERAND_PHYSICAL))
             continue;
-        vec_push(search->arena, &families, instance->values[search->liveness->lane_values[n]].family);
+        vec_push(search->arena, &families,
+                 instance->values[search->liveness->lane_values[n]].family);
         vec_push(search->arena, &lanes, n);
     }
     return lists_build(search->arena, instance->liveness->value_count, families, lanes.items);

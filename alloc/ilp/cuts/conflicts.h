@@ -16,8 +16,8 @@
 #include "alloc/ilp/model/network.h"
 
 /* One numbering for: a copy is made on an arc; a value is in no register at a node; it is in
- * several there; a move or a reload is made on an arc; a step's block runs its instruction more than
- * once; an operand has no register, being erased or in memory; a rule of forms binds none. */
+ * several there; a move or a reload is made on an arc; a step's block runs its instruction more
+ * than once; an operand has no register, being erased or in memory; a rule of forms binds none. */
 typedef uint32_t ConflictEvent;
 
 static inline ConflictEvent event_absent(const Network *network, uint32_t node)

@@ -71,7 +71,8 @@ static void add_event(const EventRows *rows, double factor, ConflictEvent event)
     }
     if (event >= event_run_again(network, model->scope->first_step)) {
         add_later_runs(model, factor,
-                       event - event_run_again(network, model->scope->first_step) + model->scope->first_step);
+                       event - event_run_again(network, model->scope->first_step) +
+                           model->scope->first_step);
         return;
     }
     if (event >= event_moved(network, 0)) {

@@ -13,10 +13,12 @@ uint32_t *deadlines_find(const Scope *scope, Arena *arena)
     const Liveness *liveness = instance->liveness;
     uint32_t *deadlines = arena_nones(arena, uint32_t, scope->end_step - scope->first_step);
     for (uint32_t step = scope->end_step; instance->reaches_inputs && step-- > scope->first_step;) {
-        uint32_t due = step_is_erasable(liveness, step) ? deadlines[step - scope->first_step] : step;
+        uint32_t due =
+            step_is_erasable(liveness, step) ? deadlines[step - scope->first_step] : step;
         for_each_input (input, liveness, step) {
             const Value *value = &liveness->values[input.value];
-            if (instance->values[input.value].remat == NONE || !scope_runs_step(scope, value->step) ||
+            if (instance->values[input.value].remat == NONE || value->operand == NONE ||
+                !scope_runs_step(scope, value->step) ||
                 liveness->steps[value->step].block != liveness->steps[step].block ||
                 !is_followed(instance, value, input.value))
                 continue;

@@ -4,9 +4,14 @@
  *
  *   a copy of the result is where that run wrote it, unless it is moved or the block runs it again
  *   the run finds an input where the original would, unless that is copied before the deadline
- *   it cannot use a lane that another value holds from the original's place to the deadline
+ *   it cannot use a lane that another value holds from the original's place to the deadline,
+ *   or to the first run of an instruction that needs its result
  */
 #include "alloc/ilp/cuts/conflict_search.h"
+
+enum {
+    MOST_DEPTH = 4
+};
 
 static uint32_t deadline_of(const ConflictSearch *search, uint32_t step)
 {
@@ -77,13 +82,15 @@ void first_run_from_some_copy(ConflictSearch *search, uint32_t fact, uint32_t no
 }
 
 /* The copies, or only the moves and reloads, of what the lane of a use reads up to its deadline. */
-static ConflictEvent changes_before_deadline(ConflictSearch *search, OperandLane at, bool only_moves)
+static ConflictEvent changes_before_deadline(ConflictSearch *search, OperandLane at,
+                                             bool only_moves)
 {
     const Network *network = search->network;
     Point deadline = read_point(deadline_of(search, at.step));
     ConflictEvent event = NONE;
     for (uint32_t node = operand_node(network, at.operand, at.lane), arc;
-         network->nodes.items[node].from < deadline && (arc = only_arc(network->arcs_out, node)) != NONE;
+         network->nodes.items[node].from < deadline &&
+         (arc = only_arc(network->arcs_out, node)) != NONE;
          node = arc_head(network, arc))
         event = only_moves ? or_moved(search, event, arc)
                            : conflict_either(search, event, copy_on(search, arc));
@@ -112,8 +119,9 @@ static void follow_to_readers(ConflictSearch *search, uint32_t fact, uint32_t no
             OperandLane at = {input.operand, step, (uint8_t)input.lane, true};
             ConflictEvent way = way_from_run(search, node, &own);
             if (way != NONE)
-                conflict_infer(search, fact, operand_vertex(search, at.operand, at.lane, true),
-                               conflict_either(search, way, changes_before_deadline(search, at, true)), 0);
+                conflict_infer(
+                    search, fact, operand_vertex(search, at.operand, at.lane, true),
+                    conflict_either(search, way, changes_before_deadline(search, at, true)), 0);
         }
     }
 }
@@ -136,31 +144,50 @@ void first_run_follow(ConflictSearch *search, uint32_t fact, OperandLane at)
                        conflict_either(search, way, changes_before_deadline(search, at, true)), 0);
 }
 
-/* False unless the node is its value's first at the run's deadline or later, and the value has been
- * live since the original's place. `*event` is then any copy of it in between. */
-static bool spans_run(ConflictSearch *search, uint32_t node, OperandLane at, ConflictEvent *event)
+/* False unless the node's value has been live since the place of the step, in its block. `*event`
+ * then gains each copy of it in between. */
+static bool is_live_since(ConflictSearch *search, uint32_t node, uint32_t step,
+                          ConflictEvent *event)
 {
     const Network *network = search->network;
     const NetNode *nodes = network->nodes.items;
-    Point deadline = read_point(deadline_of(search, at.step));
-    if (nodes[node].from < deadline || nodes[node].from == nodes[node].to || nodes[node].flags & NODE_TRANSPARENT)
+    if (block_of_point(search->liveness, nodes[node].from) != search->liveness->steps[step].block)
         return false;
-    Point start = read_point(at.step);
-    *event = NONE;
-    do {
+    while (nodes[node].from > read_point(step) || nodes[node].flags & NODE_TRANSPARENT) {
         uint32_t arc = only_arc(network->arcs_in, node);
-        if (arc == NONE || block_of_point(search->liveness, nodes[node].from) != search->liveness->steps[at.step].block ||
-            arc_value(network, arc) != nodes[node].value)
-            return false;
-        bool entered = !arc_stays_in_block(network, arc);
-        node = arc_tail(network, arc);
-        if (!entered && nodes[node].from >= deadline)
+        if (arc == NONE || arc_value(network, arc) != nodes[node].value)
             return false;
         *event = conflict_either(search, *event, copy_on(search, arc));
-        if (entered)
-            return true;
-    } while (nodes[node].from > start || nodes[node].flags & NODE_TRANSPARENT);
+        if (!arc_stays_in_block(network, arc))
+            break;
+        node = arc_tail(network, arc);
+    }
     return true;
+}
+
+/* Whether it is its value's first node at the step's deadline or later. */
+static bool is_first_after_deadline(const ConflictSearch *search, uint32_t node, uint32_t step)
+{
+    const Network *network = search->network;
+    const NetNode *own = &network->nodes.items[node];
+    Point deadline = read_point(deadline_of(search, step));
+    uint32_t arc = only_arc(network->arcs_in, node);
+    return own->from >= deadline && own->from < own->to && !(own->flags & NODE_TRANSPARENT) &&
+           arc != NONE &&
+           (!arc_stays_in_block(network, arc) ||
+            network->nodes.items[arc_tail(network, arc)].from < deadline);
+}
+
+/* Whether the instruction of `later` needs the result of `step`, within a few inputs. */
+static bool depends_on(const ConflictSearch *search, uint32_t later, uint32_t step, uint32_t depth)
+{
+    for_each_input (input, search->liveness, later) {
+        uint32_t source = search->liveness->values[input.value].step;
+        if (source == step || (depth && source > step && source < later &&
+                               depends_on(search, source, step, depth - 1)))
+            return true;
+    }
+    return false;
 }
 
 static bool can_share_a_lane(const ConflictSearch *search, uint32_t a, uint32_t b)
@@ -179,19 +206,28 @@ static void check_room(ConflictSearch *search, uint32_t fact)
     bool reads = !(search->function->operands.items[at.operand].flags & OPERAND_DEF);
     for (uint32_t f = 0; f < search->facts.count && own != NONE; f++) {
         uint32_t vertex = facts[f].vertex;
-        ConflictEvent event;
+        ConflictEvent event = NONE;
         if (facts[f].offset != facts[fact].offset)
             continue;
         if (vertex < search->first_operand && vertex == some_copy(vertex / 2) &&
-            !can_share_a_lane(search, own, vertex / 2) && spans_run(search, vertex / 2, at, &event))
+            !can_share_a_lane(search, own, vertex / 2) &&
+            is_first_after_deadline(search, vertex / 2, at.step) &&
+            is_live_since(search, vertex / 2, at.step, &event))
             conflict_report_pair(search, f, fact, event);
-        if (!reads || vertex < search->first_run || vertex == search->file_start)
+        if (vertex < search->first_run || vertex == search->file_start)
             continue;
-        OperandLane beside = lane_of_vertex(search, vertex);
-        uint32_t other = operand_node(search->network, beside.operand, beside.lane);
-        if (beside.step == at.step && other != NONE && search->network->nodes.items[other].flags & NODE_READ &&
-            !can_share_a_lane(search, own, other))
+        OperandLane reader = lane_of_vertex(search, vertex);
+        uint32_t other = operand_node(search->network, reader.operand, reader.lane);
+        if (other == NONE || !(search->network->nodes.items[other].flags & NODE_READ) ||
+            can_share_a_lane(search, own, other))
+            continue;
+        if (reads && reader.step == at.step)
             conflict_report_pair(search, f, fact, NONE);
+        else if (reader.step > at.step && depends_on(search, reader.step, at.step, MOST_DEPTH) &&
+                 is_live_since(search, other, at.step, &event))
+            conflict_report_pair(
+                search, f, fact,
+                conflict_either(search, event, changes_before_deadline(search, reader, false)));
     }
 }
 

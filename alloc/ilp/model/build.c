@@ -47,7 +47,9 @@ static void note_arc(Model *model, const NetArc *arc)
     const Instance *instance = model->instance;
     const NetNode *nodes = model->network->nodes.items;
     ValueId value = nodes[arc->from].value;
-    uint32_t home = instance->liveness->steps[instance->liveness->values[value].step].block;
+    uint32_t home =
+        instance->liveness->steps[instance->liveness->values[instance->values[value].source].step]
+            .block;
     if (!model->scope->free_remats && instance->values[value].remat != NONE && arc->place != NONE &&
         arc->frequency < instance->function->blocks.items[home].frequency)
         plan_of(model, value)->modelled = true;

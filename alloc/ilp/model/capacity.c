@@ -31,7 +31,8 @@ typedef struct {
     const LanePools *pools;
     VEC(CapacityTerm) terms, one_side;
     Point point;
-    uint32_t side; /* of the node in hand */
+    Point *seen;   /* by value: the last point at which it has had a node */
+    uint32_t side; /* of the node in hand; 0 if no partner is counted here */
 } CapacityBuilder;
 
 static void add_term(CapacityBuilder *builder, RoomKind kind, uint32_t number, ColumnId column)
@@ -69,7 +70,10 @@ static void add_node(CapacityBuilder *builder, uint32_t index, Point point)
                     model->scope->named_files >> file & 1);
     if (model->instance->values[node->value].ignored || !is_there(model, node, point))
         return;
-    builder->side = model->instance->sharing.side[node->value];
+    builder->side = 0;
+    for_each_in (partner, model->instance->sharing.partners, node->value)
+        if (builder->seen[*partner] == point)
+            builder->side = model->instance->sharing.side[node->value];
     /* A value that is not modelled is there for sure only where it is read or written. */
     if (counted && !columns->copies)
         add_term(builder, ROOM_FILE, file, columns->present);
@@ -178,6 +182,9 @@ static void limit_point(CapacityBuilder *builder, Point point)
     builder->terms.count = 0;
     builder->point = point;
     for_each_node_at (node, model->network, point / 2)
+        if (is_there(model, &model->network->nodes.items[*node], point))
+            builder->seen[model->network->nodes.items[*node].value] = point;
+    for_each_node_at (node, model->network, point / 2)
         add_node(builder, *node, point);
     CapacityTerm *terms = builder->terms.items;
     uint32_t count = builder->terms.count;
@@ -192,8 +199,10 @@ static void limit_point(CapacityBuilder *builder, Point point)
 
 void model_add_capacity(Model *model)
 {
-    CapacityBuilder builder = {.model = model, .pools = model->network->pools};
-
+    CapacityBuilder builder = {
+        .model = model,
+        .pools = model->network->pools,
+        .seen = arena_nones(model->scope->arena, Point, model->instance->liveness->value_count)};
     for (Point point = read_point(model->scope->first_step);
          point < read_point(model->scope->end_step); point++)
         limit_point(&builder, point);

@@ -12,15 +12,20 @@ static Lists list_block_intervals(const Liveness *liveness, Arena *arena)
     return lists_build(arena, liveness->function->blocks.count, blocks, NULL);
 }
 
-static void find_ignored(Instance *instance, Arena *arena)
+static void find_repeatable_merges(Instance *instance, Arena *arena)
 {
     const Liveness *liveness = instance->liveness;
     ValueId several = liveness->value_count;
     const ValueId *sources = find_sole_sources(liveness, arena);
-    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++)
-        instance->values[v].ignored =
-            sources[v] == NONE ||
-            (sources[v] != several && instance->values[sources[v]].remat != NONE);
+    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
+        ValueFacts *facts = &instance->values[v];
+        facts->ignored = sources[v] == NONE;
+        if (facts->ignored || sources[v] == several || instance->values[sources[v]].remat == NONE)
+            continue;
+        facts->source = sources[v];
+        facts->remat = instance->values[sources[v]].remat;
+        facts->shares_repeats = instance->values[sources[v]].shares_repeats = true;
+    }
 }
 
 /* The fewest meaningful bytes that each variable ever has. */
@@ -164,6 +169,7 @@ static void relate_operand(Instance *instance, Relatives *relatives, uint32_t st
             continue;
         facts->feeds_remat |= !defines;
         if (defines) {
+            facts->shares_repeats = operand->lane_count > 1;
             facts->remat = liveness->steps[step].instruction;
             for_each_input (input, liveness, step)
                 instance->repeats_from_inputs = facts->has_inputs = true;
@@ -185,12 +191,15 @@ static void relate_by_fixed_lanes(Instance *instance, Relatives *relatives, Aren
         const Operand *def = &instance->function->operands.items[value->operand];
         if (def->flags & OPERAND_PHYSICAL && liveness->steps[value->step].block == 0 &&
             step_instruction(liveness, value->step)->flags & INSTRUCTION_LIVE_INS)
-            arriving[lane_of[v] = instance->target->registers[def->reg].lanes[value->operand_lane]] = v;
+            arriving[lane_of[v] =
+                         instance->target->registers[def->reg].lanes[value->operand_lane]] = v;
     }
     for (uint32_t step = 0; step < liveness->step_count; step++) {
         for_each_input (input, liveness, step) {
             const Operand *use = &instance->function->operands.items[input.operand];
-            for (uint32_t k = 0; lane_of[input.value] != NO_LANE && !(use->flags & OPERAND_PHYSICAL) && k < use->lane_count; k++) {
+            for (uint32_t k = 0; lane_of[input.value] != NO_LANE &&
+                                 !(use->flags & OPERAND_PHYSICAL) && k < use->lane_count;
+                 k++) {
                 uint32_t lane = lane_of[input.value] + k - input.lane;
                 ValueId other = lane < instance->target->lane_count ? arriving[lane] : NONE;
                 if (other == NONE || other == operand_values(liveness, input.operand)[k] ||
@@ -315,12 +324,12 @@ Instance instance_build(const Function *function, const Prices *prices, LaneGrou
     instance.reaches_inputs = inputs == INPUTS_FOLLOWED && liveness_reach_inputs(liveness, arena);
     instance.values = arena_array(arena, ValueFacts, liveness->value_count);
     for (ValueId v = 0; v < liveness->value_count; v++)
-        instance.values[v] = (ValueFacts){.remat = NONE, .narrowest = KEEPS_ALL};
+        instance.values[v] = (ValueFacts){.remat = NONE, .source = v, .narrowest = KEEPS_ALL};
     instance.block_intervals = list_block_intervals(liveness, arena);
     instance.read_widths = find_read_widths(function, arena);
     find_relatives(&instance, arena);
     if (grouping == LANES_APART)
-        find_ignored(&instance, arena);
+        find_repeatable_merges(&instance, arena);
     instance.sharing = sharing_find(liveness, instance.block_intervals, arena);
     instance.sites = prologue_sites_find(input, &liveness->flow, prices, arena);
     instance.needs_frame = without_live_ins(input, input->callee_saved);

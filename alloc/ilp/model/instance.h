@@ -14,9 +14,11 @@ typedef struct {
     bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
     uint32_t web_size;
     bool meets_fixed_lanes; /* of the family: a tuple may put it where another value is fixed */
-    /* A merge that need not be carried, as it is one repeatable value wherever it is defined. The
-     * model leaves it out, which can only lower the bound. */
-    bool ignored;
+    /* What that instruction defines: the value itself, or the one definition that a merge is
+     * wherever it is defined. The inputs of such a merge are taken for granted. */
+    ValueId source;
+    bool shares_repeats;       /* one repeat may serve it and another value */
+    bool ignored;              /* a merge that is never defined */
     uint8_t narrowest, widest; /* of the bytes that the uses of its web read */
 } ValueFacts;
 
@@ -46,8 +48,8 @@ typedef enum {
     INPUTS_FORBID,  /* they are not repeated: a smaller model, and no bound */
 } RepeatInputs;
 
-/* With LANES_JOINED no value is ignored, and lanes that always travel together are spilled
- * together. That is no bound, but its solutions are easier to round. */
+/* With LANES_JOINED no merge is ignored or repeated, and lanes that always travel together are
+ * spilled together. That is no bound, but its solutions are easier to round. */
 Instance instance_build(const Function *function, const Prices *prices, LaneGrouping grouping,
                         RepeatInputs inputs, Arena *arena);
 

@@ -76,11 +76,11 @@ typedef struct {
 typedef struct {
     uint32_t kind;
     uint32_t payer; /* a file, or an instruction */
+    uint32_t group; /* of values that may share a lane; or that instruction's step */
     Place where;    /* stands for a whole block, or an edge */
-    uint32_t lane;  /* of an instruction's result; for other edits, the value's side */
+    uint32_t lane;  /* of a value that is repeated; for other edits, the value's side */
     ColumnId column;
     double frequency;
-    uint32_t step; /* that defines the value */
 } SharedEdit;
 
 typedef struct {
@@ -98,9 +98,9 @@ typedef struct {
     uint32_t *most_copies; /* by node */
     NodeColumns *nodes;
     ArcColumns *arcs;
-    ColumnId *kept;   /* k, by step from the window's first */
+    ColumnId *kept;         /* k, by step from the window's first */
     ColumnId *home_repeats; /* likewise, where the result has several lanes: in its own block */
-    ColumnId **forms; /* h, likewise, then by form; NULL where there is no choice */
+    ColumnId **forms;       /* h, likewise, then by form; NULL where there is no choice */
     OperandColumns *operands;
     TieColumns *ties; /* by rule */
     OperandLayouts

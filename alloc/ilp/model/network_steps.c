@@ -100,12 +100,9 @@ static bool is_tied_to_inputs(const NetworkBuilder *builder, ValueId value)
 
 bool builder_keeps_to_blocks(const NetworkBuilder *builder, ValueId value)
 {
-    const Value *facts = &builder->liveness->values[value];
     return edits_may_be_shared(builder->instance, value) ||
            pools_web_needs(builder->network->pools, value)->crosses_call ||
-           is_tied_to_inputs(builder, value) ||
-           (builder->instance->values[value].remat != NONE &&
-            builder->instance->function->operands.items[facts->operand].lane_count > 1);
+           is_tied_to_inputs(builder, value) || builder->instance->values[value].shares_repeats;
 }
 
 uint32_t builder_shortage_flags(const NetworkBuilder *builder, ValueId value, uint32_t step,

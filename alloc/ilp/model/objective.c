@@ -78,14 +78,22 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
             edited->frequency *
             (kind == EDIT_REMAT ? price_of_instruction(model, model->instance->values[id].remat)
                                 : price_of_native(model, value->file, kind));
-    SharedEdit edit = {kind, value->file, block_or_edge(model, edited),
-                       side, column, edited->frequency, value->step};
+    const ValueFacts *facts = &model->instance->values[id];
+    SharedEdit edit = {.kind = kind,
+                       .payer = value->file,
+                       .group = model->scope->prices->files[value->file].lanes_per_native > 1
+                                    ? 0
+                                    : model->instance->sharing.group[id],
+                       .where = block_or_edge(model, edited),
+                       .lane = side,
+                       .column = column,
+                       .frequency = edited->frequency};
     if (kind == EDIT_REMAT) {
-        edit.payer = model->instance->values[id].remat;
-        edit.lane = value->operand_lane + model->network->nodes.items[edited->from].lane;
+        edit.payer = facts->remat;
+        edit.group = model->instance->liveness->values[facts->source].step;
+        edit.lane = id * MAX_REGISTER_LANES + model->network->nodes.items[edited->from].lane;
     }
-    if (kind == EDIT_REMAT &&
-        model->instance->function->operands.items[value->operand].lane_count == 1)
+    if (kind == EDIT_REMAT && !facts->shares_repeats)
         vec_push(program->arena, &model->remat_balance,
                  {column, edited->frequency * price_of_instruction(model, edit.payer)});
     else
@@ -97,11 +105,9 @@ static int compare_edits(const void *a, const void *b)
 {
     const SharedEdit *left = a;
     const SharedEdit *right = b;
-    const uint32_t keys[][2] = {{left->kind, right->kind},
-                                {left->payer, right->payer},
-                                {left->where, right->where},
-                                {left->lane, right->lane},
-                                {left->column, right->column}};
+    const uint32_t keys[][2] = {{left->kind, right->kind},   {left->payer, right->payer},
+                                {left->group, right->group}, {left->where, right->where},
+                                {left->lane, right->lane},   {left->column, right->column}};
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
         if (keys[k][0] != keys[k][1])
             return keys[k][0] < keys[k][1] ? -1 : 1;
@@ -126,9 +132,9 @@ static void price_remats(Model *model, const SharedEdit *edits, uint32_t count)
     vec_push(program->arena, &model->remat_balance,
              {repeats, edits->frequency * price_of_instruction(model, edits->payer)});
     const Liveness *liveness = model->instance->liveness;
-    if (scope_has_step(model->scope, edits->step) &&
-        edits->where == place_at_end(liveness->function, liveness->steps[edits->step].block))
-        model->home_repeats[edits->step - model->scope->first_step] = repeats;
+    if (scope_has_step(model->scope, edits->group) &&
+        edits->where == place_at_end(liveness->function, liveness->steps[edits->group].block))
+        model->home_repeats[edits->group - model->scope->first_step] = repeats;
     for (uint32_t e = 0; e < count; e++) {
         row_add(program, 1, edits[e].column);
         if (e + 1 < count && edits[e + 1].lane == edits[e].lane)
@@ -195,12 +201,14 @@ void model_add_shared_prices(Model *model)
 {
     SharedEdit *edits = model->shared_edits.items;
     uint32_t count = model->shared_edits.count;
-    model->home_repeats = arena_nones(model->scope->arena, ColumnId, model->scope->end_step - model->scope->first_step);
+    model->home_repeats = arena_nones(model->scope->arena, ColumnId,
+                                      model->scope->end_step - model->scope->first_step);
     if (count)
         qsort(edits, count, sizeof *edits, compare_edits);
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && edits[end].kind == edits[first].kind &&
-               edits[end].payer == edits[first].payer && edits[end].where == edits[first].where)
+               edits[end].payer == edits[first].payer && edits[end].group == edits[first].group &&
+               edits[end].where == edits[first].where)
             end++;
         (edits[first].kind == EDIT_REMAT ? price_remats : price_natives)(model, edits + first,
                                                                          end - first);

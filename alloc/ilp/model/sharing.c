@@ -1,6 +1,7 @@
 #include "alloc/ilp/model/sharing.h"
 
 #include "alloc/ilp/model/remat_liveness.h"
+#include "support/sets.h"
 
 enum {
     MOST_ASSUMPTIONS = 256
@@ -79,7 +80,12 @@ Sharing sharing_find(const Liveness *liveness, Lists block_intervals, Arena *are
         }
     }
     Lists lists = lists_build(arena, liveness->value_count, values, partners.items);
-    return (Sharing){lists, choose_sides(lists, liveness->value_count, arena)};
+    ValueId *groups = sets_apart(liveness->value_count, arena);
+    for (uint32_t p = 0; p < values.count; p++)
+        sets_join(groups, values.items[p], partners.items[p]);
+    for (ValueId v = 0; v < liveness->value_count; v++)
+        groups[v] = set_of(groups, v);
+    return (Sharing){lists, choose_sides(lists, liveness->value_count, arena), groups};
 }
 
 ValueId *find_sole_sources(const Liveness *liveness, Arena *arena)

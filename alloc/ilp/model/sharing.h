@@ -14,6 +14,7 @@
 typedef struct {
     Lists partners; /* by value */
     uint32_t *side; /* by value: 0 if it has no partner */
+    ValueId *group; /* by value: one of those that partners, and their partners, lead to */
 } Sharing;
 
 /* It errs on the side of sharing. `block_intervals` lists the intervals of each block. */

@@ -173,7 +173,9 @@ ColouringFaults search_bases(const ColouringTask *task, LaneId *bases, Arena *ar
             place(&search, b, bases[b]);
     ColouringFaults faults = {search.broken[false], arena_zeros(arena, bool, graph->bundles.count)};
     for (uint32_t e = 0; e < graph->edges.count; e++)
-        if (!search.edges[e].is_wish && (search.weights[e] > CLASH_WEIGHT || search.position[e] != NONE))
-            faults.troubled[search.edges[e].ends[0]] = faults.troubled[search.edges[e].ends[1]] = true;
+        if (!search.edges[e].is_wish &&
+            (search.weights[e] > CLASH_WEIGHT || search.position[e] != NONE))
+            faults.troubled[search.edges[e].ends[0]] = faults.troubled[search.edges[e].ends[1]] =
+                true;
     return faults;
 }

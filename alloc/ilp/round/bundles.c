@@ -204,8 +204,9 @@ BundleGraph bundles_gather(const Rounding *rounding, const bool *cut, Arena *are
 
 void bundles_connect(const Rounding *rounding, BundleGraph *graph, Arena *arena)
 {
-    Bundler bundler = {rounding, &rounding->graph, rounding->network->scope->instance->liveness,
-                       NULL, arena, *graph};
+    Bundler bundler = {
+        rounding, &rounding->graph, rounding->network->scope->instance->liveness, NULL, arena,
+        *graph};
     find_clashes(&bundler);
     find_wishes(&bundler);
     *graph = bundler.graph;

@@ -1,7 +1,7 @@
-/* Colours whole bundles, within the callee-saved registers that the solution pays for. Where clashes
- * remain, the bundles in trouble fall apart at their cheap links, and the search goes on with the
- * pieces. The price that may be paid for that rises, until saving one more register is cheaper. In
- * the end each bundle that changes lanes looks for a cheaper route. */
+/* Colours whole bundles, within the callee-saved registers that the solution pays for. Where
+ * clashes remain, the bundles in trouble fall apart at their cheap links, and the search goes on
+ * with the pieces. The price that may be paid for that rises, until saving one more register is
+ * cheaper. In the end each bundle that changes lanes looks for a cheaper route. */
 #include "alloc/ilp/round/round.h"
 
 #include "alloc/ilp/round/base_search.h"
@@ -50,7 +50,9 @@ static bool open_more(RangeColourer *colourer, FileId id, bool just_one)
 {
     const Model *model = colourer->rounding->plan->model;
     const RegisterFile *file = &colourer->target->files[id];
-    uint32_t first = random_chance(colourer->random, 60) ? 0 : random_below(colourer->random, file->lane_count) / 4 * 4;
+    uint32_t first = random_chance(colourer->random, 60)
+                         ? 0
+                         : random_below(colourer->random, file->lane_count) / 4 * 4;
     for (uint32_t n = 0; n < file->lane_count; n++) {
         LaneId lane = file->order[(first + n) % file->lane_count];
         uint32_t pool = model->network->pools->pool_of[lane];
@@ -125,7 +127,8 @@ static ColouringFaults colour_bundles(RangeColourer *colourer)
             bases[b] = base == colourer->bases[bundle->ranges.items[0]] ? base : bases[b];
         }
     }
-    ColouringFaults faults = search_bases(&(ColouringTask){graph, colourer->target, choices, colourer->random}, bases,
+    ColouringFaults faults =
+        search_bases(&(ColouringTask){graph, colourer->target, choices, colourer->random}, bases,
                      colourer->arena);
     for (uint32_t range = 0; range < colourer->ranges->ranges.count; range++)
         if (graph->bundle_of[range] != NONE)
@@ -145,8 +148,8 @@ static RouteTask route_task(RangeColourer *colourer)
                        arena_array(colourer->arena, uint32_t, colourer->ranges->ranges.count)};
 }
 
-/* Cuts the links at which the bundle changes lanes, and those up to a price. Returns the cheapest of
- * the others. */
+/* Cuts the links at which the bundle changes lanes, and those up to a price. Returns the cheapest
+ * of the others. */
 static double cut_bundle(RangeColourer *colourer, uint32_t index, double tolerance, bool *any)
 {
     const IndexVec *ranges = &colourer->graph.bundles.items[index].ranges;
@@ -215,7 +218,8 @@ static bool give_way(RangeColourer *colourer, ColouringFaults faults, FileId fil
     double cheapest = cut_troubled(colourer, faults.troubled, file, &any);
     if (any && *tolerance > 0)
         return true;
-    double first = fmin(way_round, isinf(cheapest) ? 0 : fmax(saving, cheapest)) / (2 << random_below(colourer->random, 8));
+    double first = fmin(way_round, isinf(cheapest) ? 0 : fmax(saving, cheapest)) /
+                   (2 << random_below(colourer->random, 8));
     double next = fmax(fmax(*tolerance * TOLERANCE_GROWTH, first), cheapest);
     if (fmin(next, way_round) > saving && open_more(colourer, file, true))
         return true;

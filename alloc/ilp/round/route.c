@@ -36,7 +36,8 @@ static void add_stop(Router *router, Stop stop)
     const RouteTask *task = router->task;
     stop.costs = arena_array(router->arena, double, router->file->lane_count);
     for (uint32_t n = 0, base = router->file->first_lane; n < router->file->lane_count; n++, base++)
-        stop.costs[n] = lane_set_has(&task->ranges->ranges.items[stop.range].bases, base) ? 0 : INFINITY;
+        stop.costs[n] =
+            lane_set_has(&task->ranges->ranges.items[stop.range].bases, base) ? 0 : INFINITY;
     for_each_segment (segment, task->ranges, stop.range) {
         for_each_neighbour (neighbours, task->ranges, segment) {
             const RangeSegment *other = neighbours.neighbour;
@@ -44,7 +45,8 @@ static void add_stop(Router *router, Stop stop)
             if (bundle != NONE && bundle != router->index)
                 bar(router, &stop, task->bases[other->range] + other->offset - segment->offset);
         }
-        for (int32_t lane = router->file->first_lane; lane < router->file->first_lane + router->file->lane_count; lane++)
+        for (int32_t lane = router->file->first_lane;
+             lane < router->file->first_lane + router->file->lane_count; lane++)
             if (lane_set_has(task->barred, (uint32_t)lane))
                 bar(router, &stop, lane - segment->offset);
     }
@@ -128,7 +130,8 @@ static bool crosses_itself(const Router *router)
             for_each_neighbour (neighbours, task->ranges, segment) {
                 const RangeSegment *other = neighbours.neighbour;
                 if (task->graph->bundle_of[other->range] == router->index &&
-                    task->bases[other->range] + other->offset == task->bases[segment->range] + segment->offset)
+                    task->bases[other->range] + other->offset ==
+                        task->bases[segment->range] + segment->offset)
                     return true;
             }
         }

@@ -8,7 +8,7 @@ typedef struct {
     const RangeGraph *ranges;
     const BundleGraph *graph;
     const bool *cut;       /* by link */
-    LaneId *bases;   /* by range */
+    LaneId *bases;         /* by range */
     const LaneSet *barred; /* callee-saved lanes that are not paid for */
     const Target *target;
     uint32_t *numbers; /* by range: scratch space */

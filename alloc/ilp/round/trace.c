@@ -189,8 +189,11 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
     const NetArc *arc = &tracer->network->arcs.items[index];
     TraceMark mark = mark_of(tracer);
     Tick gap = first_tick(tracer->plan->gaps[index]);
-    WantedCopy before = {
-        {0, 0}, source, source == A_SLOT || want.location == A_SLOT ? width_of(tracer, arc_value(tracer->network, index)) : want.width};
+    WantedCopy before = {{0, 0},
+                         source,
+                         source == A_SLOT || want.location == A_SLOT
+                             ? width_of(tracer, arc_value(tracer->network, index))
+                             : want.width};
     before.at = add_range(tracer, arc->from, before, NULL);
     CopyArrival made = {index,      want.at,        before.at,     gap,
                         want.width, arrival.passes, arrival.spent, NONE};
@@ -236,7 +239,9 @@ static bool repeat(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
                    uint32_t spent)
 {
     Rounding *rounding = tracer->rounding;
-    const Value *value = value_at(tracer, arc_tail(tracer->network, index));
+    const Value *value =
+        &tracer->liveness
+             ->values[tracer->model->instance->values[arc_value(tracer->network, index)].source];
     if (read + 2 >= last_tick(tracer->plan->gaps[index]) ||
         (until / TICKS == read / TICKS && until <= read + 1))
         return false;
@@ -330,7 +335,8 @@ static bool add_own_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tic
     }
     const ValueFacts *facts = &tracer->model->instance->values[node_at(tracer, arc->from)->value];
     return copy_from_register(tracer, index, want, until, NONE) ||
-           (facts->remat != NONE && !facts->has_inputs && want.location != A_SLOT &&
+           (facts->remat != NONE && !tracer->model->instance->values[facts->source].has_inputs &&
+            want.location != A_SLOT &&
             repeat(tracer, index, want, until,
                    last_tick(tracer->plan->gaps[index]) - 4 -
                        2 * count_spent(tracer, index, OWN_REPEAT),

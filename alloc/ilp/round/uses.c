@@ -110,7 +110,9 @@ static void list_operands(UseTracer *tracer, const Execution *execution, TracedU
                 tracer_add_copy(tracer, node, want);
                 continue;
             }
-            want.width = tracer->rounding->trusts_widths ? tracer->model->instance->read_widths[index] : operand_width(liveness->function->target, operand);
+            want.width = tracer->rounding->trusts_widths
+                             ? tracer->model->instance->read_widths[index]
+                             : operand_width(liveness->function->target, operand);
             vec_push(tracer->rounding->arena, uses,
                      {node, want, &tracer->plan->urgency[liveness->operand_lanes[index] + k]});
         }
