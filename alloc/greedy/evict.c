@@ -20,7 +20,7 @@ static uint32_t standing(const LaneMatrix *matrix, uint32_t index)
            (MAX_FILE_LANES - mask_count(bundle->allowed, matrix->words));
 }
 
-static double price_of_victims(const LaneMatrix *matrix, uint32_t index)
+static double price_of_victims(const LaneMatrix *matrix, uint32_t index, uint32_t own_standing)
 {
     const Bundle *bundle = bundle_at(matrix->bundles, index);
     double price = 0;
@@ -29,7 +29,7 @@ static double price_of_victims(const LaneMatrix *matrix, uint32_t index)
         const Bundle *victim = bundle_at(matrix->bundles, other);
         bool is_minimal = victim->state == BUNDLE_MINIMAL;
         bool gives_way = bundle->state == BUNDLE_MINIMAL
-                             ? !is_minimal || standing(matrix, other) < standing(matrix, index)
+                             ? !is_minimal || standing(matrix, other) < own_standing
                              : !is_minimal && victim->width < bundle->width;
         if (!gives_way)
             return INFINITY;
@@ -48,11 +48,13 @@ bool bundle_evict(BundleQueue *queue, uint32_t bundle, const uint64_t *bases)
     Hints hints;
     bundle_hints(matrix->bundles, bundle, &hints);
     uint32_t choices = 0;
+    bool is_minimal = bundle_at(matrix->bundles, bundle)->state == BUNDLE_MINIMAL;
+    uint32_t own_standing = is_minimal ? standing(matrix, bundle) : 0;
     FOR_EACH_PREFERRED (next, &matrix->order, bases) {
         LaneId base = (LaneId)next;
         if (choices == MOST_CHOICES || !bundle_victims(matrix, bundle, base, MOST_VICTIMS))
             continue;
-        double price = price_of_victims(matrix, bundle) *
+        double price = price_of_victims(matrix, bundle, own_standing) *
                        (hints.count && hints.items[0].base == base ? 0.4 : 1);
         choices += !isinf(price);
         if (price < lowest) {

@@ -209,6 +209,12 @@ static bool add_victim(LaneMatrix *matrix, uint32_t bundle, uint32_t limit)
     return true;
 }
 
+/* Whether the segment has since been listed in other lanes, or cut off before the period. */
+static bool has_left(const Segment *tenant, uint32_t lane, uint32_t period)
+{
+    return lane - tenant->listed_lane >= tenant->lanes || tenant->to <= period * PERIOD;
+}
+
 /* Entries stay when a segment leaves its lane, so each is checked against where it is now. */
 static bool add_victims_in_period(LaneMatrix *matrix, uint32_t index, LaneId lane, uint32_t period,
                                   uint32_t limit)
@@ -216,7 +222,13 @@ static bool add_victims_in_period(LaneMatrix *matrix, uint32_t index, LaneId lan
     const Segment own = *segment_at(matrix->graph, index);
     Tenant *tenants = matrix->tenants.items;
     for (uint32_t part = lane; part < (uint32_t)lane + own.lanes; part++) {
-        for (uint32_t t = *tenants_of(matrix, period, part); t != NONE; t = tenants[t].next) {
+        for (uint32_t *entry = tenants_of(matrix, period, part), t = 0; (t = *entry) != NONE;) {
+            if (tenants[t].index < LOOSE_TENANT &&
+                has_left(segment_at(matrix->graph, tenants[t].index), part, period)) {
+                *entry = tenants[t].next;
+                continue;
+            }
+            entry = &tenants[t].next;
             if (tenants[t].index >= LOOSE_TENANT) {
                 const Loose *loose = &matrix->graph->loose.items[tenants[t].index - LOOSE_TENANT];
                 if (loose->from >= own.to || own.from >= loose->to)
