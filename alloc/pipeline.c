@@ -20,7 +20,7 @@ const Parameter UNHOIST =
 const Parameter PASSAGES = SWITCH_PARAMETER(
     "passages", "one interval for a run of blocks that a value only passes through");
 const Parameter RARE_CALL =
-    NUMBER_PARAMETER("rare-call", 0.5, 0, 1,
+    NUMBER_PARAMETER("rare-call", 0.55, 0, 1,
                      "a passage ends at a call or loop that is reached by less than this share");
 const Parameter SHRINK_WRAP =
     SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");

@@ -7,9 +7,20 @@ static RegId input_register(const Realizer *realizer, uint32_t operand, LaneId l
                              realizer->function->operands.items[operand].cls, lane);
 }
 
-static bool stays(const Repeat *repeat, const Piece *input)
+/* Whether the input has its lanes before the site and after it, wherever an edge's edits end up. */
+static bool stays(Realizer *realizer, const Repeat *repeat, const Piece *input)
 {
-    return repeat->site.kind == SITE_GAP && input->to > repeat->before + 1;
+    if (repeat->site.kind != SITE_EDGE)
+        return repeat->site.kind == SITE_GAP && input->to > repeat->before + 1;
+    const Liveness *liveness = realizer->liveness;
+    const Edge *edge = &realizer->function->edges.items[repeat->site.index];
+    const Value *value = &liveness->values[input->value];
+    Point after = block_start(liveness, edge->to);
+    realizer_find_gaps(realizer);
+    uint32_t next = realizer_piece_at(realizer, input->value, after, input->lane);
+    return next != NONE && realizer->pieces[next].lane == input->lane && birth_of(value) != after &&
+           value->file == liveness->values[repeat->value].file &&
+           input->from <= read_point(tail_step(&realizer->gaps[value->file], edge->from));
 }
 
 /* No other transfer of the site may write the lanes: the input stays, or the result goes there, or
@@ -21,7 +32,7 @@ static bool can_read(Realizer *realizer, const Repeat *repeat, uint32_t operand,
     const Value *read = &liveness->values[input->value];
     if (input_register(realizer, operand, input->lane) == NO_REG)
         return false;
-    if (stays(repeat, input))
+    if (stays(realizer, repeat, input))
         return true;
     if (read->file != result->file || read->primed || result->primed || repeat->to == NO_LANE)
         return false;
@@ -44,7 +55,7 @@ static uint32_t input_piece(Realizer *realizer, const Repeat *repeat, uint32_t o
         const Piece *piece = &realizer->pieces[p];
         if (piece->to <= repeat->before || !can_read(realizer, repeat, operand, piece))
             continue;
-        if (stays(repeat, piece))
+        if (stays(realizer, repeat, piece))
             return p;
         found = p;
     }
@@ -64,7 +75,7 @@ bool repeat_has_inputs(Realizer *realizer, const Repeat *repeat)
         uint32_t piece = input_piece(realizer, repeat, index);
         if (piece == NONE)
             return false;
-        if (stays(repeat, &realizer->pieces[piece]))
+        if (stays(realizer, repeat, &realizer->pieces[piece]))
             continue;
         if (last_read != NONE && last_read != piece)
             return false;
@@ -87,7 +98,7 @@ void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *tran
             uint32_t piece = input_piece(realizer, repeat, index);
             reg = input_register(realizer, index, realizer->pieces[piece].lane);
             realizer_require(realizer, piece);
-            if (!stays(repeat, &realizer->pieces[piece])) {
+            if (!stays(realizer, repeat, &realizer->pieces[piece])) {
                 transfer->input = realizer->pieces[piece].lane;
                 transfer->input_lanes = operand->lane_count;
             }

@@ -207,22 +207,8 @@ static bool is_moved(const Realizer *realizer, ValueId v, const Feed *feeds, uin
 void realizer_sink_definitions(Realizer *realizer)
 {
     const Liveness *liveness = realizer->liveness;
-    const Function *function = realizer->function;
-    uint32_t *first_feed = arena_nones(realizer->scratch, uint32_t, liveness->value_count);
-    Feed *feeds = arena_array(realizer->scratch, Feed, liveness->argument_count);
-    for (ValueId merge = liveness->first_merge[0]; merge < liveness->value_count; merge++) {
-        const Block *block =
-            &function->blocks.items[liveness->steps[liveness->values[merge].step].block];
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t index = liveness->values[merge].first_argument + nth;
-            ValueId argument = liveness->arguments[index];
-            if (argument == NONE || !liveness->values[argument].repeatable)
-                continue;
-            feeds[index] =
-                (Feed){merge, block_incoming(function, block, nth), first_feed[argument]};
-            first_feed[argument] = index;
-        }
-    }
+    const uint32_t *first_feed = liveness->first_feed;
+    const Feed *feeds = liveness->feeds;
     bool *is_input = arena_zeros(realizer->scratch, bool, liveness->value_count);
     for (ValueId v = 0; v < liveness->first_merge[0]; v++)
         if (liveness->values[v].repeatable && is_moved(realizer, v, feeds, first_feed[v]) &&

@@ -8,12 +8,6 @@ enum {
     MOST_STAYS = 16
 };
 
-/* Where a value is the argument of a merge. */
-typedef struct {
-    ValueId merge;
-    uint32_t edge, next;
-} Feed;
-
 typedef struct {
     Realizer *realizer;
     ValueId value;

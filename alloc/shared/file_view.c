@@ -14,6 +14,16 @@ static void extract_lanes(const FileView *view, const LaneSet *set, uint64_t *ma
         mask[w] = bits_window(set->words, LANE_SET_WORDS, view->file->first_lane + 64 * (int32_t)w);
 }
 
+/* Whether a tied result overwrites the use while its value lives on. The copy for it is made while
+ * all inputs are still live. */
+static bool use_needs_copy(const Liveness *liveness, ValueId value, uint32_t step, uint32_t use)
+{
+    if (liveness->function->operands.items[use].tied == NOT_TIED)
+        return false;
+    uint32_t interval = liveness_interval_at(liveness, value, read_point(step));
+    return interval != NONE && liveness->intervals[interval].to > write_point(step);
+}
+
 /* Lanes that an operand needs at its reading point beyond one for each live value. */
 static uint32_t extra_lanes(const Liveness *liveness, const Demand *demand)
 {
@@ -27,7 +37,9 @@ static uint32_t extra_lanes(const Liveness *liveness, const Demand *demand)
         uint32_t first = 0;
         while (values[first] != values[lane])
             first++;
-        if (values[lane] == NONE ? demand->beside_early_clobber : first < lane)
+        if (values[lane] == NONE ? demand->beside_early_clobber
+                                 : first < lane || use_needs_copy(liveness, values[lane],
+                                                                  demand->step, demand->operand))
             extra += value_lanes(liveness, values[lane]);
     }
     return extra;

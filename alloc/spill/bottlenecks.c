@@ -197,7 +197,7 @@ void spiller_attach_ranges(Spiller *spiller, const PressureSet *set, const uint3
     spiller->tight_before = arena_array(scratch, struct Tight, count + 1);
     for (uint32_t s = 0; s < spiller->ranges.count; s++) {
         SpillRange *range = &spiller->ranges.items[s];
-        uint32_t start = range->first_bottleneck = before[range->from];
+        uint32_t start = range->first_bottleneck = before[range->from - range->after_tie];
         range->end_bottleneck = set_has(spiller, set, range->value)
                                     ? end_of_span(spiller, start, before[range->to])
                                     : start;

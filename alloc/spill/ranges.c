@@ -7,6 +7,10 @@
  * for a whole call. */
 const Parameter REMAT_WEIGHT =
     NUMBER_PARAMETER("remat-weight", 2, 0, 100, "factor on a repeat when choosing what to evict");
+/* The repeat may yet be impossible, as where an input changes its register. */
+const Parameter DERIVED_SHARE = NUMBER_PARAMETER(
+    "derived-share", 0.05, 0, 1,
+    "how likely a value is to be reloaded after all, if it can be repeated from live inputs");
 const Parameter SPLIT_EDGE_RELOAD =
     NUMBER_PARAMETER("split-edge-reload", 1.1, 1, 100,
                      "factor on a reload on a split edge, which may also cost a jump");
@@ -20,7 +24,8 @@ typedef struct {
     ValueId *loop_seen;          /* by loop: the value for which `idle_around` holds */
     uint32_t *idle_around;       /* by loop: as SpillRange.idle_loop */
     float *edge_weights;
-    double remat_weight;
+    double remat_weight, derived_share;
+    IndexVec derived;
     bool any_frozen; /* among the arcs */
 } Builder;
 
@@ -61,6 +66,15 @@ static void price_value(Builder *builder, ValueId v)
         prices->reload =
             (float)lesser(prices->reload + prices->store, builder->remat_weight * remat);
         prices->store = 0;
+    } else if (value->repeatable && builder->derived_share < 1 &&
+               value_is_derived(builder->spiller, v)) {
+        double repeat = builder->remat_weight *
+                        price_remat(view->prices, step_instruction(builder->liveness, value->step));
+        prices->reload -=
+            (float)((1 - builder->derived_share) * greater(prices->reload - repeat, 0));
+        prices->store *= (float)builder->derived_share;
+        prices->is_derived = true;
+        vec_push(builder->spiller->scratch, &builder->derived, v);
     }
     prices->store_at_definition =
         (prices->store - saved_move(view, value->operand, value->lane_count, prices->store)) *
@@ -83,6 +97,25 @@ static inline void mark_busy_loops(Builder *builder, ValueId v, uint32_t step)
          loop = flow->loops.items[loop].parent) {
         builder->loop_seen[loop] = v;
         builder->idle_around[loop] = NONE;
+    }
+}
+
+static uint32_t loop_depth(const Flow *flow, uint32_t block)
+{
+    return flow->loop_of[block] == NONE ? 0 : flow->loops.items[flow->loop_of[block]].depth;
+}
+
+/* A loop does not ignore a value that it passes to a merge, as to start an inner loop's variable.
+ */
+static void mark_loops_of_feeds(Builder *builder, ValueId v)
+{
+    const Liveness *liveness = builder->liveness;
+    for (uint32_t f = liveness->first_feed[v]; f != NONE; f = liveness->feeds[f].next) {
+        const Edge *edge = &liveness->function->edges.items[liveness->feeds[f].edge];
+        bool enters =
+            loop_depth(&liveness->flow, edge->from) < loop_depth(&liveness->flow, edge->to);
+        if (liveness->feeds[f].merge != v)
+            mark_busy_loops(builder, v, liveness->entry_step[enters ? edge->from : edge->to]);
     }
 }
 
@@ -112,6 +145,7 @@ static inline uint32_t add_range(Builder *builder, ValueId v, Point from, Point 
         .to = to > from ? to : from,
         .first_in = NONE,
         .first_out = NONE,
+        .first_reliance = NONE,
         .region = NONE,
         .idle_loop = NONE,
         .reload = reload,
@@ -148,6 +182,7 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
     float reload = builder->spiller->values[v].reload;
     bool at_head = interval->from % 2 == 0;
     Point from = interval->from;
+    bool after_tie = false;
 
     builder->head_of[index] = builder->spiller->ranges.count;
     if (!at_head)
@@ -166,14 +201,19 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
             uint32_t range = add_range(builder, v, from, to + folds, price * frequency, !at_head);
             builder->spiller->ranges.items[range].spans_use = folds;
             builder->spiller->ranges.items[range].before_use = true;
+            builder->spiller->ranges.items[range].after_tie = after_tie;
         }
         at_head = false;
         Point free_from =
             gap == NONE ? held_until(gaps, reader->step, interval->to) : write_point(reader->step);
         from = from > free_from ? from : free_from;
+        after_tie = from == write_point(reader->step) &&
+                    liveness->function->operands.items[reader->operand].tied != NOT_TIED;
     }
-    if (interval->to == block_end(liveness, block))
+    if (interval->to == block_end(liveness, block)) {
         builder->tail_of[index] = add_range(builder, v, from, interval->to, 0, true);
+        builder->spiller->ranges.items[builder->tail_of[index]].after_tie = after_tie;
+    }
     return use;
 }
 
@@ -230,6 +270,8 @@ static void split_value(Builder *builder, ValueId v)
         mark_busy_loops(builder, v, liveness->values[v].step);
         for (uint32_t u = liveness->first_use[v]; global && u < liveness->first_use[v + 1]; u++)
             mark_busy_loops(builder, v, liveness->uses[u].step);
+        if (global)
+            mark_loops_of_feeds(builder, v);
     }
     record->first_range = builder->spiller->ranges.count;
     uint32_t use = liveness->first_use[v];
@@ -391,6 +433,7 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
         liveness,
         spiller->view,
         .remat_weight = parameter_value(spiller->view->configuration, &REMAT_WEIGHT),
+        .derived_share = parameter_value(spiller->view->configuration, &DERIVED_SHARE),
         .head_of = arena_array(scratch, uint32_t, interval_count),
         .tail_of = arena_array(scratch, uint32_t, interval_count),
         .interval_in = arena_array(scratch, uint32_t, liveness->function->blocks.count),
@@ -415,6 +458,8 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
     for (uint32_t n = 0; n < values->count; n++)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);
+    for (uint32_t n = 0; n < builder.derived.count; n++)
+        spiller_link_to_inputs(spiller, builder.derived.items[n]);
     if (spiller->view->frameless)
         hold_in_frameless_blocks(spiller);
     if (builder.any_frozen)

@@ -43,6 +43,8 @@ void spiller_set_out(Spiller *spiller, uint32_t index, bool out)
         vec_push(spiller->scratch, &spiller->changes, index);
         spiller->reloads_added += range_marginal_price(spiller, range);
     }
+    if (range->first_reliance != NONE)
+        spiller_reprice_reliant(spiller, range);
     if (range->region != NONE)
         region_forget_prices(&spiller->regions.items[range->region]);
 }

@@ -159,7 +159,7 @@ static Residency spill_nothing(FileView *view)
 const SpillStage MIN_CUT_SPILLER = {
     {"min-cut", "what relieves the most for its price leaves, with reloads at a minimum cut",
      PARAMETERS(&SPILL_CUT, &CALLEE_SAVED, &SAVE_WEIGHT, &LANE_SAVE_WEIGHT, &BUSY_RELIEF,
-                &REMAT_WEIGHT, &SPLIT_EDGE_RELOAD, &SMALLEST_SET)},
+                &DERIVED_SHARE, &REMAT_WEIGHT, &SPLIT_EDGE_RELOAD, &SMALLEST_SET)},
     spill_by_price};
 
 const SpillStage FURTHEST_USE_SPILLER = {

@@ -16,15 +16,17 @@ typedef struct {
     Point from, to;
     uint32_t first_bottleneck, end_bottleneck;
     uint32_t first_in, first_out; /* lists of arcs */
-    uint32_t region;              /* NONE without arcs, or when no cuts are made */
-    uint32_t position;            /* in its region */
-    uint32_t idle_loop;           /* the outermost loop around it that ignores the value, or NONE */
-    float reload;                 /* the price of being out, apart from its arcs */
+    uint32_t first_reliance;
+    uint32_t region;    /* NONE without arcs, or when no cuts are made */
+    uint32_t position;  /* in its region */
+    uint32_t idle_loop; /* the outermost loop around it that ignores the value, or NONE */
+    float reload;       /* the price of being out, apart from its arcs */
     uint8_t lanes;
     bool is_passage;
     bool after_operand; /* the value is in a register just before it */
     bool before_use;    /* and just after it */
     bool spans_use;     /* or that use is its last point, and can read the slot */
+    bool after_tie;     /* if it is out, the tied use before it needs no copy */
     bool out;
     bool was_tight;        /* when it went out */
     bool goes_with_region; /* as last appraised */
@@ -39,6 +41,12 @@ typedef struct {
     float store;  /* paid into a merge if `from` is in and `to` is out */
     float frequency;
 } SpillArc;
+
+/* In a range's list: `other` pays this much more for being out while that range is out too. */
+typedef struct {
+    uint32_t other, next;
+    float price;
+} Reliance;
 
 typedef struct {
     uint32_t first, count;   /* in `region_members` */
@@ -81,6 +89,7 @@ typedef struct {
     uint32_t first_range, end_range;
     ValueId partner; /* the latest merge with which it is expected to share a slot */
     float leaving;   /* scratch: the price of storing it wherever it goes out */
+    bool is_derived;
 } SpillValue;
 
 /* Values that compete for some of the lanes. The last set has all values. */
@@ -101,6 +110,7 @@ typedef struct {
     SpillValue *values;           /* by value */
     VEC(SpillRange) ranges;
     VEC(SpillArc) arcs;
+    VEC(Reliance) reliances;
     VEC(Region) regions;
     uint32_t *region_members;
     /* For the set in hand */
@@ -128,7 +138,7 @@ typedef struct {
     MinCut cut;
 } Spiller;
 
-extern const Parameter BUSY_RELIEF, REMAT_WEIGHT, SPLIT_EDGE_RELOAD, SMALLEST_SET;
+extern const Parameter BUSY_RELIEF, DERIVED_SHARE, REMAT_WEIGHT, SPLIT_EDGE_RELOAD, SMALLEST_SET;
 
 /* pressure_sets.c */
 
@@ -167,6 +177,16 @@ void spiller_attach_ranges(Spiller *spiller, const PressureSet *set, const uint3
 
 /* `crowded_before` counts the bottlenecks before each point. If it is NULL they may be anywhere. */
 IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_before);
+
+/* derived.c */
+
+bool value_is_derived(const Spiller *spiller, ValueId v);
+
+/* Adds the reliances between a derived value's ranges and those of its inputs. */
+void spiller_link_to_inputs(Spiller *spiller, ValueId v);
+
+/* For a range that has just gone out or come in. */
+void spiller_reprice_reliant(Spiller *spiller, const SpillRange *range);
 
 /* ranges.c */
 

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Leaves in `first_interval` the end of each value that lives in one stretch of one block, and NONE
  * for the others, which it returns. */
-static IndexVec find_ends(Liveness *liveness, const LiveOut *live, Arena *scratch)
+static IndexVec find_ends(Liveness *liveness, Arena *scratch)
 {
     const Step *steps = liveness->steps;
     const Use *uses = liveness->uses;
@@ -21,7 +21,7 @@ static IndexVec find_ends(Liveness *liveness, const LiveOut *live, Arena *scratc
     IndexVec others = {arena_array(scratch, ValueId, value_count), 0, value_count};
     for (ValueId v = 0; v < value_count; v++) {
         const Value *value = &liveness->values[v];
-        bool is_local = live->first_feed[v] == NONE;
+        bool is_local = liveness->first_feed[v] == NONE;
         Point end = birth_of(value) + 1;
         if (first_use[v] < first_use[v + 1]) {
             uint32_t last = uses[first_use[v + 1] - 1].step;
@@ -120,7 +120,7 @@ void intervals_build(Liveness *liveness, Arena *arena, Arena *scratch)
                        {arena_array(scratch, Interval, expected), 0, expected},
                        .live = live_out_prepare(liveness, scratch)};
     liveness->first_interval = arena_array(arena, uint32_t, liveness->value_count + 1);
-    IndexVec others = find_ends(liveness, &builder.live, scratch);
+    IndexVec others = find_ends(liveness, scratch);
     ValueId next = 0;
     for (uint32_t n = 0; n < others.count; n++) {
         if (n % LIVE_OUT_BATCH == 0)

@@ -2,27 +2,6 @@
  * time is at most that of following each value by itself. */
 #include "analysis/live_out.h"
 
-static void list_feeds(LiveOut *live)
-{
-    const Liveness *liveness = live->liveness;
-    const Function *function = liveness->function;
-    live->first_feed = arena_nones(live->arena, uint32_t, liveness->value_count);
-    live->feeds = arena_array(live->arena, struct Feed, liveness->argument_count);
-    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
-        const Value *merge = &liveness->values[v];
-        const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
-        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
-            uint32_t index = merge->first_argument + nth;
-            ValueId argument = liveness->arguments[index];
-            if (argument == NONE)
-                continue;
-            uint32_t from = function->edges.items[block_incoming(function, block, nth)].from;
-            live->feeds[index] = (struct Feed){from, live->first_feed[argument]};
-            live->first_feed[argument] = index;
-        }
-    }
-}
-
 static void list_sources(LiveOut *live)
 {
     const Function *function = live->liveness->function;
@@ -51,7 +30,6 @@ LiveOut live_out_prepare(const Liveness *liveness, Arena *arena)
         .touched = arena_zeros(arena, uint64_t, bits_words(count + 1)),
         .pending = arena_zeros(arena, uint64_t, bits_words(count + 1)),
     };
-    list_feeds(&live);
     list_sources(&live);
     return live;
 }
@@ -87,8 +65,8 @@ static void add_value(LiveOut *live, ValueId v, uint64_t bit)
     touch(live, home);
     for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++)
         add_live_in(live, liveness->steps[liveness->uses[u].step].block, bit);
-    for (uint32_t f = live->first_feed[v]; f != NONE; f = live->feeds[f].next)
-        add_live_out(live, live->feeds[f].block, bit);
+    for (uint32_t f = liveness->first_feed[v]; f != NONE; f = liveness->feeds[f].next)
+        add_live_out(live, liveness->function->edges.items[liveness->feeds[f].edge].from, bit);
 }
 
 /* From the last block to the first. Returns whether there was anything to do. */

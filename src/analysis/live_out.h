@@ -15,10 +15,6 @@ typedef struct {
 typedef struct {
     const Liveness *liveness;
     Arena *arena;
-    uint32_t *first_feed; /* by value: its list in `feeds`, or NONE if it feeds no merge */
-    struct Feed {
-        uint32_t block, next; /* at whose end it feeds a merge */
-    } *feeds;
     VEC(Toggle) toggles;
     uint32_t first_toggle[LIVE_OUT_BATCH]; /* by position in the batch, or NONE */
     /* Private, and all clear between batches. */

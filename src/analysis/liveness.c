@@ -71,6 +71,26 @@ static void translate_arguments(Liveness *liveness, const LaneGraph *graph,
     }
 }
 
+static void list_feeds(Liveness *liveness, Arena *arena)
+{
+    const Function *function = liveness->function;
+    uint32_t *first = liveness->first_feed = arena_nones(arena, uint32_t, liveness->value_count);
+    liveness->feeds = arena_array(arena, Feed, liveness->argument_count);
+    for (ValueId v = liveness->first_merge[0]; v < liveness->value_count; v++) {
+        const Value *merge = &liveness->values[v];
+        const Block *block = &function->blocks.items[liveness->steps[merge->step].block];
+        for (uint32_t nth = 0; nth < block->predecessor_count; nth++) {
+            uint32_t index = merge->first_argument + nth;
+            ValueId argument = liveness->arguments[index];
+            if (argument == NONE)
+                continue;
+            liveness->feeds[index] =
+                (Feed){v, block_incoming(function, block, nth), first[argument]};
+            first[argument] = index;
+        }
+    }
+}
+
 /* A run that only merges read takes its class from a merge that has one. */
 static void spread_classes(Liveness *liveness)
 {
@@ -163,6 +183,7 @@ static Liveness build(const Function *function, LaneGrouping grouping, const dou
     liveness.value_count = count;
     make_merges(&liveness, &graph, value_of_node, arena);
     translate_arguments(&liveness, &graph, value_of_node, arena);
+    list_feeds(&liveness, arena);
     if (graph.tuple_operands.count)
         spread_classes(&liveness);
     list_uses(&liveness, &graph, value_of_node, arena);

@@ -45,6 +45,12 @@ typedef struct {
     uint8_t operand_lane;
 } Use;
 
+/* In a value's list: it is the argument of a merge over this edge. */
+typedef struct {
+    ValueId merge;
+    uint32_t edge, next;
+} Feed;
+
 /* The points [from, to) of one block at which a value is live. It starts at the entry step's first
  * point if the value is live-in or a merge, and ends after the exit step if it is live-out or feeds
  * a merge. An early-clobber definition is live from its writing point, like any other, and a dead
@@ -65,6 +71,8 @@ typedef struct {
     uint32_t *first_merge; /* by block, and one more: the values that its entry step defines */
     ValueId *arguments;
     uint32_t argument_count;
+    uint32_t *first_feed; /* by value; NONE ends its list */
+    Feed *feeds;
     /* By operand: where its lanes start in `lane_values`, which repeats a value for each of its
      * lanes. NONE in renamings and PHIs, and for a reserved register. */
     uint32_t *operand_lanes;

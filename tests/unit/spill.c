@@ -103,3 +103,48 @@ Test(spill, a_callee_saved_register_is_opened_only_where_it_pays)
     cr_expect(eq(u32, saved_lanes_for_a_call(0.1), 0));
     cr_expect(eq(u32, saved_lanes_for_a_call(10), 1));
 }
+
+static const char OFFSET_FROM_BASE[] = "bb.0:\n successors: bb.1\n %far:vec = FAR\n"
+                                       " %base:vec = BASE\n %near:vec = remat-cheap NEAR %base\n"
+                                       " %a:acc, %p:pair = PEAK\n SINK %a, %p\n";
+
+Test(spill, a_value_whose_input_outlives_it_is_repeated)
+{
+    const Function *function = toy_function(arena_printf(
+        test_arena(), "%sbb.1:\n FIRST %%near\n SECOND %%far, %%base\n RET\n", OFFSET_FROM_BASE));
+    cr_assert(eq(u32, allocate_function("greedy", function).score.reloads, 0));
+    cr_assert(eq(u32, allocate_function("greedy:derived-share=1", function).score.reloads, 1));
+}
+
+Test(spill, it_is_also_repeated_on_the_edge_into_a_merge)
+{
+    const Function *function = toy_function(
+        arena_printf(test_arena(),
+                     "%sbb.1:\n frequency: 10\n successors: bb.1(frequency 9), bb.2(frequency 1)\n"
+                     " %%near = NEXT %%near, %%base, %%far\n BR\nbb.2:\n frequency: 1\n RET\n",
+                     OFFSET_FROM_BASE));
+    cr_assert(eq(u32, allocate_function("greedy", function).score.reloads, 0));
+}
+
+Test(spill, the_copy_for_a_tie_needs_a_lane_while_the_other_inputs_live)
+{
+    const Function *function =
+        toy_function("bb.0:\n %c:vec = remat-cheap CONSTANT\n %a:acc = LOAD\n %p:pair = LOAD\n"
+                     " %kept:vec = LOAD\n %sum:vec = ADD %kept(tied-def 0), %p\n"
+                     " USE %sum, %kept, %a\n USE %c\n RET\n");
+    cr_assert(eq(u32, allocate_function("greedy", function).score.reloads, 0));
+}
+
+/* Taken for idle in the outer loop, %start would seem to cost one reload, and cost ten. */
+Test(spill, a_loop_does_not_ignore_a_value_that_starts_an_inner_one)
+{
+    const Function *function = toy_function(
+        "bb.0:\n successors: bb.1\n %start:vec = LOAD\n %idle:pair = LOAD\n"
+        "bb.1:\n frequency: 10\n successors: bb.2\n %a:acc, %p:pair = PEAK\n SINK %a, %p\n"
+        " %i:vec = COPY %start\n"
+        "bb.2:\n frequency: 20\n successors: bb.2(frequency 10), bb.3(frequency 10)\n"
+        " %i = NEXT %i\n BR\n"
+        "bb.3:\n frequency: 10\n successors: bb.1(frequency 9), bb.4(frequency 1)\n BR\n"
+        "bb.4:\n frequency: 1\n USE %idle\n RET\n");
+    expect_cost("greedy", function, 10 + 10 * 0.2);
+}
