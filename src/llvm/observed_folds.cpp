@@ -248,7 +248,8 @@ void Observation::followFold(const MachineInstr &folded, uint32_t index)
             (operand.flags & OPERAND_DEF && target.classes[operand.cls].width < whole.width))
             missing.push_back(n);
         else
-            allocation_put_in_slot(&followed.allocation, &function, modelled.first_operand + n, slot, arena);
+            allocation_put_in_slot(&followed.allocation, &function, modelled.first_operand + n,
+                                   slot, arena);
     }
     if (missing.empty())
         placePlanned(index, index);
