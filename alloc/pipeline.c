@@ -19,9 +19,9 @@ const Parameter UNHOIST =
     SWITCH_PARAMETER("unhoist", "compute cheap values that share a base at their cold uses");
 const Parameter PASSAGES = SWITCH_PARAMETER(
     "passages", "one interval for a run of blocks that a value only passes through");
-const Parameter RARE_CALL =
-    NUMBER_PARAMETER("rare-call", 0.55, 0, 1,
-                     "a passage ends at a call or loop that is reached by less than this share");
+const Parameter RARE_CALL = NUMBER_PARAMETER(
+    "rare-call", 0.55, 0, 1,
+    "a passage ends at a call, loop or large block reached by less than this share");
 const Parameter SHRINK_WRAP =
     SWITCH_PARAMETER("shrink-wrap", "keep early exits free of callee-saved registers");
 

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-/* A loop may well have room for the value, and how often it is entered is a poor guess. So it must
- * be this much rarer than a call. */
-static const double RARER_LOOP = 4;
+enum {
+    /* A block of this many instructions may want many registers of its own. */
+    LARGE_BLOCK = 16
+};
 
 /* The first and the last of a block's reachable predecessors, or the block itself. */
 typedef struct {
@@ -55,14 +56,16 @@ static bool has_clobber(const Function *function, const Block *block)
     return false;
 }
 
-/* How often a value may have to leave its register at the block, for a call or for a loop. */
+/* How often a value may have to leave its register at the block, for a call, a loop, or a large
+ * block within one. */
 static double leaving_frequency(const Function *function, const Flow *flow, uint32_t b)
 {
     uint32_t loop = flow->loop_of[b];
     if (loop != NONE && flow->loops.items[loop].header == b)
-        return RARER_LOOP * flow->loops.items[loop].entry_frequency;
-    return has_clobber(function, &function->blocks.items[b]) ? function->blocks.items[b].frequency
-                                                             : INFINITY;
+        return flow->loops.items[loop].entry_frequency;
+    const Block *block = &function->blocks.items[b];
+    bool is_large = loop != NONE && block->instruction_count >= LARGE_BLOCK;
+    return is_large || has_clobber(function, block) ? block->frequency : INFINITY;
 }
 
 /* The stack holds the later such blocks that are rarer than all before them, the nearest on top. */

@@ -5,7 +5,7 @@
  *        -> bb.3 ->           so bb.1 to bb.4 are one interval of it
  *
  * It is then in a register or out of it for all of the passage. So that it can still leave just for
- * a rare call or a rarely entered loop, a passage stops at one.
+ * a rare call, a rarely entered loop or a large and rare block in a loop, a passage stops at one.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ typedef struct {
     uint32_t *reentered; /* by block: the last before it with an edge from it or later, or 0 */
 } Passages;
 
-/* A call is rare if its frequency is below `rare_share` of that of the passage's first block. */
+/* Each is rare if its frequency is below `rare_share` of that of the passage's first block. */
 Passages passages_find(const Function *function, const Flow *flow, double rare_share, Arena *arena);
 
 /* Where the longest passage from `first` ends that stops at or before `limit`. */

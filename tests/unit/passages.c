@@ -40,6 +40,31 @@ Test(passages, one_stops_at_a_rare_call)
     cr_assert(has_interval_over(&common, 1, 4));
 }
 
+/* A loop of one hot and one rare arm, which %a only passes through. */
+static bool spans_rare_arm_of(uint32_t size)
+{
+    const char *arm = "";
+    while (size--)
+        arm = arena_printf(test_arena(), "%s NOP\n", arm);
+    const Function *function =
+        toy_function(arena_printf(test_arena(),
+                                  "bb.0:\n successors: bb.1\n %%a:gpr = LOAD\n"
+                                  "bb.1:\n frequency: 8\n successors: bb.2, bb.3\n BR\n"
+                                  "bb.2:\n frequency: 0.1\n successors: bb.4\n %s"
+                                  "bb.3:\n frequency: 7.9\n successors: bb.4\n NOP\n"
+                                  "bb.4:\n frequency: 8\n successors: bb.1, bb.5\n USE %%a\n BR\n"
+                                  "bb.5:\n frequency: 1\n RET\n",
+                                  arm));
+    Liveness liveness = liveness_build_sparse(function, RARE, test_arena());
+    return has_interval_over(&liveness, 1, 2);
+}
+
+Test(passages, one_stops_at_a_large_and_rare_block_of_a_loop)
+{
+    cr_assert(spans_rare_arm_of(2));
+    cr_assert(not(spans_rare_arm_of(40)));
+}
+
 static const Function *random_function(uint32_t seed)
 {
     Recipe recipe = recipe_for(SHAPE_RANDOM);
