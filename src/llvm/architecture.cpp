@@ -176,6 +176,7 @@ Architecture describeX86(const TargetSubtargetInfo &subtarget)
         x86.roles.push_back({opcode, Role::MayNotWrite});
     x86.pureOpcodes = {"LEA64_32r",  "MOV32rr",     "MOVZX32rr8", "MOVZX32rr16",
                        "MOVSX32rr8", "MOVSX32rr16", "MOVSX64rr*"};
+    x86.cheapOpcodes = {"LEA*", "MOV32rr", "MOVZX32rr*", "MOVSX*"};
     x86.abiRegisters = {"RIP"};
     x86.callMask = "CSR_64";
     x86.trapOpcode = "TRAP";

@@ -71,6 +71,7 @@ struct Architecture {
      * them rematerializable. Without either mark, an opcode may read state that it does not list.
      */
     std::vector<const char *> pureOpcodes;
+    std::vector<const char *> cheapOpcodes; /* as cheap as a move, though LLVM does not say so */
     /* The only registers, beside constant ones, that a repeated instruction may read unseen. The
      * ABI has a call keep or restore the first kind. Calls and assembly may change the second. */
     std::vector<const char *> abiRegisters, modeRegisters;

@@ -165,6 +165,7 @@ const Opcode &Machine::learnOpcode(unsigned number)
     if (!architecture.shortClasses.empty())
         found.shortKind = shortKindOf(name, architecture.hasZcb);
     found.isPure = matchesAny(name, architecture.pureOpcodes);
+    found.isCheap = matchesAny(name, architecture.cheapOpcodes);
     found.constant = constantByArithmetic(name);
     if (secondBank == NO_LANE)
         return found;

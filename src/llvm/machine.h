@@ -26,6 +26,7 @@ struct Opcode {
     ExecRole execRole = ExecRole::Plain;
     ShortKind shortKind{};
     bool isPure = false;         /* see Architecture::pureOpcodes */
+    bool isCheap = false;        /* see Architecture::cheapOpcodes */
     bool banksAreFree = false;   /* each operand may pick its bank without regard to the others */
     std::optional<int> constant; /* see constantByArithmetic */
 };

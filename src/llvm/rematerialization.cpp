@@ -127,7 +127,8 @@ uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcod
     }
     if (instruction.mayLoad())
         return INSTRUCTION_REMAT_LOAD;
-    return instruction.isAsCheapAsAMove() ? INSTRUCTION_REMAT_CHEAP : INSTRUCTION_REMAT_DEAR;
+    return opcode.isCheap || instruction.isAsCheapAsAMove() ? INSTRUCTION_REMAT_CHEAP
+                                                            : INSTRUCTION_REMAT_DEAR;
 }
 
 } // namespace ralab
