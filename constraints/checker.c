@@ -10,7 +10,7 @@ Violations check_allocation(const Function *function, const Allocation *allocati
     ArenaMark mark = arena_mark(scratch);
     Check check = {.function = function,
                    .written = function,
-.target = function->target,
+                   .target = function->target,
                    .allocation = allocation,
                    .arena = arena,
                    .scratch = scratch};
