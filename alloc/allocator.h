@@ -8,6 +8,7 @@
 typedef struct {
     Weights weights;
     double time_limit; /* in seconds, for allocators that search */
+    uint32_t cores;    /* that they may keep busy with one function; 0 is as 1 */
 } AllocatorOptions;
 
 /* What an allocator is handed. Analyses are built on first use, so they count toward its time. */

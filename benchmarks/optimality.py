@@ -3,113 +3,184 @@
 
 import argparse
 import json
+import random
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import BASELINE, BUILD, TARGETS, Mean, Row, Table, ratio
+from common import BASELINE, BUILD, TARGETS, Mean, Row, Table
 
 ILP = "ilp-cpu"
-SMALL, MEDIUM, LARGE = 50, 150, 1000
+STORED = "stored"
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Band:
+    """The functions of some sizes."""
+
+    low: int
+    high: int
+    seconds: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.low:,} to {self.high:,}"
+
+
+BANDS = [Band(1, 50, 5), Band(51, 150, 5), Band(151, 1000, 5), Band(1001, 10000, 60)]
 
 
 @dataclass
 class Function:
     target: str
+    band: Band
     size: int
-    weight: float  # how many of the corpus's functions it stands for
-    llvm: float
+    llvm: float | None  # None if its allocation could not be followed
     greedy: float
     best: float
     bound: float
     proven: bool
 
-    @property
-    def gap(self) -> float:
-        return 1 - self.bound / self.best if self.best else 0
 
-
-def compare(options: argparse.Namespace, sizes: range, share: float) -> list[Function]:
-    report = options.reports / f"optimality-{sizes.start}-{sizes[-1]}.json"
-    if not options.reuse:
-        subprocess.run([options.build / "ralab", "compare", *options.paths,
-                        "-a", f"{BASELINE},greedy,{ILP}", "--json", report, "--timeout", "0",
-                        "--min-size", str(sizes.start), "--max-size", str(sizes[-1]),
-                        "--sample", str(share), "--seed", str(options.seed),
-                        "--time-limit", str(options.time_limit), "-j", str(options.jobs)],
+def compare(options: argparse.Namespace, report: str, *arguments: str | Path) -> list[Result]:
+    """Runs `ralab compare`, unless its report is there already."""
+    path = options.reports / f"{report}.json"
+    if not path.exists():
+        subprocess.run([options.build / "ralab", "compare", *arguments, "--json", path,
+                        "--timeout", "0", "-j", str(options.jobs)],
                        stdout=subprocess.DEVNULL, check=True)
-    rows: dict[tuple[str, str], dict[str, Any]] = {}
-    for row in json.loads(report.read_text())["results"]:
-        if row["cost"] is not None:
-            rows.setdefault((row["file"], row["function"]), {})[row["allocator"]] = row
-    return [Function(row[ILP]["target"], row[ILP]["instructions"], 1 / share,
-                     row[BASELINE]["cost"], row["greedy"]["cost"], row[ILP]["cost"],
-                     row[ILP]["lower_bound"], row[ILP]["optimal"])
-            for row in rows.values() if len(row) == 3]
+    return [row for row in json.loads(path.read_text())["results"] if row["cost"] is not None]
 
 
-def proven(functions: list[Function], low: int, high: int) -> str:
-    chosen = [function.proven for function in functions if low <= function.size <= high]
-    return f"{sum(chosen)} of {len(chosen)} ({sum(chosen) / len(chosen):.0%})" if chosen else ""
+def only(names: list[str]) -> list[str]:
+    """The arguments that choose just these functions."""
+    return ["--filter", "^(" + "|".join(re.sub(r"[.$]", r"\\\g<0>", name) for name in names) + ")$"]
 
 
-def median_gap(functions: list[Function]) -> str:
-    left = sum(function.weight for function in functions) / 2
-    for function in sorted(functions, key=lambda function: function.gap):
-        left -= function.weight
-        if left <= 0:
-            return f"{function.gap:.1%}"
-    return ""
+def store(options: argparse.Namespace, target: str) -> Path:
+    """A folder of the target's modules with LLVM's allocations, so that llc runs once on each."""
+    folder: Path = options.reports / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for module in sorted((options.corpus / target).glob("*.ll")):
+        stored = folder / f"{module.stem}.ra"
+        if not stored.exists():
+            subprocess.run([options.build / "ralab", "alloc", module, "-a", BASELINE, "-o", stored],
+                           check=False)
+    return folder
 
 
-def proof_row(target: str, functions: list[Function]) -> Row:
-    costly = [function for function in functions if function.best > 0]
-    return {"target": target,
-            f"up to {SMALL}": proven(costly, 0, SMALL),
-            f"{SMALL + 1} to {MEDIUM}": proven(costly, SMALL + 1, MEDIUM),
-            f"{MEDIUM + 1} to {LARGE}": proven(costly, MEDIUM + 1, LARGE),
-            "median gap": median_gap(costly),
-            f"above {MEDIUM}": median_gap([one for one in costly if one.size > MEDIUM])}
+def measure(options: argparse.Namespace, target: str, band: Band, count: int) -> list[Function]:
+    costly = [row for row in compare(options, target, store(options, target), "-a", "greedy")
+              if row["cost"] > 0 and band.low <= row["instructions"] <= band.high]
+    random.Random(options.seed).shuffle(costly)
+    functions = []
+    for drawn in costly[:count]:
+        rows = {row["allocator"]: row for row in compare(
+            options, f"{target}/{Path(drawn['file']).stem}-{drawn['index']}", drawn["file"],
+            *only([drawn["function"]]), "-a", f"greedy,{STORED},{ILP}",
+            "--time-limit", str(band.seconds))}
+        ilp = rows[ILP]
+        functions.append(Function(target, band, ilp["instructions"],
+                                  rows[STORED]["cost"] if STORED in rows else None,
+                                  rows["greedy"]["cost"], ilp["cost"], ilp["lower_bound"],
+                                  ilp["optimal"]))
+    return functions
 
 
-def excess(functions: list[Function], cost: str, base: str) -> float:
-    """The mean ratio, less 1. Functions count alike, whatever their size."""
-    return (Mean.of((getattr(function, cost), getattr(function, base), function.weight)
-                    for function in functions).mean or 1) - 1
+def excess(functions: list[Function], cost: str, base: str) -> str:
+    mean = Mean.of((getattr(one, cost), getattr(one, base), one.size) for one in functions
+                   if getattr(one, cost) is not None).mean
+    return f"{(mean or 1) - 1:.1%}"
 
 
-def distance_row(target: str, functions: list[Function]) -> Row:
-    costly = [one for one in functions if max(one.llvm, one.greedy) > 0]
-    sure = [function for function in costly if function.proven]
-    row: Row = {"target": target, "proven": len(sure)}
-    for name, cost in ((BASELINE, "llvm"), ("greedy", "greedy")):
-        row[name] = f"{excess(sure, cost, 'best'):.1%}"
-    row["ratio"] = ratio(excess(sure, "greedy", "best"), excess(sure, "llvm", "best"))
-    row["all"] = len(costly)
-    for name, cost in ((BASELINE, "llvm"), ("greedy", "greedy")):
-        row[f"{name}, all"] = (f"{excess(costly, cost, 'best'):.0%} to "
-                               f"{excess(costly, cost, 'bound'):.0%}")
+def proof_row(name: str, functions: list[Function]) -> Row:
+    row: Row = {"target": name}
+    for band in BANDS:
+        own = [one for one in functions if one.band == band and one.best > 0]
+        row[band.name] = (f"{sum(one.proven for one in own)} of {len(own)}, "
+                          f"{excess(own, 'best', 'bound')}" if own else "")
     return row
+
+
+def distance_row(name: str, functions: list[Function]) -> Row:
+    proven = [one for one in functions if one.proven]
+    row: Row = {"target": name, "proven": len(proven),
+                BASELINE: excess(proven, "llvm", "best"), "greedy": excess(proven, "greedy", "best"),
+                "all": len(functions)}
+    for label, cost in ((BASELINE, "llvm"), ("greedy", "greedy")):
+        row[f"{label}, all"] = (f"{excess(functions, cost, 'best')} to "
+                                f"{excess(functions, cost, 'bound')}")
+    return row
+
+
+def print_corpus(options: argparse.Namespace) -> None:
+    groups = {target: [function for band, count in zip(BANDS, options.samples)
+                       for function in measure(options, target, band, count)]
+              for target in options.targets}
+    groups["all"] = [function for functions in groups.values() for function in functions]
+    print(Table("proofs", "Proven optimal, and the cost above the bound",
+                "By instructions, of the functions whose least known cost is not zero.",
+                [proof_row(*group) for group in groups.items()]).markdown())
+    print(Table("distance", "Cost above the optimum",
+                "Over all functions, the optimum lies between ilp's cost and its bound.",
+                [distance_row(*group) for group in groups.items()]).markdown())
+
+
+def program_row(options: argparse.Namespace, module: Path, counts: Path) -> Row:
+    """Each function's cost counts as often as it was called."""
+    blocks = {entry["function"]: entry["blocks"]
+              for entry in json.loads(counts.read_text())["counts"] if entry["blocks"]}
+    hot = sorted(blocks, key=lambda name: -sum(blocks[name]))[:options.hottest]
+    name = f"{module.parent.name} {module.stem}"
+    rows = compare(options, name.replace(" ", "-"), module, "--counts", counts, *only(hot),
+                   "-a", f"{BASELINE},greedy,{ILP}", "--time-limit", str(options.hot_seconds))
+
+    def total(allocator: str, field: str = "cost") -> float:
+        return float(sum(row[field] * blocks[row["function"]][0]
+                         for row in rows if row["allocator"] == allocator))
+
+    llvm = total(BASELINE)
+    solved = [row for row in rows if row["allocator"] == ILP]
+    return {"program": name,
+            "blocks run": f"{sum(sum(blocks[one]) for one in hot) / sum(map(sum, blocks.values())):.0%}",
+            "proven": f"{sum(row['optimal'] for row in solved)} of {len(solved)}",
+            f"{BASELINE}, millions": llvm / 1e6,
+            **{label: cost / llvm if llvm else None for label, cost in (
+                ("greedy", total("greedy")), ("ilp", total(ILP)),
+                ("bound", total(ILP, "lower_bound")))}}
+
+
+def print_programs(options: argparse.Namespace) -> None:
+    print(Table("hot", "The least cost in hot functions", f"As ratios to {BASELINE}'s.",
+                [program_row(options, module, options.counts / target / f"{module.stem}.json")
+                 for target in options.targets
+                 for module in sorted((options.corpus / target).glob("*.bc"))]).markdown())
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("paths", nargs="*", type=Path, default=[BUILD / "real"],
-                        help="the corpus")
+    parser.add_argument("corpus", nargs="?", type=Path, default=BUILD / "real",
+                        help="a folder for each target, of .ll files, or with --counts of programs "
+                             "as .bc files")
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--build", type=Path, default=BUILD, help="where ralab is")
-    parser.add_argument("--reports", type=Path, default=BUILD,
-                        help="where the reports of compare go")
-    parser.add_argument("--reuse", action="store_true", help="only read those reports again")
-    parser.add_argument("--small-share", type=float, default=0.5,
-                        help=f"of the functions of up to {MEDIUM} instructions")
-    parser.add_argument("--large-share", type=float, default=0.1,
-                        help=f"of the others of up to {LARGE}")
+    parser.add_argument("--reports", type=Path, default=BUILD / "optimality",
+                        help="where the reports of compare go; those that are there are kept")
+    parser.add_argument("--samples", type=int, nargs=len(BANDS), default=[40] * len(BANDS),
+                        metavar="N", help="functions of each target, for each band of sizes: "
+                        + "; ".join(band.name for band in BANDS))
     parser.add_argument("--seed", type=int, default=1, help="which sample")
-    parser.add_argument("--time-limit", type=float, default=5,
-                        help="processor seconds for each function")
+    parser.add_argument("--counts", type=Path, help="a folder for each target, of reports of "
+                        "'ralab measure' that are named as the programs are")
+    parser.add_argument("--hottest", type=int, default=5,
+                        help="functions of each program, by the blocks that they ran")
+    parser.add_argument("--hot-seconds", type=float, default=10,
+                        help="processor time for each of those")
     parser.add_argument("-j", "--jobs", type=int, default=0, help="0 is one for each core")
     return parser.parse_args()
 
@@ -117,19 +188,10 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     try:
-        functions = (compare(options, range(MEDIUM + 1), options.small_share)
-                     + compare(options, range(MEDIUM + 1, LARGE + 1), options.large_share))
+        options.reports.mkdir(parents=True, exist_ok=True)
+        (print_programs if options.counts else print_corpus)(options)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"optimality.py: {error}")
-    by_target = {target: chosen for target in TARGETS
-                 if (chosen := [function for function in functions if function.target == target])}
-    print(Table("proofs", "Proven optimal", "By instructions, of the functions whose cost is not "
-                "zero. The gap is 1 - bound / cost.",
-                [proof_row(*item) for item in by_target.items()]).markdown())
-    print(Table("distance", "Cost above the optimum", "Geometric means of (cost + 1) / (optimum + "
-                "1), less 1. Over all functions, the optimum lies between ilp's cost and its "
-                "bound.",
-                [distance_row(*item) for item in by_target.items()]).markdown())
 
 
 if __name__ == "__main__":

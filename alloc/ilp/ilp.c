@@ -16,19 +16,30 @@
 #include <unistd.h>
 
 enum {
-    MOST_KILOBYTES = 1 << 20, /* beyond what the worker inherits */
+    MOST_KILOBYTES = 1 << 20, /* for each thread, beyond what the worker inherits */
+    MOST_THREADS = 8,
     TICK_NANOSECONDS = 10000000
 };
 
 /* The worker stops by itself at the limit. This much later it is stopped. */
 static const double GRACE = 0.05;
+/* Most functions are done by then, and have had the same result on any number of cores. */
+static const struct timespec HELP_AFTER = {0, 250000000};
 static const double EXPORT_PATIENCE = 600;
 
 typedef struct {
     IlpSearch search;
     double seconds; /* that the worker has */
+    uint32_t threads;
     long inherited_kilobytes;
 } WorkerTask;
+
+static double process_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static long peak_kilobytes(void)
 {
@@ -42,11 +53,11 @@ static void on_tick(int number, siginfo_t *information, void *context)
     (void)number;
     (void)context;
     WorkerTask *work = information->si_value.sival_ptr;
-    work->search.progress->seconds = clock_thread_seconds();
+    work->search.progress->seconds = process_seconds();
     if (work->search.settings->on_cpu_time && !work->search.model_path &&
         work->search.progress->seconds > work->seconds + GRACE)
         _exit(0);
-    if (peak_kilobytes() > work->inherited_kilobytes + MOST_KILOBYTES) {
+    if (peak_kilobytes() > work->inherited_kilobytes + (long)work->threads * MOST_KILOBYTES) {
         work->search.progress->out_of_memory = true;
         _exit(1);
     }
@@ -62,9 +73,44 @@ static void start_ticking(WorkerTask *work)
     struct sigevent event = {
         .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGPROF, .sigev_value.sival_ptr = work};
     timer_t timer;
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+    if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
         timer_settime(timer, 0, &(struct itimerspec){{0, TICK_NANOSECONDS}, {0, TICK_NANOSECONDS}},
                       NULL);
+}
+
+typedef struct {
+    IlpSearch search;
+    uint32_t nth;
+} Helper;
+
+static void *help(void *context)
+{
+    Helper *helper = context;
+    jmp_buf exhausted;
+    if (setjmp(exhausted))
+        _exit(1);
+    search_set_exhausted(&helper->search, &exhausted);
+    simplex_take_over_thread();
+    for (struct timespec left = HELP_AFTER; nanosleep(&left, &left);)
+        continue;
+    search_help(&helper->search, helper->nth);
+    return NULL;
+}
+
+/* They end with the process. False if there are none. */
+static bool start_helpers(WorkerTask *work)
+{
+    IlpSearch fresh = work->search;
+    Helper *helpers = arena_array(&work->search.lasting, Helper, work->threads);
+    uint32_t started = 0;
+    for (pthread_t thread; started + 1 < work->threads; started++) {
+        helpers[started] = (Helper){fresh, started};
+        helpers[started].search.model_path = NULL;
+        helpers[started].search.seed = (uint64_t)(started + 1) << 32;
+        if (pthread_create(&thread, NULL, help, &helpers[started]))
+            break;
+    }
+    return started;
 }
 
 static void work_in_child(void *context, FILE *reply)
@@ -82,10 +128,10 @@ static void work_in_child(void *context, FILE *reply)
     if (search->settings->model)
         search->model_path = path;
     start_ticking(work);
-    simplex_take_over_process();
+    simplex_take_over_thread();
 
-    search_run(search, false);
-    search->progress->seconds = clock_thread_seconds();
+    search_run(search, start_helpers(work));
+    search->progress->seconds = process_seconds();
 }
 
 /* The cost of greedy's allocation, which becomes the outcome; infinite if it has no legal one. */
@@ -142,6 +188,14 @@ static void read_progress(Problem *problem, const SharedProgress *progress, doub
     }
 }
 
+/* On processor time, more threads would only share the same seconds. */
+static uint32_t count_threads(const AllocatorOptions *options, const IlpSettings *settings)
+{
+    if (settings->on_cpu_time || !options->cores || !simplex_allows_threads())
+        return 1;
+    return options->cores < MOST_THREADS ? options->cores : MOST_THREADS;
+}
+
 bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
 {
     double (*clock)(void) = settings->on_cpu_time ? clock_thread_seconds : clock_wall_seconds;
@@ -165,6 +219,7 @@ bool ilp_solve(Problem *problem, const IlpSettings *settings, Outcome *outcome)
                         .clock = clock,
                         .deadline = deadline},
                        deadline - clock(),
+                       count_threads(problem->options, settings),
                        0};
     double patience = settings->on_cpu_time
                           ? INFINITY

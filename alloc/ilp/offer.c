@@ -60,6 +60,7 @@ bool offer_solution(Subproblem *subproblem, const double *solution, uint32_t tri
          tried++) {
         Rounding rounding;
         Allocation allocation;
+        plan_take_forms(&plan, (tried + search->seed) % 3 ? search->best : NULL, arena);
         const LaneId *bases =
             rounding_trace(&rounding, &plan, arena) && ++traced ? rounding_colour(&rounding) : NULL;
         if (bases && ++coloured && rounding_emit(&rounding, bases, &allocation))

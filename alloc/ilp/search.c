@@ -1,5 +1,6 @@
 #include "alloc/ilp/search.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 #define ARENAS_OF(search)                                                                          \
@@ -35,9 +36,10 @@ const Instance *search_instance(IlpSearch *search, LaneGrouping grouping, Repeat
 
 bool search_is_over(const IlpSearch *search)
 {
+    const Incumbent *best = search->progress->best;
+    double cost = best ? best->cost : search->cost;
     return search->progress->infeasible || search->clock() >= search->deadline ||
-           (search->best &&
-            search->progress->bound >= search->cost - bound_tolerance(search->cost));
+           (isfinite(cost) && search->progress->bound >= cost - bound_tolerance(cost));
 }
 
 double search_deadline(const IlpSearch *search, double share)

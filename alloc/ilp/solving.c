@@ -47,7 +47,8 @@ static SolveLimits limits_of(void *context)
     double enough = worth_rounding(solving->subproblem, solving->tidies);
     if (!solving->solver->perturbed && isfinite(least))
         enough = fmin(enough, just_below(least));
-    return (SolveLimits){solving->search->clock, solving->deadline, enough, 0};
+    return (SolveLimits){solving->search->clock,
+                         search_is_over(solving->search) ? 0 : solving->deadline, enough, 0};
 }
 
 static bool is_settled(const Solving *solving)

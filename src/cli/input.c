@@ -4,6 +4,7 @@
 #include "cli/llvm/llc.h"
 #include "cli/paths.h"
 #include "report/result.h"
+#include "support/child.h"
 #include "support/clock.h"
 #include "support/escape.h"
 
@@ -169,7 +170,9 @@ AllocatorOptions options_for_phase(AllocatorOptions options, Module module, uint
     uint32_t phases_left = 1;
     while (entry_continues(module, entry + phases_left))
         phases_left++;
-    options.time_limit /= phases_left;
+    if (!entry_continues(module, entry))
+        budget->even_share = options.time_limit / phases_left;
+    options.time_limit = fmax(options.time_limit / phases_left, budget->even_share);
     return options;
 }
 
@@ -185,6 +188,7 @@ bool module_allocate(const Setup *setup, Module module, const char *allocator, A
     for (uint32_t e = 0; e < module.count; e++) {
         const ModuleEntry *entry = &module.items[e];
         AllocatorOptions options = options_for_phase(setup->allocator_options, module, e, &budget);
+        options.cores = children_at_once(0);
         Outcome outcome = !allocator && entry->allocation
                               ? outcome_of_entry(entry)
                               : allocator_run(&found, &entry->function, &options, arena, &scratch);

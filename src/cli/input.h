@@ -58,6 +58,7 @@ bool entry_continues(Module module, uint32_t entry);
 
 typedef struct {
     double deadline;
+    double even_share; /* a phase has that at least, as ilp-cpu does not go by the wall clock */
 } TimeBudget;
 
 /* The time limit is a function's, so each phase has its share of what the earlier ones left. Call

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/input.h"
+#include "support/child.h"
 #include "support/escape.h"
 
 typedef struct {
@@ -59,7 +60,9 @@ static ExitStatus write_model(const ModelSettings *settings, const Function *fun
     IlpSettings ilp = {
         .logs = settings->logs, .model = output.stream, .format = mps ? EXPORT_MPS : EXPORT_LP};
     Arena scratch = {.on_exhausted = arena->on_exhausted};
-    Problem problem = problem_make(function, &settings->setup.allocator_options, arena, &scratch);
+    AllocatorOptions options = settings->setup.allocator_options;
+    options.cores = children_at_once(0);
+    Problem problem = problem_make(function, &options, arena, &scratch);
     Outcome outcome = {0};
     bool written = ilp_solve(&problem, &ilp, &outcome);
     arena_free(&scratch);

@@ -217,8 +217,9 @@ static Outcome run_within(const Function *function, double seconds)
     Allocator ilp;
     Diagnostic diagnostic;
     cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
-    Outcome outcome = allocator_run(&ilp, function, &(AllocatorOptions){weights_default(), seconds},
-                                    test_arena(), test_scratch());
+    Outcome outcome = allocator_run(
+        &ilp, function, &(AllocatorOptions){.weights = weights_default(), .time_limit = seconds},
+        test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));
     cr_assert(zero(
         u32, check_allocation(function, &outcome.allocation, test_arena(), test_scratch()).count));

@@ -82,7 +82,7 @@ static double best_cost(const Function *function)
 {
     Allocator ilp;
     Diagnostic diagnostic;
-    AllocatorOptions options = {weights_default(), SECONDS};
+    AllocatorOptions options = {.weights = weights_default(), .time_limit = SECONDS};
     cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
     Outcome outcome = allocator_run(&ilp, function, &options, test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));

@@ -31,8 +31,9 @@ static void compare_one(const Function *function, const Weights *weights, bool e
     Allocator ilp;
     Diagnostic diagnostic;
     cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
-    Outcome outcome = allocator_run(&ilp, function, &(AllocatorOptions){*weights, 0.1},
-                                    test_arena(), test_scratch());
+    Outcome outcome =
+        allocator_run(&ilp, function, &(AllocatorOptions){.weights = *weights, .time_limit = 0.1},
+                      test_arena(), test_scratch());
     cr_assert(outcome.status == OUTCOME_ALLOCATED, "%s has no allocation", function->name);
     cr_assert(zero(
         u32, check_allocation(function, &outcome.allocation, test_arena(), test_scratch()).count));

@@ -124,8 +124,8 @@ uint32_t cuts_add(Model *model, const double *solution, Arena *scratch)
     ArenaMark mark = arena_mark(scratch);
     uint32_t count =
         cut_conflicts(model, solution, scratch) + cut_cycles(model, solution, scratch) +
-        cut_crowded_pools(model, solution, scratch) + cut_remat_chains(model, solution, scratch) +
-        cut_remat_inputs(model, solution, scratch);
+        cut_moves_without_source(model, solution) + cut_crowded_pools(model, solution, scratch) +
+        cut_remat_chains(model, solution, scratch) + cut_remat_inputs(model, solution, scratch);
     arena_rewind(scratch, mark);
     return count;
 }

@@ -107,7 +107,7 @@ uint64_t model_plan(Model *model, const Network *network)
     for (uint32_t s = 0; s < network->nodes.count; s++) {
         const WebPlan *web = node_web(model, s);
         if (web->locations.of_lane)
-            rows += 1U + web->spills + (web->counted ? 1 + web->locations.count : 0);
+            rows += 1U + web->spills + (web->counted ? web->locations.count : 0);
     }
     return rows;
 }

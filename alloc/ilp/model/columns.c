@@ -6,6 +6,7 @@
  */
 #include "alloc/ilp/model/rows.h"
 
+#include "alloc/ilp/model/names_in_reach.h"
 #include "alloc/ilp/model/objective.h"
 
 #include <math.h>
@@ -21,7 +22,8 @@ typedef struct {
     Model *model;
     const Network *network;
     LinearProgram *program;
-    StorePlan *storing; /* by value */
+    StorePlan *storing;           /* by value */
+    const uint64_t *out_of_reach; /* by node */
 } ColumnBuilder;
 
 static bool is_origin(const ColumnBuilder *builder, const NetNode *node)
@@ -168,7 +170,7 @@ static ColumnId copies_column(ColumnBuilder *builder, uint32_t index, uint32_t l
     const WebLocation *location = &web->locations.items[l];
     if (is_pinned(model, node))
         return held(model, node, false, l);
-    if (!survives(model, node, location))
+    if (!survives(model, node, location) || (l < 64 && builder->out_of_reach[index] >> l & 1))
         return ALWAYS_0;
     bool single = location->exact || node->flags & NODE_DEFINED;
     return program_column(builder->program,
@@ -343,7 +345,7 @@ void model_add_columns(Model *model)
 {
     const Network *network = model->network;
     const Scope *scope = model->scope;
-    ColumnBuilder builder = {model, network, &model->program, NULL};
+    ColumnBuilder builder = {model, network, &model->program, NULL, locations_out_of_reach(model)};
     model->kept = arena_array(scope->arena, ColumnId, scope->end_step - scope->first_step);
     model->nodes = arena_array(scope->arena, NodeColumns, network->nodes.count);
     model->arcs = arena_array(scope->arena, ArcColumns, network->arcs.count);

@@ -14,6 +14,17 @@
 
 #include <math.h>
 
+void row_add_move_without_source(Model *model, uint32_t arc)
+{
+    LinearProgram *program = &model->program;
+    const ArcColumns *edits = &model->arcs[arc];
+    double most = column_upper(program, edits->moves);
+    row_add(program, 1, edits->moves);
+    row_add(program, -most, model->nodes[arc_tail(model->network, arc)].present);
+    row_add(program, -most, edits->reload);
+    row_add(program, -most, edits->repeated);
+}
+
 static void limit_edits(Model *model, uint32_t index)
 {
     LinearProgram *program = &model->program;
@@ -29,19 +40,19 @@ static void limit_edits(Model *model, uint32_t index)
         row_add(program, -most, edits->stores);
     row_at_most(program, program_name(program, "reload_needs_slot(%s)", at), 0);
 
-    most = column_upper(program, edits->moves);
-    row_add(program, 1, edits->moves);
-    row_add(program, -most, from->present);
-    row_add(program, -most, edits->reload);
-    row_add(program, -most, edits->repeated);
-    row_at_most(program, program_name(program, "move_needs_source(%s)", at), 0);
+    /* A value that cannot be lost always has a source to store. A move without one gains so little
+     * that its row is left to the cuts. */
+    if (!(model->network->nodes.items[arc->from].flags & NODE_REQUIRED)) {
+        row_add_move_without_source(model, index);
+        row_at_most(program, program_name(program, "move_needs_source(%s)", at), 0);
 
-    most = column_upper(program, edits->stores);
-    row_add(program, 1, edits->stores);
-    row_add(program, -most, from->present);
-    row_add(program, -most, from->stored);
-    row_add(program, -most, edits->repeated);
-    row_at_most(program, program_name(program, "store_needs_source(%s)", at), 0);
+        most = column_upper(program, edits->stores);
+        row_add(program, 1, edits->stores);
+        row_add(program, -most, from->present);
+        row_add(program, -most, from->stored);
+        row_add(program, -most, edits->repeated);
+        row_at_most(program, program_name(program, "store_needs_source(%s)", at), 0);
+    }
 
     if (!edits->arrivals)
         return;

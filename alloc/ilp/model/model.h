@@ -79,6 +79,7 @@ typedef struct {
     uint32_t group; /* of values that may share a lane; or that instruction's step */
     Place where;    /* stands for a whole block, or an edge */
     uint32_t lane;  /* of a value that is repeated; for other edits, the value's side */
+    uint32_t arc;
     ColumnId column;
     double frequency;
 } SharedEdit;

@@ -86,6 +86,7 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
                                     : model->instance->sharing.group[id],
                        .where = block_or_edge(model, edited),
                        .lane = side,
+                       .arc = arc,
                        .column = column,
                        .frequency = edited->frequency};
     if (kind == EDIT_REMAT) {
@@ -144,6 +145,34 @@ static void price_remats(Model *model, const SharedEdit *edits, uint32_t count)
     }
 }
 
+/* An arc that brings one lane needs a whole edit, where the sums ask only for its share of one. */
+static void need_a_native(Model *model, const SharedEdit *edit, ColumnId whole, ColumnId partial,
+                          const char *name)
+{
+    LinearProgram *program = &model->program;
+    const ArcColumns *edits = &model->arcs[edit->arc];
+    const NodeColumns *from = &model->nodes[arc_tail(model->network, edit->arc)];
+    const NodeColumns *to = &model->nodes[arc_head(model->network, edit->arc)];
+    uint32_t locations = node_web(model, arc_head(model->network, edit->arc))->locations.count;
+    for (uint32_t l = 0; l < (edit->kind == EDIT_MOVE ? locations : 1); l++) {
+        if (column_upper(program, edit->column) == 1) {
+            row_add(program, 1, edit->column);
+        } else if (edit->kind == EDIT_RELOAD) {
+            row_add(program, 1, to->present);
+            row_add(program, -1, from->present);
+            row_add(program, -1, edits->repeated);
+        } else if (edit->kind == EDIT_MOVE && column_upper(program, to->copies[l]) == 1) {
+            row_add(program, 1, to->copies[l]);
+            row_add(program, -1, from->copies[l]);
+            row_add(program, -1, edits->reload);
+            row_add(program, -1, edits->remats);
+        }
+        row_add(program, -1, whole);
+        row_add(program, -1, partial);
+        row_at_most(program, name, 0);
+    }
+}
+
 /* One edit of a native register carries any of its lanes, and values of every side in each. */
 static void price_natives(Model *model, const SharedEdit *edits, uint32_t count)
 {
@@ -155,10 +184,13 @@ static void price_natives(Model *model, const SharedEdit *edits, uint32_t count)
     double partial_price = model->scope->prices->files[edits->payer].partial_move;
     const char *name = program_name(program, "native_%s(%s,place%u)", EDIT_NAMES[edits->kind],
                                     file->name, edits->where);
-    ColumnId whole = program_column(program, name, RANK_CHOICE, edits->frequency * price, most);
+    ColumnId whole =
+        program_column(program, name, RANK_INSTRUCTION, edits->frequency * price, most);
     ColumnId partial = program_column(program, program_name(program, "partial_%s", name),
                                       RANK_CHOICE, edits->frequency * partial_price,
                                       edits->kind == EDIT_MOVE && partial_price < price ? most : 0);
+    for (uint32_t e = 0; e < count && file->lanes_per_native > 1; e++)
+        need_a_native(model, &edits[e], whole, partial, name);
     for (uint32_t last = 0; last < count; last++) {
         if (last + 1 < count && (edits[last + 1].lane == edits[last].lane || !edits[last].lane))
             continue;

@@ -16,3 +16,6 @@ void model_choose_forms(Model *model);
 
 /* Adds the ties of forms that hold the operand's node in a location, or with NONE in a slot. */
 void row_add_tie_rules(Model *model, uint32_t node, uint32_t location);
+
+/* Adds a sum that is above 0 if the arc has a move, and nothing to move. */
+void row_add_move_without_source(Model *model, uint32_t arc);

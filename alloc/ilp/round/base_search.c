@@ -94,13 +94,17 @@ static void place_all(BaseSearch *search)
     const ColouringTask *task = search->task;
     uint32_t count = task->graph->bundles.count;
     uint64_t *order = arena_array(search->arena, uint64_t, count);
-    bool by_start = random_chance(task->random, 65);
+    bool by_start = random_chance(task->random, 80);
+    uint32_t most_choices[MAX_FILES] = {0};
+    for (uint32_t b = 0; b < count; b++) {
+        uint32_t *most = &most_choices[task->graph->bundles.items[b].file];
+        *most = task->choices[b].count > *most ? task->choices[b].count : *most;
+    }
     for (uint32_t b = 0; b < count; b++) {
         const RangeBundle *bundle = &task->graph->bundles.items[b];
         uint32_t choices = task->choices[b].count;
         double ease = choices / (bundle->written.count + 0.5);
-        if (by_start && bundle->written.count <= 1 &&
-            2 * choices > task->target->files[bundle->file].lane_count)
+        if (by_start && bundle->written.count <= 1 && 2 * choices > most_choices[bundle->file])
             ease = (double)MAX_LANES + bundle->start;
         else
             ease *= (100 + random_below(task->random, 50)) / 150.0 / log(bundle->ranges.count + 2);

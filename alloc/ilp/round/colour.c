@@ -76,6 +76,12 @@ static uint32_t barred_lanes(const RangeColourer *colourer, const RangeBundle *b
     return count;
 }
 
+static void open_base(RangeColourer *colourer, const RangeBundle *bundle, LaneId base)
+{
+    for (uint32_t w = 0; w < bundle->written.count; w++)
+        open_lane(colourer, base + bundle->written.items[w] - MAX_LANES);
+}
+
 /* Opens what the bundle needs to have a base at all. False if it has none even so. */
 static bool make_way(RangeColourer *colourer, const RangeBundle *bundle)
 {
@@ -87,9 +93,49 @@ static bool make_way(RangeColourer *colourer, const RangeBundle *bundle)
         if (lane_set_has(&bundle->bases, base) && barred_lanes(colourer, bundle, base) < fewest)
             fewest = barred_lanes(colourer, bundle, best = base);
     }
-    for (uint32_t w = 0; w < bundle->written.count && best != NO_LANE; w++)
-        open_lane(colourer, best + bundle->written.items[w] - MAX_LANES);
+    if (best != NO_LANE)
+        open_base(colourer, bundle, best);
     return best != NO_LANE;
+}
+
+static bool has_room_for(const RangeColourer *colourer, const RangeBundle *bundle, LaneId base)
+{
+    const Model *model = colourer->rounding->plan->model;
+    for (uint32_t w = 0; w < bundle->written.count; w++) {
+        uint32_t lane = base + bundle->written.items[w] - MAX_LANES;
+        if (lane < MAX_LANES && lane_set_has(&colourer->barred, lane) &&
+            (model->network->pools->pool_of[lane] == NO_POOL ||
+             colourer->room[model->pool_leaders[model->network->pools->pool_of[lane]]] <
+                 (int32_t)(barred_lanes(colourer, bundle, base) /
+                           colourer->target->files[bundle->file].lanes_per_native)))
+            return false;
+    }
+    return true;
+}
+
+/* Spends the solution's registers where they complete a place for one of the file's widest tuples.
+ */
+static void open_for_tuples(RangeColourer *colourer, FileId id)
+{
+    const RangeBundle *widest = NULL;
+    for (uint32_t b = 0, score = 0; b < colourer->graph.bundles.count; b++) {
+        const RangeBundle *bundle = &colourer->graph.bundles.items[b];
+        if (bundle->file != id || bundle->written.count < 2)
+            continue;
+        uint32_t own = bundle->written.count * (100 + random_below(colourer->random, 150));
+        widest = own > score ? bundle : widest;
+        score = own > score ? own : score;
+    }
+    const RegisterFile *file = &colourer->target->files[id];
+    for (uint32_t lacking = 1; widest && lacking <= widest->written.count; lacking++) {
+        for (uint32_t n = 0; n < file->lane_count; n++) {
+            LaneId base = file->order[n];
+            if (lane_set_has(&widest->bases, base) &&
+                barred_lanes(colourer, widest, base) <= lacking &&
+                has_room_for(colourer, widest, base))
+                open_base(colourer, widest, base);
+        }
+    }
 }
 
 /* Those that are fixed in a lane go first. */
@@ -105,8 +151,10 @@ static bool make_way_for_all(RangeColourer *colourer)
                 return false;
         }
     }
-    for (FileId file = 0; file < colourer->target->file_count; file++)
+    for (FileId file = 0; file < colourer->target->file_count; file++) {
+        open_for_tuples(colourer, file);
         open_more(colourer, file, false);
+    }
     return true;
 }
 

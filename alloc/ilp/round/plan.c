@@ -106,7 +106,31 @@ static bool is_in_memory(const RoundingPlan *plan, uint32_t index)
                liveness->function->operands.items[index].lane_count;
 }
 
-static void take_form(RoundingPlan *plan, uint32_t step)
+/* Whether the form costs no more, takes those operands in memory, and ties only what dies here. */
+static bool could_take(const RoundingPlan *plan, uint32_t step, uint32_t form, uint32_t instead)
+{
+    const Model *model = plan->model;
+    const FormChoices *choices = &model->instance->choices;
+    const Liveness *liveness = model->instance->liveness;
+    const Instruction *instruction =
+        &choices->written->instructions.items[liveness->steps[step].instruction];
+    for_each_operand (index, liveness, step) {
+        Operand operand = operand_in_form(choices->written, instruction, form,
+                                          index - instruction->first_operand);
+        uint32_t node = operand_node(model->network, index, 0);
+        bool lives_on = node != NONE && (model->network->nodes.items[node].flags &
+                                         (NODE_READ | NODE_LAST)) == NODE_READ;
+        if (choices->operands[index].class_varies ||
+            (plan->in_memory[index] &&
+             (!(operand.flags & OPERAND_MEMORY) || operand.tied != NOT_TIED)) ||
+            (operand.tied != NOT_TIED && lives_on))
+            return false;
+    }
+    return price_form_difference(choices->prices, choices->written, instruction, form) <=
+           price_form_difference(choices->prices, choices->written, instruction, instead);
+}
+
+static void take_form(RoundingPlan *plan, uint32_t step, const Allocation *example)
 {
     const Model *model = plan->model;
     const Instance *instance = model->instance;
@@ -118,9 +142,14 @@ static void take_form(RoundingPlan *plan, uint32_t step)
         positions |= (uint64_t)plan->in_memory[index]
                      << (index - step_operands(instance->liveness, step).first) % MAX_FORM_OPERANDS;
     }
-    for_each_form(form, instance->choices.forms[instruction]) if (plan_count(plan, columns[form]))
+    uint32_t taken = 0;
+    for_each_form (form, instance->choices.forms[instruction])
+        taken = plan_count(plan, columns[form]) ? (uint32_t)form : taken;
+    if (example && could_take(plan, step, allocation_form(example, instruction), taken))
+        taken = allocation_form(example, instruction);
+    if (plan_count(plan, model_kept(model, step)))
         plan->forms[instruction] =
-        (uint8_t)choices_loosest(&instance->choices, instruction, (uint32_t)form, positions);
+            (uint8_t)choices_loosest(&instance->choices, instruction, taken, positions);
 }
 
 static const Liveness *liveness_of(const Instance *instance, Function function, Arena *arena)
@@ -131,7 +160,7 @@ static const Liveness *liveness_of(const Instance *instance, Function function, 
     return liveness;
 }
 
-static void take_forms(RoundingPlan *plan, Arena *arena)
+void plan_take_forms(RoundingPlan *plan, const Allocation *example, Arena *arena)
 {
     const Scope *scope = plan->model->scope;
     const Function *written = scope->instance->choices.written;
@@ -139,7 +168,7 @@ static void take_forms(RoundingPlan *plan, Arena *arena)
     plan->in_memory = arena_zeros(arena, bool, written->operands.count);
     for (uint32_t step = scope->first_step; step < scope->end_step; step++)
         if (plan->model->forms[step - scope->first_step])
-            take_form(plan, step);
+            take_form(plan, step, example);
     plan->as_written = liveness_of(scope->instance, *written, arena);
     plan->in_forms =
         liveness_of(scope->instance,
@@ -162,7 +191,6 @@ RoundingPlan plan_build(const Model *model, const double *solution, uint64_t see
         plan.gaps[l] = network->arcs.items[l].gap;
         plan.places[l] = network->arcs.items[l].place;
     }
-    take_forms(&plan, arena);
     schedule_repeats(&plan, arena);
     plan.site = chosen_site(&plan);
     return plan;

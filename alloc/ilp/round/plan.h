@@ -24,6 +24,10 @@ typedef struct {
 
 RoundingPlan plan_build(const Model *model, const double *solution, uint64_t seed, Arena *arena);
 
+/* Comes before each attempt. Where the model cannot tell forms apart, some choices turn lanes round
+ * a loop. So it keeps those of `example`, if there is one, wherever they do as well. */
+void plan_take_forms(RoundingPlan *plan, const Allocation *example, Arena *arena);
+
 static inline uint32_t plan_count(const RoundingPlan *plan, ColumnId column)
 {
     return (uint32_t)(column_value(plan->solution, column) + 0.5);

@@ -122,8 +122,7 @@ static uint32_t open_length(const LinearSolver *solver, const LinearRow *row)
 {
     uint32_t length = 0;
     double most = 0;
-    for_each_term(term, solver->program, row)
-    {
+    for_each_term (term, solver->program, row) {
         length += is_open(solver, term->column);
         most += term->factor * (term->factor > 0 ? solver->upper : solver->lower)[term->column];
     }
@@ -162,8 +161,7 @@ static void load_rows(Climb *climb, const uint32_t *lengths, const uint32_t *col
         const LinearRow *row = &solver->program->rows.items[r];
         double limit = row->limit;
         double largest = 0;
-        for_each_term(term, solver->program, row)
-        {
+        for_each_term (term, solver->program, row) {
             uint32_t column = column_indices[term->column];
             if (column == NONE) {
                 limit -= term->factor * solver->lower[term->column];
@@ -200,8 +198,8 @@ static void load(Climb *climb)
         if (row_lengths[r] == NONE)
             solver->duals.items[r] = 0;
         else
-            for_each_term(term, program, &program->rows.items[r]) column_lengths[term->column] +=
-                is_open(solver, term->column);
+            for_each_term (term, program, &program->rows.items[r])
+                column_lengths[term->column] += is_open(solver, term->column);
     }
     const uint32_t *indices =
         lay_out(&climb->columns, column_lengths, program->variables.count, climb->arena);
@@ -342,7 +340,7 @@ static Solved climb_until(Climb *climb, SolveLimits limits)
 {
     LinearSolver *solver = climb->solver;
     uint32_t start = solver->iterations;
-    double best = -INFINITY;
+    double best = take_stock(climb).bound;
     double first_step = 0;
     double last_step = 0;
     for (uint32_t since = 0; limits.clock() < limits.deadline;) {

@@ -21,7 +21,12 @@ static int hide_glpk_output(void *unused, const char *text)
     return true;
 }
 
-void simplex_take_over_process(void)
+bool simplex_allows_threads(void)
+{
+    return glp_config("TLS");
+}
+
+void simplex_take_over_thread(void)
 {
     glp_error_hook(on_glpk_error, NULL);
     glp_term_hook(hide_glpk_output, NULL);

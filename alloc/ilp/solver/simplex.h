@@ -7,7 +7,10 @@
 #include "support/random.h"
 
 /* Silences GLPK, and makes its errors end the process with status 1. */
-void simplex_take_over_process(void);
+void simplex_take_over_thread(void);
+
+/* False if GLPK was built with one state for the whole process. */
+bool simplex_allows_threads(void);
 
 struct glp_prob *simplex_open(const LinearProgram *program);
 void simplex_close(struct glp_prob *problem);

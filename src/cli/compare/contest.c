@@ -97,6 +97,7 @@ json_t *contest_run(const Contest *contest, const Contender *contender)
     for (uint32_t p = 0; p < phases.count; p++) {
         ArenaMark mark = arena_mark(contest->arena);
         AllocatorOptions options = options_for_phase(contender->options, phases, p, &budget);
+        options.cores = contest->cores;
         json_t *row = run_phase(contest, contender, &phases.items[p], &options);
         if (total) {
             result_add_phase(total, row);

@@ -11,6 +11,7 @@ typedef struct {
     Module phases;
     const json_t *llvm_row; /* LLVM's greedy on it; NULL unless it came through llc */
     Arena *arena, *scratch;
+    uint32_t cores; /* that no other function needs */
 } Contest;
 
 /* Whether it passes the filter, the limits on size and the sample. */

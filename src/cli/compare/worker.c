@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "cli/llvm/clang.h"
 #include "report/gap.h"
+#include "support/child.h"
 #include "support/escape.h"
 #include "support/hash.h"
 #include "support/random.h"
@@ -32,6 +33,7 @@ typedef struct {
     ModuleSpan span;
     bool span_is_ahead; /* the dump lacks the current function, and `span` is a later one */
     LlcCursor llc;
+    bool has_one_function; /* and there is no other source, so that it may take every core */
 } Worker;
 
 static bool next_span(Worker *worker)
@@ -147,6 +149,7 @@ static json_t *make_record(Worker *worker)
         .llvm_row = worker->llc.rows[LEADING_RUN],
         .arena = &worker->arena,
         .scratch = &worker->scratch,
+        .cores = worker->has_one_function ? children_at_once(worker->plan->jobs) : 1,
     };
     Diagnostic diagnostic;
     if (!worker->span_is_ahead && !module_read_span(&worker->input, &worker->span, &worker->arena,
@@ -173,6 +176,19 @@ static void answer(Worker *worker, uint32_t index, FILE *out)
         arena_reset(&worker->target_arena);
         worker->targets = (TargetCache){.arena = &worker->target_arena};
     }
+}
+
+/* As far as the names tell. */
+static bool has_one_function(Worker *worker)
+{
+    uint32_t count = 0;
+    ModuleSpan span = {0};
+    while (count < 2 && module_next_span(worker->text.bytes, worker->text.length, &span))
+        count += span.name_length &&
+                 setup_selects(&worker->plan->setup,
+                               arena_string(&worker->scratch, span.name, span.name_length));
+    arena_reset(&worker->scratch);
+    return count == 1;
 }
 
 static void take_functions(Worker *worker, FILE *out)
@@ -296,6 +312,7 @@ static bool work(Worker *worker, FILE *out, Diagnostic *diagnostic)
     size_t wanted = WARM_BYTES_PER_LETTER * worker->text.length;
     warm(&worker->scratch, wanted < WARM_SCRATCH ? wanted : WARM_SCRATCH);
     warm(&worker->arena, wanted < WARM_RESULTS ? wanted : WARM_RESULTS);
+    worker->has_one_function = worker->plan->sources.count == 1 && has_one_function(worker);
     take_functions(worker, out);
     return true;
 }
