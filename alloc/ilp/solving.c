@@ -18,6 +18,7 @@ enum {
 };
 
 static const double LEAST_PROGRESS = 0.01; /* of the gap, in a round of cuts */
+static const double NARROW_GAP = 0.1;
 static const double NEARLY_WHOLE = 0.02;
 /* Of the time left, for one restriction; and of the time spent, for all of them. */
 static const double RESTRICTION_SHARE = 0.4, RESTRICTIONS_SHARE = 0.3;
@@ -108,9 +109,12 @@ static bool relax_with_cuts(Solving *solving)
         solved = solver_relax(solver, limits_of(solving)) == SOLVED_OPTIMAL;
         take_bound(solving, solver->bound);
         double gap = fmin(limits_of(solving).enough - solver->dual_value, 1 + solver->dual_value);
-        stalls = solver->dual_value - before > LEAST_PROGRESS * gap ? 0 : stalls + 1;
-    } while (solved && (stalls < (solver->ascent ? 1 : MOST_STALLS) || solver->is_integral) &&
-             add_cuts(solving));
+        /* The ascent's rounds are dear, so it is patient only while the gap is wide. */
+        bool hurries = solver->ascent && gap < NARROW_GAP * (1 + solver->dual_value);
+        stalls = solver->dual_value - before > LEAST_PROGRESS * gap ? 0
+                 : hurries                                          ? MOST_STALLS
+                                                                    : stalls + 1;
+    } while (solved && (stalls < MOST_STALLS || solver->is_integral) && add_cuts(solving));
     if (!solving->restriction && !solver->perturbed)
         note(solving, "relaxed to %.6g in %u %s, %u rounds, %u cuts", solver->dual_value,
              solver->iterations, solver->ascent ? "iterations" : "pivots", rounds,

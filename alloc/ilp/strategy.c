@@ -1,5 +1,6 @@
 #include "alloc/ilp/strategy.h"
 
+#include "alloc/ilp/few_repeats.h"
 #include "alloc/ilp/solving.h"
 #include "alloc/ilp/windows.h"
 
@@ -12,9 +13,13 @@ enum {
 };
 
 /* Of the time that is left when the subproblem starts. */
-static const double RELAXING_SHARE = 0.75, FIRST_BRANCHING_SHARE = 0.25, BOUNDING_SHARE = 0.5,
+static const double RELAXING_SHARE = 0.65, FIRST_BRANCHING_SHARE = 0.25, BOUNDING_SHARE = 0.5,
                     REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35, WINDOWS_SHARE = 0.35,
                     WINDOW_BOUND_SHARE = 0.3;
+
+static const double FEW_REPEATS_SHARE = 0.6;
+/* A gap beyond this share of the cost is more likely to close from above. */
+static const double WIDE_GAP = 0.1;
 
 static const uint32_t COARSE_STEPS[] = {0, 8, 1};
 
@@ -76,6 +81,17 @@ static void allocate_without_inputs(IlpSearch *search, bool may_be_coarse)
         run_for(&plain, share);
 }
 
+/* The penalty on repeats shrinks with the gap, so a large gain is worth another go. */
+static void close_in_with_repeats(IlpSearch *search)
+{
+    for (double gap = INFINITY; search->cost - search->progress->bound < gap / 2;) {
+        gap = search->cost - search->progress->bound;
+        allocate_with_few_repeats(search, search_deadline(search, FEW_REPEATS_SHARE));
+        if (search_is_over(search))
+            return;
+    }
+}
+
 /* False unless it finishes. */
 static bool refine(IlpSearch *search, LaneGrouping grouping, const char *purpose, bool thorough,
                    FileMask named_files)
@@ -115,12 +131,21 @@ void search_run(IlpSearch *search, bool is_helped)
     pooled.scope.arena = &search->of_pooled;
     pooled.perturbations = FEW_PERTURBATIONS;
     subproblem_open(&pooled);
-    subproblem_solve(&pooled, search_deadline(search, RELAXING_SHARE),
-                     search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE));
+    double relaxing = search_deadline(search, is_helped ? 1 : RELAXING_SHARE);
+    pooled.only_relaxes = true;
+    subproblem_solve(&pooled, relaxing, relaxing);
+    pooled.only_relaxes = false;
+    double branching = search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE);
+    if (is_helped ||
+        (pooled.relaxed && (!instance->repeats_from_inputs ||
+                            search->cost - pooled.bound < WIDE_GAP * (1 + search->cost))))
+        subproblem_solve(&pooled, branching, branching);
     if (pooled.too_large)
         bound_loosely(search, instance->repeats_from_inputs);
     if ((pooled.too_large || instance->repeats_from_inputs) && !is_helped)
         allocate_without_inputs(search, pooled.too_large);
+    if (!pooled.too_large && instance->repeats_from_inputs && !is_helped)
+        close_in_with_repeats(search);
     windows_improve(search, search_deadline(search, pooled.too_large ? 1 : WINDOWS_SHARE));
     bool exhausted = pooled.finished && !search_is_over(search) && refine_in_turn(search, instance);
     pooled.perturbations = PERTURBATIONS;
@@ -139,6 +164,8 @@ void search_help(IlpSearch *search, uint32_t nth)
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
     if (nth == 0)
         allocate_without_inputs(search, true);
+    if (nth == 0 && instance->repeats_from_inputs)
+        close_in_with_repeats(search);
     else if (nth == 1)
         refine_in_turn(search, instance);
     else if (nth == 2)

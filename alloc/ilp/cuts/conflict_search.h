@@ -48,7 +48,7 @@ typedef struct {
     Conflicts found;
     OperandLane *operand_lanes; /* parallel to `lane_values` */
     Lists fixed_lanes;          /* by family: those of them that are physical */
-    const uint32_t *deadlines;  /* see deadlines.h */
+    const uint32_t *deadlines;  /* by step, from the window's first */
     uint32_t *settled;          /* by vertex: its fact, or NONE */
     uint32_t *first_occupant;   /* by point of the window */
     uint32_t first_operand;     /* among the vertices, which start with two for each node */

@@ -1,6 +1,6 @@
 #include "alloc/ilp/cuts/conflict_search.h"
 
-#include "alloc/ilp/cuts/deadlines.h"
+#include "alloc/ilp/model/deadlines.h"
 #include "alloc/ilp/model/network_build.h"
 #include "support/sort.h"
 
@@ -195,8 +195,7 @@ static void check_early_clobbers(ConflictSearch *search, uint32_t fact, OperandL
 static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
     const Instance *instance = search->network->scope->instance;
-    for_each_rule(r, &instance->choices, search->liveness->steps[at.step].instruction)
-    {
+    for_each_rule (r, &instance->choices, search->liveness->steps[at.step].instruction) {
         const FormRule *rule = &instance->choices.rules.items[r];
         uint32_t other = rule->def == at.operand ? rule->use : rule->def;
         if ((rule->def != at.operand && rule->use != at.operand) || !rule_is_allocated(instance, r))
@@ -385,7 +384,7 @@ Conflicts conflicts_find(const Network *network, const double *amounts, Arena *a
         .amounts = amounts,
         .arena = arena,
         .operand_lanes = list_operand_lanes(scope, arena),
-        .deadlines = deadlines_find(scope, arena),
+        .deadlines = deadlines_find(scope, arena).of_step,
         .first_occupant =
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_operand = 2 * network->nodes.count,

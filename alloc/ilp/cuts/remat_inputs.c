@@ -10,10 +10,11 @@
 
 enum {
     LONGEST_PATH = 400,
-    MOST_SETS = 24 /* that are weighed for one path */
+    MOST_SETS = 24, /* that are weighed for one path */
+    MOST_DEEP_SETS = 120
 };
 
-static const double BROKEN_BY = 0.03;
+static const double BROKEN_BY = 0.03, NEARLY_PRESENT = 0.9;
 
 typedef struct {
     Model *model;
@@ -21,6 +22,7 @@ typedef struct {
     const double *solution;
     Arena *arena;
     uint32_t sets_left;
+    bool goes_deep; /* the sets of inputs reach further back than they must */
 } InputSearch;
 
 typedef struct {
@@ -91,6 +93,30 @@ static bool follow_input(const InputSearch *search, IndexVec arcs, StepInput inp
     return true;
 }
 
+/* Back to the definition if that has inputs; else to where the least of the value is at hand. */
+static void reach_back(const InputSearch *search, IndexVec *arcs)
+{
+    const Model *model = search->model;
+    const Network *network = search->network;
+    uint32_t arc = arcs->items[arcs->count - 1];
+    bool has_inputs = model->instance->values[arc_value(network, arc)].has_inputs;
+    double least = column_value(search->solution, model->nodes[arc_tail(network, arc)].present);
+    double gained = 0;
+    uint32_t best = arcs->count;
+    while ((arc = arc_before(network, arc)) != NONE && (has_inputs || gained < least)) {
+        vec_push(search->arena, arcs, arc);
+        gained += column_value(search->solution, model->arcs[arc].reload) +
+                  column_value(search->solution, model->arcs[arc].repeated);
+        double total =
+            gained + column_value(search->solution, model->nodes[arc_tail(network, arc)].present);
+        if (total < least ||
+            (has_inputs && network->nodes.items[arc_tail(network, arc)].flags & NODE_DEFINED))
+            best = arcs->count;
+        least = total < least ? total : least;
+    }
+    arcs->count = best;
+}
+
 /* U(S), or some sum that is at least `enough`. */
 static Sum least_supply(InputSearch *search, IndexVec arcs, double enough)
 {
@@ -123,6 +149,8 @@ static Sum least_supply(InputSearch *search, IndexVec arcs, double enough)
                 !follow_input(search, arcs, input, &around, &supply) || !around.count)
                 continue;
             search->sets_left--;
+            if (search->goes_deep)
+                reach_back(search, &around);
             double left = enough - sum.value;
             add_sum(
                 search, &supply,
@@ -150,6 +178,18 @@ static uint32_t way_back(const InputSearch *search, uint32_t node)
     return best;
 }
 
+/* True if it becomes the best. */
+static bool weigh_path(InputSearch *search, IndexVec path, bool goes_deep, Sum *best)
+{
+    search->goes_deep = goes_deep;
+    search->sets_left = goes_deep ? MOST_DEEP_SETS : MOST_SETS;
+    Sum supply = least_supply(search, path, best->value);
+    if (supply.value >= best->value)
+        return false;
+    *best = supply;
+    return true;
+}
+
 /* Only a path that starts with an execution can be the best. */
 static bool cut_paths_to(InputSearch *search, uint32_t last)
 {
@@ -167,11 +207,10 @@ static bool cut_paths_to(InputSearch *search, uint32_t last)
              column_value(search->solution, model->arcs[arc].repeated) < BROKEN_BY / 10))
             continue;
         next_tried = path.count + path.count / 4;
-        search->sets_left = MOST_SETS;
-        Sum supply = least_supply(search, path, best.value);
-        found |= supply.value < best.value;
-        best = supply.value < best.value ? supply : best;
+        found |= weigh_path(search, path, false, &best);
     }
+    if (column_value(search->solution, present) > NEARLY_PRESENT)
+        found |= weigh_path(search, path, true, &best);
     if (!found)
         return false;
     row_add(&model->program, 1, present);
@@ -184,7 +223,7 @@ static bool cut_paths_to(InputSearch *search, uint32_t last)
 uint32_t cut_remat_inputs(Model *model, const double *solution, Arena *scratch)
 {
     const Network *network = model->network;
-    InputSearch search = {model, network, solution, scratch, 0};
+    InputSearch search = {model, network, solution, scratch, 0, false};
     uint32_t count = 0;
     for (uint32_t l = 0; l < network->arcs.count && model->instance->reaches_inputs; l++) {
         ValueId value = arc_value(network, l);

@@ -7,10 +7,13 @@
  *              m(e) > 0  =>  y(s) + l(e) + r(e) > 0
  *              w(e) > 0  =>  y(s) + z(s) + r(e) > 0
  *              r(e) > 0  =>  y + l + r > 0 on the arc of each input that passes the same gap
+ *   deadlines  k(i) + sum of r(e) up to its deadline >= 1
  *
  * Where s feeds several merges on one edge, x(t,L) and z(t) are summed over them.
  */
 #include "alloc/ilp/model/rows.h"
+
+#include "alloc/ilp/model/deadlines.h"
 
 #include <math.h>
 
@@ -219,6 +222,26 @@ static void keep_inputs_obtainable(Model *model, uint32_t step, uint32_t *node_o
     }
 }
 
+/* Whole solutions obey this anyway. Without it, the relaxation earns credit for what must run. */
+static void meet_deadlines(Model *model)
+{
+    LinearProgram *program = &model->program;
+    const Network *network = model->network;
+    const uint32_t *deadlines = deadlines_find(model->scope, model->scope->arena).of_value;
+    for (uint32_t s = 0; s < network->nodes.count; s++) {
+        const NetNode *defined = &network->nodes.items[s];
+        if (!(defined->flags & NODE_DEFINED) || deadlines[defined->value] == NONE)
+            continue;
+        row_add(program, -1, model_kept(model, defined->from / 2));
+        for (uint32_t node = s, arc;
+             network->nodes.items[node].from < read_point(deadlines[defined->value]) &&
+             (arc = only_arc(network->arcs_out, node)) != NONE;
+             node = arc_head(network, arc))
+            row_add(program, -1, model->arcs[arc].repeated);
+        row_at_most(program, program_name(program, "deadline(%s)", name_of_node(model, s)), -1);
+    }
+}
+
 void model_add_flows(Model *model)
 {
     const Network *network = model->network;
@@ -227,6 +250,7 @@ void model_add_flows(Model *model)
     for (uint32_t step = model->scope->first_step;
          step < model->scope->end_step && model->instance->reaches_inputs; step++)
         keep_inputs_obtainable(model, step, node_of);
+    meet_deadlines(model);
     for (uint32_t s = 0; s < network->nodes.count; s++) {
         if (!node_is_modelled(model, s))
             continue;

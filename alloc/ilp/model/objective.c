@@ -72,7 +72,8 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
     if (kind != EDIT_REMAT && !edits_may_be_shared(model->instance, id))
         return column_for(model, kind, arc,
                           edited->frequency * price_of_native(model, value->file, kind), upper);
-    ColumnId column = column_for(model, kind, arc, 0, upper);
+    ColumnId column =
+        column_for(model, kind, arc, kind == EDIT_REMAT ? model->scope->repeat_penalty : 0, upper);
     if (column != ALWAYS_0)
         program->variables.items[column].tie_break =
             edited->frequency *

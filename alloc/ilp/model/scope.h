@@ -17,6 +17,7 @@ typedef struct {
     LaneSet costly;
     double callee_saved_share; /* of their price: windows whose bounds are added split it */
     bool free_remats;          /* such windows cannot tell how much credit the others have */
+    double repeat_penalty;     /* on each, beyond its price: no bound, but solutions with few */
     /* Moves are left out: all that counts is which values are in registers. */
     bool coarse;
     uint32_t most_steps; /* if not 0: count only so many steps of each file, the worst of their

@@ -1,4 +1,4 @@
-#include "alloc/ilp/cuts/deadlines.h"
+#include "alloc/ilp/model/deadlines.h"
 
 static bool is_followed(const Instance *instance, const Value *value, ValueId id)
 {
@@ -7,11 +7,12 @@ static bool is_followed(const Instance *instance, const Value *value, ValueId id
            !instance->choices.forms[instance->values[id].remat];
 }
 
-uint32_t *deadlines_find(const Scope *scope, Arena *arena)
+Deadlines deadlines_find(const Scope *scope, Arena *arena)
 {
     const Instance *instance = scope->instance;
     const Liveness *liveness = instance->liveness;
     uint32_t *deadlines = arena_nones(arena, uint32_t, scope->end_step - scope->first_step);
+    uint32_t *of_value = arena_nones(arena, uint32_t, liveness->value_count);
     for (uint32_t step = scope->end_step; instance->reaches_inputs && step-- > scope->first_step;) {
         uint32_t due =
             step_is_erasable(liveness, step) ? deadlines[step - scope->first_step] : step;
@@ -24,7 +25,8 @@ uint32_t *deadlines_find(const Scope *scope, Arena *arena)
                 continue;
             uint32_t *deadline = &deadlines[value->step - scope->first_step];
             *deadline = due < *deadline ? due : *deadline;
+            of_value[input.value] = due < of_value[input.value] ? due : of_value[input.value];
         }
     }
-    return deadlines;
+    return (Deadlines){deadlines, of_value};
 }

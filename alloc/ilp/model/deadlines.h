@@ -9,6 +9,10 @@
 
 #include "alloc/ilp/model/network.h"
 
-/* By step, from the window's first: the step that is its deadline, or NONE. Those whose place the
- * model does not follow have none. */
-uint32_t *deadlines_find(const Scope *scope, Arena *arena);
+/* NONE where there is none, or the model does not follow the instruction's place. */
+typedef struct {
+    uint32_t *of_step; /* from the window's first */
+    uint32_t *of_value;
+} Deadlines;
+
+Deadlines deadlines_find(const Scope *scope, Arena *arena);
