@@ -214,8 +214,8 @@ const Command repro_command = {
         "and its findings, all computed in this run. It runs llc if there is one, and otherwise "
         "works from stored imports of LLVM's input and output.\n"
         "Given a " LLVM_INPUTS " file, it takes the function that LLVM gets wrong or loses most "
-                               "on, and writes a report for LLVM in Markdown: the commands, LLVM's "
-                               "code beside the best known, the causes, the bound and a lit test.\n"
+        "on, and writes a report for LLVM in Markdown: the commands, LLVM's "
+        "code beside the best known, the causes, the bound and a lit test.\n"
         "The exit status is 0 if the problem "
         "reproduces, and 1 if it does not.",
     .examples = "ralab repro\nralab repro nested-reg-sequence --sweep\n"
