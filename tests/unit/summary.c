@@ -48,12 +48,12 @@ Test(summary, an_invalid_allocation_gains_nothing_and_an_unchecked_one_is_counte
 Test(summary, the_functions_with_most_to_gain_come_first)
 {
     static const double COSTS[] = {3, 9, 1, 5};
-    Summary summary = {.arena = test_arena(), .baseline = "old", .opportunities_wanted = 2};
+    Summary summary = {.arena = test_arena(), .baseline = "old", .ranking.wanted = 2};
     for (int c = 0; c < 4; c++)
         add(&summary, row("old", 9, COSTS[c], "{}"), row("ilp", 9, 1, "{\"lower_bound\": 1}"));
-    cr_assert(eq(u32, summary.opportunities.count, 2));
-    cr_assert(eq(int, result_number(summary.opportunities.items[0].baseline_row, "cost"), 9));
-    cr_assert(eq(int, result_number(summary.opportunities.items[1].baseline_row, "cost"), 5));
+    cr_assert(eq(u32, summary.ranking.improvable.count, 2));
+    cr_assert(eq(int, result_number(summary.ranking.improvable.items[0].baseline, "cost"), 9));
+    cr_assert(eq(int, result_number(summary.ranking.improvable.items[1].baseline, "cost"), 5));
     cr_assert(eq(int, figure(&summary, 0, "optimal"), 1));
     cr_assert(epsilon_eq(dbl, figure(&summary, 0, "gap"), pow(2 * 5 * 1 * 3, 0.25) - 1, 1e-12));
 }
