@@ -160,6 +160,16 @@ class Audit(AuditTest):
             %0.sub_8bit = MOV8ri 1 => {$al|$cl} = MOV8ri 1
             %1:gr32 = MOV32rr %0 => $edx = MOV32rr {$eax|$ecx}""")
 
+    def test_an_addition_with_three_addresses_may_read_a_slot(self):
+        self.check(f"{X86} -mattr=+ndd", "does not read what it did", """
+            bb.0:
+            %0:gr64 = MOV64ri 1 => $rax = MOV64ri 1
+            %1:gr64 = MOV64ri 2 => $rcx = MOV64ri 2
+            + MOV64mr %stack.0, 1, $noreg, 0, $noreg, {$rcx|$rax}
+            %2:gr64 = ADD64rr_ND %0, %1, implicit-def dead $eflags => \
+                $rdx = ADD64rm_ND $rax, %stack.0, 1, $noreg, 0, $noreg, implicit-def dead $eflags
+            """)
+
     def test_a_move_of_32_bits_loses_the_upper_half(self):
         self.check(X86, "should read %0", """
             bb.0:

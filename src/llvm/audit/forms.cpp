@@ -266,7 +266,7 @@ std::vector<Statement> FormFinder::findViews(const Statement &old, const Stateme
     if (!function.getSubtarget().getTargetTriple().isAMDGCN())
         addCommuted(known);
     for (size_t k = known.size(); old.shape != now.shape && k--;)
-        if (known[k]->isConvertibleTo3Addr())
+        if (known[k]->isConvertibleTo3Addr() && known[k]->getOperand(0).isTied())
             if (MachineInstr *untied =
                     function.getSubtarget().getInstrInfo()->convertToThreeAddress(
                         duplicate(*known[k]), nullptr, nullptr))
