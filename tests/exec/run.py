@@ -184,7 +184,7 @@ def test(build, wanted):
         expected, stock = build.run("stock", [])
         # LLVM's greedy loses the output of an `asm goto` here; see docs/checking-llvm.md.
         if (build.program.name, build.target) == ("control", "x86_64"):
-            expected, _ = build.run("fast", ["-mllvm", "-regalloc=fast"])
+            expected, _ = build.run("unoptimized", ["-O0"])
     except Failure as failure:
         return [f"{build.label}, stock: {failure}"] * len(wanted), locations
     for allocator, limit in wanted:
