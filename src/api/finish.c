@@ -28,10 +28,10 @@ static void settle(RalabAllocation *allocation)
 
 static bool has_choices(const Function *code)
 {
-    uint8_t flags = 0;
-    for (uint32_t o = 0; o < code->operands.count; o++)
-        flags |= code->operands.items[o].flags;
-    return code->forms.count || flags & OPERAND_MEMORY;
+    for (uint32_t i = 0; i < code->instructions.count; i++)
+        if (instruction_has_choice(code, &code->instructions.items[i]))
+            return true;
+    return false;
 }
 
 static void finish_edits(RalabAllocation *allocation)

@@ -188,19 +188,13 @@ static json_t *constraint_json(RalabConstraint asked)
                      asked.memory_cost < 0 ? NULL : json_real(asked.memory_cost));
 }
 
-static bool has_choice(const RalabFunction *function, uint32_t index)
-{
-    RalabStep step = ralab_step(function, index);
-    for (uint32_t n = 0; n < step.operand_count; n++)
-        if (ralab_constraint(function, step.first_operand + n, 0).memory_cost >= 0)
-            return true;
-    return ralab_form_count(function, index) > 1;
-}
-
 static json_t *forms_json(const JsonWriter *writer, uint32_t index)
 {
     const RalabFunction *function = writer->function;
-    if (!has_choice(function, index))
+    uint32_t instruction = function->liveness->steps[index].instruction;
+    if (instruction == NONE ||
+        !instruction_has_choice(function->written,
+                                &function->written->instructions.items[instruction]))
         return json_null();
     RalabStep step = ralab_step(function, index);
     json_t *forms = json_array();

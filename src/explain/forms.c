@@ -8,6 +8,8 @@
 #include "constraints/edit.h"
 #include "explain/facts.h"
 
+static const double ROUNDING = 1e-9;
+
 static double cost_of_form(const Function *function, const Allocation *allocation,
                            const Prices *prices, uint32_t index)
 {
@@ -121,6 +123,17 @@ static const char *name_form(const Advisor *advisor, uint32_t index, uint32_t fo
                         form_opcode(advisor->function, instruction, form), form);
 }
 
+/* What is left of the edit's price once the instruction has changed to this form. */
+static double saving(const Advisor *advisor, const Edit *edit, uint32_t index, uint32_t form)
+{
+    const Function *function = advisor->function;
+    const Instruction *instruction = &function->instructions.items[index];
+    uint32_t taken = allocation_form(advisor->allocation, index);
+    return price_of_edit(function, &advisor->prices, edit) +
+           price_form_difference(&advisor->prices, function, instruction, taken) -
+           price_form_difference(&advisor->prices, function, instruction, form);
+}
+
 static OtherForm describe_takeover(const Advisor *advisor, const Edit *edit)
 {
     const Function *function = advisor->function;
@@ -136,7 +149,8 @@ static OtherForm describe_takeover(const Advisor *advisor, const Edit *edit)
     if (operand == NONE)
         return (OtherForm){0};
     uint32_t form = allocation_form(&advisor->settled, index);
-    if (form == allocation_form(advisor->allocation, index) && edit->kind == EDIT_MOVE)
+    if (edit->kind == EDIT_MOVE && (form == allocation_form(advisor->allocation, index) ||
+                                    saving(advisor, edit, index, form) <= ROUNDING))
         return (OtherForm){0};
     const char *spot =
         edit->kind == EDIT_MOVE
@@ -174,16 +188,13 @@ static bool spares_live_sources(const Advisor *advisor, uint32_t index, uint32_t
 
 static OtherForm find_other_tie(const Advisor *advisor, const Edit *edit, uint32_t index)
 {
-    const Function *function = advisor->function;
-    const Instruction *instruction = &function->instructions.items[index];
-    double least = price_of_edit(function, &advisor->prices, edit) +
-                   price_form_difference(&advisor->prices, function, instruction,
-                                         allocation_form(advisor->allocation, index));
+    double most = ROUNDING;
     uint32_t best = NONE;
-    for (uint32_t form = 0; form <= instruction->form_count; form++) {
-        double price = price_form_difference(&advisor->prices, function, instruction, form);
-        if (price < least && spares_live_sources(advisor, index, form)) {
-            least = price;
+    for (uint32_t form = 0; form <= advisor->function->instructions.items[index].form_count;
+         form++) {
+        double saved = saving(advisor, edit, index, form);
+        if (saved > most && spares_live_sources(advisor, index, form)) {
+            most = saved;
             best = form;
         }
     }

@@ -7,9 +7,9 @@
 #include "report/demangle.h"
 #include "report/source_line.h"
 #include "support/escape.h"
+#include "support/text_buffer.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 typedef struct {
     const Function *function;
@@ -21,18 +21,15 @@ typedef struct {
 /* The text of `edit`, or if that is NULL of `instruction`; NULL if that is NONE too. */
 static json_t *code_of(const Subject *subject, const Edit *edit, uint32_t instruction)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = edit || instruction != NONE ? open_memstream(&text, &length) : NULL;
-    if (!stream)
+    if (!edit && instruction == NONE)
         return NULL;
+    TextBuffer text;
+    text_buffer_open(&text, subject->arena);
     if (edit)
-        text_print_edit(stream, subject->function, subject->allocation, edit);
+        text_print_edit(text.stream, subject->function, subject->allocation, edit);
     else
-        text_print_instruction(stream, subject->function, subject->allocation, instruction);
-    json_t *code = fclose(stream) == 0 ? json_text(text) : NULL;
-    free(text);
-    return code;
+        text_print_instruction(text.stream, subject->function, subject->allocation, instruction);
+    return json_text(text_buffer_close(&text));
 }
 
 /* Adds "source" if the place has one. */

@@ -4,8 +4,8 @@
 #include "cli/paths.h"
 #include "cli/repro/dossier.h"
 #include "cli/studies/notes.h"
-#include "cli/text_buffer.h"
 #include "support/escape.h"
+#include "support/text_buffer.h"
 
 static const Study *const STUDIES[] = {&NESTED_REG_SEQUENCE, &TIED_PASSTHRU, &HALF_COPIES,
                                        &VCC_CARRY,           &MOVPRFX,       NULL};

@@ -1,11 +1,11 @@
 #include "cli/repro/dossier.h"
-#include "cli/text_buffer.h"
 #include "cli/verdict.h"
 #include "explain/causes.h"
 #include "report/demangle.h"
 #include "report/explanation.h"
 #include "report/table.h"
 #include "support/escape.h"
+#include "support/text_buffer.h"
 
 #include <math.h>
 

@@ -9,8 +9,7 @@
 #include "report/source_line.h"
 #include "report/view/successions.h"
 #include "report/view/timeline.h"
-
-#include <stdlib.h>
+#include "support/text_buffer.h"
 
 typedef struct {
     const Function *function; /* in the forms that were taken */
@@ -81,22 +80,20 @@ static json_t *operand_json(const Side *side, uint32_t index)
         true_or_absent(operand->flags & OPERAND_EARLY_CLOBBER));
 }
 
-/* The text of `edit`, or if that is NULL of the instruction's form. */
-static json_t *text_of(const Side *side, const Edit *edit, uint32_t instruction, uint32_t form)
+static json_t *edit_text(const Side *side, const Edit *edit)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        return NULL;
-    if (edit)
-        text_print_edit(stream, side->function, side->allocation, edit);
-    else
-        text_print_form(stream, side->written, instruction, form);
-    fclose(stream);
-    json_t *json = json_text(text);
-    free(text);
-    return json;
+    TextBuffer text;
+    text_buffer_open(&text, side->arena);
+    text_print_edit(text.stream, side->function, side->allocation, edit);
+    return json_text(text_buffer_close(&text));
+}
+
+static json_t *form_text(const Side *side, uint32_t instruction, uint32_t form)
+{
+    TextBuffer text;
+    text_buffer_open(&text, side->arena);
+    text_print_form(text.stream, side->written, instruction, form);
+    return json_text(text_buffer_close(&text));
 }
 
 static void add_forms(const Side *side, uint32_t index, json_t *row)
@@ -108,7 +105,7 @@ static void add_forms(const Side *side, uint32_t index, json_t *row)
         return;
     json_t *forms = json_array();
     for (uint32_t form = 0; form <= instruction->form_count; form++)
-        json_array_append_new(forms, text_of(side, NULL, index, form));
+        json_array_append_new(forms, form_text(side, index, form));
     json_object_update_new(row, json_pack("{so si}", "forms", forms, "form",
                                           (int)allocation_form(side->allocation, index)));
 }
@@ -146,7 +143,7 @@ static json_t *edit_json(const Side *side, uint32_t index)
     const IndexVec *carried = &side->timeline.carried[index];
     json_t *row = json_pack(
         "{ss ss so so so so}", "kind", "edit", "edit", edit_verbs[edit->kind], "text",
-        text_of(side, edit, NONE, 0), "values", values_json(carried->items, carried->count), "to",
+        edit_text(side, edit), "values", values_json(carried->items, carried->count), "to",
         locations_json(side, edit, true), "from", locations_json(side, edit, false));
     if (side->causes)
         json_object_update_new(row, json_pack("{ss so so* so* sf}", "cause",
