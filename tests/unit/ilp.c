@@ -192,6 +192,86 @@ Test(ilp, an_accumulator_is_stored_after_its_use_if_that_saves_priming_it)
     cr_assert(eq(u32, score.primings, 4));
 }
 
+Test(ilp, a_tie_goes_to_the_source_that_dies)
+{
+    optimum(TOY("liveins: $r0, $r1\n"
+                "%sum:r = ADD $r0(tied-def 0), $r1\n"
+                "  | ADD _, _, _(tied-def 0)\n"
+                "RET %sum, $r0\n"),
+            0);
+}
+
+Test(ilp, a_dear_form_is_taken_only_if_a_copy_costs_more)
+{
+#define BOTH_SOURCES_LIVE_ON(moves)                                                                \
+    TOY("%a:pair = LOAD\n"                                                                         \
+        "%b:pair = NEG %a(tied-def 0)\n"                                                           \
+        "  | NEG3 _, _ moves " moves "\n"                                                          \
+        "STORE %a, %b\n")
+    cr_assert(eq(u32, optimum(BOTH_SOURCES_LIVE_ON("1"), 5.2).copies, 1));
+    cr_assert(eq(u32, optimum(BOTH_SOURCES_LIVE_ON("3"), 5.4).copies, 2));
+}
+
+Test(ilp, an_operand_in_memory_needs_no_register)
+{
+    Score score = optimum(TOY("reserved: +$r1..$r3\n"
+                              "%a:r = LOAD\n%b:r = LOAD\n"
+                              "%sum:r = ADD %b(tied-def 0), or-memory %a\n"
+                              "STORE %sum\n"),
+                          5);
+    cr_assert(eq(u32, score.reloads, 1));
+}
+
+Test(ilp, a_counter_can_stay_in_its_slot)
+{
+    optimum(TOY("reserved: +$r1..$r3\n"
+                "%count:r = LOAD\n%busy:r = LOAD\n"
+                "or-memory %next:r = INC or-memory %count(tied-def 0)\n"
+                "STORE %busy\nSTORE %next\n"),
+            1 + (4 + 1) + 4);
+}
+
+Test(ilp, a_repeat_needs_its_tuple_as_the_original_does)
+{
+    optimum(TOY("callee-saved: none\n"
+                "%p:pair = LOAD\n%b:r = LOAD\n"
+                "%q:pair = REG_SEQUENCE %p.sub1, sub0, %b, sub1\n"
+                "%product:r = remat-dear MUL %q\n"
+                "STORE %product\n"),
+            0.2);
+}
+
+Test(ilp, a_tuple_cannot_grow_into_the_lane_of_another_argument)
+{
+    optimum(TOY("callee-saved: none\nliveins: $r0, $r1\n"
+                "%low:r = COPY $r0\n%other:r = COPY $r1\n%high:r = LOAD\n"
+                "%p:pair = REG_SEQUENCE %low, sub0, %high, sub1\n"
+                "STORE %p, %other\n"),
+            0.2);
+}
+
+Test(ilp, an_instruction_that_only_feeds_a_merge_earns_no_credit)
+{
+    optimum(TOY("bb.0:\n successors: bb.1, bb.2\n %none:r = IMPLICIT_DEF\n BRANCH\n"
+                "bb.1:\n successors: bb.2\n %x:r = remat-dear SQRT\n"
+                "bb.2:\n %maybe:r = PHI %none, bb.0, %x, bb.1\n STORE %maybe\n"
+                " %one:r = remat-cheap LI\n STORE %one\n CALL clobber(call)\n STORE %one\n"),
+            0.2);
+}
+
+Test(ilp, a_vector_with_only_its_low_half_defined_survives_in_a_callee_saved_half)
+{
+    Score score =
+        optimum("ralab 1\ntarget aarch64\nfunction f {\n"
+                "bb.0:\n successors: bb.1\n %d:fpr64 = LDRDui\n"
+                " undef %q.dsub:fpr128 = COPY %d\n"
+                "bb.1:\n frequency: 10\n successors: bb.1(frequency 9), bb.2(frequency 1)\n"
+                " BL clobber(csr_aarch64_aapcs)\n STRQui %q\n B\n"
+                "bb.2:\n frequency: 1\n RET\n}\n",
+                5);
+    cr_assert(eq(u32, score.callee_saved, 1));
+}
+
 Test(ilp, too_many_operands_are_infeasible)
 {
     Trial trial = attempt_function(
@@ -212,14 +292,15 @@ static const Function *crowded_function(uint32_t size)
     return &made->function;
 }
 
-static Outcome run_within(const Function *function, double seconds)
+static Outcome run_within(const Function *function, double seconds, uint32_t cores)
 {
     Allocator ilp;
     Diagnostic diagnostic;
-    cr_assert(builtin_allocator_find("ilp-cpu", test_arena(), &ilp, &diagnostic));
-    Outcome outcome = allocator_run(
-        &ilp, function, &(AllocatorOptions){.weights = weights_default(), .time_limit = seconds},
-        test_arena(), test_scratch());
+    cr_assert(
+        builtin_allocator_find(cores > 1 ? "ilp" : "ilp-cpu", test_arena(), &ilp, &diagnostic));
+    AllocatorOptions options = {
+        .weights = weights_default(), .time_limit = seconds, .cores = cores};
+    Outcome outcome = allocator_run(&ilp, function, &options, test_arena(), test_scratch());
     cr_assert(eq(int, outcome.status, OUTCOME_ALLOCATED));
     cr_assert(zero(
         u32, check_allocation(function, &outcome.allocation, test_arena(), test_scratch()).count));
@@ -228,7 +309,7 @@ static Outcome run_within(const Function *function, double seconds)
 
 Test(ilp, without_time_it_says_that_the_result_is_greedys_and_unproven)
 {
-    Outcome outcome = run_within(crowded_function(300), 0);
+    Outcome outcome = run_within(crowded_function(300), 0, 1);
     cr_assert(not(outcome.optimal));
     cr_assert(eq(str, (char *)outcome.fallback, "greedy"));
     cr_assert(strstr(outcome.message, "nothing was proved") != NULL);
@@ -237,10 +318,22 @@ Test(ilp, without_time_it_says_that_the_result_is_greedys_and_unproven)
 Test(ilp, a_large_function_improves_through_windows)
 {
     const Function *function = crowded_function(3000);
-    Outcome outcome = run_within(function, 2);
+    Outcome outcome = run_within(function, 2, 1);
     Weights weights = weights_default();
     double cost = cost_of_allocation(function, &outcome.allocation, &weights, test_scratch()).cost;
     cr_assert(lt(dbl, cost, allocate_function("greedy", function).score.cost));
     cr_assert(lt(dbl, outcome.lower_bound, cost));
     cr_assert(zero(ptr, (void *)outcome.fallback));
+}
+
+Test(ilp, threads_agree_on_one_legal_allocation_and_one_bound)
+{
+    const Function *function = crowded_function(400);
+    Outcome outcome = run_within(function, 1, 4);
+    Weights weights = weights_default();
+    double cost = cost_of_allocation(function, &outcome.allocation, &weights, test_scratch()).cost;
+    cr_assert(le(dbl, cost, allocate_function("greedy", function).score.cost));
+    cr_assert(le(dbl, outcome.lower_bound, cost));
+    bool crashed = outcome.message && strstr(outcome.message, "solver");
+    cr_assert(not(crashed), "%s", outcome.message);
 }
