@@ -109,8 +109,8 @@ def proof_row(name: str, functions: list[Function]) -> Row:
 def distance_row(name: str, functions: list[Function]) -> Row:
     proven = [one for one in functions if one.proven]
     row: Row = {"target": name, "proven": len(proven),
-                BASELINE: excess(proven, "llvm", "best"), "greedy": excess(proven, "greedy", "best"),
-                "all": len(functions)}
+                BASELINE: excess(proven, "llvm", "best"),
+                "greedy": excess(proven, "greedy", "best"), "all": len(functions)}
     for label, cost in ((BASELINE, "llvm"), ("greedy", "greedy")):
         row[f"{label}, all"] = (f"{excess(functions, cost, 'best')} to "
                                 f"{excess(functions, cost, 'bound')}")
@@ -132,8 +132,9 @@ def print_corpus(options: argparse.Namespace) -> None:
 
 def program_row(options: argparse.Namespace, module: Path, counts: Path) -> Row:
     """Each function's cost counts as often as it was called."""
-    blocks = {entry["function"]: entry["blocks"]
-              for entry in json.loads(counts.read_text())["counts"] if entry["blocks"]}
+    blocks: dict[str, list[int]] = {
+        entry["function"]: entry["blocks"]
+        for entry in json.loads(counts.read_text())["counts"] if entry["blocks"]}
     hot = sorted(blocks, key=lambda name: -sum(blocks[name]))[:options.hottest]
     name = f"{module.parent.name} {module.stem}"
     rows = compare(options, name.replace(" ", "-"), module, "--counts", counts, *only(hot),
@@ -144,9 +145,10 @@ def program_row(options: argparse.Namespace, module: Path, counts: Path) -> Row:
                          for row in rows if row["allocator"] == allocator))
 
     llvm = total(BASELINE)
+    share = sum(sum(blocks[one]) for one in hot) / sum(sum(runs) for runs in blocks.values())
     solved = [row for row in rows if row["allocator"] == ILP]
     return {"program": name,
-            "blocks run": f"{sum(sum(blocks[one]) for one in hot) / sum(map(sum, blocks.values())):.0%}",
+            "blocks run": f"{share:.0%}",
             "proven": f"{sum(row['optimal'] for row in solved)} of {len(solved)}",
             f"{BASELINE}, millions": llvm / 1e6,
             **{label: cost / llvm if llvm else None for label, cost in (

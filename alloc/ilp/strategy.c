@@ -9,17 +9,16 @@
 enum {
     PERTURBATIONS = 6,
     FEW_PERTURBATIONS = 2,
+    TURNS_FOR_WINDOWS = 4,  /* of the pooled model, if those gain nothing */
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
 static const double RELAXING_SHARE = 0.65, FIRST_BRANCHING_SHARE = 0.25, BOUNDING_SHARE = 0.5,
                     REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35, WINDOWS_SHARE = 0.35,
-                    WINDOW_BOUND_SHARE = 0.3;
+                    WINDOW_BOUND_SHARE = 0.3, FEW_REPEATS_SHARE = 0.6;
 
-static const double FEW_REPEATS_SHARE = 0.6;
-/* A gap beyond this share of the cost is more likely to close from above. */
-static const double WIDE_GAP = 0.1;
+static const double WIDE_GAP = 0.1; /* of the cost */
 
 static const uint32_t COARSE_STEPS[] = {0, 8, 1};
 
@@ -124,6 +123,21 @@ static bool refine_in_turn(IlpSearch *search, const Instance *instance)
     return exhausted;
 }
 
+/* Branching goes on for a while, unless the gap is more likely to close from above. */
+static void start_pooled(Subproblem *pooled, bool is_helped)
+{
+    IlpSearch *search = pooled->search;
+    double relaxing = search_deadline(search, is_helped ? 1 : RELAXING_SHARE);
+    pooled->only_relaxes = true;
+    subproblem_solve(pooled, relaxing, relaxing);
+    pooled->only_relaxes = false;
+    bool is_wide = pooled->scope.instance->repeats_from_inputs &&
+                   search->cost - pooled->bound >= WIDE_GAP * (1 + search->cost);
+    double branching = search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE);
+    if (is_helped || (pooled->relaxed && !is_wide))
+        subproblem_solve(pooled, branching, branching);
+}
+
 void search_run(IlpSearch *search, bool is_helped)
 {
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
@@ -131,30 +145,24 @@ void search_run(IlpSearch *search, bool is_helped)
     pooled.scope.arena = &search->of_pooled;
     pooled.perturbations = FEW_PERTURBATIONS;
     subproblem_open(&pooled);
-    double relaxing = search_deadline(search, is_helped ? 1 : RELAXING_SHARE);
-    pooled.only_relaxes = true;
-    subproblem_solve(&pooled, relaxing, relaxing);
-    pooled.only_relaxes = false;
-    double branching = search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE);
-    if (is_helped ||
-        (pooled.relaxed && (!instance->repeats_from_inputs ||
-                            search->cost - pooled.bound < WIDE_GAP * (1 + search->cost))))
-        subproblem_solve(&pooled, branching, branching);
-    if (pooled.too_large)
+    start_pooled(&pooled, is_helped);
+    if (pooled.too_large) {
         bound_loosely(search, instance->repeats_from_inputs);
-    if ((pooled.too_large || instance->repeats_from_inputs) && !is_helped)
-        allocate_without_inputs(search, pooled.too_large);
-    if (!pooled.too_large && instance->repeats_from_inputs && !is_helped)
+        allocate_without_inputs(search, true);
+    } else if (instance->repeats_from_inputs) {
+        allocate_without_inputs(search, false);
         close_in_with_repeats(search);
-    windows_improve(search, search_deadline(search, pooled.too_large ? 1 : WINDOWS_SHARE));
+    }
+    double windows_share = pooled.too_large ? 1 : WINDOWS_SHARE;
+    windows_improve(search, search_deadline(search, windows_share));
     bool exhausted = pooled.finished && !search_is_over(search) && refine_in_turn(search, instance);
     pooled.perturbations = PERTURBATIONS;
     for (uint32_t turn = 0; !exhausted && !search_is_over(search) && (search->best || !turn);
          turn++) {
         double cost = search->cost;
         subproblem_solve(&pooled, search->deadline, search->deadline);
-        if (search->cost < cost || pooled.too_large || turn % 4 == 0)
-            windows_improve(search, search_deadline(search, pooled.too_large ? 1 : WINDOWS_SHARE));
+        if (search->cost < cost || pooled.too_large || turn % TURNS_FOR_WINDOWS == 0)
+            windows_improve(search, search_deadline(search, windows_share));
     }
     subproblem_close(&pooled);
 }
@@ -162,14 +170,15 @@ void search_run(IlpSearch *search, bool is_helped)
 void search_help(IlpSearch *search, uint32_t nth)
 {
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
-    if (nth == 0)
+    if (nth == 0) {
         allocate_without_inputs(search, true);
-    if (nth == 0 && instance->repeats_from_inputs)
-        close_in_with_repeats(search);
-    else if (nth == 1)
+        if (instance->repeats_from_inputs)
+            close_in_with_repeats(search);
+    } else if (nth == 1) {
         refine_in_turn(search, instance);
-    else if (nth == 2)
+    } else if (nth == 2) {
         bound_loosely(search, instance->repeats_from_inputs);
-    while (search->best && !search_is_over(search))
-        windows_improve(search, search->deadline);
+    }
+    while (windows_improve(search, search->deadline))
+        continue;
 }

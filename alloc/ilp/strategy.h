@@ -3,8 +3,8 @@
 
 #include "alloc/ilp/search.h"
 
-/* Returns when the search is over, or nothing is left to try. If it `is_helped`, it leaves the
- * search for allocations to others for as long as it can raise the bound. */
+/* Returns when the search is over, or nothing is left to try. If it `is_helped`, it seeks no
+ * other allocations for as long as it can raise the bound. */
 void search_run(IlpSearch *search, bool is_helped);
 
 /* What the nth further thread does. */

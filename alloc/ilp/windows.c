@@ -259,11 +259,11 @@ static void improve_all(WindowPass *pass, uint32_t size)
     arena_rewind(&search->lasting, mark);
 }
 
-void windows_improve(IlpSearch *search, double deadline)
+bool windows_improve(IlpSearch *search, double deadline)
 {
     WindowPass pass = {.search = search, .deadline = deadline};
     if (!search->best || !has_time(&pass))
-        return;
+        return false;
     pass.instance = search_instance(search, LANES_JOINED, INPUTS_FOLLOWED);
     for (double before = INFINITY; search->cost < before && has_time(&pass);) {
         before = search->cost;
@@ -272,4 +272,5 @@ void windows_improve(IlpSearch *search, double deadline)
              size *= 2)
             improve_all(&pass, size);
     }
+    return pass.instance->liveness->step_count > FIRST_WINDOW;
 }

@@ -73,12 +73,10 @@ static bool can_take_over(const FormChoices *choices, const Instruction *instruc
 uint32_t choices_loosest(const FormChoices *choices, uint32_t instruction, uint32_t form,
                          uint64_t in_memory)
 {
-    for_each_form(other,
-                  choices->forms[instruction]) if (can_take_over(choices,
-                                                                 &choices->written->instructions
-                                                                      .items[instruction],
-                                                                 (uint32_t)other, form, in_memory))
-        form = (uint32_t)other;
+    for_each_form (other, choices->forms[instruction])
+        if (can_take_over(choices, &choices->written->instructions.items[instruction],
+                          (uint32_t)other, form, in_memory))
+            form = (uint32_t)other;
     return form;
 }
 
@@ -87,8 +85,9 @@ static FormSet useful_forms(const FormChoices *choices, const Instruction *instr
     FormSet forms = UINT64_MAX >> (MAX_FORMS - instruction->form_count);
     for (uint32_t form = instruction->form_count + 1U; instruction->form_count && form-- > 0;) {
         uint64_t in_memory = positions_in_memory(choices->written, instruction, form);
-        for_each_form(other, forms) if (can_take_over(choices, instruction, (uint32_t)other, form,
-                                                      in_memory)) forms &= ~((FormSet)1 << form);
+        for_each_form (other, forms)
+            if (can_take_over(choices, instruction, (uint32_t)other, form, in_memory))
+                forms &= ~((FormSet)1 << form);
     }
     return forms;
 }
@@ -134,8 +133,7 @@ static void loosen_operand(Loosener *loosener, const Instruction *instruction, F
     Operand first =
         operand_in_form(function, instruction, (uint32_t)__builtin_ctzll(forms), position);
     *loose = first;
-    for_each_form(form, forms)
-    {
+    for_each_form (form, forms) {
         Operand operand = operand_in_form(function, instruction, (uint32_t)form, position);
         choices->in_memory |= (FormSet) !!(operand.flags & OPERAND_MEMORY) << form;
         choices->has_tie_rule |= operand.tied != first.tied ||
@@ -162,8 +160,7 @@ static void add_rules(Loosener *loosener, const Instruction *instruction, FormSe
     for (uint32_t use = 0; use < instruction->operand_count; use++) {
         FormRule tie = {first + def, first + use, 0, true};
         FormRule apart = {first + def, first + use, 0, false};
-        for_each_form(form, loose[use].flags & OPERAND_DEF ? 0 : forms)
-        {
+        for_each_form (form, loose[use].flags & OPERAND_DEF ? 0 : forms) {
             Operand operand = operand_in_form(choices->written, instruction, (uint32_t)form, def);
             tie.forms |= (FormSet)(operand.tied == use && loose[def].tied != use) << form;
             apart.forms |= (FormSet)(keeps_off(operand, use) && !keeps_off(loose[def], use))

@@ -32,7 +32,7 @@ static FormSet forms_at(const Model *model, uint32_t step)
 
 void row_add_forms(Model *model, double factor, uint32_t step, FormSet forms)
 {
-    for_each_form(form, forms & forms_at(model, step))
+    for_each_form (form, forms & forms_at(model, step))
         row_add(&model->program, factor, model->forms[step - model->scope->first_step][form]);
 }
 
@@ -45,8 +45,7 @@ static void choose_form(Model *model, uint32_t step)
     ColumnId *columns = model->forms[step - model->scope->first_step] =
         arena_array(program->arena, ColumnId, instruction->form_count + 1U);
     ColumnId cheapest = ALWAYS_0;
-    for_each_form(form, forms)
-    {
+    for_each_form (form, forms) {
         double price = price_form(model->scope->prices, model->instance->choices.written,
                                   instruction, (uint32_t)form);
         columns[form] =
@@ -169,8 +168,7 @@ static FormSet add_ties_in_slots(Model *model, double factor, uint32_t step, uin
 {
     const FormChoices *choices = &model->instance->choices;
     FormSet forms = 0;
-    for_each_rule(r, choices, model->instance->liveness->steps[step].instruction)
-    {
+    for_each_rule (r, choices, model->instance->liveness->steps[step].instruction) {
         const FormRule *rule = &choices->rules.items[r];
         if (!model->ties[r].in_location || (rule->def != operand && rule->use != operand))
             continue;
@@ -207,8 +205,7 @@ void row_add_tie_rules(Model *model, uint32_t node, uint32_t location)
 {
     const FormChoices *choices = &model->instance->choices;
     const NetNode *own = &model->network->nodes.items[node];
-    for_each_rule(r, choices, model->instance->liveness->steps[own->from / 2].instruction)
-    {
+    for_each_rule (r, choices, model->instance->liveness->steps[own->from / 2].instruction) {
         const TieColumns *tie = &model->ties[r];
         const FormRule *rule = &choices->rules.items[r];
         uint32_t operand = own->flags & NODE_DEFINED ? rule->def : rule->use;
@@ -275,9 +272,9 @@ static void require_classes(Model *model, uint32_t step, uint32_t index)
         Operand operand =
             operand_in_form(written, instruction, (uint32_t)__builtin_ctzll(rest), position);
         FormSet alike = 0;
-        for_each_form(
-            form, rest) if (operand_in_form(written, instruction, (uint32_t)form, position).cls ==
-                            operand.cls) alike |= (FormSet)1 << form;
+        for_each_form (form, rest)
+            if (operand_in_form(written, instruction, (uint32_t)form, position).cls == operand.cls)
+                alike |= (FormSet)1 << form;
         if (operand.cls != model->instance->function->operands.items[index].cls)
             require_class(model, step, index, &operand, alike);
         rest &= ~alike;
@@ -288,10 +285,9 @@ static void add_step(Model *model, uint32_t step)
 {
     const Liveness *liveness = model->instance->liveness;
     const FormChoices *choices = &model->instance->choices;
-    for_each_rule(r, choices,
-                  liveness->steps[step].instruction) if (rule_is_allocated(model->instance, r) &&
-                                                         choices->rules.items[r].is_tie)
-        add_tie(model, step, r);
+    for_each_rule (r, choices, liveness->steps[step].instruction)
+        if (rule_is_allocated(model->instance, r) && choices->rules.items[r].is_tie)
+            add_tie(model, step, r);
     for_each_operand (index, liveness, step) {
         if (choices->operands[index].in_memory)
             limit_memory(model, step, index);

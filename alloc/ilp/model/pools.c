@@ -84,8 +84,7 @@ static uint32_t subsets_of_forms(PoolBuilder *builder, uint32_t step, uint32_t i
     uint32_t number = builder->liveness->steps[step].instruction;
     const Instruction *instruction = &choices->written->instructions.items[number];
     uint32_t subsets = 0;
-    for_each_form(form, choices->operands[index].class_varies ? choices->forms[number] : 0)
-    {
+    for_each_form (form, choices->operands[index].class_varies ? choices->forms[number] : 0) {
         Operand operand = operand_in_form(choices->written, instruction, (uint32_t)form,
                                           index - instruction->first_operand);
         if (operand.cls != choices->loose->operands.items[index].cls)

@@ -53,8 +53,8 @@ static uint32_t tied_location(const UseTracer *tracer, uint32_t node, uint32_t o
 {
     const Model *model = tracer->model;
     const FormChoices *choices = &model->instance->choices;
-    for_each_rule(r, choices, tracer->liveness->steps[node_at(tracer, node)->from / 2].instruction)
-    {
+    for_each_rule (r, choices,
+                   tracer->liveness->steps[node_at(tracer, node)->from / 2].instruction) {
         if (choices->rules.items[r].use != operand || !model->ties[r].in_location)
             continue;
         const ColumnId *columns = model->ties[r].in_location[lane];

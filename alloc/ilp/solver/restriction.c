@@ -12,8 +12,7 @@ static void join_if_equal(const Restriction *restriction, const LinearRow *row, 
     LinearTerm pair[2];
     uint32_t count = 0;
     double limit = row->limit;
-    for_each_term(term, restriction->whole, row)
-    {
+    for_each_term (term, restriction->whole, row) {
         if (!open[term->column])
             limit -= term->factor * values[term->column];
         else if (count == 2 || restriction->whole->variables.items[term->column].rank == RANK_REAL)
@@ -102,8 +101,7 @@ void restriction_update(Restriction *restriction)
     while (restriction->taken_rows < whole->rows.count) {
         const LinearRow *row = &whole->rows.items[restriction->taken_rows++];
         double sum = 0;
-        for_each_term(term, whole, row)
-        {
+        for_each_term (term, whole, row) {
             ColumnId own = restriction->columns[term->column];
             double amount = term->factor * restriction->values[term->column];
             row_add(program, own == NONE ? amount : term->factor, own == NONE ? ALWAYS_1 : own);

@@ -36,10 +36,11 @@ static double find_unit(const LinearProgram *program)
     for (const LinearRow *row = program->rows.items;
          row != program->rows.items + program->rows.count && unit > 0; row++) {
         double scale = 0;
-        for_each_term(term, program,
-                      row) if (is_priced_real(&program->variables.items[term->column])) scale =
-            program->variables.items[term->column].cost / term->factor;
-        for_each_term(term, program, row) unit = common_unit(unit, scale * term->factor);
+        for_each_term (term, program, row)
+            if (is_priced_real(&program->variables.items[term->column]))
+                scale = program->variables.items[term->column].cost / term->factor;
+        for_each_term (term, program, row)
+            unit = common_unit(unit, scale * term->factor);
         unit = common_unit(unit, scale * row->limit);
     }
     return unit;
@@ -113,7 +114,8 @@ static double weigh_duals(LinearSolver *solver)
         if (dual == 0 || (dual < 0 && !row->exact))
             continue;
         value -= dual * row->limit;
-        for_each_term(term, program, row) costs[term->column] += dual * term->factor;
+        for_each_term (term, program, row)
+            costs[term->column] += dual * term->factor;
     }
     for (uint32_t c = 0; c < program->variables.count; c++)
         value += costs[c] * (costs[c] > 0 ? solver->lower[c] : solver->upper[c]);

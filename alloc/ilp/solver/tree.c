@@ -9,6 +9,7 @@ enum {
 };
 
 static const double CUTTING_SHARE = 0.25; /* of the time, for cuts of fractional solutions */
+static const double UP_WITHIN = 0.7;      /* of equal branches, up goes first if it is this near */
 static const double PLUNGE_SHARE = 0.5;   /* of the gap, that a child may lie above the best node */
 
 /* A column's bounds, from some node down. */
@@ -153,9 +154,9 @@ static void branch(Tree *tree, TreeNode node)
             tree->closed = fmin(tree->closed, node.bound);
         return;
     }
-    bool up_first =
-        branching.gains[1] < branching.gains[0] ||
-        (branching.gains[1] == branching.gains[0] && branch_distance(branching.value, true) < 0.7);
+    bool up_first = branching.gains[1] < branching.gains[0] ||
+                    (branching.gains[1] == branching.gains[0] &&
+                     branch_distance(branching.value, true) < UP_WITHIN);
     for (int n = 0; n < 2; n++) {
         TreeNode child = node;
         child.is_up = up_first == n;
@@ -167,7 +168,7 @@ static void branch(Tree *tree, TreeNode node)
     }
 }
 
-/* `children` of the last node are at the end. */
+/* If the last node `has_children`, they are at the end. */
 static TreeNode take_next(Tree *tree, bool has_children)
 {
     TreeNode *open = tree->open.items;
