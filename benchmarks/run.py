@@ -15,11 +15,12 @@ import compared
 import executed
 import native
 import scaling
+import shapes
 from common import BUILD, TARGETS, Bench, Failure, Table, find_modules, sample
 from emitted import Meter
 
-PARTS = ["emitted", "cliffs", "seconds", "stages", "steps", "reading", "tuples", "growth",
-         "programs", "native"]
+PARTS = ["emitted", "cliffs", "shapes", "seconds", "stages", "steps", "reading", "tuples",
+         "growth", "programs", "native"]
 PARTS_ON_THE_CORPUS = {"emitted", "cliffs", "seconds", "stages", "steps", "reading"}
 
 
@@ -81,7 +82,7 @@ def make_bench(arguments: argparse.Namespace, scratch: Path) -> Bench:
 def measure(bench: Bench, parts: list[str], programs: executed.Choice) -> Iterator[Table]:
     """A part that fails costs only its own tables."""
     meter = Meter(bench)
-    tables = {"emitted": meter.emitted(), "cliffs": meter.cliffs(),
+    tables = {"emitted": meter.emitted(), "cliffs": meter.cliffs(), "shapes": shapes.cliffs(bench),
               "seconds": compared.seconds(bench),
               "stages": meter.stages(), "steps": meter.steps(),
               "reading": scaling.reading(bench),

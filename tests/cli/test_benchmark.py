@@ -41,6 +41,12 @@ class Benchmark(CommandTest):
         self.assertGreater(tables["reading"][0]["MB"], 0)
 
     @needs_llvm
+    @needs(CLANG)
+    def test_generated_shapes_are_searched_for_cliffs(self):
+        (row,) = self.tables("--parts=shapes", "--targets=riscv64", "-a", "greedy")["shapes-cliffs"]
+        self.assertEqual(row["functions"], 24)
+
+    @needs_llvm
     def test_a_cliff_is_found(self):
         module = CORPUS / "reported/riscv64-m8-hoisted-splats.ll"
         tables = self.tables(module, "--parts=cliffs", "-a", "greedy,linear-scan:no-remat")
