@@ -29,7 +29,7 @@ typedef struct {
     Subproblem *subproblem;
     IlpSearch *search;
     LinearSolver *solver;
-    Restriction *restriction; /* NULL for the model itself */
+    RestrictedProgram *restriction; /* NULL for the model itself */
     double deadline;
     double start, restricting; /* seconds */
     bool found;                /* the best allocation comes from here */
@@ -213,7 +213,7 @@ static void solve_restriction(Solving *whole, uint32_t perturbations)
     IlpSearch *search = whole->search;
     double start = search->clock();
     arena_reset(&search->of_restriction);
-    Restriction restriction =
+    RestrictedProgram restriction =
         restriction_around(whole->solver, NEARLY_WHOLE, ROWS_HOLD, &search->of_restriction);
     if (!restriction.program.contradictory &&
         restriction.program.rows.count <= MOST_RESTRICTED_ROWS) {
@@ -274,4 +274,11 @@ void subproblem_solve(Subproblem *subproblem, double relaxing_deadline, double b
         tidy(&solving);
     }
     subproblem->finished |= subproblem->bound >= worth_rounding(subproblem, false);
+}
+
+void subproblem_run(Subproblem *subproblem, double deadline)
+{
+    subproblem_open(subproblem);
+    subproblem_solve(subproblem, deadline, deadline);
+    subproblem_close(subproblem);
 }

@@ -7,3 +7,6 @@
 /* The relaxation may take until the first deadline, and branching until the second. Another call
  * keeps the cuts and duals, or seeks other solutions if the bound can rise no more. */
 void subproblem_solve(Subproblem *subproblem, double relaxing_deadline, double branching_deadline);
+
+/* Opens, solves and closes. */
+void subproblem_run(Subproblem *subproblem, double deadline);

@@ -3,7 +3,6 @@
 #include "alloc/ilp/cuts/conflicts.h"
 #include "alloc/ilp/model/build.h"
 #include "alloc/ilp/solver/simplex.h"
-#include "alloc/ilp/solving.h"
 
 #include <math.h>
 
@@ -86,11 +85,4 @@ void subproblem_close(Subproblem *subproblem)
     search->progress->exported = simplex_export(&subproblem->model.program, "allocation",
                                                 search->settings->format, export_path(subproblem));
     search->exported_bound = subproblem->bound;
-}
-
-void subproblem_run(Subproblem *subproblem, double deadline)
-{
-    subproblem_open(subproblem);
-    subproblem_solve(subproblem, deadline, deadline);
-    subproblem_close(subproblem);
 }

@@ -37,6 +37,3 @@ Subproblem subproblem_of_whole(IlpSearch *search, const Instance *instance, cons
 /* Builds the model, unless it is too large. It has to be closed either way. */
 void subproblem_open(Subproblem *subproblem);
 void subproblem_close(Subproblem *subproblem);
-
-/* Opens, solves and closes. */
-void subproblem_run(Subproblem *subproblem, double deadline);

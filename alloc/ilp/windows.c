@@ -1,6 +1,6 @@
 #include "alloc/ilp/windows.h"
 
-#include "alloc/ilp/subproblem.h"
+#include "alloc/ilp/solving.h"
 #include "support/random.h"
 #include "support/sort.h"
 

@@ -78,7 +78,8 @@ Test(solver, a_restriction_has_only_solutions_of_the_whole)
         LinearProgram program = random_program(seed, 150);
         LinearSolver ascent = solver_open(&program, BY_ASCENT);
         solver_relax(&ascent, up_to(INFINITY));
-        Restriction restriction = restriction_around(&ascent, 0.02, ROWS_HOLD, test_scratch());
+        RestrictedProgram restriction =
+            restriction_around(&ascent, 0.02, ROWS_HOLD, test_scratch());
         LinearSolver part = solver_open(&restriction.program, BY_SIMPLEX);
         if (solver_relax(&part, up_to(INFINITY)) == SOLVED_OPTIMAL) {
             const double *solution = restriction_expand(&restriction, part.solution);

@@ -3,7 +3,7 @@
  * original; it is in the instruction's first run, wherever that is; the file starts there. */
 #pragma once
 
-#include "alloc/ilp/cuts/conflicts.h"
+#include "alloc/ilp/cuts/conflict_events.h"
 #include "support/heap.h"
 
 static const double VIOLATED_BELOW = 0.98;

@@ -1,5 +1,6 @@
-#include "alloc/ilp/cuts/conflict_search.h"
+#include "alloc/ilp/cuts/conflicts.h"
 
+#include "alloc/ilp/cuts/conflict_search.h"
 #include "alloc/ilp/model/deadlines.h"
 #include "alloc/ilp/model/network_build.h"
 #include "support/sort.h"

@@ -115,7 +115,7 @@ static Branching choose(Chooser *chooser, Arena *arena)
 
 static Branching choose_on_vertex(LinearSolver *solver, Chooser chooser, Arena *arena)
 {
-    Restriction restriction = restriction_around(solver, NOISE, ROWS_GIVE_WAY, arena);
+    RestrictedProgram restriction = restriction_around(solver, NOISE, ROWS_GIVE_WAY, arena);
     LinearSolver vertex = solver_open(&restriction.program, BY_SIMPLEX);
     Branching branching = {.column = NONE};
     SolveLimits limits = chooser.limits;

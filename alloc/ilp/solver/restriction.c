@@ -5,8 +5,8 @@
 #include <math.h>
 
 /* Joins a and b if the row has come down to a <= b, and is tight. */
-static void join_if_equal(const Restriction *restriction, const LinearRow *row, const bool *open,
-                          double tolerance, uint32_t *sets)
+static void join_if_equal(const RestrictedProgram *restriction, const LinearRow *row,
+                          const bool *open, double tolerance, uint32_t *sets)
 {
     const double *values = restriction->values;
     LinearTerm pair[2];
@@ -25,7 +25,7 @@ static void join_if_equal(const Restriction *restriction, const LinearRow *row, 
         sets_join(sets, pair[0].column, pair[1].column);
 }
 
-static void add_column(Restriction *restriction, const LinearSolver *solver, ColumnId c,
+static void add_column(RestrictedProgram *restriction, const LinearSolver *solver, ColumnId c,
                        ColumnId leader)
 {
     LinearProgram *program = &restriction->program;
@@ -50,23 +50,23 @@ static void add_column(Restriction *restriction, const LinearSolver *solver, Col
         restriction->origins.items[own] = c;
 }
 
-static void give_ranks(Restriction *restriction)
+static void give_ranks(RestrictedProgram *restriction)
 {
     for (ColumnId c = 0; c < restriction->origins.count; c++)
         restriction->program.variables.items[c].rank =
             restriction->whole->variables.items[restriction->origins.items[c]].rank;
 }
 
-Restriction restriction_around(const LinearSolver *solver, double tolerance, RestrictedRows rows,
-                               Arena *arena)
+RestrictedProgram restriction_around(const LinearSolver *solver, double tolerance,
+                                     RestrictedRows rows, Arena *arena)
 {
     const LinearProgram *whole = solver->program;
     uint32_t count = whole->variables.count;
-    Restriction restriction = {.whole = whole,
-                               .program = {.arena = arena, .ceiling = INFINITY},
-                               .columns = arena_nones(arena, ColumnId, count),
-                               .values = arena_array(arena, double, count),
-                               .rows = rows};
+    RestrictedProgram restriction = {.whole = whole,
+                                     .program = {.arena = arena, .ceiling = INFINITY},
+                                     .columns = arena_nones(arena, ColumnId, count),
+                                     .values = arena_array(arena, double, count),
+                                     .rows = rows};
     LinearProgram *program = &restriction.program;
     bool *open = arena_array(arena, bool, count);
     double fixed_cost = 0;
@@ -94,7 +94,7 @@ Restriction restriction_around(const LinearSolver *solver, double tolerance, Res
     return restriction;
 }
 
-void restriction_update(Restriction *restriction)
+void restriction_update(RestrictedProgram *restriction)
 {
     const LinearProgram *whole = restriction->whole;
     LinearProgram *program = &restriction->program;
@@ -112,7 +112,7 @@ void restriction_update(Restriction *restriction)
     }
 }
 
-const double *restriction_expand(Restriction *restriction, const double *solution)
+const double *restriction_expand(RestrictedProgram *restriction, const double *solution)
 {
     for (ColumnId c = 0; c < restriction->whole->variables.count; c++)
         if (restriction->columns[c] != NONE)

@@ -22,16 +22,16 @@ typedef struct {
     IndexVec origins;      /* by column here: one of the whole, of the highest rank */
     uint32_t taken_rows;
     RestrictedRows rows;
-} Restriction;
+} RestrictedProgram;
 
 /* Fixes what is within `tolerance` of a whole number. `arena` must not be the solver's program's.
  */
-Restriction restriction_around(const LinearSolver *solver, double tolerance, RestrictedRows rows,
-                               Arena *arena);
+RestrictedProgram restriction_around(const LinearSolver *solver, double tolerance,
+                                     RestrictedRows rows, Arena *arena);
 
 /* Takes in the rows that the whole has gained. */
-void restriction_update(Restriction *restriction);
+void restriction_update(RestrictedProgram *restriction);
 
 /* The solution of the whole that one of the restriction stands for. It lasts until the next call.
  */
-const double *restriction_expand(Restriction *restriction, const double *solution);
+const double *restriction_expand(RestrictedProgram *restriction, const double *solution);
