@@ -114,7 +114,7 @@ class Figures(MeasureTest):
         for target, loop in LOOPS.items():
             with self.subTest(target=target):
                 self.write("a.c", LOOP.replace("LOOP", loop))
-                report = self.quick_report("a.c", "-t", target, "--", "1000")
+                report = self.quick_report("./a.c", "-t", target, "--", "1000")
                 line, = (row for row in report["lines"] if row["line"] == 5)
                 self.assertEqual([line[figure] // 1000 for figure in FIGURES[:5]], [4, 1, 1, 0, 0])
                 self.assertLess(line["executed"], 4003)
