@@ -11,7 +11,7 @@ from common import BASELINE, ROOT, Bench, Failure, Row, Table, find_modules, rat
 Results = dict[tuple[str, int], dict[str, Any]]  # by file and function
 
 ALLOCATED = ("ok", "unchecked")
-WITHOUT_TUPLES = ("scalar.ll", "gpu_scalar.ll")
+WITHOUT_TUPLES = ("scalar.ll", "gpu_scalar.ll", "forms.ll", "gpu_forms.ll")
 
 
 def compare(bench: Bench, modules: list[Path], allocators: list[str]) -> dict[str, Results]:

@@ -123,7 +123,37 @@ static bool keeps_apart(const Candidate *at, const Operand *operand, uint32_t ot
     return true;
 }
 
-/* A value moves if its definition, or a use of it, has no register in common with the class. */
+/* Whether the class has one register, in which an instruction shortly before has fixed a value that
+ * outlives this one. */
+static bool is_claimed(const Candidate *at, ClassId id)
+{
+    enum {
+        LOOK_BACK = 32
+    };
+    const Liveness *liveness = at->choice->liveness;
+    const Target *target = liveness->function->target;
+    const RegisterClass *cls = &target->classes[id];
+    for (uint32_t step = at->step;
+         cls->member_count == 1 && step-- && at->step - step <= LOOK_BACK;) {
+        if (liveness->steps[step].instruction == NONE)
+            return false;
+        const Instruction *earlier = step_instruction(liveness, step);
+        for (uint32_t o = earlier->first_operand;
+             o < earlier->first_operand + earlier->operand_count; o++) {
+            const Operand *fixed = &liveness->function->operands.items[o];
+            ValueId v = leading_value(liveness, o);
+            if (fixed->flags & OPERAND_PHYSICAL && v != NONE &&
+                registers_overlap(&target->registers[fixed->reg],
+                                  &target->registers[cls->members[0]]) &&
+                liveness_interval_at(liveness, v, write_point(at->step)) != NONE)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A value moves if its definition, or a use of it, has no register in common with the class. One
+ * that has claimed its only register moves out and back. */
 static double price_of_class(const Candidate *at, const Operand *operand, uint32_t index)
 {
     const Liveness *liveness = at->choice->liveness;
@@ -131,6 +161,8 @@ static double price_of_class(const Candidate *at, const Operand *operand, uint32
     if (v == NONE)
         return 0;
     const Value *value = &liveness->values[v];
+    if (operand->flags & OPERAND_DEF && is_claimed(at, operand->cls))
+        return 2 * price_move(&at->choice->prices->files[value->file], operand->lane_count);
     bool moves = false;
     if (operand->flags & OPERAND_DEF)
         for (uint32_t u = liveness->first_use[v]; !moves && u < liveness->first_use[v + 1]; u++)
@@ -175,7 +207,9 @@ static double estimate(const Candidate *at, uint32_t form, uint64_t varying_clas
         if (operand.flags & OPERAND_EARLY_CLOBBER)
             risk += RISK_OF_EARLY_CLOBBER;
         if (n < 64 && varying_classes >> n & 1) {
-            if (may_scatter_lanes(at, &operand, n))
+            if (may_scatter_lanes(at, &operand, n) ||
+                (operand.cls != operand_of(at, 0, n).cls &&
+                 form_is_only_shorter(instruction_form(choice->written, at->instruction, form))))
                 return INFINITY;
             price += price_of_class(at, &operand, at->instruction->first_operand + n);
             risk += risk_of_class(at, &operand, n);
@@ -284,7 +318,7 @@ static Candidate candidate_at_step(FormChoice *choice, uint32_t step)
 FormChoice forms_choose(Liveness *liveness, const Prices *prices, Arena *arena)
 {
     FormChoice choice = {.written = liveness->function, .liveness = liveness, .prices = prices};
-    if (!choice.written->forms.count)
+    if (forms_are_only_shorter(choice.written))
         return choice;
     choice.leanings = leanings_find(liveness, arena);
     choice.chosen = arena_array(arena, Function, 1);

@@ -1,5 +1,6 @@
 #include "alloc/forms/settle.h"
 
+#include "alloc/forms/choice.h"
 #include "alloc/forms/shortcuts.h"
 #include "constraints/cost.h"
 #include "constraints/edit.h"
@@ -140,7 +141,8 @@ static void remove_dropped_edits(const Target *target, Allocation *allocation)
 void forms_settle(const Function *function, const Prices *prices, Allocation *allocation,
                   Arena *arena, Arena *scratch)
 {
-    if (!function->forms.count && !allocation->slot_count)
+    if (!allocation->slot_count &&
+        (prices->form_byte > 0 ? !function->forms.count : forms_are_only_shorter(function)))
         return;
     Shortcuts at = {.function = function, .allocation = allocation, .scratch = scratch};
     for (uint32_t b = 0; b < function->blocks.count; b++) {

@@ -2,6 +2,8 @@
  * the architecture names, then every allocatable class cut down to the registers on those lanes. */
 #include "llvm/machine.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include <map>
 #include <numeric>
 
@@ -259,13 +261,24 @@ class Deriver
             std::sort(members.begin(), members.end());
             distinct.try_emplace(std::move(members), cls);
         }
-        target.classes = arena_zeros(arena, RegisterClass, distinct.size());
+        auto carries =
+            llvm::filter_to_vector(llvm::seq<RegId>(target.register_count), [&](RegId reg) {
+                return machine.threadFiles && isCarryRegister(target.registers[reg].name);
+            });
+        target.classes = arena_zeros(arena, RegisterClass, distinct.size() + carries.size());
         for (const auto &[members, source] : distinct) {
             RegisterClass &cls = target.classes[target.class_count++];
             cls.name = lowerCase(info.getRegClassName(source));
             cls.members = keep<RegId>(members);
             cls.member_count = members.size();
             machine.llvmClasses.push_back(source);
+        }
+        for (RegId reg : carries) {
+            RegisterClass &cls = target.classes[target.class_count++];
+            cls.name = target.registers[reg].name;
+            cls.members = keep<RegId>({reg});
+            cls.member_count = 1;
+            machine.llvmClasses.push_back(info.getMinimalPhysRegClass(machine.llvmRegister(reg)));
         }
     }
 

@@ -219,6 +219,77 @@ class Operands(AuditTest):
             %0:gpr = LD $x2, 0 => {$x5|$x3} = LD $x2, 0""")
 
 
+class Forms(AuditTest):
+    X86 = "-mtriple=x86_64-linux-gnu"
+
+    def test_only_sources_that_commute_change_places(self):
+        flags = "implicit-def dead $eflags"
+        self.check(self.X86, "should read %0", f"""
+            bb.0:
+            liveins: $rdi, $rsi
+            - %0:gr64 = COPY $rdi
+            - %1:gr64 = COPY $rsi
+            %0:gr64 = {{ADD|SUB}}64rr %0, %1, {flags} => $rsi = {{ADD|SUB}}64rr $rsi, $rdi, {flags}""")
+
+    def test_a_commuted_instruction_still_needs_both_sources(self):
+        flags = "implicit-def dead $eflags"
+        self.check(self.X86, "does not read what it did, in any order", f"""
+            bb.0:
+            liveins: $rdi, $rsi
+            - %0:gr64 = COPY $rdi
+            - %1:gr64 = COPY $rsi
+            %0:gr64 = ADD64rr %0, %1, {flags} => $rsi = ADD64rr $rsi, {{$rdi|$rsi}}, {flags}""")
+
+    def test_a_lea_sets_no_flags(self):
+        self.check(self.X86, "is no form of that", """
+            bb.0:
+            liveins: $rdi
+            - %0:gr64 = COPY $rdi
+            %0:gr64 = ADD64ri32 %0, 8, implicit-def {dead |}$eflags => \
+                $rax = LEA64r $rdi, 1, $noreg, 8, $noreg""")
+
+    def test_an_operand_in_memory_is_in_its_own_slot(self):
+        flags = "implicit-def $eflags"
+        self.check(self.X86, "should read %1, which its stack slot does not hold", f"""
+            bb.0:
+            liveins: $rdi, $rsi
+            - %0:gr64 = COPY $rdi
+            - %1:gr64 = COPY $rsi
+            + MOV64mr %stack.0, 1, $noreg, 0, $noreg, $rsi
+            CMP64rr %0, %1, {flags} => \
+                CMP64rm $rdi, %stack.{{0|1}}, 1, $noreg, 0, $noreg, {flags}""")
+
+    def test_an_undisturbed_tail_comes_from_the_addend(self):
+        self.check(RISCV, "is no form of that", """
+            bb.0:
+            liveins: $v8, $v9, $v10
+            - %0:vr = COPY $v8
+            - %1:vr = COPY $v9
+            - %2:vr = COPY $v10
+            %0:vr = PseudoVMACC_VV_M1 %0, %1, %2, 2, 5, {1|0} => \
+                $v10 = PseudoVMADD_VV_M1 $v10, $v9, $v8, 2, 5, {1|0}""")
+
+    def test_the_m_form_has_its_addend_last(self):
+        self.check(AIX, "does not read what it did", """
+            bb.0:
+            liveins: $v2, $v3, $v4
+            - %0:vsrc = COPY $v2
+            - %1:vsrc = COPY $v3
+            - %2:vsrc = COPY $v4
+            %0:vsrc = XVMADDADP %0, %1, %2, implicit $rm => \
+                $v3 = XVMADDMDP $v3, {$v4, $v2|$v2, $v4}, implicit $rm""")
+
+    def test_an_mfma_with_its_result_apart_keeps_it_apart(self):
+        first, second = ("$" + "_".join(f"agpr{n}" for n in range(k, k + 16)) for k in (0, 16))
+        rest = "0, 0, 0, implicit $mode, implicit $exec"
+        self.check("-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a", "early, and also reads it", f"""
+            bb.0:
+            liveins: $vgpr0, {first}
+            - %0:areg_512_align2 = COPY {first}
+            %0:areg_512_align2 = V_MFMA_F32_32X32X2F32_mac_e64 $vgpr0, $vgpr0, %0, {rest} => \
+                {{{second}|{first}}} = V_MFMA_F32_32X32X2F32_e64 $vgpr0, $vgpr0, {first}, {rest}""")
+
+
 class Places(AuditTest):
     def test_nothing_is_spilled_within_an_exclusive_pair(self):
         self.check(ARM, "between an exclusive load and its store", """

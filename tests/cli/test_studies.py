@@ -42,6 +42,8 @@ class Studies(CommandTest):
         self.assertEqual(column(report, "each passthru", "ilp"), [0, 2, 2, 0])
         self.assertEqual(column(report, "vector length", "ties block demand"), [2, 2])
         self.assertEqual(column(report, "vector length", "demand flows through"), [1, 2])
+        self.assertEqual(column(report, "vmacc and vmadd", "greedy")[0], 0)
+        self.assertEqual(column(report, "vmacc and vmadd", "ilp if no-forms")[0], 2)
 
     def test_half_copies(self):
         report = self.repro("half-copies", "--stored")
@@ -53,11 +55,13 @@ class Studies(CommandTest):
         report = self.repro("vcc-carry", "--stored")
         self.assertEqual(column(report, "One add", "instructions"), [2, 3, 4, 3] * 2)
         self.assertEqual(column(report, "LLVM's", "instructions")[:6], [2, 4, 4, 3, 6, 3])
+        self.assertEqual(column(report, "both forms", "greedy"), ["VCC", "any"] * 2)
 
     def test_movprfx(self):
         report = self.repro("movprfx", "--stored")
         self.assertEqual(column(report, "each constraint", "ilp")[:4], [0, 1, 1, 1])
         self.assertEqual(column(report, "LLVM's", "llvm-greedy")[3:], [1, 0, 0, 0, 0, 0])
+        self.assertEqual(column(report, "multiply-add", "greedy"), ["fmla", "fmad", "movprfx, fmla"])
 
     @needs_llvm
     def test_the_real_llc_confirms_every_finding_and_the_stored_imports(self):

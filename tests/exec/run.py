@@ -73,6 +73,7 @@ ALL_PROGRAMS = [
     Program("rvv", f"{ROOT}/corpus/src/rvv.c", ("riscv64",), small=True, count=45),
     Program("neon", f"{ROOT}/corpus/src/neon.c", ("aarch64",), small=True, count=5),
     Program("sve", f"{ROOT}/corpus/src/sve.c", ("aarch64",), small=True, count=45),
+    Program("forms", f"{ROOT}/corpus/src/forms.c", small=True, count=5),
     Program("stb_image", f"{PROGRAMS}/images.c"),
     Program("stb_sprintf_dxt", f"{PROGRAMS}/text_and_textures.c"),
     Program("xxhash", f"{PROGRAMS}/hashes.c"),

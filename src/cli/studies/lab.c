@@ -6,6 +6,7 @@
 #include "cli/llvm/llc.h"
 #include "cli/paths.h"
 #include "constraints/what_if.h"
+#include "ir/forms.h"
 #include "report/explanation.h"
 
 #include <fnmatch.h>
@@ -157,7 +158,20 @@ const char *lab_verify(Lab *lab, LlcRun run, const char *allocator)
     return objection.text;
 }
 
-static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Entrant attempt)
+static void note_first_form(const Function *function, const Allocation *allocation,
+                            Measure *measure)
+{
+    for (uint32_t i = 0; !measure->form && i < function->instructions.count; i++) {
+        const Instruction *instruction = &function->instructions.items[i];
+        if (!instruction->form_count)
+            continue;
+        uint32_t form = allocation_form(allocation, i);
+        measure->form = form_opcode(function, instruction, form);
+        measure->tied = operand_in_form(function, instruction, form, 0).tied;
+    }
+}
+
+static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Entrant attempt, Measure *measure)
 {
     const AllocatorOptions *options = &lab->setup->allocator_options;
     Function function = phase->function;
@@ -171,8 +185,11 @@ static json_t *explain_phase(Lab *lab, const ModuleEntry *phase, Entrant attempt
         Allocator allocator;
         require(lab,
                 host_find_allocator(attempt.allocator, lab->arena, &allocator, lab->diagnostic));
-        outcome = allocator_run(&allocator, &function, options, lab->arena, lab->scratch);
+        Function seen = what_if.no_forms ? function_without_forms(&function, lab->arena) : function;
+        outcome = allocator_run(&allocator, &seen, options, lab->arena, lab->scratch);
     }
+    if (outcome.status == OUTCOME_ALLOCATED)
+        note_first_form(&function, &outcome.allocation, measure);
     json_t *row = explanation_of_phase(&function, attempt.allocator, &outcome, NULL,
                                        &options->weights, lab->scratch);
     if (attempt.what_if)
@@ -188,7 +205,7 @@ Measure lab_measure(Lab *lab, const char *label, Module phases, Entrant attempt)
                                     "phases", explanations));
     Measure measure = {.valid = true, .optimal = true, .explanations = explanations};
     for (uint32_t p = 0; p < phases.count; p++) {
-        json_t *row = explain_phase(lab, &phases.items[p], attempt);
+        json_t *row = explain_phase(lab, &phases.items[p], attempt, &measure);
         json_array_append_new(explanations, row);
         measure.copies += (uint32_t)result_number(row, "copies");
         measure.cost += result_number(row, "cost");

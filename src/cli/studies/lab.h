@@ -73,6 +73,10 @@ typedef struct {
     uint32_t copies;
     double cost;
     bool valid, optimal;
+    /* Of the first instruction that has a choice: the opcode that it took, and the position of the
+     * operand that is then tied to its result, or NOT_TIED. The opcode is NULL without one. */
+    const char *form;
+    uint16_t tied;
     const json_t *explanations; /* by phase */
 } Measure;
 

@@ -83,6 +83,39 @@ static Measure tabulate_llvm(Lab *lab, const char *key, const char *features)
     return llvm[IN_RESULT_REGISTER];
 }
 
+/* The operands are the result, the predicate, the addend and the two factors. */
+static const char *spelling_of(Measure measure)
+{
+    return measure.tied == NOT_TIED ? "movprfx, fmla" : measure.tied == 2 ? "fmla" : "fmad";
+}
+
+static void study_choice(Lab *lab)
+{
+    static const struct {
+        const char *name, *best;
+    } CASES[] = {{"addend_in_z0", "fmla"}, {"factor_in_z0", "fmad"}, {"all_live", "movprfx, fmla"}};
+    LlcRun run = {lab_path(lab, "sve_multiply_add.ll"), "-mtriple=aarch64 -mattr=+sve2"};
+    Module module = lab_import(lab, "multiply-add", run, "llvm-greedy");
+    bool all_choose_well = true;
+    note_table(lab, "The form that a multiply-add takes", "function|llvm-greedy|" OUR_HEADINGS);
+    for (size_t c = 0; c < sizeof CASES / sizeof *CASES; c++) {
+        Module phases = lab_function(lab, module, CASES[c].name);
+        Measure llvm =
+            lab_measure(lab, CASES[c].name, phases, (Entrant){"llvm-greedy", true, NULL});
+        Ours ours = lab_measure_ours(lab, CASES[c].name, phases, NULL);
+        note_text(lab, CASES[c].name);
+        note_text(lab, spelling_of(llvm));
+        note_text(lab, spelling_of(ours.linear_scan));
+        note_text(lab, spelling_of(ours.greedy));
+        note_text(lab, spelling_of(ours.ilp));
+        all_choose_well &= measure_is_least(ours.greedy, ours.ilp) &&
+                           strcmp(spelling_of(ours.greedy), CASES[c].best) == 0;
+    }
+    note_finding(
+        lab, all_choose_well,
+        "where movprfx is a form with a price, greedy takes it only if every source lives on");
+}
+
 static void run(Lab *lab)
 {
     study_constraints(lab);
@@ -95,6 +128,7 @@ static void run(Lab *lab)
     note_finding(lab, pseudo.copies == 1 && measure_edit(pseudo, "early-clobber"),
                  "LLVM pays that copy for the early-clobber of its zeroing pseudo");
     note_finding(lab, native.copies == 0, "with SVE2p2's own zeroing form it pays none");
+    study_choice(lab);
 }
 
 const Study MOVPRFX = {

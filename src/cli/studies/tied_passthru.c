@@ -88,6 +88,30 @@ static CopyCounts price_constraints(Lab *lab, Module module, const char *name)
     return prices;
 }
 
+static void study_choice(Lab *lab, Module module)
+{
+    static const char *const FUNCTIONS[] = {"states_agnostic", "states_undisturbed"};
+    Measure llvm[2];
+    Ours ours[2];
+    note_table(lab, "Copies where the allocator may choose between vmacc and vmadd",
+               "function|llvm-greedy|" OUR_HEADINGS "|ilp if no-forms");
+    for (uint32_t f = 0; f < 2; f++) {
+        Module phases = lab_function(lab, module, FUNCTIONS[f]);
+        llvm[f] = lab_measure(lab, FUNCTIONS[f], phases, (Entrant){"llvm-greedy", true, NULL});
+        ours[f] = lab_measure_ours(lab, FUNCTIONS[f], phases, NULL);
+        note_text(lab, FUNCTIONS[f]);
+        note_count(lab, llvm[f].copies);
+        note_ours(lab, ours[f]);
+        note_count(
+            lab,
+            lab_measure(lab, FUNCTIONS[f], phases, (Entrant){"ilp", false, "no-forms"}).copies);
+    }
+    note_finding(lab, llvm[0].copies && !ours[0].greedy.copies,
+                 "with agnostic tails, greedy ties the factors that die, and saves LLVM's copy");
+    note_finding(lab, !ours[1].ilp.form && ours[1].ilp.copies,
+                 "with undisturbed tails there is no other form, and the copies stay");
+}
+
 static void study_llvm_code(Lab *lab, LlcRun run)
 {
     Module module = lab_import(lab, "rvv_tied_ternary.llvm-greedy", run, "llvm-greedy");
@@ -105,6 +129,7 @@ static void study_llvm_code(Lab *lab, LlcRun run)
         lab, measure_is_forced_by(overlap.least, "early-clobber") && !overlap.with_overlap.copies,
         "widening v9 into v8-v9 costs a copy under early-clobber, and none under the "
         "ISA's rule");
+    study_choice(lab, module);
 }
 
 static void run(Lab *lab)

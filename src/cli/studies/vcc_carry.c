@@ -57,6 +57,35 @@ static void study_models(Lab *lab)
     }
 }
 
+static bool takes_sdwa(Measure measure)
+{
+    return measure.form && strstr(measure.form, "sdwa");
+}
+
+static void study_choice(Lab *lab)
+{
+    Module models = lab_read(lab, "choice.ra");
+    bool all_choose_well = true;
+    note_table(lab, "The carry that each allocator takes, given both forms",
+               "function|" OUR_HEADINGS "|greedy's price in moves|ilp if no-forms");
+    for (uint32_t f = 0; f < models.count; f++) {
+        const char *name = models.items[f].function.name;
+        Module phases = lab_function(lab, models, name);
+        Ours ours = lab_measure_ours(lab, name, phases, NULL);
+        const Measure each[] = {ours.linear_scan, ours.greedy, ours.ilp};
+        note_text(lab, name);
+        for (size_t a = 0; a < sizeof each / sizeof *each; a++) {
+            note_text(lab, takes_sdwa(each[a]) ? "VCC" : "any");
+            all_choose_well &= measure_is_least(each[a], ours.ilp) &&
+                               takes_sdwa(each[a]) == (strstr(name, "free") != NULL);
+        }
+        note_count(lab, ours.greedy.copies);
+        note_count(lab, lab_measure(lab, name, phases, (Entrant){"ilp", false, "no-forms"}).copies);
+    }
+    note_finding(lab, all_choose_well,
+                 "given both forms, each allocator takes the short one just when VCC is free");
+}
+
 enum {
     ONE_ADD,
     TWO_ADDS,
@@ -99,6 +128,7 @@ static Counts tabulate_llvm(Lab *lab, const char *processor, bool sdwa)
 static void run(Lab *lab)
 {
     study_models(lab);
+    study_choice(lab);
     note_table(lab, "LLVM's code",
                "processor|SDWA|function|moves by llvm-greedy|instructions|llc emits");
     Counts fixed = tabulate_llvm(lab, "gfx900", true);

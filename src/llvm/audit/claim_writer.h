@@ -5,6 +5,8 @@
 #include "llvm/audit/listing.h"
 #include "llvm/audit/proof.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 namespace ralab::audit
 {
 

@@ -21,14 +21,16 @@ uint64_t signatureOf(uint64_t hash, const Reading &reading, uint32_t index,
                      ArrayRef<Follower> followers, Prospects prospects)
 {
     const MachineInstr &own = *reading.instructions.items[index];
+    const MachineRegisterInfo &registers = own.getMF()->getRegInfo();
     const Instruction &modelled = reading.function.instructions.items[index];
-    hash = mixed(hash, own.getOpcode() << 2 | prospects.folds << 1 | prospects.restructures);
+    hash = mixed(hash, own.getOpcode() << 2 | prospects.folds << 1 | prospects.compresses);
     for (const MachineOperand &operand : own.operands()) {
         uint64_t word = 0;
-        if (operand.isImm() && prospects.immediatesMatter)
-            word = operand.getImm();
+        if (operand.isImm())
+            word = prospects.immediatesMatter ? operand.getImm() : operand.getImm() != 0;
         else if (operand.isReg() && operand.getReg().isVirtual())
-            word = operand.getSubReg() << 2 | operand.isUndef() << 1 | 1;
+            word = reading.machine->filesOf(registers.getRegClass(operand.getReg())) << 20 |
+                   operand.getSubReg() << 2 | operand.isUndef() << 1 | 1;
         else if (operand.isReg() && operand.isUse() && reading.machine->threadFiles)
             word = reading.machine->filesOf(operand.getReg()) << 2;
         else if (operand.isReg())
@@ -87,11 +89,14 @@ Prospects Catalogue::prospectsOf(const MachineInstr &instruction, Machine &machi
         (hasTie && (descriptor.isCommutable() || descriptor.isConvertibleTo3Addr())) ||
         hasSiblings(name, triple);
     found.folds = mayFold(name, descriptor, triple);
-    found.firstDestructible = firstDestructibleSource(name, triple);
+    found.isDestructive = isDestructive(name, triple);
+    found.compresses = triple.isRISCV() && shortKindOf(name, true) != ShortKind{};
+    found.hasCarry = hasCarry(name, triple);
     /* Most of x86's have many values. A lea can take any but a shift count or a subtrahend. */
-    found.immediatesMatter = !triple.isX86() ||
-                             (descriptor.isCommutable() && !descriptor.mayLoad()) ||
-                             name.starts_with("SHL") || name.starts_with("SUB");
+    found.immediatesMatter = triple.isX86()
+                                 ? (descriptor.isCommutable() && !descriptor.mayLoad()) ||
+                                       name.starts_with("SHL") || name.starts_with("SUB")
+                                 : found.needTrials();
     return found;
 }
 
@@ -134,6 +139,8 @@ void Catalogue::offer(MachineFunction &source, Reading &reading, Arena *arena)
         const MachineInstr &instruction = *reading.instructions.items[i];
         Prospects own = prospectsOf(instruction, *reading.machine);
         own.folds &= allowsMemory && !instruction.getCFIType();
+        /* Most instructions have these, and elsewhere their wishes say as much as is wanted. */
+        own.compresses &= function.for_size;
         if (!own.any() || instruction.isBundled())
             continue;
         uint32_t end = modelled.first_operand + modelled.operand_count;
@@ -148,11 +155,8 @@ void Catalogue::offer(MachineFunction &source, Reading &reading, Arena *arena)
         }
 
         Entry *&entry = bySignature[signatureOf(context, reading, i, followers, own)];
-        if (!entry) {
-            if (!workshop)
-                workshop.emplace(source);
-            entry = &entries.emplace_back(Entry{explore(reading, i, followers, own, *workshop)});
-        }
+        if (!entry)
+            entry = &entries.emplace_back(Entry{explore(reading, i, followers, own, workshop)});
         if (entry->variants.empty())
             continue;
         if (std::exchange(entry->reading, readings) != readings)

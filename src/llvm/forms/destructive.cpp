@@ -4,20 +4,29 @@
  *
  * An SVE pseudo is "UNDEF" where its inactive elements are; the others have real ties. */
 #include "llvm/forms/mechanisms.h"
+#include "llvm/machine.h"
 
 namespace ralab::forms
 {
 
-unsigned firstDestructibleSource(StringRef opcode, const llvm::Triple &triple)
+bool isDestructive(StringRef opcode, const llvm::Triple &triple)
 {
-    if (!triple.isAArch64())
-        return 0;
-    if (opcode.starts_with("BSPv") || opcode == "EXT_ZZI_CONSTRUCTIVE")
-        return 1;
-    if (!opcode.ends_with("_UNDEF"))
-        return 0;
-    /* They come after the predicate, and for a unary operation after a passthru too. */
-    return opcode.contains("_ZPmZ_") ? 3 : 2;
+    return triple.isAArch64() && (opcode.starts_with("BSPv") || opcode == "EXT_ZZI_CONSTRUCTIVE" ||
+                                  opcode.ends_with("_UNDEF"));
+}
+
+void addDestructiveForms(const Subject &subject, Variants &variants)
+{
+    /* SVE's sources come after the predicate, and for a unary operation after a passthru too. */
+    StringRef opcode = subject.machine.opcode(variants[0].opcode).name;
+    unsigned firstSource = opcode.contains("_ZPmZ_") ? 3 : opcode.ends_with("_UNDEF") ? 2 : 1;
+    Variant direct = variants[0];
+    direct.moves = -1;
+    for (auto [n, operand] : llvm::enumerate(subject.operands))
+        if (subject.machineOperands[n]->getOperandNo() >= firstSource &&
+            !((operand.flags | subject.operands[0].flags) & OPERAND_PHYSICAL) &&
+            !(operand.flags & OPERAND_UNDEF))
+            variants.push_back(withTie(direct, n));
 }
 
 } // namespace ralab::forms

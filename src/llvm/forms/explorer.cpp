@@ -17,30 +17,20 @@ bool isSameConstraint(const Constraint &a, const Constraint &b)
 class Explorer
 {
   public:
-    Explorer(const Reading &reading, uint32_t index, Workshop &place)
-        : machine(*reading.machine), target(machine.target), workshop(place),
-          instruction(reading.function.instructions.items[index]),
-          original(*reading.instructions.items[index]),
-          triple(original.getMF()->getSubtarget().getTargetTriple()),
-          operands(instruction_operands(&reading.function, &instruction),
-                   instruction.operand_count),
-          machineOperands(reading.operands.items + instruction.first_operand,
-                          instruction.operand_count),
-          markers(instruction.operand_count)
+    Explorer(const Subject &subject, uint32_t first, Workshop &place, Variants &found)
+        : machine(subject.machine), target(machine.target), workshop(place),
+          original(subject.instruction), triple(original.getMF()->getSubtarget().getTargetTriple()),
+          operands(subject.operands), machineOperands(subject.machineOperands), firstOperand(first),
+          markers(operands.size()), variants(found)
     {
     }
 
-    Variants run(ArrayRef<Follower> followers, Prospects prospects)
+    void run(ArrayRef<Follower> followers, Prospects prospects)
     {
         MachineInstr *marked = mark(followers);
         if (!marked)
-            return {};
-        Variant written{{}, {}, original.getOpcode(), {}};
-        for (const Operand &operand : operands)
-            written.constraints.push_back(
-                {NO_CLASS, operand.tied,
-                 static_cast<uint8_t>(operand.flags & OPERAND_CONSTRAINTS)});
-        states.push_back({marked, written});
+            return;
+        states.push_back({marked, variants.pop_back_val()});
         /* An undefined tied source has the result's register, and must stay tied. */
         if (prospects.restructures && isMarked(0) && operands[0].flags & OPERAND_DEF &&
             llvm::none_of(followers, [](const Follower &f) { return f.machineOperand->isTied(); }))
@@ -56,9 +46,6 @@ class Explorer
             }
         for (size_t v = 0; prospects.folds && v < distinct.size(); v++)
             addFolds(v);
-        if (prospects.firstDestructible)
-            addDestructions(prospects.firstDestructible);
-        return variants.size() > 1 || variants[0].fold ? std::move(variants) : Variants();
     }
 
   private:
@@ -96,7 +83,7 @@ class Explorer
             set(machineOperands[n], markers[n] = machine.llvmRegister(*unused));
         }
         for (const Follower &follower : followers)
-            set(follower.machineOperand, markers[follower.operand - instruction.first_operand]);
+            set(follower.machineOperand, markers[follower.operand - firstOperand]);
         return &copy;
     }
 
@@ -259,44 +246,50 @@ class Explorer
         }
     }
 
-    void addDestructions(unsigned firstSource)
-    {
-        for (unsigned n = 1; isMarked(0) && n < operands.size(); n++) {
-            if (!isMarked(n) || machineOperands[n]->getOperandNo() < firstSource ||
-                operands[n].flags & OPERAND_UNDEF)
-                continue;
-            Variant tied = variants[0];
-            tied.constraints[0].tied = n;
-            tied.constraints[n].tied = 0;
-            tied.moves = -1;
-            tied.bytes = -4;
-            variants.push_back(std::move(tied));
-        }
-    }
-
     Machine &machine;
     const Target &target;
     Workshop &workshop;
-    const Instruction &instruction;
     const MachineInstr &original;
     const llvm::Triple &triple;
     ArrayRef<Operand> operands;
     ArrayRef<MachineOperand *> machineOperands;
+    uint32_t firstOperand;
     SmallVector<MCRegister, 4> markers; /* by operand: its register in the copies */
 
     SmallVector<State, 8> states;
-    Variants variants;
+    Variants &variants;
     SmallVector<const State *, 4> distinct; /* by variant, until there are twins */
 };
 
 } // namespace
 
 Variants explore(const Reading &reading, uint32_t index, ArrayRef<Follower> followers,
-                 Prospects prospects, Workshop &workshop)
+                 Prospects prospects, std::optional<Workshop> &workshop)
 {
-    Variants found = Explorer(reading, index, workshop).run(followers, prospects);
-    workshop.clear();
-    return found;
+    const Instruction &modelled = reading.function.instructions.items[index];
+    Subject subject{*reading.instructions.items[index],
+                    {instruction_operands(&reading.function, &modelled), modelled.operand_count},
+                    {reading.operands.items + modelled.first_operand, modelled.operand_count},
+                    *reading.machine};
+    Variants variants{{{}, {}, subject.instruction.getOpcode(), {}}};
+    for (const Operand &operand : subject.operands)
+        variants[0].constraints.push_back(
+            {NO_CLASS, operand.tied, static_cast<uint8_t>(operand.flags & OPERAND_CONSTRAINTS)});
+    if (prospects.needTrials()) {
+        if (!workshop)
+            workshop.emplace(*reading.instructions.items[index]->getMF());
+        Explorer(subject, modelled.first_operand, *workshop, variants).run(followers, prospects);
+        workshop->clear();
+    }
+    if (prospects.isDestructive)
+        addDestructiveForms(subject, variants);
+    if (prospects.compresses)
+        addCompressedForms(subject, variants);
+    if (prospects.hasCarry)
+        addCarryInVcc(subject, variants);
+    if (variants.size() == 1 && !variants[0].fold)
+        variants.clear();
+    return variants;
 }
 
 } // namespace ralab::forms

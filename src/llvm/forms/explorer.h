@@ -14,18 +14,23 @@ namespace ralab::forms
 /* The mechanisms that may apply to an opcode. */
 struct Prospects {
     bool known = false, restructures = false, folds = false;
-    uint8_t firstDestructible = 0;
-    bool immediatesMatter = true;
+    bool isDestructive = false, compresses = false, hasCarry = false;
+    bool immediatesMatter = false; /* beyond whether they are zero */
+
+    bool needTrials() const
+    {
+        return restructures || folds;
+    }
 
     bool any() const
     {
-        return restructures || folds || firstDestructible;
+        return needTrials() || isDestructive || compresses || hasCarry;
     }
 };
 
 /* For instruction `index` of the reading, whose followers are given. Empty if it has no other form,
- * and no operand that may be in memory. */
+ * and no operand that may be in memory. The workshop is opened if there is need. */
 Variants explore(const Reading &reading, uint32_t index, ArrayRef<Follower> followers,
-                 Prospects prospects, Workshop &workshop);
+                 Prospects prospects, std::optional<Workshop> &workshop);
 
 } // namespace ralab::forms

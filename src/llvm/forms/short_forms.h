@@ -1,10 +1,17 @@
-/* When an instruction has a short encoding: RISC-V's compressed instructions. */
+/* When an instruction has a short encoding: RISC-V's compressed instructions, and AMDGPU's with
+ * their carry in VCC. */
 #pragma once
 
 #include "llvm/bridge.h"
 
 namespace ralab
 {
+
+/* AMDGPU's, for waves of 64 threads and of 32. LLVM has no class of just these. */
+inline bool isCarryRegister(StringRef name)
+{
+    return name == "vcc" || name == "vcc_lo";
+}
 
 struct ShortForm {
     /* A bit for each operand, by its position. */

@@ -14,6 +14,13 @@ struct Variant {
     int16_t moves = 0, bytes = 0;
 };
 
+inline Variant withTie(Variant variant, unsigned source)
+{
+    variant.constraints[0].tied = source;
+    variant.constraints[source].tied = 0;
+    return variant;
+}
+
 /* The first is the instruction as written. */
 using Variants = SmallVector<Variant, 0>;
 
