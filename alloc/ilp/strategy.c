@@ -1,6 +1,7 @@
 #include "alloc/ilp/strategy.h"
 
 #include "alloc/ilp/few_repeats.h"
+#include "alloc/ilp/hot_blocks.h"
 #include "alloc/ilp/solving.h"
 #include "alloc/ilp/windows.h"
 
@@ -18,7 +19,8 @@ static const double RELAXING_SHARE = 0.65, FIRST_BRANCHING_SHARE = 0.25, BOUNDIN
                     REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35, WINDOWS_SHARE = 0.35,
                     WINDOW_BOUND_SHARE = 0.3, FEW_REPEATS_SHARE = 0.6;
 
-static const double WIDE_GAP = 0.1; /* of the cost */
+static const double SLOW_SIZE = 0.4; /* of the most rows that there is time for */
+static const double WIDE_GAP = 0.1;  /* of the cost */
 
 static const uint32_t COARSE_STEPS[] = {0, 8, 1};
 
@@ -145,9 +147,14 @@ void search_run(IlpSearch *search, bool is_helped)
     pooled.scope.arena = &search->of_pooled;
     pooled.perturbations = FEW_PERTURBATIONS;
     subproblem_open(&pooled);
-    start_pooled(&pooled, is_helped);
+    bool is_slow =
+        pooled.too_large || pooled.model.program.rows.count > SLOW_SIZE * pooled.most_rows;
+    bool is_bounded = is_slow && bound_by_hot_blocks(search, BOUNDING_SHARE);
+    if (!is_bounded || is_helped)
+        start_pooled(&pooled, is_helped);
     if (pooled.too_large) {
-        bound_loosely(search, instance->repeats_from_inputs);
+        if (!is_bounded || search->progress->bound < search->cost / 2)
+            bound_loosely(search, instance->repeats_from_inputs);
         allocate_without_inputs(search, true);
     } else if (instance->repeats_from_inputs) {
         allocate_without_inputs(search, false);

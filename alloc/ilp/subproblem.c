@@ -35,7 +35,9 @@ Subproblem subproblem_of_whole(IlpSearch *search, const Instance *instance, cons
 
 static const char *export_path(const Subproblem *subproblem)
 {
-    return subproblem->proves && !subproblem->scope.coarse ? subproblem->search->model_path : NULL;
+    return subproblem->proves && !subproblem->scope.coarse && subproblem->scope.least_frequency == 0
+               ? subproblem->search->model_path
+               : NULL;
 }
 
 void subproblem_open(Subproblem *subproblem)

@@ -22,6 +22,7 @@ typedef struct {
     bool coarse, thorough;
     uint32_t most_steps, windows;
     bool by_ascent;
+    double least_frequency;
 } Relaxation;
 
 static const Relaxation RELAXATIONS[] = {
@@ -31,6 +32,7 @@ static const Relaxation RELAXATIONS[] = {
     {"inputs granted", INPUTS_GRANTED, .windows = 1},
     {"coarse", INPUTS_GRANTED, .coarse = true, .windows = 1},
     {"worst steps", INPUTS_GRANTED, .coarse = true, .most_steps = 2, .windows = 1},
+    {"hot blocks", INPUTS_FOLLOWED, .windows = 1, .least_frequency = 1},
     {"windows", INPUTS_FOLLOWED, .windows = 3},
     {"coarse windows", INPUTS_FOLLOWED, .coarse = true, .windows = 2},
 };
@@ -60,6 +62,7 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
         subproblem.only_bounds = true;
         subproblem.scope.coarse = relaxation->coarse;
         subproblem.scope.thorough = relaxation->thorough;
+        subproblem.scope.least_frequency = relaxation->least_frequency;
         subproblem.scope.most_steps = relaxation->most_steps;
         subproblem.scope.first_step = steps * w / relaxation->windows;
         subproblem.scope.end_step = steps * (w + 1) / relaxation->windows;

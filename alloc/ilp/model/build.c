@@ -37,8 +37,10 @@ static void note_node(Model *model, const NetNode *node)
                      (node->flags & (NODE_TIED | NODE_LAST)) == NODE_TIED;
     web->modelled |= web->spills || web->pooled || web->consumed;
     web->modelled |= limited && (facts->remat != NONE || facts->feeds_remat);
-    /* Erasing it earns credit. */
+    /* Erasing it earns credit, if it is dead or a cold block could repeat it. */
     web->modelled |= facts->remat != NONE && node->flags & NODE_DEFINED && node->flags & NODE_LAST;
+    web->modelled |=
+        facts->remat != NONE && node->flags & NODE_LEAVES && model->scope->least_frequency > 0;
 }
 
 /* So does repeating it at a colder place, which may be outside the window. */

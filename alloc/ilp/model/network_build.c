@@ -245,7 +245,8 @@ bool network_build(Network *network, const LanePools *pools, const bool *conflic
     for (uint32_t r = 0; r < liveness->flow.reachable_count; r++) {
         uint32_t block = liveness->flow.order[r];
         uint32_t end = liveness->entry_step[block + 1];
-        bool overlaps = liveness->entry_step[block] < scope->end_step && end > scope->first_step;
+        bool overlaps = liveness->entry_step[block] < scope->end_step && end > scope->first_step &&
+                        liveness->function->blocks.items[block].frequency >= scope->least_frequency;
         if (overlaps && !walk_block(&builder, block, most_nodes))
             return false;
         if (!scope_has_step(scope, end - 1))

@@ -315,7 +315,7 @@ static void note_demands(PoolBuilder *builder)
     const Scope *scope = builder->scope;
     for (uint32_t step = scope->first_step; step < scope->end_step; step++) {
         for_each_operand (index, builder->liveness, step)
-            if (!scope->coarse)
+            if (!scope->coarse && scope_has_step(scope, step))
                 note_operand(builder, step, index);
         const Clobber *clobber = step_clobber(builder->liveness, step);
         if (clobber)

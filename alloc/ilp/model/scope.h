@@ -10,6 +10,7 @@ typedef struct {
     const Prices *prices;
     Arena *arena;
     uint32_t first_step, end_step;
+    double least_frequency; /* colder blocks are outside too; only for a bound */
     /* Values cross the window's border where these have them. With NULL they cross anywhere. */
     const Holdings *outside;
     double outside_balance; /* of rematerializations, less erased originals */
@@ -29,7 +30,8 @@ typedef struct {
 
 static inline bool scope_has_step(const Scope *scope, uint32_t step)
 {
-    return scope->first_step <= step && step < scope->end_step;
+    return scope->first_step <= step && step < scope->end_step &&
+           step_frequency(scope->instance->liveness, step) >= scope->least_frequency;
 }
 
 /* Whether the step is in the window and can run. */

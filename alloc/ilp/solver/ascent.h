@@ -2,7 +2,7 @@
  * its terms. */
 #pragma once
 
-#include "alloc/ilp/solver/solver.h"
+#include "alloc/ilp/solver/solver_state.h"
 
 void ascent_open(LinearSolver *solver);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "alloc/ilp/solver/simplex.h"
+#include "alloc/ilp/solver/solver.h"
 
 /* What branching on a column has raised the bound by, for each unit of distance: down, then up. */
 typedef struct {

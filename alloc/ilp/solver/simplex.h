@@ -3,7 +3,7 @@
 #pragma once
 
 #include "alloc/ilp/solver/export_format.h"
-#include "alloc/ilp/solver/solver.h"
+#include "alloc/ilp/solver/solver_state.h"
 #include "support/random.h"
 
 /* Silences GLPK, and makes its errors end the process with status 1. */
