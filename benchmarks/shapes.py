@@ -103,4 +103,5 @@ def cliffs(bench: Bench) -> Iterator[Table]:
     modules = bench.each(lambda target: [compiled(bench, target)], bench.targets)
     meter = Meter(replace(bench, modules=dict(zip(bench.targets, modules))))
     for table in meter.cliffs():
-        yield replace(table, name=f"shapes-{table.name}", title=f"{table.title} in generated shapes")
+        yield replace(table, name=f"shapes-{table.name}",
+                      title=f"{table.title} in generated shapes")
