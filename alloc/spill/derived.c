@@ -97,6 +97,7 @@ void spiller_reprice_reliant(Spiller *spiller, const SpillRange *range)
         if (other->region == NONE)
             continue;
         region_forget_prices(&spiller->regions.items[other->region]);
+        /* Its cut of this round would take the range out at the old price. */
         spiller->regions.items[other->region].round = 0;
     }
 }
