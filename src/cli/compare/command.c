@@ -156,7 +156,8 @@ static ExitStatus compare(CompareSettings *settings, Arena *arena)
         fprintf(stderr, "ralab: resuming after %llu functions\n",
                 (unsigned long long)repeats.items->journal.records);
     interrupt_set_advice(path ? advice : NULL);
-    for (Repeat *repeat = repeats.items; done && repeat < repeats.items + repeats.count; repeat++)
+    for (RepeatedRun *repeat = repeats.items; done && repeat < repeats.items + repeats.count;
+         repeat++)
         done = schedule(&repeat->plan, &repeat->journal, arena, &diagnostic);
     done = done && publish_results(settings, repeats, header, &diagnostic);
     interrupt_set_advice(NULL);

@@ -6,8 +6,8 @@ bool repeats_open(Repeats *repeats, const Plan *plan, const char *path, Fingerpr
                   bool resume, Arena *arena, Diagnostic *diagnostic)
 {
     for (uint32_t r = 0; r < plan->repeats; r++) {
-        Repeat *repeat = vec_add(arena, repeats);
-        *repeat = (Repeat){.plan = *plan};
+        RepeatedRun *repeat = vec_add(arena, repeats);
+        *repeat = (RepeatedRun){.plan = *plan};
         repeat->plan.repeat = r;
         repeat->plan.sources = (InputFiles){0};
         for (uint32_t s = 0; s < plan->sources.count; s++)
@@ -52,7 +52,7 @@ json_t *repeats_read(Repeats repeats, uint32_t source, uint32_t index, Diagnosti
     json_t *rows = journal_read(&repeats.items->journal, first->records.items[index], diagnostic);
     if (repeats.count == 1 || !rows)
         return rows;
-    for (Repeat *repeat = repeats.items; repeat < repeats.items + repeats.count; repeat++) {
+    for (RepeatedRun *repeat = repeats.items; repeat < repeats.items + repeats.count; repeat++) {
         const InputFile *file = &repeat->plan.sources.items[source];
         if (file->digest != first->digest || !source_has_record(file, index))
             continue;

@@ -14,9 +14,9 @@ enum {
 typedef struct {
     Plan plan;
     Journal journal;
-} Repeat;
+} RepeatedRun;
 
-typedef VEC(Repeat) Repeats; /* the first has the results */
+typedef VEC(RepeatedRun) Repeats; /* the first has the results */
 
 /* `path` is the first journal's, or NULL. Close them even if this fails. */
 bool repeats_open(Repeats *repeats, const Plan *plan, const char *path, Fingerprint fingerprint,
