@@ -41,6 +41,7 @@ typedef struct {
     Allocation allocation;
     const char *message;  /* why there is no allocation, or what else the user should know */
     const char *fallback; /* the allocator whose work this is, if not the one that was asked */
+    IndexVec clashing;    /* the instructions whose demands could not be met, where that is known */
     bool has_bound, optimal;
     double lower_bound; /* on the cost of every legal allocation */
     double seconds;     /* an allocator adds here only what it spent in other processes */

@@ -1,6 +1,7 @@
 #include "alloc/pipeline.h"
 
 #include "alloc/forms/fold.h"
+#include "alloc/forms/rescue.h"
 #include "alloc/forms/settle.h"
 #include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
@@ -54,6 +55,7 @@ typedef struct {
     const SpillStage *spiller;
     const AssignStage *assigner;
     bool chooses_forms;
+    const Rescue *rescue; /* NULL, or the forms to take in place of a choice */
 } Recipe;
 
 /* The further runs that an allocation suggests. */
@@ -65,12 +67,13 @@ typedef struct {
 
 static bool has_registers(const FileView *view, Outcome *outcome)
 {
-    const char *lack = view_find_unserved_use(view);
-    if (lack)
-        *outcome =
-            (Outcome){.status = view->function->forms.count ? OUTCOME_GAVE_UP : OUTCOME_INFEASIBLE,
-                      .message = lack};
-    return !lack;
+    uint32_t instruction = NONE;
+    const char *lack = view_find_unserved_use(view, &instruction);
+    if (!lack)
+        return true;
+    *outcome = (Outcome){.status = OUTCOME_INFEASIBLE, .message = lack};
+    vec_push(view->arena, &outcome->clashing, instruction);
+    return false;
 }
 
 static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *outcome)
@@ -79,7 +82,10 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
     Unhoisted unhoisted = {*problem->function, problem->function, NULL, NULL};
-    if (parameter_is_on(configuration, &REMAT) && assigner_wants(configuration, &UNHOIST))
+    if (recipe->rescue)
+        unhoisted.function = function_in_forms(
+            problem->function, &(Allocation){.forms = recipe->rescue->forms}, scratch);
+    else if (parameter_is_on(configuration, &REMAT) && assigner_wants(configuration, &UNHOIST))
         unhoisted = unhoist(problem->function, &problem->prices, scratch);
     FactoredDispatch factored = dispatch_factor(&unhoisted.function, scratch);
     BlockLayout layout = layout_by_flow(
@@ -89,6 +95,13 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
         assigner_wants(configuration, &PASSAGES)
             ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
             : liveness_build(function, LANES_JOINED, scratch);
+    bool remat = parameter_is_on(configuration, &REMAT);
+    Placement placement = {.registers =
+                               arena_nones(problem->arena, RegId, function->operands.count),
+                           .sinks = remat && parameter_is_on(configuration, &SINK),
+                           .no_remat = !remat};
+    if (recipe->rescue)
+        forms_fold_all(&liveness, recipe->rescue->uses_memory, &placement, scratch);
     FormChoice choice = {.liveness = &liveness};
     if (recipe->chooses_forms)
         choice = forms_choose(&liveness, &problem->prices, scratch);
@@ -104,12 +117,7 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
     if (view_count && assigner_wants(configuration, &SHRINK_WRAP))
         frame = frame_plan(views, view_count, scratch);
 
-    bool remat = parameter_is_on(configuration, &REMAT);
-    Placement placement = {.registers =
-                               arena_nones(problem->arena, RegId, function->operands.count),
-                           .frameless = frame.frameless,
-                           .sinks = remat && parameter_is_on(configuration, &SINK),
-                           .no_remat = !remat};
+    placement.frameless = frame.frameless;
     for (FileView *view = views; view < views + view_count; view++) {
         placement.gaps[view->id] = view->gaps;
         view->no_remat = !remat;
@@ -205,18 +213,44 @@ static Outcome allocate_without(const Problem *problem, const Recipe *recipe, co
     return outcome;
 }
 
+static bool offers_choice(const Function *function)
+{
+    for (uint32_t i = 0; i < function->instructions.count; i++)
+        if (instruction_has_choice(function, &function->instructions.items[i]))
+            return true;
+    return false;
+}
+
+/* The choice of forms does not see whether they leave room for each other. */
+static void try_rescue(Problem *problem, Recipe recipe, Outcome *outcome)
+{
+    enum {
+        MOST_TRIES = 64
+    };
+    Rescue rescue = rescue_start(problem->function, problem->scratch);
+    bool may_change = recipe.chooses_forms;
+    recipe.chooses_forms = false;
+    recipe.rescue = &rescue;
+    uint32_t tries = 0;
+    do {
+        *outcome = (Outcome){0};
+        run_stages(problem, &recipe, outcome);
+    } while (outcome->status != OUTCOME_ALLOCATED && may_change && ++tries < MOST_TRIES &&
+             rescue_advance(&rescue, outcome));
+    if (outcome->status == OUTCOME_INFEASIBLE && failure_had_choice(problem->function, outcome)) {
+        outcome->status = OUTCOME_GAVE_UP;
+        outcome->message =
+            arena_printf(problem->arena, "in the forms that were tried, %s", outcome->message);
+    }
+}
+
 void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
                        Outcome *outcome)
 {
-    Recipe recipe = {spiller, assigner, parameter_is_on(&problem->configuration, &FORMS)};
+    Recipe recipe = {spiller, assigner, parameter_is_on(&problem->configuration, &FORMS), NULL};
     Retries retries = run_stages(problem, &recipe, outcome);
-    /* The choice does not see whether its forms leave room for each other where no edit may go. */
-    if (outcome->status != OUTCOME_ALLOCATED && recipe.chooses_forms &&
-        problem->function->forms.count) {
-        *outcome = (Outcome){0};
-        recipe.chooses_forms = false;
-        retries = run_stages(problem, &recipe, outcome);
-    }
+    if (outcome->status != OUTCOME_ALLOCATED && offers_choice(problem->function))
+        try_rescue(problem, recipe, outcome);
     if (retries.with_rival && assigner_wants(&problem->configuration, &RIVAL))
         try_rival(problem, recipe, outcome);
     if (!retries.packed)

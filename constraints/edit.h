@@ -1,7 +1,7 @@
 /* Small questions about an allocation that the checker and the cost function both ask. */
 #pragma once
 
-#include "ir/allocation.h"
+#include "ir/forms.h"
 
 /* The register that an edit writes, or that a spill reads. */
 static inline RegId edit_register(const Edit *edit)
@@ -27,6 +27,34 @@ static inline bool registers_overlap(const Register *a, const Register *b)
         for (uint32_t j = 0; j < b->lane_count; j++)
             if (a->lanes[i] == b->lanes[j])
                 return true;
+    return false;
+}
+
+static inline bool is_fixed_in_reserved(const Function *function, const Operand *operand)
+{
+    const Register *reg =
+        &function->target->registers[operand->flags & OPERAND_PHYSICAL ? operand->reg : 0];
+    for (uint32_t k = 0; operand->flags & OPERAND_PHYSICAL && k < reg->lane_count; k++)
+        if (lane_set_has(&function->reserved, reg->lanes[k]))
+            return true;
+    return false;
+}
+
+/* Whether it ties two different fixed registers, or a virtual one to a reserved one. */
+static inline bool form_has_impossible_tie(const Function *function, const Instruction *instruction,
+                                           uint32_t form)
+{
+    const Register *registers = function->target->registers;
+    for (uint32_t n = 0; n < instruction->operand_count; n++) {
+        Operand fixed = operand_in_form(function, instruction, form, n);
+        if (!(fixed.flags & OPERAND_PHYSICAL) || fixed.tied == NOT_TIED)
+            continue;
+        const Operand *other = &instruction_operands(function, instruction)[fixed.tied];
+        if (other->flags & OPERAND_PHYSICAL
+                ? !registers_coincide(&registers[fixed.reg], &registers[other->reg])
+                : is_fixed_in_reserved(function, &fixed))
+            return true;
+    }
     return false;
 }
 

@@ -56,25 +56,17 @@ static const char *add_clobbers(const Run *run, const char *text)
     return text;
 }
 
-static bool has_choice(const Run *run)
-{
-    const Liveness *liveness = run->view->liveness;
-    for (uint32_t s = 0; s < run->steps.count; s++)
-        if (liveness->steps[run->steps.items[s]].instruction != NONE &&
-            instruction_has_choice(liveness->function,
-                                   step_instruction(liveness, run->steps.items[s])))
-            return true;
-    return false;
-}
-
 void run_report_failure(const Run *run, RunVerdict verdict, Outcome *outcome)
 {
     const FileView *view = run->view;
-    bool proven = verdict == RUN_INFEASIBLE && !has_choice(run);
-    const char *text = proven ? "no registers meet all the demands of"
-                       : has_choice(run)
-                           ? "without trying every form, found no registers for the demands of"
-                           : "found no registers for the demands of";
+    bool proven = verdict == RUN_INFEASIBLE;
+    const char *text =
+        proven ? "no registers meet all the demands of" : "found no registers for the demands of";
+    outcome->clashing = (IndexVec){0};
+    for (uint32_t s = 0; s < run->steps.count; s++)
+        if (view->liveness->steps[run->steps.items[s]].instruction != NONE)
+            vec_push(view->arena, &outcome->clashing,
+                     view->liveness->steps[run->steps.items[s]].instruction);
     outcome->status = proven ? OUTCOME_INFEASIBLE : OUTCOME_GAVE_UP;
     outcome->message = arena_printf(view->arena, "%s (file %s has %u usable lanes)",
                                     add_clobbers(run, add_demands(run, text)), view->file->name,

@@ -68,26 +68,11 @@ static double risk_of_tie(const Candidate *at, ValueId result, ValueId source)
     return wanted && (at->offered & wanted || !(origins & LEANS_NOWHERE)) ? 1 : RISK_OF_TIE;
 }
 
-/* Allocators do not see reserved registers, and so would not notice. */
-static bool is_impossible_tie(const Candidate *at, const Operand *use, uint32_t position)
-{
-    const Liveness *liveness = at->choice->liveness;
-    const Register *registers = liveness->function->target->registers;
-    uint32_t first = at->instruction->first_operand;
-    const Operand *result = &liveness->function->operands.items[first + use->tied];
-    if (use->flags & result->flags & OPERAND_PHYSICAL)
-        return !registers_coincide(&registers[use->reg], &registers[result->reg]);
-    return !operand_is_allocated(liveness, first + position) ||
-           !operand_is_allocated(liveness, first + use->tied);
-}
-
 static double price_of_tie(const Candidate *at, const Operand *use, uint32_t position)
 {
     const Liveness *liveness = at->choice->liveness;
     uint32_t index = at->instruction->first_operand + position;
     ValueId result = leading_value(liveness, at->instruction->first_operand + use->tied);
-    if (is_impossible_tie(at, use, position))
-        return INFINITY;
     if (!operand_is_allocated(liveness, index) || result == NONE || is_in_memory(at, position))
         return 0;
     double price = price_of_keeping_sources(at, index, use);
@@ -255,7 +240,7 @@ static uint32_t best_form(Candidate *at)
     double least = estimate(at, 0, varying_classes);
     for (uint32_t form = 1; form <= at->instruction->form_count; form++) {
         double price = estimate(at, form, varying_classes);
-        if (price < least) {
+        if (price < least && !form_has_impossible_tie(at->choice->written, at->instruction, form)) {
             least = price;
             best = form;
         }

@@ -36,6 +36,12 @@ static bool is_only_reader(const Liveness *liveness, uint32_t step, uint32_t ope
     return true;
 }
 
+static void fold_use(Liveness *liveness, MemoryUse use, Placement *placement, Arena *arena)
+{
+    liveness->operand_lanes[use.operand] = NONE;
+    vec_push(arena, &placement->memory_uses, use);
+}
+
 /* True if a constraint changed. */
 static bool fold_step(Folder *folder, uint32_t step)
 {
@@ -50,35 +56,39 @@ static bool fold_step(Folder *folder, uint32_t step)
     for (; in_memory; in_memory &= in_memory - 1) {
         uint32_t o = operands.first + (uint32_t)__builtin_ctzll(in_memory);
         ValueId v = leading_value(liveness, o);
-        if (!view_may_fold(folder->view, v, (Use){step, o, 0}) ||
+        if (!use_is_worth_folding(liveness, v, (Use){step, o, 0}) ||
             liveness->function->operands.items[o].tied != NOT_TIED ||
             !is_only_reader(liveness, step, o))
             continue;
         folder->is_struck[range_for_one_use(folder, step, o)] = true;
-        liveness->operand_lanes[o] = NONE;
-        vec_push(folder->view->scratch, &folder->placement->memory_uses, {v, step, o});
+        fold_use(liveness, (MemoryUse){v, step, o}, folder->placement, folder->view->scratch);
     }
     return changed;
 }
 
-static void strike_ranges_and_uses(const Folder *folder, Residency *residency)
+static void unlist_folded_uses(Liveness *liveness)
+{
+    uint32_t count = 0;
+    for (ValueId v = 0, use = 0; v < liveness->value_count; v++) {
+        for (; use < liveness->first_use[v + 1]; use++)
+            if (operand_is_allocated(liveness, liveness->uses[use].operand))
+                liveness->uses[count++] = liveness->uses[use];
+        liveness->first_use[v + 1] = count;
+    }
+}
+
+static void strike_ranges(const Folder *folder, Residency *residency)
 {
     Liveness *liveness = folder->liveness;
     uint32_t *first_range = arena_array(folder->view->scratch, uint32_t, liveness->value_count + 1);
     Interval *ranges =
         arena_array(folder->view->scratch, Interval, residency->first_range[liveness->value_count]);
     uint32_t range_count = 0;
-    uint32_t use_count = 0;
-    for (ValueId v = 0, use = 0; v < liveness->value_count; v++) {
+    for (ValueId v = 0; v < liveness->value_count; v++) {
         first_range[v] = range_count;
         for (uint32_t r = residency->first_range[v]; r < residency->first_range[v + 1]; r++)
             if (!folder->is_struck[r])
                 ranges[range_count++] = residency->ranges[r];
-        for (; use < liveness->first_use[v + 1]; use++)
-            if (!residency->spilled[v] ||
-                operand_is_allocated(liveness, liveness->uses[use].operand))
-                liveness->uses[use_count++] = liveness->uses[use];
-        liveness->first_use[v + 1] = use_count;
     }
     first_range[liveness->value_count] = range_count;
     residency->first_range = first_range;
@@ -109,6 +119,25 @@ bool forms_fold(FormChoice *choice, FileView *view, Residency *residency, Placem
     }
     if (placement->memory_uses.count == folded_before)
         return changed;
-    strike_ranges_and_uses(&folder, residency);
+    strike_ranges(&folder, residency);
+    unlist_folded_uses(liveness);
     return true;
+}
+
+void forms_fold_all(Liveness *liveness, const bool *marked, Placement *placement, Arena *arena)
+{
+    for (uint32_t step = 0; step < liveness->step_count; step++) {
+        if (liveness->steps[step].instruction == NONE || !marked[liveness->steps[step].instruction])
+            continue;
+        for_each_operand (o, liveness, step) {
+            const Operand *use = &liveness->function->operands.items[o];
+            ValueId v = leading_value(liveness, o);
+            if (v != NONE && !(use->flags & OPERAND_DEF) && use->tied == NOT_TIED &&
+                use_may_read_slot(liveness, v, (Use){step, o, 0}))
+                fold_use(liveness, (MemoryUse){v, step, o}, placement, arena);
+        }
+    }
+    unlist_folded_uses(liveness);
+    /* A definition could be put off until after a use that is no longer seen. */
+    placement->sinks &= !placement->memory_uses.count;
 }

@@ -9,5 +9,8 @@
 #include "alloc/placement.h"
 #include "alloc/shared/file_view.h"
 
+/* Before spilling: the same for every use that may be in memory, of the instructions marked. */
+void forms_fold_all(Liveness *liveness, const bool *marked, Placement *placement, Arena *arena);
+
 /* Adds those uses to the placement. True if operands changed, so that the survey is out of date. */
 bool forms_fold(FormChoice *choice, FileView *view, Residency *residency, Placement *placement);

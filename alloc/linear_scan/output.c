@@ -86,7 +86,7 @@ void scan_add_pieces(Scan *scan, Placement *placement)
     mark_edited_merges(scan);
     vec_reserve(scan->view->scratch, &placement->pieces,
                 placement->pieces.count + scan->pieces.count);
-    bool needs_all = placement->sinks;
+    bool needs_all = placement->sinks || placement->memory_uses.count;
     for (const Piece *piece = scan->pieces.items, *end = piece + scan->pieces.count; piece < end;
          piece++) {
         if (needs_all || needs_pieces(scan, piece->value))

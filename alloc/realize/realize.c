@@ -29,7 +29,7 @@ static void need_slots_for_memory_uses(Realizer *realizer)
     for (uint32_t u = 0; u < count; u++) {
         const MemoryUse *use = &realizer->placement->memory_uses.items[u];
         realizer->memory_slots[u] = (Location){use->value, AT_SLOT};
-        vec_push(realizer->scratch, &realizer->slot_needs, {use->value, read_point(use->step) - 1});
+        vec_push(realizer->scratch, &realizer->slot_needs, {use->value, read_point(use->step)});
     }
 }
 

@@ -3,6 +3,7 @@
 #include "alloc/shared/operand_registers.h"
 #include "analysis/remat.h"
 #include "analysis/step_operands.h"
+#include "constraints/edit.h"
 
 const Parameter REMAT_COPY = NUMBER_PARAMETER(
     "remat-copy", 0.4, 0, 100,
@@ -114,21 +115,26 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
     mask_and_not(view->free_of_charge, view->unsaved, view->words);
 }
 
-const char *view_find_unserved_use(const FileView *view)
+const char *view_find_unserved_use(const FileView *view, uint32_t *instruction)
 {
     const Liveness *liveness = view->liveness;
     const FileSurvey *work = view->work;
     for (const Demand *demand = work->demands.items;
          demand < work->demands.items + work->demands.count; demand++) {
         const Operand *use = &view->function->operands.items[demand->operand];
+        const Instruction *owner = step_instruction(liveness, demand->step);
+        *instruction = liveness->steps[demand->step].instruction;
+        if (use->flags & OPERAND_PHYSICAL && use->tied != NOT_TIED &&
+            form_has_impossible_tie(view->function, owner, 0))
+            return arena_printf(view->arena,
+                                "%s (instruction %u) ties two different fixed registers",
+                                owner->opcode, *instruction);
         if (operand_values(liveness, demand->operand)[0] != NONE || use->flags & OPERAND_PHYSICAL ||
             register_for_undefined(view->function, use->cls) != NO_REG)
             continue;
-        return arena_printf(view->arena,
-                            "%s (instruction %u) has a use in %s, all of which is reserved",
-                            step_instruction(liveness, demand->step)->opcode,
-                            liveness->steps[demand->step].instruction,
-                            view->function->target->classes[use->cls].name);
+        return arena_printf(
+            view->arena, "%s (instruction %u) has a use in %s, all of which is reserved",
+            owner->opcode, *instruction, view->function->target->classes[use->cls].name);
     }
     return NULL;
 }

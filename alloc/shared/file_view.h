@@ -47,8 +47,9 @@ void view_init(FileView *view, Problem *problem, const OperandSurvey *survey, Fi
 /* Fills `pressure`, `peak_pressure` and `interval_count`, unless that is done. */
 void view_measure_pressure(FileView *view);
 
-/* Why an undefined use can have no register, or NULL. No live range would show that. */
-const char *view_find_unserved_use(const FileView *view);
+/* Why an operand of `instruction` can have no register, though no live range would show it; or
+ * NULL. */
+const char *view_find_unserved_use(const FileView *view, uint32_t *instruction);
 
 const uint64_t *view_make_shape_mask(FileView *view, ClassId cls, uint32_t shape);
 
@@ -74,18 +75,6 @@ static inline uint32_t view_natives(const FileView *view, uint32_t lanes)
 /* The price of recomputing the value wherever it is wanted, or a negative number if it cannot be.
  */
 double view_remat_price(const FileView *view, ValueId value);
-
-/* Whether the use could read the value from its slot, were the value there. */
-static inline bool view_may_fold(const FileView *view, ValueId v, Use use)
-{
-    const Operand *operand = &view->function->operands.items[use.operand];
-    const Value *value = &view->liveness->values[v];
-    return operand->flags & OPERAND_MEMORY && !value->repeatable &&
-           operand->lane_count == value->lane_count &&
-           view->function->target->classes[operand->cls].width <= value->width &&
-           gap_is_editable(&view->gaps, use.step) &&
-           !(step_instruction(view->liveness, use.step)->flags & INSTRUCTION_REMAT);
-}
 
 extern const Parameter REMAT_COPY;
 

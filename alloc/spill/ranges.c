@@ -1,4 +1,5 @@
 #include "alloc/spill/spiller.h"
+#include "analysis/step_operands.h"
 #include "support/sets.h"
 
 #include <math.h>
@@ -195,7 +196,7 @@ static uint32_t split_interval(Builder *builder, uint32_t index, uint32_t use)
         float price = reload - saved_move(builder->view, reader->operand,
                                           liveness->values[v].lane_count, reload);
         if (at_head || to > from) {
-            bool folds = to > from && view_may_fold(builder->view, v, *reader);
+            bool folds = to > from && use_is_worth_folding(liveness, v, *reader);
             if (folds)
                 price = folded_price(builder->view, v, reload);
             uint32_t range = add_range(builder, v, from, to + folds, price * frequency, !at_head);

@@ -133,6 +133,23 @@ RegId candidate_on(const Function *function, const Operand *operand, const LaneI
 /* Adds the lanes on which the operand's lane `lane` may lie. */
 void candidate_lanes(const Function *function, const Operand *operand, uint32_t lane, LaneSet *set);
 
+/* Whether the use could read the value from its slot, were the value there. */
+static inline bool use_may_read_slot(const Liveness *liveness, ValueId v, Use use)
+{
+    const Operand *operand = &liveness->function->operands.items[use.operand];
+    const Value *value = &liveness->values[v];
+    return operand->flags & OPERAND_MEMORY && operand->lane_count == value->lane_count &&
+           liveness->function->target->classes[operand->cls].width <= value->width &&
+           liveness->steps[use.step].editable >> value->file & 1 &&
+           !step_is_erasable(liveness, use.step);
+}
+
+/* A value that can be repeated would be stored for this use alone. */
+static inline bool use_is_worth_folding(const Liveness *liveness, ValueId v, Use use)
+{
+    return use_may_read_slot(liveness, v, use) && !liveness->values[v].repeatable;
+}
+
 /* 0 unless the value is a merge. */
 static inline uint32_t argument_count(const Liveness *liveness, ValueId value)
 {

@@ -50,6 +50,10 @@ class Fuzz(CommandTest):
                          dict.fromkeys(["greedy", "linear-scan", "graph-colouring", "ssa"], 10000))
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_heuristics_find_the_forms_and_memory_that_a_function_needs(self):
+        table = summary(self.ralab("fuzz", "-n", 2000, "--needed-forms", 60, "--memory", 40).stdout)
+        self.assertEqual({row["allocated"] for row in table.values()}, {2000})
+
     def test_allocators_name_the_instruction_that_is_infeasible(self):
         self.ralab("gen", "-n", 40, "--infeasible", 100, "--size", 12, "-o", "impossible.ra")
         results = self.compare("impossible.ra", "-a", "greedy,linear-scan,ilp", status=1)["results"]

@@ -123,6 +123,33 @@ Test(choice, takes_the_shorter_form_where_it_is_free)
     cr_assert_str_eq(opcode_taken(&trial, "FMA"), "FMAC");
 }
 
+Test(rescue, a_stack_map_may_have_more_operands_than_there_are_registers)
+{
+    const Function *function = toy_function("reserved: +$r1..$r6\n %a:gpr = LOAD\n %b:gpr = LOAD\n"
+                                            "STACKMAP or-memory %a, or-memory %b\n");
+    for_each_heuristic(name)
+        cr_assert(ge(u32, allocate_function(*name, function).score.reloads, 1));
+}
+
+Test(rescue, finds_the_only_form_that_fits)
+{
+    const Function *function =
+        toy_function("reserved: +$r2..$r6\n %a:gpr = LOAD\n %b:gpr = LOAD\n"
+                     "early-clobber %c:gpr = ADD %a, %b\n | SLOW _, _, _ moves 9\n USE %c\n");
+    for_each_heuristic(name)
+    {
+        Trial trial = allocate_function(*name, function);
+        cr_assert_str_eq(opcode_taken(&trial, "ADD"), "SLOW");
+    }
+}
+
+Test(rescue, a_tie_of_two_fixed_registers_is_infeasible)
+{
+    const Function *function = toy_function("liveins: $r0\n $r1 = NEG $r0(tied-def 0)\n");
+    for_each_heuristic(name)
+        cr_assert(eq(int, attempt_function(*name, function).outcome.status, OUTCOME_INFEASIBLE));
+}
+
 Test(memory, a_tile_that_is_one_register_short_spills_one_value)
 {
     const Function *function = toy_function(
