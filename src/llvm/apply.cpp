@@ -12,6 +12,7 @@
 extern "C" {
 #include "alloc/improve/hints.h"
 #include "constraints/edit.h"
+#include "ir/forms.h"
 }
 
 namespace ralab
@@ -39,7 +40,10 @@ bool followHints(const MachineFunction &source, const Reading &reading, const La
             hints = arena_nones(scratch, RegId, reading.virtuals.count);
         hints[v] = reg;
     }
-    return hints && hints_follow(&reading.function, &flow, hints, &allocation);
+    if (!hints)
+        return false;
+    Function taken = function_in_forms(&reading.function, &allocation, scratch);
+    return hints_follow(&taken, &flow, hints, &allocation);
 }
 
 Applier::Applier(MachineFunction &machineFunction, const Reading &read, const Allocation &chosen,

@@ -21,7 +21,7 @@ void Applier::takeForm(uint32_t index, std::optional<forms::Workshop> &workshop)
         return recordInSlots(original, reading, objects);
     const forms::Variant &variant = variantOf(reading, index, form);
     SmallVector<forms::Change, 4> changes(variant.changes.begin(), variant.changes.end());
-    if (!objects.empty())
+    if (variant.fold && !objects.empty())
         changes.push_back(*variant.fold);
     if (changes.empty())
         return;

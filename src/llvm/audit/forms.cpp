@@ -97,7 +97,7 @@ void FormFinder::addCommuted(SmallVectorImpl<MachineInstr *> &known)
             }
 }
 
-void FormFinder::tryFolds(const MachineInstr &unfolded)
+void FormFinder::tryFolds(const MachineInstr &unfolded, int target)
 {
     const MachineFrameInfo &frame = function.getFrameInfo();
     const TargetSubtargetInfo &subtarget = function.getSubtarget();
@@ -107,11 +107,11 @@ void FormFinder::tryFolds(const MachineInstr &unfolded)
             continue;
         int64_t size = subtarget.getRegisterInfo()->getSpillSize(
             *scratch->getRegInfo().getRegClass(operand.getReg()));
-        if (size > frame.getObjectSize(*object))
+        if (size > frame.getObjectSize(target))
             continue;
         int slot = scratch->getFrameInfo().CreateSpillStackObject(
             size,
-            std::min(frame.getObjectAlign(*object), subtarget.getFrameLowering()->getStackAlign()));
+            std::min(frame.getObjectAlign(target), subtarget.getFrameLowering()->getStackAlign()));
         auto fold = [&](MachineInstr &copy, ArrayRef<unsigned> positions, ArrayRef<Register> gone) {
             MachineInstr *folded =
                 subtarget.getInstrInfo()->foldMemoryOperand(copy, positions, slot);
@@ -119,7 +119,7 @@ void FormFinder::tryFolds(const MachineInstr &unfolded)
                 return;
             for (MachineOperand &address : folded->operands())
                 if (address.isFI())
-                    address.setIndex(*object);
+                    address.setIndex(target);
             compare(*folded, gone);
         };
         MachineInstr &copy = duplicate(unfolded);
@@ -254,8 +254,9 @@ std::vector<Statement> FormFinder::findViews(const Statement &old, const Stateme
         return views;
     }
     if (!scratch) {
-        scratch.emplace(const_cast<Function &>(function.getFunction()), function.getTarget(),
-                        function.getSubtarget(), function.getContext(), 0);
+        scratch = std::make_unique<MachineFunction>(const_cast<Function &>(function.getFunction()),
+                                                    function.getTarget(), function.getSubtarget(),
+                                                    function.getContext(), 0);
         scratch->initTargetMachineFunctionInfo(function.getSubtarget());
         scratch->push_back(scratch->CreateMachineBasicBlock());
     }
@@ -272,7 +273,7 @@ std::vector<Statement> FormFinder::findViews(const Statement &old, const Stateme
                         duplicate(*known[k]), nullptr, nullptr))
                 known.push_back(untied);
     for (const MachineInstr *instruction : known)
-        object ? tryFolds(*instruction) : compare(*instruction);
+        named ? tryFolds(*instruction, *named) : compare(*instruction);
     scratch->front().clear();
     return views;
 }

@@ -27,14 +27,14 @@ class FormFinder
     llvm::MachineInstr &rebuild(const Statement &old, unsigned opcode);
     llvm::MachineInstr &duplicate(const llvm::MachineInstr &instruction);
     void addCommuted(llvm::SmallVectorImpl<llvm::MachineInstr *> &known);
-    void tryFolds(const llvm::MachineInstr &unfolded);
+    void tryFolds(const llvm::MachineInstr &unfolded, int target);
     void tryStackMap();
     void tryMultiplyAdd();
     void compare(const llvm::MachineInstr &candidate, llvm::ArrayRef<llvm::Register> inSlot = {});
 
     const llvm::MachineFunction &function;
     const llvm::BitVector &reserved;
-    std::optional<llvm::MachineFunction> scratch;
+    std::unique_ptr<llvm::MachineFunction> scratch;
 
     /* Of the instruction at hand. */
     const Statement *before = nullptr, *after = nullptr;
