@@ -8,22 +8,24 @@ from harness import LLC, PLUGIN, ROOT, CommandTest, llvm_tool, needs, needs_llvm
 FILECHECK = llvm_tool("FileCheck")
 STUDY = ROOT / "studies/nested-reg-sequence"
 
-# LLVM saves a register and moves %a to it and back, where a spill and a reload would do.
+# LLVM keeps values in callee-saved registers on every call of `rare`, for the sake of a call that
+# is hardly ever made.
 MODULE = """
 declare void @g()
 define i64 @plain(i64 %a) {
   ret i64 %a
 }
 define i64 @"rare.1"(i64 %a, i1 %c, ptr %p) {
-  store volatile i64 7, ptr %p
+  %b = load volatile i64, ptr %p
   br i1 %c, label %cold, label %done, !prof !0
 cold:
   call void @g()
   br label %done
 done:
+  store i64 %b, ptr %p
   ret i64 %a
 }
-!0 = !{!"branch_weights", i32 1, i32 2}
+!0 = !{!"branch_weights", i32 1, i32 2000}
 """
 
 
@@ -40,12 +42,12 @@ class BugReports(CommandTest):
         return llvms["cost"] - best["cost"]
 
     def test_a_gap_survives_in_less_ir_that_names_its_processor(self):
-        self.ralab("reduce", "x.ll", "-t", "riscv64", "-a", "llvm-greedy,ilp", "--gap=0.05", "-o",
+        self.ralab("reduce", "x.ll", "-t", "riscv64", "-a", "llvm-greedy,ilp", "--gap=2", "-o",
                    "small.ll")
         small = (self.folder / "small.ll").read_text()
         self.assertNotIn("@plain", small)
         self.assertNotIn("volatile", small)
-        self.assertGreaterEqual(self.gap_in("small.ll"), 0.05)
+        self.assertGreaterEqual(self.gap_in("small.ll"), 2)
         self.assertEqual(self.files(), ["small.ll", "x.ll"])
 
     def test_mir_is_shrunk_as_mir(self):
