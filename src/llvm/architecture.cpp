@@ -1,5 +1,7 @@
 #include "llvm/architecture.h"
 
+#include <llvm/ADT/StringSwitch.h>
+
 namespace ralab
 {
 namespace
@@ -299,6 +301,15 @@ Architecture describeArchitecture(const TargetSubtargetInfo &subtarget, bool hal
                                                          {"IMPLICIT_DEF", Role::Undefine},
                                                          {"INIT_UNDEF", Role::Undefine}});
     return architecture;
+}
+
+std::optional<int> constantByArithmetic(StringRef opcode)
+{
+    return llvm::StringSwitch<std::optional<int>>(opcode)
+        .Case("MOV32r0", 0)
+        .Case("MOV32r1", 1)
+        .Case("MOV32r_1", -1)
+        .Default(std::nullopt);
 }
 
 } // namespace ralab

@@ -103,4 +103,8 @@ std::vector<Phase> phasesOf(const llvm::Triple &triple);
 /* With `halves`, the halves of vector registers are lanes. */
 Architecture describeArchitecture(const TargetSubtargetInfo &subtarget, bool halves);
 
+/* The result of an instruction that makes a constant by arithmetic, as `xor` makes 0, and so also
+ * overwrites EFLAGS. */
+std::optional<int> constantByArithmetic(StringRef opcode);
+
 } // namespace ralab

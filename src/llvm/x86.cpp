@@ -1,7 +1,5 @@
 #include "llvm/x86.h"
 
-#include <llvm/ADT/StringSwitch.h>
-
 namespace ralab
 {
 namespace
@@ -27,15 +25,6 @@ bool isLiveAfter(const MachineInstr &instruction, MCRegister reg, unsigned reach
 }
 
 } // namespace
-
-std::optional<int> constantByArithmetic(StringRef opcode)
-{
-    return llvm::StringSwitch<std::optional<int>>(opcode)
-        .Case("MOV32r0", 0)
-        .Case("MOV32r1", 1)
-        .Case("MOV32r_1", -1)
-        .Default(std::nullopt);
-}
 
 void spareFlags(MachineInstr &repeat, Machine &machine)
 {

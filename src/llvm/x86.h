@@ -6,11 +6,7 @@
 namespace ralab
 {
 
-/* The result of an instruction that makes a constant by arithmetic, as `xor` makes 0, and so also
- * overwrites EFLAGS. */
-std::optional<int> constantByArithmetic(StringRef opcode);
-
-/* Turns a repeat of such an instruction into a plain `mov` if EFLAGS is live across it. */
+/* Turns a repeat of a constant by arithmetic into a plain `mov` if EFLAGS is live across it. */
 void spareFlags(MachineInstr &repeat, Machine &machine);
 
 /* For a definition of a physical register: whether it is one of al and ah, or the like, while the
