@@ -14,6 +14,9 @@ static const double RISK_OF_EARLY_CLOBBER = 0.01;
 static const double RISK_OF_NARROW_CLASS = 0.1;
 static const double WORTH_OF_FOLDING = 0.5;
 static const double WORTH_OF_BYTE = 0.001;
+/* A longer form may also lose a pairing, as v_fma does its dual issue. So it is better left to
+ * settling, which takes it only where a move goes away. */
+static const double BURDEN_OF_BYTE = 0.3;
 
 typedef struct {
     FormChoice *choice;
@@ -65,7 +68,9 @@ static double risk_of_tie(const Candidate *at, ValueId result, ValueId source)
     Leaning origins = at->choice->leanings.origins[source];
     if (origins & (wanted ? wanted : LEANS_NOWHERE))
         return 0;
-    return wanted && (at->offered & wanted || !(origins & LEANS_NOWHERE)) ? 1 : RISK_OF_TIE;
+    bool clashes = wanted && (at->offered & wanted || !(origins & LEANS_NOWHERE) ||
+                              argument_is_in_the_way(&at->choice->leanings, wanted, source));
+    return clashes ? 1 : RISK_OF_TIE;
 }
 
 static double price_of_tie(const Candidate *at, const Operand *use, uint32_t position)
@@ -185,8 +190,8 @@ static double estimate(const Candidate *at, uint32_t form, uint64_t varying_clas
 {
     const FormChoice *choice = at->choice;
     double price = price_form_difference(choice->prices, choice->written, at->instruction, form);
-    double risk =
-        form ? WORTH_OF_BYTE * instruction_form(choice->written, at->instruction, form)->bytes : 0;
+    int bytes = form ? instruction_form(choice->written, at->instruction, form)->bytes : 0;
+    double risk = bytes * (bytes > 0 ? BURDEN_OF_BYTE : WORTH_OF_BYTE);
     for (uint32_t n = 0; n < at->instruction->operand_count; n++) {
         Operand operand = operand_of(at, form, n);
         if (operand.flags & OPERAND_EARLY_CLOBBER)

@@ -68,6 +68,11 @@ static void find_origin(Leanings *leanings, ValueId v)
     if (!origin && value->operand != NONE)
         origin = leaning_of_operand(leanings->liveness, v, value->operand, value->operand_lane);
     leanings->origins[v] = origin ? origin : LEANS_NOWHERE;
+    const Liveness *liveness = leanings->liveness;
+    if (origin > LEANS_PAST_CALLS && !leanings->is_merged[v] &&
+        step_instruction(liveness, value->step)->flags & INSTRUCTION_LIVE_INS)
+        leanings->argument_until[__builtin_ctzll(origin)] =
+            liveness->intervals[liveness->first_interval[v + 1] - 1].to;
 }
 
 /* A result that is not held anywhere itself can be wherever a source that it may take over is. */

@@ -21,10 +21,18 @@ typedef struct {
     /* By value. Where it can be at no cost, through some choice of ties before it; and where its
      * readers want it, or 0. */
     Leaning *origins, *wanted;
+    Point argument_until[64]; /* by bit: the end of the argument that comes in that register */
 } Leanings;
 
 /* `liveness` is that of the function as written. */
 Leanings leanings_find(const Liveness *liveness, Arena *arena);
+
+/* Whether an argument is still where `wanted` says when the value is defined. */
+static inline bool argument_is_in_the_way(const Leanings *leanings, Leaning wanted, ValueId value)
+{
+    return birth_of(&leanings->liveness->values[value]) <
+           leanings->argument_until[__builtin_ctzll(wanted)];
+}
 
 /* Whether the step reads the value for the last time. */
 static inline bool value_dies_at(const Liveness *liveness, ValueId value, uint32_t step)
