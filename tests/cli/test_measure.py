@@ -160,7 +160,7 @@ class Figures(MeasureTest):
         self.ralab("compare", MIX, "-t", "aarch64", "-a", "llvm-greedy", "-o", "static.json")
         self.assertIn("only one", self.ralab("diff", "static.json", "run.json", status=2).stderr)
         self.assertIn("ralab measure", self.ralab("diff", "static.json", "static.json",
-                                                  "--metric=bytes", status=2).stderr)
+                                                  "--metric=executed", status=2).stderr)
 
     @unittest.skipUnless(platform.machine() == "x86_64", "needs an x86-64 host")
     def test_time_comes_with_an_interval(self):

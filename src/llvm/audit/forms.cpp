@@ -34,6 +34,23 @@ StringRef matrixOperationOf(StringRef name)
     return name.starts_with("V_MFMA_") ? name : "";
 }
 
+/* LLVM folds a copy of the zero register only into a class that has it, which a slot need not mind.
+ */
+const TargetRegisterClass *withSourceOfCopy(const TargetRegisterClass *cls, Register source,
+                                            const TargetRegisterInfo &info)
+{
+    if (!source.isPhysical() || cls->contains(source))
+        return cls;
+    const TargetRegisterClass *least = nullptr;
+    for (unsigned id : cls->superclasses())
+        if (const TargetRegisterClass *wider = info.getRegClass(id);
+            wider->isAllocatable() && wider->contains(source) &&
+            info.getSpillSize(*wider) == info.getSpillSize(*cls) &&
+            (!least || wider->getNumRegs() < least->getNumRegs()))
+            least = wider;
+    return least ? least : cls;
+}
+
 } // namespace
 
 bool mayBeCommuted(const Statement &old)
@@ -58,6 +75,8 @@ MachineInstr &FormFinder::rebuild(const Statement &old, unsigned opcode)
         const TargetRegisterClass *cls = was.cls;
         if (cls && was.subIndex)
             cls = was.allowed ? was.allowed : info.getSubRegisterClass(cls, was.subIndex);
+        if (cls && was.isDef && old.descriptor->getOpcode() == TargetOpcode::COPY)
+            cls = withSourceOfCopy(cls, old.operands[1].reg, info);
         names.push_back(cls ? scratch->getRegInfo().createVirtualRegister(cls) : was.reg);
         made->addOperand(*scratch,
                          MachineOperand::CreateReg(names.back(), was.isDef, was.isImplicit, false,
