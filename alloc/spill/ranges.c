@@ -1,6 +1,5 @@
 #include "alloc/spill/spiller.h"
 #include "analysis/step_operands.h"
-#include "support/sets.h"
 
 #include <math.h>
 
@@ -388,42 +387,6 @@ static void hold_in_frameless_blocks(Spiller *spiller)
                         frameless[block_of_point(spiller->liveness, range->to - 1)];
 }
 
-/* A region's root is its first range, so every range comes after its parent. */
-static void find_regions(Spiller *spiller)
-{
-    SpillRange *ranges = spiller->ranges.items;
-    SpillArc *end = spiller->arcs.items + spiller->arcs.count;
-    uint32_t count = spiller->ranges.count;
-    uint32_t *parent = spiller->region_members = arena_array(spiller->scratch, uint32_t, count);
-    for (uint32_t s = 0; s < count; s++)
-        parent[s] = s;
-    for (const SpillArc *arc = spiller->arcs.items; arc < end; arc++) {
-        uint32_t a = set_of(parent, arc->from);
-        uint32_t b = set_of(parent, arc->to);
-        parent[a > b ? a : b] = a > b ? b : a;
-    }
-    for (uint32_t s = 0; s < count; s++) {
-        SpillRange *range = &ranges[s];
-        if ((range->first_in & range->first_out) == NONE)
-            continue;
-        if (parent[s] == s) {
-            range->region = spiller->regions.count;
-            vec_push(spiller->scratch, &spiller->regions, {0});
-        }
-        range->region = ranges[parent[s]].region;
-        range->position = spiller->regions.items[range->region].count++;
-    }
-    for (uint32_t r = 1; r < spiller->regions.count; r++)
-        spiller->regions.items[r].first =
-            spiller->regions.items[r - 1].first + spiller->regions.items[r - 1].count;
-    for (uint32_t s = 0; s < count; s++)
-        if (ranges[s].region != NONE)
-            spiller->region_members[spiller->regions.items[ranges[s].region].first +
-                                    ranges[s].position] = s;
-    for (SpillArc *arc = spiller->arcs.items; arc < end; arc++)
-        arc->to_position = ranges[arc->to].position;
-}
-
 void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
 {
     const Liveness *liveness = spiller->liveness;
@@ -469,38 +432,7 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
         spiller_measure_next_uses(spiller);
     if (!spiller->makes_cuts)
         return;
-    find_regions(spiller);
+    spiller_find_regions(spiller);
     vec_reserve(scratch, &spiller->cut.nodes, spiller->ranges.count);
     vec_reserve(scratch, &spiller->cut.arcs, 2 * spiller->arcs.count);
-}
-
-Residency spiller_residency(const Spiller *spiller)
-{
-    const Liveness *liveness = spiller->liveness;
-    bool *spilled = arena_array(spiller->view->scratch, bool, liveness->value_count);
-    uint32_t *first_range =
-        arena_array(spiller->view->scratch, uint32_t, liveness->value_count + 1);
-    VEC(Interval) ranges = {0};
-    for (ValueId v = 0; v < liveness->value_count; v++) {
-        first_range[v] = ranges.count;
-        spilled[v] = spiller->values[v].out_count;
-        if (!spilled[v])
-            continue;
-        const SpillRange *range = spiller->ranges.items + spiller->values[v].first_range;
-        const SpillRange *end = spiller->ranges.items + spiller->values[v].end_range;
-        for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
-            Interval rest = liveness->intervals[i];
-            for (; range < end && range->to <= rest.to; range++) {
-                if (!range->out)
-                    continue;
-                if (range->from > rest.from)
-                    vec_push(spiller->view->scratch, &ranges, {v, rest.from, range->from});
-                rest.from = range->to - range->spans_use;
-            }
-            if (rest.from < rest.to)
-                vec_push(spiller->view->scratch, &ranges, rest);
-        }
-    }
-    first_range[liveness->value_count] = ranges.count;
-    return (Residency){.spilled = spilled, .first_range = first_range, .ranges = ranges.items};
 }

@@ -1,4 +1,5 @@
 #include "alloc/spill/spiller.h"
+#include "support/sets.h"
 
 #include <math.h>
 
@@ -10,6 +11,42 @@ enum {
      */
     MOST_ARCS = 24
 };
+
+/* A region's root is its first range, so every range comes after its parent. */
+void spiller_find_regions(Spiller *spiller)
+{
+    SpillRange *ranges = spiller->ranges.items;
+    SpillArc *end = spiller->arcs.items + spiller->arcs.count;
+    uint32_t count = spiller->ranges.count;
+    uint32_t *parent = spiller->region_members = arena_array(spiller->scratch, uint32_t, count);
+    for (uint32_t s = 0; s < count; s++)
+        parent[s] = s;
+    for (const SpillArc *arc = spiller->arcs.items; arc < end; arc++) {
+        uint32_t a = set_of(parent, arc->from);
+        uint32_t b = set_of(parent, arc->to);
+        parent[a > b ? a : b] = a > b ? b : a;
+    }
+    for (uint32_t s = 0; s < count; s++) {
+        SpillRange *range = &ranges[s];
+        if ((range->first_in & range->first_out) == NONE)
+            continue;
+        if (parent[s] == s) {
+            range->region = spiller->regions.count;
+            vec_push(spiller->scratch, &spiller->regions, {0});
+        }
+        range->region = ranges[parent[s]].region;
+        range->position = spiller->regions.items[range->region].count++;
+    }
+    for (uint32_t r = 1; r < spiller->regions.count; r++)
+        spiller->regions.items[r].first =
+            spiller->regions.items[r - 1].first + spiller->regions.items[r - 1].count;
+    for (uint32_t s = 0; s < count; s++)
+        if (ranges[s].region != NONE)
+            spiller->region_members[spiller->regions.items[ranges[s].region].first +
+                                    ranges[s].position] = s;
+    for (SpillArc *arc = spiller->arcs.items; arc < end; arc++)
+        arc->to_position = ranges[arc->to].position;
+}
 
 double range_marginal_price(const Spiller *spiller, const SpillRange *range)
 {

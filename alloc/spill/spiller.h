@@ -191,9 +191,14 @@ void spiller_reprice_reliant(Spiller *spiller, const SpillRange *range);
 /* ranges.c */
 
 void spiller_build_ranges(Spiller *spiller, const IndexVec *values);
+
+/* residency.c */
+
 Residency spiller_residency(const Spiller *spiller);
 
 /* regions.c */
+
+void spiller_find_regions(Spiller *spiller);
 
 /* What its going out alone adds, as if frozen edges could be edited. */
 double range_marginal_price(const Spiller *spiller, const SpillRange *range);
