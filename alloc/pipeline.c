@@ -76,6 +76,19 @@ static bool has_registers(const FileView *view, Outcome *outcome)
     return false;
 }
 
+/* In a file that stays full, splits can feed on each other across blocks too. */
+static bool is_full_of_moves(const Allocation *allocation, const Liveness *liveness)
+{
+    enum {
+        LEAST_MOVES = 200,
+        STEPS_PER_MOVE = 3
+    };
+    uint32_t moves = 0;
+    for (uint32_t e = 0; e < allocation->edits.count; e++)
+        moves += allocation->edits.items[e].kind == EDIT_MOVE;
+    return moves >= LEAST_MOVES + liveness->step_count / STEPS_PER_MOVE;
+}
+
 static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *outcome)
 {
     const AssignStage *assigner = recipe->assigner;
@@ -133,7 +146,9 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
             placement_shorten(view, &placement, first_piece);
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
-    Retries retries = {.with_rival = placement.is_fragmented};
+    Retries retries = {.with_rival =
+                           assigner->rival && (placement.is_fragmented ||
+                                               is_full_of_moves(&outcome->allocation, &liveness))};
     for (uint32_t n = 0; assigner_wants(configuration, &PACK) && !retries.packed && n < view_count;
          n++)
         retries.packed =
