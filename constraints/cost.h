@@ -13,16 +13,17 @@ LaneSet cost_unpaid_callee_saved(const Function *function);
 double cost_of_given_saves(const Function *function, const Prices *prices, Prologue prologue);
 
 typedef struct {
-    /* What the allocation adds: its edits, forms and operands in memory, times their frequencies, and the callee-saved registers
-     * that only it writes, where its prologue runs. If that runs more often than the input needs,
-     * it pays the difference for the input's own too. Erased instructions are credited against the
-     * rematerializations, but never below zero. */
+    /* What the allocation adds: its edits, forms and operands in memory, times their frequencies,
+     * and the callee-saved registers that only it writes, where its prologue runs. If that runs
+     * more often than the input needs, it pays the difference for the input's own too. Erased
+     * instructions are credited against the rematerializations, but never below zero. */
     double cost;
     /* What every allocation pays: kept copies, conversions, and callee-saved registers that the
      * input writes itself. */
     double base_cost;
     double moves, base_moves; /* native registers moved, times frequency */
-    /* Static counts. All but `remats` and `primings` are in native registers. An operand in memory counts as a reload or a spill. */
+    /* Static counts. All but `remats` and `primings` are in native registers. An operand in memory
+     * counts as a reload or a spill. */
     uint32_t copies, spills, reloads, remats, primings, callee_saved;
     uint32_t occupancy_registers; /* the span in use of the files that set occupancy */
 } Score;

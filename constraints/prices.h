@@ -19,8 +19,8 @@ static inline Weights weights_default(void)
 bool weights_parse(const char *text, Weights *weights, Diagnostic *diagnostic);
 
 typedef struct {
-    double move, spill, reload; /* of one native register */
-    double partial_move;        /* of fewer lanes than that */
+    double move, spill, reload;           /* of one native register */
+    double partial_move;                  /* of fewer lanes than that */
     double memory_use, memory_definition; /* an operand that is in its slot */
     uint32_t lanes_per_native;
 } FilePrices;

@@ -27,8 +27,9 @@ void applyAllocation(MachineFunction &function, const Reading &reading,
 void applyTrap(MachineFunction &source, const Reading &reading, const Analyses &analyses,
                Arena *scratch);
 
-/* Where variables refer to instructions, as on x86, LLVM has noted which PHIs they referred to. This
- * gives each a DBG_PHI, for the applier to point at a register or slot. Call it before reading. */
+/* Where variables refer to instructions, as on x86, LLVM has noted which PHIs they referred to.
+ * This gives each a DBG_PHI, for the applier to point at a register or slot. Call it before
+ * reading. */
 void insertDebugPhis(MachineFunction &function);
 
 } // namespace ralab

@@ -1,7 +1,6 @@
 /* A Machine's look-ups. derive.cpp builds it. */
 #include "llvm/machine.h"
 
-
 namespace ralab
 {
 

@@ -86,6 +86,7 @@ class Reader
     void tieOperands();
 
     /* rematerialization.cpp */
+    bool hasOneFreeResult() const;
     uint16_t rematFlags(const MachineInstr &instruction, const Opcode &opcode);
     bool inputIsStable(const MachineOperand &input);
     bool registerIsStable(MCRegister reg) const;

@@ -89,20 +89,25 @@ static bool mustRunOnce(const MachineInstr &instruction)
            (instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad());
 }
 
-uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcode)
+bool Reader::hasOneFreeResult() const
 {
-    const llvm::MCInstrDesc &descriptor = instruction.getDesc();
-    if (!descriptor.isRematerializable() && !descriptor.mayLoad() && !opcode.isPure)
-        return 0;
     unsigned definitions = 0;
     for (const Pending &operand : pending) {
         if (operand.operand.flags & OPERAND_PHYSICAL || operand.keepsRest ||
             (operand.leader < 0 && operand.machineOperand->isUse() &&
              operand.machineOperand->isTied()))
-            return 0;
+            return false;
         definitions += operand.leader < 0 && operand.operand.flags & OPERAND_DEF;
     }
-    if (definitions != 1)
+    return definitions == 1;
+}
+
+uint16_t Reader::rematFlags(const MachineInstr &instruction, const Opcode &opcode)
+{
+    const llvm::MCInstrDesc &descriptor = instruction.getDesc();
+    if (!descriptor.isRematerializable() && !descriptor.mayLoad() && !opcode.isPure)
+        return 0;
+    if (!hasOneFreeResult())
         return 0;
     if (mustRunOnce(instruction) || hazards.changesVectorLength)
         return 0;

@@ -120,6 +120,14 @@ class Figures(MeasureTest):
                 self.assertLess(line["executed"], 4003)
                 self.assertLess(total(report)["executed"], 4030)
 
+    def test_a_source_keeps_its_lines_however_its_path_is_spelled(self):
+        source = self.write("src/a.c", LOOP.replace("LOOP", LOOPS["riscv64"]))
+        (self.folder / "run").mkdir()
+        for path in (source, "../src/a.c"):
+            done = self.ralab("measure", path, "-t", "riscv64", "--no-counts", "--", "1000",
+                              cwd=self.folder / "run", input="")
+            self.assertIn("a.c:5", done.stdout)
+
     def test_functions_of_one_name_stay_apart_and_add_up(self):
         self.write("a.c", CALLS)
         self.write("b.c", OTHER)

@@ -17,8 +17,9 @@ static bool run_llc(const Program *program, LlcInput source, const char *allocat
     Strings flags = source.flags;
     source.flags = (Strings){0};
     strings_append(&source.flags, flags, arena);
-    /* The assembler loses the number of a file that is given as "." and "a.c". */
-    vec_push(arena, &source.flags, "-dwarf-directory=false");
+    /* Under DWARF 5 the assembler loses the number of a file that is the unit's own, spelled in
+     * another way. */
+    vec_push(arena, &source.flags, "-dwarf-version=4");
     if (!allocator) {
         strings_add(&source.flags, arena, "-load", paths_plugin(arena), "-ralab-mark-blocks",
                     notes);

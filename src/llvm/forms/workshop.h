@@ -16,7 +16,7 @@ struct Change {
         Commute,  /* `a` and `b` */
         Untie,    /* to the opcode with three addresses */
         Exchange, /* to `opcode`, with `a` and `b` swapped */
-        Fold,     /* `a`, what is tied to it, and `b` unless 0, are a slot for a register of `cls` */
+        Fold, /* `a`, what is tied to it, and `b` unless 0, are a slot for a register of `cls` */
     } kind;
     uint8_t a = 0, b = 0;
     unsigned opcode = 0;
