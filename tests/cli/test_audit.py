@@ -229,7 +229,7 @@ class Forms(AuditTest):
             liveins: $rdi, $rsi
             - %0:gr64 = COPY $rdi
             - %1:gr64 = COPY $rsi
-            %0:gr64 = {{ADD|SUB}}64rr %0, %1, {flags} => $rsi = {{ADD|SUB}}64rr $rsi, $rdi, {flags}""")
+        %0:gr64 = {{ADD|SUB}}64rr %0, %1, {flags} => $rsi = {{ADD|SUB}}64rr $rsi, $rdi, {flags}""")
 
     def test_a_commuted_instruction_still_needs_both_sources(self):
         flags = "implicit-def dead $eflags"

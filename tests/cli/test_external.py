@@ -76,7 +76,8 @@ class External(CommandTest):
         self.ralab("export", self.write("in.ra", COMMUTABLE), "--format", "problem", "-o", "p.json")
         problem = json.loads((self.folder / "p.json").read_text())
         self.assertEqual(problem["forms"][:3], [None] * 3)
-        self.assertEqual([(form["suggested"], [(o["tied"], o["memory_cost"]) for o in form["operands"]])
+        self.assertEqual([(form["suggested"],
+                           [(o["tied"], o["memory_cost"]) for o in form["operands"]])
                           for form in problem["forms"][3]],
                          [(False, [(3, None), (2, None), (None, 4)]),
                           (True, [(4, None), (None, 4), (2, None)])])

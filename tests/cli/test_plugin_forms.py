@@ -73,7 +73,8 @@ class Gains(HazardTest):
     def test_recurrences_need_no_vector_move(self):
         for triple, processor, move in (("powerpc64le-linux-gnu", "-mcpu=pwr10", "xxlor|vmr"),
                                         ("riscv64-linux-gnu", "-march=rv64gcv", r"vmv\d?r?\.v"),
-                                        ("aarch64-linux-gnu", "-march=armv8-a+sve2", r"movprfx|mov\tz")):
+                                        ("aarch64-linux-gnu", "-march=armv8-a+sve2",
+                                         r"movprfx|mov\tz")):
             code = self.kernels(triple, processor)
             for function in ("scale_twice", "first_order_recurrence", "coupled_recurrence"):
                 with self.subTest(triple=triple, function=function):

@@ -61,7 +61,8 @@ class Studies(CommandTest):
         report = self.repro("movprfx", "--stored")
         self.assertEqual(column(report, "each constraint", "ilp")[:4], [0, 1, 1, 1])
         self.assertEqual(column(report, "LLVM's", "llvm-greedy")[3:], [1, 0, 0, 0, 0, 0])
-        self.assertEqual(column(report, "multiply-add", "greedy"), ["fmla", "fmad", "movprfx, fmla"])
+        self.assertEqual(column(report, "multiply-add", "greedy"),
+                         ["fmla", "fmad", "movprfx, fmla"])
 
     @needs_llvm
     def test_the_real_llc_confirms_every_finding_and_the_stored_imports(self):

@@ -156,11 +156,13 @@ class Page(CommandTest):
         self.assertIn("is in x10", seen[2][0])
         page.open(self.folder / "page.html", page.value("location.hash"))
         self.assertEqual(
-            (page.texts(".row"), page.texts(".current, .highlighted"), page.texts("#details")), seen)
+            (page.texts(".row"), page.texts(".current, .highlighted"), page.texts("#details")),
+            seen)
 
     def test_an_address_that_fits_nothing_still_opens(self):
         page = self.show(GIVEN)
-        for fragment in ("#9", "#0&top=9.9.9.9&line=x&side=7&values=1", "#0&values=99&line=7.0.0.0"):
+        for fragment in ("#9", "#0&top=9.9.9.9&line=x&side=7&values=1",
+                         "#0&values=99&line=7.0.0.0"):
             page.value(f"location.hash = {fragment!r}")
             self.assertIn("STORE", page.texts(".opcode"))
 
@@ -250,7 +252,8 @@ class Page(CommandTest):
         page = self.show((CORPUS / "gfx90a/mfma.ra").read_text(), "-a", "greedy,linear-scan")
         self.assertEqual(page.texts("#phases [aria-pressed=true]")[0].split()[0], "vgpr")
         self.assertRegex(self.search("V_MFMA")[0][0], r"^\$[av]\[\d+:\d+\]")
-        self.assertEqual(page.value("view.sides.map(({code}) => code.scrollWidth - code.clientWidth)"),
+        self.assertEqual(page.value("view.sides.map(({code}) => "
+                                    "code.scrollWidth - code.clientWidth)"),
                          [0, 0])
         page.click(*page.centre("#phases button", "sgpr"))
         self.assertEqual(page.texts("#files label"), ["sgpr"])
@@ -269,11 +272,13 @@ class Page(CommandTest):
             self.assertIn(said, page.texts("#details")[0])
 
     def test_edits_show_their_variable_and_source_line(self):
-        page = self.show(GIVEN.replace("+ move", '!variable %a "<total>"\n!line "lib/v.h" 8 in "a.c" 12\n+ move')
+        page = self.show(GIVEN.replace("+ move", '!variable %a "<total>"\n'
+                                       '!line "lib/v.h" 8 in "a.c" 12\n+ move')
                          .replace("  STORE", '!line "a.c" 120\n  STORE'))
         self.assertEqual(page.texts(".row.edit")[0], "move $x12 <- $x10 tie <total> v.h:8")
         page.press("n")
-        self.assertIn("carries <total>.\nAt lib/v.h:8, inlined at a.c:12", page.texts("#details")[0])
+        self.assertIn("carries <total>.\nAt lib/v.h:8, inlined at a.c:12",
+                      page.texts("#details")[0])
         self.assertEqual(self.search("a.c:12")[1], "2 of 2")
 
     @needs_llvm
