@@ -202,15 +202,9 @@ static void try_rival(Problem *problem, Recipe recipe, Outcome *outcome)
  */
 static bool withhold_lanes(Function *function, const LaneSet *lanes)
 {
-    for (const Operand *operand = function->operands.items,
-                       *end = operand + function->operands.count;
-         operand < end; operand++) {
-        const Register *fixed =
-            operand->flags & OPERAND_PHYSICAL ? &function->target->registers[operand->reg] : NULL;
-        for (uint32_t l = 0; fixed && l < fixed->lane_count; l++)
-            if (lane_set_has(lanes, fixed->lanes[l]))
-                return false;
-    }
+    for (uint32_t o = 0; o < function->operands.count; o++)
+        if (operand_is_fixed_on(function->target, &function->operands.items[o], lanes))
+            return false;
     for (uint32_t w = 0; w < LANE_SET_WORDS; w++)
         function->reserved.words[w] |= lanes->words[w];
     return true;

@@ -30,16 +30,6 @@ static inline bool registers_overlap(const Register *a, const Register *b)
     return false;
 }
 
-static inline bool is_fixed_in_reserved(const Function *function, const Operand *operand)
-{
-    const Register *reg =
-        &function->target->registers[operand->flags & OPERAND_PHYSICAL ? operand->reg : 0];
-    for (uint32_t k = 0; operand->flags & OPERAND_PHYSICAL && k < reg->lane_count; k++)
-        if (lane_set_has(&function->reserved, reg->lanes[k]))
-            return true;
-    return false;
-}
-
 /* Whether it ties two different fixed registers, or a virtual one to a reserved one. */
 static inline bool form_has_impossible_tie(const Function *function, const Instruction *instruction,
                                            uint32_t form)
@@ -52,7 +42,7 @@ static inline bool form_has_impossible_tie(const Function *function, const Instr
         const Operand *other = &instruction_operands(function, instruction)[fixed.tied];
         if (other->flags & OPERAND_PHYSICAL
                 ? !registers_coincide(&registers[fixed.reg], &registers[other->reg])
-                : is_fixed_in_reserved(function, &fixed))
+                : operand_is_fixed_on(function->target, &fixed, &function->reserved))
             return true;
     }
     return false;

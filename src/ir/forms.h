@@ -57,11 +57,3 @@ static inline bool instruction_has_choice(const Function *function, const Instru
 /* The function with each instruction written in the form that the allocation took, and with no
  * others. All numbering stays. It shares what is unchanged with `function`. */
 Function function_in_forms(const Function *function, const Allocation *allocation, Arena *arena);
-
-/* The same allocation, as an answer to that function. */
-static inline Allocation allocation_without_forms(const Allocation *allocation)
-{
-    Allocation plain = *allocation;
-    plain.forms = NULL;
-    return plain;
-}

@@ -190,6 +190,19 @@ static inline const SourceLine *instruction_source(const Function *function, uin
                                                        : NULL;
 }
 
+/* Whether the operand is physical, and has one of these lanes. */
+static inline bool operand_is_fixed_on(const Target *target, const Operand *operand,
+                                       const LaneSet *lanes)
+{
+    if (!(operand->flags & OPERAND_PHYSICAL))
+        return false;
+    const Register *reg = &target->registers[operand->reg];
+    for (uint32_t k = 0; k < reg->lane_count; k++)
+        if (lane_set_has(lanes, reg->lanes[k]))
+            return true;
+    return false;
+}
+
 static inline bool instruction_has_early_clobber(const Function *function,
                                                  const Instruction *instruction)
 {

@@ -157,17 +157,6 @@ static bool check_operands(Validator *validator, const Instruction *instruction,
     return true;
 }
 
-static bool is_reserved(const Validator *validator, const Operand *operand)
-{
-    if (!(operand->flags & OPERAND_PHYSICAL))
-        return false;
-    const Register *reg = &validator->target->registers[operand->reg];
-    for (uint32_t i = 0; i < reg->lane_count; i++)
-        if (lane_set_has(&validator->function->reserved, reg->lanes[i]))
-            return true;
-    return false;
-}
-
 /* What renamings and PHIs have in common. */
 static bool check_renaming(Validator *validator, const Instruction *instruction)
 {
@@ -183,7 +172,7 @@ static bool check_renaming(Validator *validator, const Instruction *instruction)
         validator->fault->operand = instruction->first_operand + o;
         if (!(operand->flags & OPERAND_DEF) != (o > 0))
             return reject(validator, "a renaming or PHI has one definition, its first operand");
-        if (is_reserved(validator, operand))
+        if (operand_is_fixed_on(validator->target, operand, &validator->function->reserved))
             return reject(validator,
                           "$%s is reserved, so this is no renaming; write 'kept-copy %s'",
                           validator->target->registers[operand->reg].name, instruction->opcode);

@@ -15,16 +15,12 @@ typedef struct {
 
 static void index_edits(SlotFlow *flow)
 {
-    uint32_t places = place_count(flow->function);
-    flow->first_edit = arena_zeros(flow->arena, uint32_t, places + 1);
+    flow->first_edit = allocation_index_edits(flow->allocation, flow->function, flow->arena);
     for (uint32_t e = 0; e < flow->allocation->edits.count; e++) {
         const Edit *edit = &flow->allocation->edits.items[e];
-        flow->first_edit[edit->place + 1]++;
         if (edit->kind == EDIT_SPILL)
             flow->samples[edit->slot] = edit->from;
     }
-    for (Place place = 0; place < places; place++)
-        flow->first_edit[place + 1] += flow->first_edit[place];
 }
 
 /* Over the edits of the places [from, to). */
