@@ -122,6 +122,7 @@ OperandSurvey survey_build(const Liveness *liveness, Arena *arena)
     const Function *function = liveness->function;
     OperandSurvey survey = {
         .liveness = liveness,
+        .written = function->frame_saved,
         .is_demand = arena_zeros(arena, bool, function->operands.count),
         .operand_file = arena_nones(arena, FileId, function->operands.count),
         .narrowest = arena_nones(arena, uint32_t, liveness->value_count),

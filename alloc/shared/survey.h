@@ -29,7 +29,7 @@ typedef struct {
     uint32_t *clobber_index;
     /* By position in `clobbers`: the next one that is of another kind. */
     uint32_t *next_other_clobber;
-    LaneSet written;       /* by physical definitions, so saved whatever the allocation */
+    LaneSet written; /* by the frame or physical definitions, so saved whatever the allocation */
     IndexVec frame_blocks; /* those with an instruction that needs the frame */
 } OperandSurvey;
 
