@@ -6,7 +6,12 @@
 
 #include <math.h>
 
-static const double ROUNDING_SHARE = 0.15; /* of the time left, for one solution */
+enum {
+    MOST_LESSONS = 3
+};
+
+static const double CROWDING_LOSS = 0.01; /* that is worth avoiding */
+static const double ROUNDING_SHARE = 0.1; /* of the time left, for one solution */
 
 double worth_rounding(const Subproblem *subproblem, bool tidies)
 {
@@ -38,6 +43,20 @@ static bool offer(const Subproblem *subproblem, Allocation *allocation, bool tid
     return !violations.count && search_record(search, allocation, cost);
 }
 
+/* The plan learns from each attempt that fails. */
+static bool trace_with_room(const IlpSearch *search, Rounding *rounding, RoundingPlan *plan,
+                            Arena *arena)
+{
+    ArenaMark mark = arena_mark(arena);
+    for (uint32_t lessons = 0;; lessons++) {
+        bool traced = rounding_trace(rounding, plan, arena);
+        if (lessons == MOST_LESSONS || search_is_over(search) ||
+            (traced && !rounding_evict(rounding)))
+            return traced;
+        arena_rewind(arena, mark);
+    }
+}
+
 bool offer_solution(Subproblem *subproblem, const double *solution, uint32_t tries, double deadline,
                     bool tidies)
 {
@@ -61,12 +80,16 @@ bool offer_solution(Subproblem *subproblem, const double *solution, uint32_t tri
         Rounding rounding;
         Allocation allocation;
         plan_take_forms(&plan, (tried + search->seed) % 3 ? search->best : NULL, arena);
-        const LaneId *bases =
-            rounding_trace(&rounding, &plan, arena) && ++traced ? rounding_colour(&rounding) : NULL;
+        const LaneId *bases = trace_with_room(search, &rounding, &plan, arena) && ++traced
+                                  ? rounding_colour(&rounding)
+                                  : NULL;
         if (bases && ++coloured && rounding_emit(&rounding, bases, &allocation))
             found |= offer(subproblem, &allocation, tidies, &least);
         arena_rewind(arena, mark);
     }
+    for (uint32_t arc = 0; arc < subproblem->network.arcs.count; arc++)
+        if (plan.is_crowded[arc] && least - subproblem->elsewhere > promised * (1 + CROWDING_LOSS))
+            vec_push(subproblem->scope.arena, &subproblem->crowded_arcs, arc);
     search_log(search, subproblem->purpose,
                "a solution of %.6g rounds to %.6g: %u tries, %u traced, %u coloured", promised,
                least - subproblem->elsewhere, tried, traced, coloured);

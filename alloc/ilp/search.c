@@ -4,10 +4,9 @@
 #include <stdarg.h>
 
 #define ARENAS_OF(search)                                                                          \
-    {                                                                                              \
-        &(search)->lasting,       &(search)->of_pooled,      &(search)->of_best,                   \
-        &(search)->of_subproblem, &(search)->of_restriction, &(search)->scratch,                   \
-        &(search)->checking}
+    {&(search)->lasting,       &(search)->of_pooled,         &(search)->of_best,                   \
+     &(search)->of_subproblem, &(search)->of_restriction,    &(search)->scratch,                   \
+     &(search)->checking,      &(search)->of_restricted_tree}
 
 void search_set_exhausted(IlpSearch *search, jmp_buf *exhausted)
 {

@@ -17,7 +17,8 @@ typedef struct {
     double (*clock)(void);
     double deadline;
     /* The rest starts as all zeros. Each arena is reset more often than the one before. */
-    Arena lasting, of_pooled, of_best, of_subproblem, of_restriction, scratch, checking;
+    Arena lasting, of_pooled, of_best, of_subproblem, of_restriction, of_restricted_tree, scratch,
+        checking;
     const Instance *instances[LANES_APART + 1][INPUTS_FORBID + 1]; /* those built so far */
     uint64_t seed;
     const char *model_path; /* where the whole function's model goes, or NULL */

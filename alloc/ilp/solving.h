@@ -1,12 +1,20 @@
-/* Solves an open subproblem: the relaxation and its cuts, a dive, then branch and cut. Each whole
- * solution is rounded, and offered to the search. */
+/* The ways to work on an open subproblem. Each goes on from where the last call ended. Whole
+ * solutions are rounded, and offered to the search. */
 #pragma once
 
 #include "alloc/ilp/subproblem.h"
 
-/* The relaxation may take until the first deadline, and branching until the second. Another call
- * keeps the cuts and duals, or seeks other solutions if the bound can rise no more. */
-void subproblem_solve(Subproblem *subproblem, double relaxing_deadline, double branching_deadline);
+/* The relaxation and its cuts. The simplex goes on to a dive. */
+void subproblem_relax(Subproblem *subproblem, double deadline);
+
+/* Seeks an allocation by the ascent, another way each time. */
+void subproblem_descend(Subproblem *subproblem, double deadline);
+
+/* Branch and cut. If the bound can rise no more, the simplex seeks other solutions. */
+void subproblem_branch(Subproblem *subproblem, double deadline);
+
+/* All of those in turn. */
+void subproblem_solve(Subproblem *subproblem, double deadline);
 
 /* Opens, solves and closes. */
 void subproblem_run(Subproblem *subproblem, double deadline);

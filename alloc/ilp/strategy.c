@@ -1,6 +1,5 @@
 #include "alloc/ilp/strategy.h"
 
-#include "alloc/ilp/few_repeats.h"
 #include "alloc/ilp/hot_blocks.h"
 #include "alloc/ilp/solving.h"
 #include "alloc/ilp/windows.h"
@@ -10,17 +9,17 @@
 enum {
     PERTURBATIONS = 6,
     FEW_PERTURBATIONS = 2,
-    TURNS_FOR_WINDOWS = 4,  /* of the pooled model, if those gain nothing */
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
-static const double RELAXING_SHARE = 0.65, FIRST_BRANCHING_SHARE = 0.25, BOUNDING_SHARE = 0.5,
-                    REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35, WINDOWS_SHARE = 0.35,
-                    WINDOW_BOUND_SHARE = 0.3, FEW_REPEATS_SHARE = 0.6;
+static const double RELAXING_SHARE = 0.42, DESCENDING_SHARE = 0.5, HURRIED_DESCENDING_SHARE = 0.92,
+                    BOUNDING_SHARE = 0.5, REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35,
+                    WINDOW_BOUND_SHARE = 0.3;
 
-static const double SLOW_SIZE = 0.4; /* of the most rows that there is time for */
-static const double WIDE_GAP = 0.1;  /* of the cost */
+static const double ROWS_DESCENDED = 30000; /* in a second */
+static const double TURN_SHARE = 0.1;       /* of all the time */
+static const double REWARD = 4; /* the weight that goes to those who have closed the gap */
 
 static const uint32_t COARSE_STEPS[] = {0, 8, 1};
 
@@ -82,17 +81,6 @@ static void allocate_without_inputs(IlpSearch *search, bool may_be_coarse)
         run_for(&plain, share);
 }
 
-/* The penalty on repeats shrinks with the gap, so a large gain is worth another go. */
-static void close_in_with_repeats(IlpSearch *search)
-{
-    for (double gap = INFINITY; search->cost - search->progress->bound < gap / 2;) {
-        gap = search->cost - search->progress->bound;
-        allocate_with_few_repeats(search, search_deadline(search, FEW_REPEATS_SHARE));
-        if (search_is_over(search))
-            return;
-    }
-}
-
 /* False unless it finishes. */
 static bool refine(IlpSearch *search, LaneGrouping grouping, const char *purpose, bool thorough,
                    FileMask named_files)
@@ -125,19 +113,119 @@ static bool refine_in_turn(IlpSearch *search, const Instance *instance)
     return exhausted;
 }
 
-/* Branching goes on for a while, unless the gap is more likely to close from above. */
-static void start_pooled(Subproblem *pooled, bool is_helped)
+/* A descent that is cut short finds nothing, so a slow one gets nearly all the time. */
+static void descend(Subproblem *pooled)
+{
+    double seconds = pooled->search->deadline - pooled->search->clock();
+    double share =
+        fmax(DESCENDING_SHARE, fmin(HURRIED_DESCENDING_SHARE,
+                                    pooled->model.program.rows.count / (ROWS_DESCENDED * seconds)));
+    subproblem_descend(pooled, search_deadline(pooled->search, share));
+}
+
+typedef enum {
+    RAISING,
+    DESCENDING,
+    WINDOWS,
+    WITHOUT_INPUTS,
+    REFINING,
+    EFFORT_COUNT
+} EffortKind;
+
+/* A way to narrow the gap, which gets time by its weight and by what it has gained. */
+typedef struct {
+    double weight; /* 0 if it has nothing to give */
+    double seconds, gain;
+} Effort;
+
+static double gap_of(const IlpSearch *search)
+{
+    return fmin(search->cost, 1e30) - search->progress->bound;
+}
+
+static EffortKind next_effort(const IlpSearch *search, const Effort *efforts, double turn)
+{
+    double gains = gap_of(search);
+    for (EffortKind kind = 0; kind < EFFORT_COUNT; kind++)
+        gains += efforts[kind].gain;
+    EffortKind best = EFFORT_COUNT;
+    double least = INFINITY;
+    for (EffortKind kind = 0; kind < EFFORT_COUNT; kind++) {
+        const Effort *effort = &efforts[kind];
+        double had =
+            (effort->seconds + turn / 4) / (effort->weight + REWARD * effort->gain / gains);
+        if (effort->weight > 0 && had < least) {
+            best = kind;
+            least = had;
+        }
+    }
+    return best;
+}
+
+/* False if it has nothing more to give. */
+static bool make_effort(Subproblem *pooled, EffortKind kind, double turn, bool *exhausted)
 {
     IlpSearch *search = pooled->search;
-    double relaxing = search_deadline(search, is_helped ? 1 : RELAXING_SHARE);
-    pooled->only_relaxes = true;
-    subproblem_solve(pooled, relaxing, relaxing);
-    pooled->only_relaxes = false;
-    bool is_wide = pooled->scope.instance->repeats_from_inputs &&
-                   search->cost - pooled->bound >= WIDE_GAP * (1 + search->cost);
-    double branching = search_deadline(search, is_helped ? 1 : FIRST_BRANCHING_SHARE);
-    if (is_helped || (pooled->relaxed && !is_wide))
-        subproblem_solve(pooled, branching, branching);
+    double deadline = fmin(search->clock() + turn, search->deadline);
+    switch (kind) {
+    case RAISING:
+        subproblem_relax(pooled, deadline);
+        if (pooled->relaxed)
+            subproblem_branch(pooled, deadline);
+        return !pooled->finished || (search->best && !pooled->solver.ascent);
+    case DESCENDING:
+        descend(pooled);
+        return search->best;
+    case WINDOWS:
+        return windows_improve(search, deadline);
+    case WITHOUT_INPUTS:
+        allocate_without_inputs(search, false);
+        return false;
+    default:
+        *exhausted = refine_in_turn(search, pooled->scope.instance);
+        return false;
+    }
+}
+
+static void narrow_gap(Subproblem *pooled, bool is_helped)
+{
+    IlpSearch *search = pooled->search;
+    bool has_inputs = pooled->scope.instance->repeats_from_inputs;
+    Effort efforts[EFFORT_COUNT] = {
+        [RAISING] = {is_helped ? 100 : 1},
+        [DESCENDING] = {pooled->solver.ascent ? 0.5
+                        : has_inputs          ? 0.2
+                                              : 0},
+        [WINDOWS] = {0.3},
+        [WITHOUT_INPUTS] = {has_inputs ? 0.1 : 0},
+    };
+    double turn = TURN_SHARE * (search->deadline - search->clock());
+    bool exhausted = false;
+    for (bool was_finished = false; !exhausted && !search_is_over(search);) {
+        if (pooled->finished && !was_finished) {
+            was_finished = true;
+            efforts[RAISING].weight = fmin(efforts[RAISING].weight, 0.3);
+            efforts[REFINING].weight = 0.3;
+        }
+        EffortKind kind = next_effort(search, efforts, turn);
+        if (kind == EFFORT_COUNT)
+            return;
+        double start = search->clock();
+        double gap = gap_of(search);
+        if (!make_effort(pooled, kind, turn, &exhausted))
+            efforts[kind].weight = 0;
+        efforts[kind].seconds += search->clock() - start;
+        efforts[kind].gain += gap - gap_of(search);
+    }
+}
+
+static void run_without_pooled(IlpSearch *search, const Instance *instance)
+{
+    if (!bound_by_hot_blocks(search, BOUNDING_SHARE) || search->progress->bound < search->cost / 2)
+        bound_loosely(search, instance->repeats_from_inputs);
+    allocate_without_inputs(search, true);
+    while (windows_improve(search, search->deadline))
+        continue;
 }
 
 void search_run(IlpSearch *search, bool is_helped)
@@ -147,29 +235,13 @@ void search_run(IlpSearch *search, bool is_helped)
     pooled.scope.arena = &search->of_pooled;
     pooled.perturbations = FEW_PERTURBATIONS;
     subproblem_open(&pooled);
-    bool is_slow =
-        pooled.too_large || pooled.model.program.rows.count > SLOW_SIZE * pooled.most_rows;
-    bool is_bounded = is_slow && bound_by_hot_blocks(search, BOUNDING_SHARE);
-    if (!is_bounded || is_helped)
-        start_pooled(&pooled, is_helped);
     if (pooled.too_large) {
-        if (!is_bounded || search->progress->bound < search->cost / 2)
-            bound_loosely(search, instance->repeats_from_inputs);
-        allocate_without_inputs(search, true);
-    } else if (instance->repeats_from_inputs) {
-        allocate_without_inputs(search, false);
-        close_in_with_repeats(search);
-    }
-    double windows_share = pooled.too_large ? 1 : WINDOWS_SHARE;
-    windows_improve(search, search_deadline(search, windows_share));
-    bool exhausted = pooled.finished && !search_is_over(search) && refine_in_turn(search, instance);
-    pooled.perturbations = PERTURBATIONS;
-    for (uint32_t turn = 0; !exhausted && !search_is_over(search) && (search->best || !turn);
-         turn++) {
-        double cost = search->cost;
-        subproblem_solve(&pooled, search->deadline, search->deadline);
-        if (search->cost < cost || pooled.too_large || turn % TURNS_FOR_WINDOWS == 0)
-            windows_improve(search, search_deadline(search, windows_share));
+        run_without_pooled(search, instance);
+    } else {
+        subproblem_relax(&pooled, search_deadline(search, RELAXING_SHARE));
+        if (pooled.solver.ascent)
+            descend(&pooled);
+        narrow_gap(&pooled, is_helped);
     }
     subproblem_close(&pooled);
 }
@@ -179,8 +251,6 @@ void search_help(IlpSearch *search, uint32_t nth)
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_FOLLOWED);
     if (nth == 0) {
         allocate_without_inputs(search, true);
-        if (instance->repeats_from_inputs)
-            close_in_with_repeats(search);
     } else if (nth == 1) {
         refine_in_turn(search, instance);
     } else if (nth == 2) {

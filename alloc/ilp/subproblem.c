@@ -48,6 +48,11 @@ void subproblem_open(Subproblem *subproblem)
     subproblem->least_solution = INFINITY;
     subproblem->elsewhere = isinf(search->cost) ? 0 : search->cost - subproblem->ceiling;
     subproblem->model = (Model){0};
+    subproblem->spares[0] = (LinearSolver){0};
+    subproblem->sharpening_strength = 1;
+    subproblem->tree = NULL;
+    subproblem->crowded_arcs = (IndexVec){0};
+    subproblem->of_tree = (Arena){.on_exhausted = search->lasting.on_exhausted};
     arena_reset(scope->arena);
     subproblem->pools = pools_build(scope);
     /* Nodes of values that are not modelled have no rows. */
@@ -81,6 +86,7 @@ void subproblem_close(Subproblem *subproblem)
     IlpSearch *search = subproblem->search;
     if (!subproblem->too_large)
         solver_close(&subproblem->solver);
+    arena_free(&subproblem->of_tree);
     if (!subproblem->model.program.named || !export_path(subproblem) ||
         subproblem->bound < search->exported_bound)
         return;

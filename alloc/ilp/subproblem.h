@@ -3,7 +3,7 @@
 
 #include "alloc/ilp/model/model.h"
 #include "alloc/ilp/search.h"
-#include "alloc/ilp/solver/solver.h"
+#include "alloc/ilp/solver/tree.h"
 
 typedef struct {
     IlpSearch *search;
@@ -26,7 +26,12 @@ typedef struct {
     Network network;
     Model model;
     LinearSolver solver;
-    double elsewhere; /* the part of the best cost that the model does not see */
+    LinearSolver spares[2];     /* ascents for descent.c, once it needs them */
+    double sharpening_strength; /* that the next descent starts with */
+    Tree *tree;                 /* NULL until it branches */
+    Arena of_tree;
+    IndexVec crowded_arcs; /* whose repeats rounding had to evict other values for */
+    double elsewhere;      /* the part of the best cost that the model does not see */
 } Subproblem;
 
 /* Over the whole function, with pooled lanes, and as large as that share of the time left allows.

@@ -231,6 +231,44 @@ Test(ilp, a_counter_can_stay_in_its_slot)
             1 + (4 + 1) + 4);
 }
 
+Test(ilp, an_early_clobber_in_memory_frees_a_lane_for_the_uses)
+{
+    optimum(TOY("reserved: +$r1..$r3\n"
+                "%a:r = LOAD\n"
+                "early-clobber or-memory %b:r = NEG %a\n"
+                "STORE %b\n"),
+            1 + 4);
+}
+
+Test(ilp, a_value_beside_three_that_live_together_needs_three_lanes)
+{
+    optimum("ralab 1\ntarget gfx900\nfunction f {\n"
+            "%y:vgpr_32 = LOAD\n%a:vgpr_32 = LOAD\n%b:vgpr_32 = LOAD\n%c:vgpr_32 = LOAD\n"
+            "%p:vreg_64 = REG_SEQUENCE %a, sub0, %y, sub1\nSTORE %p\n"
+            "%q:vreg_64 = REG_SEQUENCE %b, sub0, %y, sub1\nSTORE %q\n"
+            "%r:vreg_64 = REG_SEQUENCE %c, sub0, %y, sub1\nSTORE %r\n"
+            "STORE %a, %b, %c\n}\n",
+            0.4);
+}
+
+Test(ilp, no_order_of_repeats_fills_a_pair_from_two_others)
+{
+    optimum(TOY("callee-saved: none\n"
+                "%p:pair = remat-cheap ONES\n%q:pair = remat-cheap ZEROS\n"
+                "%mixed:pair = REG_SEQUENCE %p.sub1, sub0, %q.sub1, sub1\n"
+                "%sum:r = remat-cheap ADD %mixed\n"
+                "STORE %sum\n"),
+            0.2);
+}
+
+Test(ilp, a_chain_cannot_be_repeated_without_its_root)
+{
+    optimum(TOY("callee-saved: none\nreserved: +$r3\n"
+                "%root:r = LOAD\n%a:r = remat-cheap INC %root\n%b:r = remat-cheap INC %a\n"
+                "CALL clobber(call)\nSTORE %b\n"),
+            5);
+}
+
 Test(ilp, a_repeat_needs_its_tuple_as_the_original_does)
 {
     optimum(TOY("callee-saved: none\n"
@@ -270,6 +308,15 @@ Test(ilp, a_vector_with_only_its_low_half_defined_survives_in_a_callee_saved_hal
                 "bb.2:\n frequency: 1\n RET\n}\n",
                 5);
     cr_assert(eq(u32, score.callee_saved, 1));
+}
+
+Test(ilp, but_one_that_is_defined_whole_is_reloaded_for_a_wide_use)
+{
+    Score score = optimum("ralab 1\ntarget aarch64\nfunction f {\n"
+                          "%q:fpr128 = LDRQui\n BL clobber(csr_aarch64_aapcs)\n"
+                          "STRQui %q\n STRDui %q.dsub\n RET\n}\n",
+                          5);
+    cr_assert(zero(u32, score.callee_saved));
 }
 
 Test(ilp, too_many_operands_are_infeasible)

@@ -73,7 +73,7 @@ static double bound_of(const Function *function, const Relaxation *relaxation)
             solver_close(&subproblem.solver);
             subproblem.solver = solver_open(&subproblem.model.program, BY_ASCENT);
         }
-        subproblem_solve(&subproblem, search.deadline, search.deadline);
+        subproblem_solve(&subproblem, search.deadline);
         subproblem_close(&subproblem);
         bound += subproblem.bound;
     }

@@ -132,8 +132,8 @@ Test(solver, the_tree_proves_the_least_whole_cost_by_either_method)
         double enough = 1.2 * least - CLOSE;
         for (SolveMethod method = BY_SIMPLEX; method <= BY_ASCENT; method++) {
             LinearSolver solver = solver_open(&program, method);
-            TreeGuide guide = {&enough, limits_of, no_cuts, look_away, 0};
-            TreeResult result = tree_search(&solver, &guide, 0, test_scratch());
+            TreeGuide guide = {&enough, limits_of, no_cuts, look_away, NULL, 0};
+            TreeResult result = tree_search(tree_open(&solver, 0, test_scratch()), &guide);
             solver_close(&solver);
             cr_assert(result.finished, "seed %d, method %d", (int)seed, method);
             cr_assert(le(dbl, result.bound, least * (1 + CLOSE)));

@@ -56,6 +56,7 @@ typedef struct {
     /* Of one search */
     const RegisterFile *file;
     ValueId family;
+    ValueId left_out; /* nothing is inferred about its copies; or NONE */
     uint32_t finds;
     VEC(LaneFact) facts, queued;
     Heap heap; /* of `queued` */
@@ -105,12 +106,19 @@ void conflict_report_ends(ConflictSearch *search, ConflictEvent extra);
 void conflict_report_pair(ConflictSearch *search, uint32_t a, uint32_t b, ConflictEvent extra);
 
 /* conflicts.c */
+ConflictSearch conflict_search_start(const Network *network, const double *amounts, Arena *arena);
+/* What would leave the operand without a register, or NONE. */
+ConflictEvent conflict_release(const ConflictSearch *search, uint32_t step, uint32_t operand);
+/* Seeks a conflict that follows if two lanes of operands are in one lane. */
+bool conflict_between(ConflictSearch *search, uint32_t vertex, uint32_t other, Conflict *conflict);
 void conflict_infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, ConflictEvent event,
                     int32_t shift);
 
 /* first_runs.c */
 /* Whether the step has a deadline, and the solution does not simply keep it. */
 bool first_run_is_followed(const ConflictSearch *search, uint32_t step, uint32_t operand);
+/* The last node of its value before which the lane of a use may be read. */
+uint32_t first_run_last_node(const ConflictSearch *search, OperandLane at);
 void first_run_from_some_copy(ConflictSearch *search, uint32_t fact, uint32_t node);
 void first_run_from_read(ConflictSearch *search, uint32_t fact, OperandLane at);
 void first_run_follow(ConflictSearch *search, uint32_t fact, OperandLane at);

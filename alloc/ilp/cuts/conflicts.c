@@ -1,6 +1,7 @@
 #include "alloc/ilp/cuts/conflicts.h"
 
 #include "alloc/ilp/cuts/conflict_search.h"
+#include "alloc/ilp/cuts/lane_distance.h"
 #include "alloc/ilp/model/deadlines.h"
 #include "alloc/ilp/model/network_build.h"
 #include "support/sort.h"
@@ -14,7 +15,7 @@ enum {
 
 static const double STEP_LENGTH = 1e-5; /* prefers short paths, which make strong cuts */
 
-static ConflictEvent release_of(const ConflictSearch *search, uint32_t step, uint32_t operand)
+ConflictEvent conflict_release(const ConflictSearch *search, uint32_t step, uint32_t operand)
 {
     return step_is_erasable(search->liveness, step) ||
                    search->network->scope->instance->choices.operands[operand].in_memory
@@ -41,9 +42,10 @@ void conflict_infer(ConflictSearch *search, uint32_t parent, uint32_t vertex, Co
     if (fact.distance >= VIOLATED_BELOW ||
         (known != NONE && search->facts.items[known].offset == fact.offset))
         return;
-    if (vertex < search->first_operand &&
-        search->network->scope->instance->values[search->network->nodes.items[vertex / 2].value]
-            .ignored)
+    ValueId value =
+        vertex < search->first_operand ? search->network->nodes.items[vertex / 2].value : NONE;
+    if (value != NONE &&
+        (value == search->left_out || search->network->scope->instance->values[value].ignored))
         return;
     enqueue(search, fact);
 }
@@ -56,7 +58,7 @@ static void infer_operands(ConflictSearch *search, uint32_t fact, uint32_t node,
             if (operand_node(search->network, index, k) != node)
                 continue;
             conflict_infer(search, fact, operand_vertex(search, index, k, false),
-                           defining ? NONE : release_of(search, step, index), 0);
+                           defining ? NONE : conflict_release(search, step, index), 0);
             if (!defining)
                 first_run_from_read(search, fact, (OperandLane){index, step, k, true});
         }
@@ -108,25 +110,6 @@ static void follow_some_copy(ConflictSearch *search, uint32_t fact, uint32_t ind
         infer_operands(search, fact, index, true);
     else if (!(node->flags & NODE_TRANSPARENT))
         first_run_from_some_copy(search, fact, index);
-}
-
-/* How far the operand's lane `to` lies from its lane `from`, if all its registers agree. */
-static bool lane_distance(const ConflictSearch *search, const Operand *operand, uint32_t from,
-                          uint32_t to, int32_t *distance)
-{
-    const Target *target = search->function->target;
-    if (operand->flags & OPERAND_PHYSICAL) {
-        const LaneId *lanes = target->registers[operand->reg].lanes;
-        *distance = lanes[to] - lanes[from];
-        return true;
-    }
-    const RegisterClass *cls = &target->classes[operand->cls];
-    *distance = cls->shapes[0].offsets[to] - cls->shapes[0].offsets[from];
-    for (uint32_t s = 1; s < cls->shape_count; s++)
-        if ((cls->shapes[s].offsets[to] - cls->shapes[s].offsets[from] - *distance) %
-            search->file->lane_count)
-            return false;
-    return true;
 }
 
 static void report_limits(ConflictSearch *search)
@@ -190,7 +173,7 @@ static void check_early_clobbers(ConflictSearch *search, uint32_t fact, OperandL
         if (operand_clobbers_early(search->liveness, at.step, index, at.operand) ||
             operand_clobbers_early(search->liveness, at.step, at.operand, index))
             keep_off(search, fact, at, index,
-                     at.in_first_run ? NONE : release_of(search, at.step, at.operand));
+                     at.in_first_run ? NONE : conflict_release(search, at.step, at.operand));
 }
 
 static void follow_rules(ConflictSearch *search, uint32_t fact, OperandLane at)
@@ -237,7 +220,8 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     follow_rules(search, fact, at);
     for (uint32_t k = 0; k < operand->lane_count && !by_sibling; k++) {
         int32_t distance;
-        if (k != at.lane && lane_distance(search, operand, at.lane, k, &distance))
+        if (k != at.lane &&
+            operand_lane_distance(search->function->target, operand, at.lane, k, &distance))
             conflict_infer(search, fact, operand_vertex(search, at.operand, k, at.in_first_run),
                            NONE, distance);
     }
@@ -254,7 +238,8 @@ static void follow_operand(ConflictSearch *search, uint32_t fact, OperandLane at
     else if (node != NONE && operand->flags & OPERAND_DEF)
         conflict_infer(search, fact, every_copy(node), NONE, 0);
     else if (node != NONE)
-        conflict_infer(search, fact, some_copy(node), release_of(search, at.step, at.operand), 0);
+        conflict_infer(search, fact, some_copy(node), conflict_release(search, at.step, at.operand),
+                       0);
 }
 
 /* The earlier fact that this one contradicts, or NONE. */
@@ -289,7 +274,8 @@ static void settle(ConflictSearch *search, LaneFact fact)
         follow_some_copy(search, index, fact.vertex / 2);
 }
 
-static void search_from(ConflictSearch *search, uint32_t vertex)
+/* Unless `other` is NONE, it is taken to be in the same lane. */
+static void search_from(ConflictSearch *search, uint32_t vertex, uint32_t other)
 {
     ConflictEvent absent =
         vertex < search->first_operand ? event_absent(search->network, vertex / 2) : NONE;
@@ -299,14 +285,26 @@ static void search_from(ConflictSearch *search, uint32_t vertex)
     search->finds = search->facts.count = search->queued.count = search->heap.count = 0;
     search->occupants.count = search->limits.count = search->eithers.count = 0;
     memset(&search->origins, 0xff, sizeof search->origins);
-    enqueue(search, (LaneFact){vertex, NONE, absent, 0, fmax(conflict_amount(search, absent), 0)});
-    while (search->heap.count && search->finds < MOST_FINDS && search->facts.count < MOST_FACTS)
+    settle(search, (LaneFact){vertex, NONE, absent, 0, fmax(conflict_amount(search, absent), 0)});
+    if (other != NONE)
+        conflict_infer(search, 0, other, NONE, 0);
+    while (search->heap.count && search->finds < (other == NONE ? MOST_FINDS : 1) &&
+           search->facts.count < MOST_FACTS)
         settle(search, search->queued.items[(uint32_t)heap_pop(&search->heap)]);
     first_runs_check_room(search);
     for (uint32_t f = 0; f < search->facts.count; f++)
         search->settled[search->facts.items[f].vertex] = NONE;
     for (uint32_t o = 0; o < search->occupants.count; o++)
         *search->occupants.items[o].first = NONE;
+}
+
+bool conflict_between(ConflictSearch *search, uint32_t vertex, uint32_t other, Conflict *conflict)
+{
+    search->found.count = 0;
+    search_from(search, vertex, other);
+    if (search->found.count)
+        *conflict = search->found.items[0];
+    return search->found.count;
 }
 
 static OperandLane *list_operand_lanes(const Scope *scope, Arena *arena)
@@ -374,7 +372,7 @@ static Lists list_fixed_lanes(const ConflictSearch *search)
     return lists_build(search->arena, instance->liveness->value_count, families, lanes.items);
 }
 
-Conflicts conflicts_find(const Network *network, const double *amounts, Arena *arena)
+ConflictSearch conflict_search_start(const Network *network, const double *amounts, Arena *arena)
 {
     const Scope *scope = network->scope;
     const Instance *instance = scope->instance;
@@ -389,17 +387,24 @@ Conflicts conflicts_find(const Network *network, const double *amounts, Arena *a
         .first_occupant =
             arena_nones(arena, uint32_t, read_point(scope->end_step - scope->first_step)),
         .first_operand = 2 * network->nodes.count,
+        .left_out = NONE,
     };
     search.first_run = search.first_operand + instance->operand_lane_count;
     search.file_start = search.first_run + instance->operand_lane_count;
     search.settled = arena_nones(arena, uint32_t, search.file_start + 1);
     search.fixed_lanes = list_fixed_lanes(&search);
+    return search;
+}
+
+Conflicts conflicts_find(const Network *network, const double *amounts, Arena *arena)
+{
+    ConflictSearch search = conflict_search_start(network, amounts, arena);
     Lists origins = list_origins(&search);
-    for (search.family = 0; search.family < instance->liveness->value_count; search.family++) {
+    for (search.family = 0; search.family < search.liveness->value_count; search.family++) {
         uint32_t before = search.found.count;
         for_each_in (origin, origins, search.family)
             if (amounts || search.found.count == before)
-                search_from(&search, *origin);
+                search_from(&search, *origin, NONE);
     }
     return search.found;
 }

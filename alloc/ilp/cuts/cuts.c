@@ -7,6 +7,7 @@
  */
 #include "alloc/ilp/cuts/cuts.h"
 
+#include "alloc/ilp/cuts/cliques.h"
 #include "alloc/ilp/cuts/conflicts.h"
 #include "alloc/ilp/cuts/separators.h"
 
@@ -101,6 +102,18 @@ static double *list_amounts(const EventRows *rows, const double *solution, Arena
     return amounts;
 }
 
+static bool cut_clique(const EventRows *rows, const Clique *clique, const double *solution)
+{
+    Model *model = rows->model;
+    LinearProgram *program = &model->program;
+    row_add(program, -1, model->nodes[clique->definition].present);
+    for (uint32_t a = 0; a < clique->arcs.count; a++)
+        row_add_copies_made(program, -1, &model->arcs[clique->arcs.items[a]]);
+    for (uint32_t e = 0; e < clique->events.count; e++)
+        add_event(rows, -(double)clique->events.items[e].frees, clique->events.items[e].event);
+    return row_if_broken(program, program_name(program, "clique"), -(double)clique->size, solution);
+}
+
 static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scratch)
 {
     LinearProgram *program = &model->program;
@@ -109,23 +122,33 @@ static uint32_t cut_conflicts(Model *model, const double *solution, Arena *scrat
     for (uint32_t step = model->scope->first_step; step < model->scope->end_step; step++)
         for_each_operand (index, model->instance->liveness, step)
             rows.steps[index] = step;
-    Conflicts conflicts =
-        conflicts_find(model->network, list_amounts(&rows, solution, scratch), scratch);
+    const double *amounts = list_amounts(&rows, solution, scratch);
+    Conflicts conflicts = conflicts_find(model->network, amounts, scratch);
     for (uint32_t c = 0; c < conflicts.count; c++) {
         for (uint32_t e = 0; e < conflicts.items[c].event_count; e++)
             add_event(&rows, -1, conflicts.items[c].events[e]);
         row_at_most(program, program_name(program, "conflict"), -1);
     }
-    return conflicts.count;
+    uint32_t count = conflicts.count;
+    Cliques cliques = cliques_find(model->network, amounts, scratch);
+    for (uint32_t c = 0; c < cliques.count; c++)
+        count += cut_clique(&rows, &cliques.items[c], solution);
+    return count;
 }
 
 uint32_t cuts_add(Model *model, const double *solution, Arena *scratch)
 {
     ArenaMark mark = arena_mark(scratch);
-    uint32_t count =
-        cut_conflicts(model, solution, scratch) + cut_cycles(model, solution, scratch) +
-        cut_moves_without_source(model, solution) + cut_crowded_pools(model, solution, scratch) +
-        cut_remat_chains(model, solution, scratch) + cut_remat_inputs(model, solution, scratch);
+    uint32_t count = cut_conflicts(model, solution, scratch);
+    count += cut_misfits(model, solution, scratch);
+    count += cut_cycles(model, solution, scratch);
+    count += cut_moves_without_source(model, solution);
+    count += cut_arrivals_without_repeat(model, solution);
+    count += cut_crowded_pools(model, solution, scratch);
+    count += cut_copies_without_frame(model, solution);
+    count += cut_lost_values(model, solution, scratch);
+    count += cut_remat_chains(model, solution, scratch);
+    count += cut_remat_inputs(model, solution, scratch);
     arena_rewind(scratch, mark);
     return count;
 }

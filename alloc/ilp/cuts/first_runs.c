@@ -97,6 +97,17 @@ static ConflictEvent changes_before_deadline(ConflictSearch *search, OperandLane
     return event;
 }
 
+uint32_t first_run_last_node(const ConflictSearch *search, OperandLane at)
+{
+    const Network *network = search->network;
+    uint32_t node = operand_node(network, at.operand, at.lane);
+    for (uint32_t arc; at.in_first_run &&
+                       network->nodes.items[node].from < read_point(deadline_of(search, at.step)) &&
+                       (arc = only_arc(network->arcs_out, node)) != NONE;)
+        node = arc_head(network, arc);
+    return node;
+}
+
 void first_run_from_read(ConflictSearch *search, uint32_t fact, OperandLane at)
 {
     if (first_run_is_followed(search, at.step, at.operand))

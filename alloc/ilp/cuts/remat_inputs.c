@@ -220,10 +220,36 @@ static bool cut_paths_to(InputSearch *search, uint32_t last)
                          search->solution);
 }
 
+/* A cut that ends where the value is made would only send that to the next gap. So it ends at the
+ * last node that has as much of it, up to a use. */
+static uint32_t last_to_hold(const InputSearch *search, uint32_t arc)
+{
+    const Model *model = search->model;
+    const Network *network = search->network;
+    for (;;) {
+        uint32_t node = arc_head(network, arc);
+        double least = column_value(search->solution, model->nodes[node].present) - BROKEN_BY / 3;
+        uint32_t onward = NONE;
+        for_each_in (next, network->arcs_out, node) {
+            uint32_t head = arc_head(network, *next);
+            double present = column_value(search->solution, model->nodes[head].present);
+            if (head > node && arc_before(network, *next) == arc && node_is_modelled(model, head) &&
+                present > least) {
+                onward = *next;
+                least = present;
+            }
+        }
+        if (onward == NONE || network->nodes.items[node].flags & NODE_READ)
+            return arc;
+        arc = onward;
+    }
+}
+
 uint32_t cut_remat_inputs(Model *model, const double *solution, Arena *scratch)
 {
     const Network *network = model->network;
     InputSearch search = {model, network, solution, scratch, 0, false};
+    bool *is_tried = arena_zeros(scratch, bool, network->arcs.count);
     uint32_t count = 0;
     for (uint32_t l = 0; l < network->arcs.count && model->instance->reaches_inputs; l++) {
         ValueId value = arc_value(network, l);
@@ -232,7 +258,9 @@ uint32_t cut_remat_inputs(Model *model, const double *solution, Arena *scratch)
             !node_is_modelled(model, arc_head(network, l)))
             continue;
         ArenaMark mark = arena_mark(scratch);
-        count += cut_paths_to(&search, l);
+        uint32_t last = last_to_hold(&search, l);
+        count += !is_tried[last] && cut_paths_to(&search, last);
+        is_tried[last] = true;
         arena_rewind(scratch, mark);
     }
     return count;

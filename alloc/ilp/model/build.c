@@ -57,6 +57,17 @@ static void note_arc(Model *model, const NetArc *arc)
         plan_of(model, value)->modelled = true;
 }
 
+/* Wherever such a value is wanted, a repeat can make it, and asks for nothing. */
+static bool is_lone_constant(const Model *model, ValueId value)
+{
+    const Instance *instance = model->instance;
+    const ValueFacts *facts = &instance->values[value];
+    return facts->remat != NONE && !(facts->has_inputs && instance->reaches_inputs) &&
+           facts->web_size == 1 && !facts->shares_repeats &&
+           !edits_may_be_shared(instance, value) && !instance->liveness->values[value].primed &&
+           !model->scope->outside;
+}
+
 static void plan_webs(Model *model)
 {
     const Network *network = model->network;
@@ -82,6 +93,11 @@ static void plan_webs(Model *model)
         web->spills |= edits_may_be_shared(instance, v) &&
                        spilling_files >> instance->liveness->values[v].file & 1;
         web->pooled = (web->pooled || needs->tells_classes_apart) && !model->scope->coarse;
+        if (is_lone_constant(model, v)) {
+            web->never_reloaded =
+                !web->in_memory && model_repeat_is_as_cheap(model, v, EDIT_RELOAD);
+            web->never_moved = model_repeat_is_as_cheap(model, v, EDIT_MOVE);
+        }
         web->conflicted = network->conflicted[instance->values[v].family];
         modelled_groups[instance->values[v].group] |=
             web->modelled || web->conflicted || web->pooled || needs->last_named != NONE;
@@ -109,7 +125,8 @@ uint64_t model_plan(Model *model, const Network *network)
     for (uint32_t s = 0; s < network->nodes.count; s++) {
         const WebPlan *web = node_web(model, s);
         if (web->locations.of_lane)
-            rows += 1U + web->spills + (web->counted ? web->locations.count : 0);
+            rows += 1U + (web->spills && !web->never_reloaded) +
+                    (web->counted ? web->locations.count : 0);
     }
     return rows;
 }
@@ -122,9 +139,13 @@ void model_build(Model *model, double ceiling, bool named)
     model_add_forms(model);
     model_add_operands(model);
     model_add_flows(model);
+    model_add_input_flows(model);
+    model_add_widths(model);
     if (!model->scope->coarse)
         model_add_priming(model);
     model_add_frame(model);
+    model->first_capacity_row = model->program.rows.count;
     model_add_capacity(model);
+    model->end_capacity_row = model->program.rows.count;
     model_add_shared_prices(model);
 }

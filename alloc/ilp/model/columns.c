@@ -109,7 +109,7 @@ static ColumnId stored_column(ColumnBuilder *builder, uint32_t index)
     Model *model = builder->model;
     const Network *network = builder->network;
     const NetNode *node = &network->nodes.items[index];
-    if (!node_web(model, index)->spills)
+    if (!node_web(model, index)->spills || node_web(model, index)->never_reloaded)
         return ALWAYS_0;
     if (is_pinned(model, node))
         return held(model, node, true, NONE);
@@ -148,8 +148,10 @@ static ColumnId present_column(ColumnBuilder *builder, uint32_t index)
                           RANK_DETAIL, 0, 1);
 }
 
-static bool survives(const Model *model, const NetNode *node, const WebLocation *location)
+bool model_keeps(const Model *model, uint32_t index, uint32_t l, uint8_t width)
 {
+    const NetNode *node = &model->network->nodes.items[index];
+    const WebLocation *location = &node_web(model, index)->locations.items[l];
     if (!(node->flags & NODE_CALL))
         return true;
     const uint8_t *keeps = step_clobber(model->instance->liveness, node->from / 2)->keeps;
@@ -158,8 +160,8 @@ static bool survives(const Model *model, const NetNode *node, const WebLocation 
     for (const LanePool *pool = pools->pools.items;
          pool < pools->pools.items + pools->pools.count && location->pool == NO_POOL; pool++)
         anywhere |= pool->file == model->instance->liveness->values[node->value].file &&
-                    keeps[pool->example] >= node->width;
-    return anywhere || keeps[location->example] >= node->width;
+                    keeps[pool->example] >= width;
+    return anywhere || keeps[location->example] >= width;
 }
 
 static ColumnId copies_column(ColumnBuilder *builder, uint32_t index, uint32_t l)
@@ -170,7 +172,8 @@ static ColumnId copies_column(ColumnBuilder *builder, uint32_t index, uint32_t l
     const WebLocation *location = &web->locations.items[l];
     if (is_pinned(model, node))
         return held(model, node, false, l);
-    if (!survives(model, node, location) || (l < 64 && builder->out_of_reach[index] >> l & 1))
+    if (!model_keeps(model, index, l, node->width) ||
+        (l < 64 && builder->out_of_reach[index] >> l & 1))
         return ALWAYS_0;
     bool single = location->exact || node->flags & NODE_DEFINED;
     return program_column(builder->program,
@@ -195,6 +198,8 @@ static uint32_t twin_of(const ColumnBuilder *builder, uint32_t index)
         flags & (NODE_FANS_OUT | NODE_TIED | NODE_ENTERS) ||
         node->flags & (NODE_READ | NODE_CALL | NODE_LEAVES | NODE_LAST))
         return NONE;
+    if (network->arcs.items[arc].is_idle_edge)
+        return before;
     const WebPlan *web = node_web(builder->model, index);
     bool asks = flags & (NODE_READ | NODE_DEFINED) || only_arc(network->arcs_out, before) == NONE ||
                 (flags ^ node->flags) & NODE_WANTED || !(flags & NODE_WANTED);
@@ -231,7 +236,7 @@ static void add_node(ColumnBuilder *builder, uint32_t index)
     columns->copies = arena_array(builder->program->arena, ColumnId, web->locations.count);
     for (uint32_t l = 0; l < web->locations.count; l++)
         columns->copies[l] = web->counted ? copies_column(builder, index, l) : columns->present;
-    if (!web->counted && !survives(model, node, web->locations.items)) {
+    if (!web->counted && !model_keeps(model, index, 0, node->width)) {
         row_add(builder->program, 1, columns->present);
         row_at_most(builder->program, NULL, 0);
     }
@@ -301,8 +306,10 @@ static void add_arc(ColumnBuilder *builder, uint32_t index)
 
     double wanted = model->most_copies[arc->to];
     double most = wanted * web->locations.count;
+    if (web->conflicted)
+        most = fmax(most, fmin(model->instance->values[value].tuple_uses, MOST_TUPLE_COPIES));
     bool waits = can_wait(builder->network, arc);
-    if (web->counted)
+    if (web->counted && !web->never_moved)
         columns->moves =
             model_edit_column(model, EDIT_MOVE, index, most + (web->locations.count > 1));
     /* Otherwise a second reload counts as a move, and so does a reload of what was just stored. */
@@ -312,7 +319,7 @@ static void add_arc(ColumnBuilder *builder, uint32_t index)
         columns->reload = model_edit_column(model, EDIT_RELOAD, index, 1);
     if (may_repeat(model, value))
         add_remats(builder, index, most);
-    if (web->spills && may_store(builder, index))
+    if (web->spills && !web->never_reloaded && may_store(builder, index))
         columns->stores = model_edit_column(model, EDIT_SPILL, index, wanted);
     bool edited =
         columns->moves != ALWAYS_0 || columns->reload != ALWAYS_0 || columns->remats != ALWAYS_0;

@@ -49,10 +49,14 @@ static void limit_edits(Model *model, uint32_t index)
         row_add_move_without_source(model, index);
         row_at_most(program, program_name(program, "move_needs_source(%s)", at), 0);
 
-        most = column_upper(program, edits->stores);
+        /* Only merges and ties have a use for a second slot. */
+        ValueId value = arc_value(model->network, index);
+        bool has_one_slot = model->instance->values[value].web_size == 1 &&
+                            !edits_may_be_shared(model->instance, value);
+        most = has_one_slot ? 1 : column_upper(program, edits->stores);
         row_add(program, 1, edits->stores);
         row_add(program, -most, from->present);
-        row_add(program, -most, from->stored);
+        row_add(program, has_one_slot ? 0 : -most, from->stored);
         row_add(program, -most, edits->repeated);
         row_at_most(program, program_name(program, "store_needs_source(%s)", at), 0);
     }

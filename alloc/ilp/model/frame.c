@@ -135,11 +135,6 @@ static void need_frame(Model *model, uint32_t site, ColumnId edits, const char *
     row_at_most(program, program_name(program, "needs_frame(%s)", at), 0);
 }
 
-static bool is_costly(const Model *model, const WebLocation *location)
-{
-    return location->pool != NO_POOL && model->network->pools->pools.items[location->pool].costly;
-}
-
 static void frame_edits(Model *model, uint32_t arc)
 {
     const ArcColumns *edits = &model->arcs[arc];
@@ -149,7 +144,7 @@ static void frame_edits(Model *model, uint32_t arc)
     need_frame(model, site, edits->stores, at);
     need_frame(model, site, edits->reload, at);
     for (uint32_t l = 0; edits->arrivals && l < locations->count; l++)
-        if (is_costly(model, &locations->items[l]))
+        if (location_is_costly(model->network->pools, &locations->items[l]))
             need_frame(model, site, edits->arrivals[l], at);
 }
 
@@ -159,7 +154,7 @@ static void frame_definition(Model *model, uint32_t node)
     LinearProgram *program = &model->program;
     const WebLocations *locations = &node_web(model, node)->locations;
     for (uint32_t l = 0; l < locations->count; l++)
-        if (is_costly(model, &locations->items[l]))
+        if (location_is_costly(model->network->pools, &locations->items[l]))
             row_add(program, 1, model->nodes[node].copies[l]);
     row_add(program, 1, model->nodes[node].stored);
     row_add(program, -1, model_site_at(model, model->network->nodes.items[node].from)->framed);
@@ -173,10 +168,10 @@ static void frame_holding(Model *model, uint32_t node)
     const NetNode *own = &model->network->nodes.items[node];
     const WebLocations *locations = &node_web(model, node)->locations;
     if (!(own->flags & (NODE_CALL | NODE_FILE_LIMITED | NODE_POOL_LIMITED)) ||
-        model->scope->first_step || model->scope->end_step < model->instance->liveness->step_count)
+        !scope_spans_function(model->scope))
         return;
     for (uint32_t l = 0; l < locations->count; l++)
-        if (!is_costly(model, &locations->items[l]))
+        if (!location_is_costly(model->network->pools, &locations->items[l]))
             row_add(program, -1, model->nodes[node].copies[l]);
     row_add(program, -1, model_site_at(model, own->to - 1)->framed);
     row_at_most(program, program_name(program, "held_without_frame(%s)", name_of_node(model, node)),

@@ -165,6 +165,8 @@ static void relate_operand(Instance *instance, Relatives *relatives, uint32_t st
             facts->narrowest = instance->read_widths[index];
         if (!defines && instance->read_widths[index] > facts->widest)
             facts->widest = instance->read_widths[index];
+        facts->uses += !defines;
+        facts->tuple_uses += !defines && operand->lane_count > 1;
         if (!step_is_erasable(liveness, step))
             continue;
         facts->feeds_remat |= !defines;
@@ -245,6 +247,8 @@ static void find_relatives(Instance *instance, Arena *arena)
         facts->family = set_of(relatives.families, v);
         facts->group = set_of(relatives.groups, v);
         instance->values[facts->web].web_size++;
+        instance->values[facts->web].uses += facts->web == v ? 0 : facts->uses;
+        instance->values[facts->web].tuple_uses += facts->web == v ? 0 : facts->tuple_uses;
         instance->values[facts->family].meets_fixed_lanes |= facts->meets_fixed_lanes;
         if (facts->narrowest < instance->values[facts->web].narrowest)
             instance->values[facts->web].narrowest = facts->narrowest;
@@ -254,6 +258,8 @@ static void find_relatives(Instance *instance, Arena *arena)
     for (ValueId v = 0; v < count; v++) {
         instance->values[v].narrowest = instance->values[instance->values[v].web].narrowest;
         instance->values[v].widest = instance->values[instance->values[v].web].widest;
+        instance->values[v].uses = instance->values[instance->values[v].web].uses;
+        instance->values[v].tuple_uses = instance->values[instance->values[v].web].tuple_uses;
         instance->values[v].web_size = instance->values[instance->values[v].web].web_size;
     }
 }

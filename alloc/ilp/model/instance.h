@@ -5,6 +5,11 @@
 #include "alloc/ilp/model/sharing.h"
 #include "alloc/ilp/model/sites.h"
 
+/* The model counts up to so many copies of one value for the tuples that read it. */
+enum {
+    MOST_TUPLE_COPIES = 16
+};
+
 typedef struct {
     /* Each of these three is a set of values, known by one of its members. */
     ValueId web;    /* joined by merges and ties: they would like one lane */
@@ -13,7 +18,8 @@ typedef struct {
     uint32_t remat; /* the instruction that can make it again, or NONE */
     bool has_inputs, feeds_remat; /* that instruction reads values; such an instruction reads it */
     uint32_t web_size;
-    bool meets_fixed_lanes; /* of the family: a tuple may put it where another value is fixed */
+    uint32_t uses, tuple_uses; /* of the web: the lanes that read it, and those of them in tuples */
+    bool meets_fixed_lanes;    /* of the family: a tuple may put it where another value is fixed */
     /* What that instruction defines: the value itself, or the one definition that a merge is
      * wherever it is defined. The inputs of such a merge are taken for granted. */
     ValueId source;

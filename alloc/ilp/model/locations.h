@@ -24,3 +24,8 @@ typedef struct {
 
 /* Unless `pooled`, all lanes without a name are one location. */
 WebLocations web_locations_list(const LanePools *pools, ValueId web, bool pooled);
+
+static inline bool location_is_costly(const LanePools *pools, const WebLocation *location)
+{
+    return location->pool != NO_POOL && pools->pools.items[location->pool].costly;
+}

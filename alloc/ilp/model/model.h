@@ -32,6 +32,7 @@ typedef struct {
     bool spills;   /* if not, nothing presses on it, and its slot counts as one more register */
     bool counted;  /* its copies are counted by location; if not, it has one location */
     bool pooled, consumed, conflicted, in_memory;
+    bool never_reloaded, never_moved; /* a repeat does as well, and costs no more */
     WebLocations locations;
 } WebPlan;
 
@@ -112,6 +113,7 @@ typedef struct {
     uint32_t *lanes_per_saved; /* by pool: the most lanes that it has in one native register */
     VEC(SharedEdit) shared_edits;
     LinearTerms remat_balance;
+    uint32_t first_capacity_row, end_capacity_row;
 } Model;
 
 static inline const WebPlan *model_web(const Model *model, ValueId value)

@@ -60,6 +60,14 @@ static uint32_t copies_wanted(const Network *network, const uint32_t *copies, ui
     return later > lanes_read(network, index, false) ? later : lanes_read(network, index, false);
 }
 
+/* A copy stays in its lane until some use reads it, or is there for a value to be moved from. */
+static uint32_t plenty_of(const Instance *instance, ValueId value)
+{
+    const ValueFacts *facts = &instance->values[value];
+    uint32_t lanes = instance->target->files[instance->liveness->values[value].file].lane_count;
+    return (facts->uses < lanes ? facts->uses + 1 : lanes) + facts->web_size;
+}
+
 /* Around a loop that uses copies up, the count would rise without end. */
 uint32_t *network_count_copies(const Network *network, const bool *doubled)
 {
@@ -75,9 +83,7 @@ uint32_t *network_count_copies(const Network *network, const bool *doubled)
     while (pending.count) {
         uint32_t index = pending.items[--pending.count];
         ValueId value = network->nodes.items[index].value;
-        uint32_t plenty =
-            instance->target->files[instance->liveness->values[value].file].lane_count +
-            instance->values[value].web_size;
+        uint32_t plenty = plenty_of(instance, value);
         uint32_t wanted = copies_wanted(network, copies, index);
         if (wanted <= copies[index] || copies[index] == plenty)
             continue;

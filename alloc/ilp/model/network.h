@@ -56,6 +56,8 @@ typedef struct {
     double frequency;  /* of its gap */
     Point gap;         /* the point that its gap precedes */
     uint32_t site;     /* of the prologue: that of its last gap, which is the deepest */
+    bool is_idle_edge; /* to a block with no other way in, whose first gap can do all that it could
+                        */
     uint32_t first_span, span_count; /* the points between the nodes, in the order passed */
 } NetArc;
 

@@ -67,6 +67,41 @@ static void list_targets(NetworkBuilder *builder, ValueId value, uint32_t block)
         vec_push(builder->arena, &builder->targets, liveness_interval_at(liveness, merge, start));
 }
 
+/* Whether a gap of the block that is no warmer takes all edits that the edge could, with nothing
+ * between the two. `step` goes inward from the edge. */
+static bool gap_stands_in(const NetworkBuilder *builder, const Edge *edge, uint32_t step,
+                          int inward)
+{
+    const Liveness *liveness = builder->liveness;
+    uint32_t block = liveness->steps[step].block;
+    if (!scope_spans_function(builder->scope) || builder->scope->least_frequency > 0 ||
+        liveness->function->blocks.items[block].frequency > edge->frequency)
+        return false;
+    while (liveness->files & ~liveness->steps[step].editable) {
+        uint32_t passed = inward > 0 ? step : step - 1;
+        if (liveness->steps[passed].instruction == NONE || step_clobber(liveness, passed))
+            return false;
+        for_each_operand (index, liveness, passed)
+            return false;
+        step += (uint32_t)inward;
+    }
+    return true;
+}
+
+static bool is_left_to_target(const NetworkBuilder *builder, const Edge *edge)
+{
+    return builder->liveness->function->blocks.items[edge->to].predecessor_count == 1 && edge->to &&
+           gap_stands_in(builder, edge, builder->liveness->entry_step[edge->to] + 1, 1);
+}
+
+static bool is_left_to_source(const NetworkBuilder *builder, const Edge *edge)
+{
+    const Liveness *liveness = builder->liveness;
+    return liveness->function->blocks.items[edge->from].successor_count == 1 &&
+           liveness->function->blocks.items[edge->to].predecessor_count > 1 &&
+           gap_stands_in(builder, edge, liveness->entry_step[edge->from + 1] - 1, -1);
+}
+
 /* `arc` is at the end of the edge's source. */
 static void cross_edge(NetworkBuilder *builder, OpenArc arc, uint32_t index)
 {
@@ -80,7 +115,9 @@ static void cross_edge(NetworkBuilder *builder, OpenArc arc, uint32_t index)
     vec_push(builder->arena, &arc.spans, {own_point, own_point + 1});
     arc.open = start;
     arc.may_grow = false;
-    bool editable = !(edge->no_edit >> liveness->values[arc.value].file & 1);
+    bool waits = is_left_to_target(builder, edge);
+    bool editable = !(edge->no_edit >> liveness->values[arc.value].file & 1) && !waits &&
+                    !is_left_to_source(builder, edge);
     if (editable)
         arc.site = builder->instance->sites.of_block[frame_block_of_edge(function, edge)];
     /* An edit here needs a new block, so it has to save something. */
@@ -103,6 +140,7 @@ static void cross_edge(NetworkBuilder *builder, OpenArc arc, uint32_t index)
         *(builder->arriving[target] = arena_array(builder->arena, OpenArc, 1)) = arc;
         return;
     }
+    arc.is_idle_edge = waits;
     if (builder->targets.count > 1) {
         uint32_t fan = builder_add_node(builder, arc.value, start, start, NODE_FANS_OUT);
         builder_add_arc(builder, &arc, fan, start);

@@ -43,8 +43,9 @@ static void add_span(NetworkBuilder *builder, Point from, Point to)
 void builder_add_arc(NetworkBuilder *builder, const OpenArc *arc, uint32_t node, Point until)
 {
     Network *network = builder->network;
-    NetArc closed = {arc->node, node,      arc->place,           arc->frequency,
-                     arc->gap,  arc->site, network->spans.count, 0};
+    NetArc closed = {arc->node, node,      arc->place,        arc->frequency,
+                     arc->gap,  arc->site, arc->is_idle_edge, network->spans.count,
+                     0};
     for (uint32_t s = 0; s < arc->spans.count; s++)
         add_span(builder, arc->spans.items[s].from, arc->spans.items[s].to);
     add_span(builder, arc->open, until);
@@ -249,8 +250,11 @@ static uint32_t define(NetworkBuilder *builder, ValueId value, uint32_t step)
     Point point = write_point(step);
     OpenArc arc = {.value = value,
                    .end = liveness->intervals[liveness_interval_at(liveness, value, point)].to};
+    bool is_early = liveness->function->operands.items[liveness->values[value].operand].flags &
+                    OPERAND_EARLY_CLOBBER;
     uint32_t flags = NODE_DEFINED | (arc.end == point + 1 ? NODE_LAST : 0) |
-                     builder_shortage_flags(builder, value, step, SHORTAGE_AT_WRITE);
+                     builder_shortage_flags(builder, value, step,
+                                            SHORTAGE_AT_WRITE | (is_early ? SHORTAGE_AT_READ : 0));
     open_arc_restart(&arc, builder_add_node(builder, value, point, point + 1, flags), point + 1);
     builder_note_visit(builder, step, arc.node);
     vec_push(builder->arena, &builder->live, arc);

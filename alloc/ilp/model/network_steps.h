@@ -17,7 +17,8 @@ typedef struct {
     Place place;
     double frequency;
     Point gap;
-    uint32_t site;               /* of its last gap */
+    uint32_t site; /* of its last gap */
+    bool is_idle_edge;
     bool may_grow;               /* the node is transparent, and can take in the next such step */
     const Clobber *last_clobber; /* of the node's steps */
 } OpenArc;

@@ -29,6 +29,12 @@ static double price_of_instruction(const Model *model, uint32_t instruction)
                        &model->instance->function->instructions.items[instruction]);
 }
 
+bool model_repeat_is_as_cheap(const Model *model, ValueId value, EditKind kind)
+{
+    return price_of_instruction(model, model->instance->values[value].remat) <=
+           price_of_native(model, model->instance->liveness->values[value].file, kind);
+}
+
 static Place block_or_edge(const Model *model, const NetArc *arc)
 {
     const Function *function = model->instance->function;
@@ -72,8 +78,7 @@ ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upp
     if (kind != EDIT_REMAT && !edits_may_be_shared(model->instance, id))
         return column_for(model, kind, arc,
                           edited->frequency * price_of_native(model, value->file, kind), upper);
-    ColumnId column =
-        column_for(model, kind, arc, kind == EDIT_REMAT ? model->scope->repeat_penalty : 0, upper);
+    ColumnId column = column_for(model, kind, arc, 0, upper);
     if (column != ALWAYS_0)
         program->variables.items[column].tie_break =
             edited->frequency *

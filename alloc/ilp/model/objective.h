@@ -2,6 +2,9 @@
 
 #include "alloc/ilp/model/model.h"
 
+/* Whether a repeat of the value's instruction costs no more than that edit of the value. */
+bool model_repeat_is_as_cheap(const Model *model, ValueId value, EditKind kind);
+
 /* A column that counts edits of one kind on an arc, and pays for them. */
 ColumnId model_edit_column(Model *model, EditKind kind, uint32_t arc, double upper);
 

@@ -18,7 +18,6 @@ typedef struct {
     LaneSet costly;
     double callee_saved_share; /* of their price: windows whose bounds are added split it */
     bool free_remats;          /* such windows cannot tell how much credit the others have */
-    double repeat_penalty;     /* on each, beyond its price: no bound, but solutions with few */
     /* Moves are left out: all that counts is which values are in registers. */
     bool coarse;
     uint32_t most_steps; /* if not 0: count only so many steps of each file, the worst of their
@@ -32,6 +31,12 @@ static inline bool scope_has_step(const Scope *scope, uint32_t step)
 {
     return scope->first_step <= step && step < scope->end_step &&
            step_frequency(scope->instance->liveness, step) >= scope->least_frequency;
+}
+
+/* Whether it is no window. Cold blocks may be left out even so. */
+static inline bool scope_spans_function(const Scope *scope)
+{
+    return !scope->first_step && scope->end_step == scope->instance->liveness->step_count;
 }
 
 /* Whether the step is in the window and can run. */

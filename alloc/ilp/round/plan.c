@@ -1,86 +1,6 @@
 #include "alloc/ilp/round/plan.h"
 
-#include "alloc/ilp/model/remat_liveness.h"
-
-#include <stdlib.h>
-
-enum {
-    FIRST_REMAT_TICK = 2 /* after the gap's parallel moves, and the copies of what they load */
-};
-
-typedef struct {
-    uint64_t order; /* of the definition */
-    Point gap;
-    uint32_t arc;
-} PlannedRepeat;
-
-static int compare_orders(const void *a, const void *b)
-{
-    const PlannedRepeat *left = a;
-    const PlannedRepeat *right = b;
-    if (left->order != right->order)
-        return left->order < right->order ? -1 : 1;
-    return (left->arc > right->arc) - (left->arc < right->arc);
-}
-
-static int compare_gaps(const void *a, const void *b)
-{
-    const PlannedRepeat *left = a;
-    const PlannedRepeat *right = b;
-    return left->gap != right->gap ? (left->gap < right->gap ? -1 : 1) : compare_orders(a, b);
-}
-
-static void bring_inputs_forward(RoundingPlan *plan, uint32_t arc)
-{
-    const Network *network = plan->model->network;
-    const Liveness *liveness = plan->model->instance->liveness;
-    ValueId value = arc_value(network, arc);
-    for_each_input (input, liveness, liveness->values[value].step) {
-        uint32_t around = network_arc_at(network, input.value, plan->gaps[arc]);
-        if (around == NONE || plan->places[around] == NONE ||
-            plan->gaps[around] <= plan->gaps[arc] ||
-            plan_count(plan, plan->model->nodes[arc_tail(network, around)].present))
-            continue;
-        plan->gaps[around] = plan->gaps[arc];
-        plan->places[around] = plan->places[arc];
-    }
-}
-
-/* The lanes of one instruction share their ticks. */
-static void give_ticks(RoundingPlan *plan, const PlannedRepeat *repeats, uint32_t count)
-{
-    Tick start = 0;
-    Tick end = 0;
-    for (uint32_t r = 0; r < count; r++) {
-        if (!r || repeats[r].gap != repeats[r - 1].gap)
-            start = end = first_tick(repeats[r].gap) + FIRST_REMAT_TICK;
-        else if (repeats[r].order != repeats[r - 1].order)
-            start = end;
-        uint32_t times = plan_count(plan, plan->model->arcs[repeats[r].arc].remats);
-        plan->remat_ticks[repeats[r].arc] = start;
-        plan->remat_count += times;
-        end = start + 2 * times > end ? start + 2 * times : end;
-    }
-}
-
-static void schedule_repeats(RoundingPlan *plan, Arena *arena)
-{
-    const Network *network = plan->model->network;
-    VEC(PlannedRepeat) repeats = {0};
-    for (uint32_t l = 0; l < network->arcs.count; l++)
-        if (plan_count(plan, plan->model->arcs[l].remats))
-            vec_push(arena, &repeats,
-                     {value_order(plan->model->instance->liveness, arc_value(network, l)), 0, l});
-    if (!repeats.count)
-        return;
-    qsort(repeats.items, repeats.count, sizeof(PlannedRepeat), compare_orders);
-    for (uint32_t r = repeats.count; r-- > 0;) {
-        bring_inputs_forward(plan, repeats.items[r].arc);
-        repeats.items[r].gap = plan->gaps[repeats.items[r].arc];
-    }
-    qsort(repeats.items, repeats.count, sizeof(PlannedRepeat), compare_gaps);
-    give_ticks(plan, repeats.items, repeats.count);
-}
+#include "alloc/ilp/round/schedule.h"
 
 static uint32_t chosen_site(const RoundingPlan *plan)
 {
@@ -183,6 +103,9 @@ RoundingPlan plan_build(const Model *model, const double *solution, uint64_t see
         .solution = solution,
         .gaps = arena_array(arena, Point, network->arcs.count),
         .places = arena_array(arena, Place, network->arcs.count),
+        .reload_ticks = arena_nones(arena, Tick, network->arcs.count),
+        .is_crowded = arena_zeros(arena, bool, network->arcs.count),
+        .evicted = arena_zeros(arena, bool, network->arcs.count),
         .remat_ticks = arena_nones(arena, Tick, network->arcs.count),
         .urgency = arena_zeros(arena, double, model->instance->operand_lane_count),
         .random = {seed},

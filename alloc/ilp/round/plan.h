@@ -11,7 +11,10 @@ typedef struct {
     /* By arc. A repeat's inputs are brought no later than it, so gaps may move up. */
     Point *gaps;
     Place *places;
-    Tick *remat_ticks; /* by arc: when its first repeat reads */
+    Tick *reload_ticks; /* by arc; NONE if its gap has no repeat */
+    Tick *remat_ticks;  /* by arc: when its first repeat reads */
+    bool *evicted;      /* by arc: its value leaves its register while the gap's repeats run */
+    bool *is_crowded;   /* by arc: its repeat has needed that */
     uint32_t remat_count, attempts;
     uint32_t site;   /* of the prologue; NONE if its place does not change the cost */
     double *urgency; /* by lane of a use: what tracing it has cost in extra edits */

@@ -14,6 +14,9 @@
 /* False if some use cannot be supplied. */
 bool rounding_trace(Rounding *rounding, RoundingPlan *plan, Arena *arena);
 
+/* True if a repeat lacks a lane, and the plan has been changed for it. */
+bool rounding_evict(const Rounding *rounding);
+
 /* By range: its base lane. NULL if that fails. */
 LaneId *rounding_colour(const Rounding *rounding);
 

@@ -7,7 +7,7 @@
 typedef uint32_t Tick;
 
 enum {
-    TICKS = 256
+    TICKS = 512
 };
 
 static inline Tick first_tick(Point point)
@@ -18,4 +18,10 @@ static inline Tick first_tick(Point point)
 static inline Tick last_tick(Point point)
 {
     return point * TICKS + TICKS - 1;
+}
+
+/* After the repeats of the gap before the point. What comes then can still be copied. */
+static inline Tick late_tick(Point point)
+{
+    return last_tick(point) - 2;
 }

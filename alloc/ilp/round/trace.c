@@ -9,19 +9,13 @@ static const Tick TO_THE_END = NONE;
 /* What an unplanned repeat counts as, so that it spends none of the solution's edits. */
 static const uint32_t OWN_REPEAT = NONE - 1;
 
-typedef struct {
-    RangeGraphMark graph;
-    uint32_t copies, arrivals, executions;
-} TraceMark;
-
-static TraceMark mark_of(const UseTracer *tracer)
+TraceMark tracer_mark(const UseTracer *tracer)
 {
     return (TraceMark){ranges_mark(tracer->graph), tracer->copies.count,
                        tracer->rounding->arrivals.count, tracer->rounding->executions.count};
 }
 
-/* Returns `succeeded`, having wound back to the mark if it is false. */
-static bool keep_if(UseTracer *tracer, TraceMark mark, bool succeeded)
+bool tracer_keep_if(UseTracer *tracer, TraceMark mark, bool succeeded)
 {
     if (succeeded)
         return true;
@@ -182,13 +176,16 @@ bool tracer_supply(UseTracer *tracer, uint32_t node, WantedCopy want)
     return false;
 }
 
-/* The wanted copy comes from one in `source` before the gap: by an edit, unless it `passes`. */
+/* The wanted copy comes from one in `source` before the gap: by an edit, unless it `passes`. That
+ * is made first in the gap, unless it has a `tick` that is in time. */
 static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until, uint16_t source,
                   CopyArrival arrival)
 {
     const NetArc *arc = &tracer->network->arcs.items[index];
-    TraceMark mark = mark_of(tracer);
-    Tick gap = first_tick(tracer->plan->gaps[index]);
+    TraceMark mark = tracer_mark(tracer);
+    Tick gap = arrival.tick && (until / TICKS != arrival.tick / TICKS || arrival.tick < until - 1)
+                   ? arrival.tick
+                   : first_tick(tracer->plan->gaps[index]);
     WantedCopy before = {{0, 0},
                          source,
                          source == A_SLOT || want.location == A_SLOT
@@ -198,10 +195,11 @@ static bool bring(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
     CopyArrival made = {index,      want.at,        before.at,     gap,
                         want.width, arrival.passes, arrival.spent, NONE};
     double price = source == A_SLOT ? INFINITY : price_of_move_on(tracer->network, index);
-    return keep_if(tracer, mark,
-                   arrive(tracer, made, until) && occupy_arc(tracer, index, before.at, NONE, gap) &&
-                       (!arrival.passes || join(tracer, before.at, want.at, price)) &&
-                       tracer_supply(tracer, arc->from, before));
+    return tracer_keep_if(tracer, mark,
+                          arrive(tracer, made, until) &&
+                              occupy_arc(tracer, index, before.at, NONE, gap) &&
+                              (!arrival.passes || join(tracer, before.at, want.at, price)) &&
+                              tracer_supply(tracer, arc->from, before));
 }
 
 static bool pass(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until, bool has_gap)
@@ -209,10 +207,10 @@ static bool pass(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until,
     if (has_gap)
         return bring(tracer, index, want, until, want.location,
                      (CopyArrival){.passes = true, .spent = NONE});
-    TraceMark mark = mark_of(tracer);
-    return keep_if(tracer, mark,
-                   occupy_arc(tracer, index, want.at, NONE, until) &&
-                       tracer_supply(tracer, arc_tail(tracer->network, index), want));
+    TraceMark mark = tracer_mark(tracer);
+    return tracer_keep_if(tracer, mark,
+                          occupy_arc(tracer, index, want.at, NONE, until) &&
+                              tracer_supply(tracer, arc_tail(tracer->network, index), want));
 }
 
 static bool supply_inputs(UseTracer *tracer, Execution execution)
@@ -242,10 +240,10 @@ static bool repeat(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
     const Value *value =
         &tracer->liveness
              ->values[tracer->model->instance->values[arc_value(tracer->network, index)].source];
-    if (read + 2 >= last_tick(tracer->plan->gaps[index]) ||
+    if (read + 3 >= last_tick(tracer->plan->gaps[index]) ||
         (until / TICKS == read / TICKS && until <= read + 1))
         return false;
-    TraceMark mark = mark_of(tracer);
+    TraceMark mark = tracer_mark(tracer);
     uint32_t r = rounding->executions.count;
     while (r && rounding->executions.items[r - 1].place != NONE &&
            (rounding->executions.items[r - 1].read != read ||
@@ -253,10 +251,10 @@ static bool repeat(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
         r--;
     bool is_new = !r || rounding->executions.items[r - 1].place == NONE;
     if (is_new && !rounding_add_execution(rounding, value->step, tracer->plan->places[index], read))
-        return keep_if(tracer, mark, false);
+        return tracer_keep_if(tracer, mark, false);
     Execution execution = rounding->executions.items[(is_new ? rounding->executions.count : r) - 1];
     CopyArrival made = {index, want.at, {NONE, 0}, read + 1, KEEPS_ALL, false, spent, NONE};
-    return keep_if(
+    return tracer_keep_if(
         tracer, mark,
         arrive(tracer, made, until) &&
             join(tracer, execution_lane(rounding, &execution, value->operand, value->operand_lane),
@@ -287,16 +285,16 @@ static bool follow(UseTracer *tracer, uint32_t index, WantedCopy want, Tick unti
 {
     const NetArc *arc = &tracer->network->arcs.items[index];
     Point gap = tracer->plan->gaps[index];
-    bool repeated = plan_count(tracer->plan, tracer->model->arcs[index].remats);
-    Tick tick = repeated ? last_tick(gap) - 1 : first_tick(gap) + 1;
+    Tick tick =
+        tracer->plan->reload_ticks[index] != NONE ? last_tick(gap) - 1 : first_tick(gap) + 1;
     if (until / TICKS == gap && until <= tick + 1)
         return false;
-    TraceMark mark = mark_of(tracer);
+    TraceMark mark = tracer_mark(tracer);
     WantedCopy source = {{0, 0}, ANY_REGISTER, want.width};
     source.at = add_range(tracer, arc->from, source, NULL);
     CopyArrival made = {index, want.at, source.at, tick, want.width, false, spent, NONE};
-    return keep_if(tracer, mark,
-                   arrive(tracer, made, until) && cross(tracer, index, source, tick + 1));
+    return tracer_keep_if(tracer, mark,
+                          arrive(tracer, made, until) && cross(tracer, index, source, tick + 1));
 }
 
 /* Copies from a register before the gap, or from one that the gap fills. */
@@ -304,10 +302,26 @@ static bool copy_from_register(UseTracer *tracer, uint32_t index, WantedCopy wan
                                uint32_t spent)
 {
     const ArcColumns *edits = &tracer->model->arcs[index];
-    if (tracer_copies_planned(tracer, arc_tail(tracer->network, index), ANY_REGISTER))
-        return bring(tracer, index, want, until, ANY_REGISTER, (CopyArrival){.spent = spent});
+    if (tracer_copies_planned(tracer, arc_tail(tracer->network, index), ANY_REGISTER)) {
+        /* A move may have to clear a lane for the gap's repeats, or to wait for one of theirs. */
+        bool has_repeats = tracer->plan->reload_ticks[index] != NONE && want.location != A_SLOT;
+        Tick late = has_repeats ? late_tick(tracer->plan->gaps[index]) : 0;
+        bool waits = has_repeats && random_chance(&tracer->plan->random, 30);
+        return bring(tracer, index, want, until, ANY_REGISTER,
+                     (CopyArrival){.spent = spent, .tick = waits ? late : 0}) ||
+               (has_repeats && bring(tracer, index, want, until, ANY_REGISTER,
+                                     (CopyArrival){.spent = spent, .tick = waits ? 0 : late}));
+    }
     return (plan_count(tracer->plan, edits->reload) || plan_count(tracer->plan, edits->remats)) &&
            follow(tracer, index, want, until, spent);
+}
+
+static bool reload(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until)
+{
+    Tick tick = tracer->plan->reload_ticks[index];
+    return (tick != NONE && bring(tracer, index, want, until, A_SLOT,
+                                  (CopyArrival){.spent = EDIT_RELOAD, .tick = tick})) ||
+           bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = EDIT_RELOAD});
 }
 
 static bool use_planned_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until)
@@ -320,20 +334,16 @@ static bool use_planned_edit(UseTracer *tracer, uint32_t index, WantedCopy want,
             repeat(tracer, index, want, until,
                    tracer->plan->remat_ticks[index] + 2 * count_spent(tracer, index, EDIT_REMAT),
                    EDIT_REMAT)) ||
-           (has_unspent(tracer, index, EDIT_RELOAD) &&
-            bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = EDIT_RELOAD})) ||
+           (has_unspent(tracer, index, EDIT_RELOAD) && reload(tracer, index, want, until)) ||
            (has_unspent(tracer, index, EDIT_MOVE) &&
             copy_from_register(tracer, index, want, until, EDIT_MOVE));
 }
 
-static bool add_own_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until)
+/* A slot that the solution does not have is the last resort. */
+static bool try_own_edits(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until)
 {
-    const NetArc *arc = &tracer->network->arcs.items[index];
-    if (arc->frequency > tracer->allowance) {
-        tracer->refused = fmin(tracer->refused, arc->frequency);
-        return false;
-    }
-    const ValueFacts *facts = &tracer->model->instance->values[node_at(tracer, arc->from)->value];
+    uint32_t tail = arc_tail(tracer->network, index);
+    const ValueFacts *facts = &tracer->model->instance->values[node_at(tracer, tail)->value];
     return copy_from_register(tracer, index, want, until, NONE) ||
            (facts->remat != NONE && !tracer->model->instance->values[facts->source].has_inputs &&
             want.location != A_SLOT &&
@@ -341,8 +351,24 @@ static bool add_own_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tic
                    last_tick(tracer->plan->gaps[index]) - 4 -
                        2 * count_spent(tracer, index, OWN_REPEAT),
                    OWN_REPEAT)) ||
-           (tracer_copies_planned(tracer, arc->from, A_SLOT) &&
+           ((tracer_copies_planned(tracer, tail, A_SLOT) ||
+             (isinf(tracer->allowance) && want.location != A_SLOT)) &&
             bring(tracer, index, want, until, A_SLOT, (CopyArrival){.spent = NONE}));
+}
+
+static bool add_own_edit(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until)
+{
+    double frequency = tracer->network->arcs.items[index].frequency;
+    if (frequency > tracer->allowance) {
+        tracer->refused = fmin(tracer->refused, frequency);
+        return false;
+    }
+    if (tracer->own_edits == MOST_OWN_EDITS)
+        return false;
+    tracer->own_edits++;
+    bool added = try_own_edits(tracer, index, want, until);
+    tracer->own_edits--;
+    return added;
 }
 
 /* Shares an edit that was made for a repeat's input, or shares another's for that purpose. */
@@ -351,13 +377,13 @@ static bool share_arrival(UseTracer *tracer, uint32_t index, WantedCopy want, Ti
     for (uint32_t a = tracer->first_arrival[index]; a != NONE;
          a = tracer->rounding->arrivals.items[a].next) {
         CopyArrival arrival = tracer->rounding->arrivals.items[a];
-        TraceMark mark = mark_of(tracer);
+        TraceMark mark = tracer_mark(tracer);
         bool in_time = until / TICKS != arrival.tick / TICKS || arrival.tick + 1 < until;
         if (!arrival.passes && in_time && arrival.width >= want.width &&
             tracer->graph->ranges.items[arrival.to.range].in_slot == (want.location == A_SLOT) &&
-            keep_if(tracer, mark,
-                    occupy_arc(tracer, index, want.at, arrival.tick, until) &&
-                        join(tracer, arrival.to, want.at, INFINITY)))
+            tracer_keep_if(tracer, mark,
+                           occupy_arc(tracer, index, want.at, arrival.tick, until) &&
+                               join(tracer, arrival.to, want.at, INFINITY)))
             return true;
     }
     return false;
@@ -377,6 +403,16 @@ static bool cross(UseTracer *tracer, uint32_t index, WantedCopy want, Tick until
         return pass(tracer, index, want, until, false);
     if (tracer->fuel-- <= 0)
         return false;
+    if (tracer->plan->evicted[index] && want.location != A_SLOT)
+        return bring(tracer, index, want, until, A_SLOT,
+                     (CopyArrival){.spent = NONE, .tick = late_tick(tracer->plan->gaps[index])});
+    if (tracer->must_copy) {
+        tracer->must_copy = false;
+        bool copied = use_planned_edit(tracer, index, want, until) ||
+                      add_own_edit(tracer, index, want, until);
+        tracer->must_copy = true;
+        return copied;
+    }
     bool edit_first =
         is_planned_there(tracer, index, want) && random_chance(&tracer->plan->random, 90);
     return (edit_first && use_planned_edit(tracer, index, want, until)) ||
@@ -447,7 +483,8 @@ static bool supply(UseTracer *tracer, uint32_t node, WantedCopy want)
     if (tracer->fuel-- <= 0)
         return false;
     uint32_t alike = 0;
-    for (uint32_t c = tracer->first_copy[node]; c != NONE; c = tracer->copies.items[c].next) {
+    for (uint32_t c = tracer->must_copy ? NONE : tracer->first_copy[node]; c != NONE;
+         c = tracer->copies.items[c].next) {
         WantedCopy copy = tracer->copies.items[c].is;
         if (!can_serve(tracer, copy, want))
             continue;
@@ -455,7 +492,14 @@ static bool supply(UseTracer *tracer, uint32_t node, WantedCopy want)
             return true;
         alike++;
     }
-    TraceMark mark = mark_of(tracer);
-    return has_room(tracer, node, want, alike) &&
-           keep_if(tracer, mark, trace_copy(tracer, node, want));
+    DeadEnd *dead_end = &tracer->dead_ends[node * (MOST_OWN_EDITS + 1) + tracer->own_edits];
+    uint32_t location = 1U << want.location % 32;
+    if (dead_end->attempt != tracer->attempt)
+        *dead_end = (DeadEnd){tracer->attempt, 0};
+    if (dead_end->locations & location || !has_room(tracer, node, want, alike))
+        return false;
+    TraceMark mark = tracer_mark(tracer);
+    bool traced = tracer_keep_if(tracer, mark, trace_copy(tracer, node, want));
+    dead_end->locations |= traced || tracer->fuel > tracer->free_fuel ? 0 : location;
+    return traced;
 }

@@ -9,14 +9,19 @@
 
 enum {
     MOST_ALLOWANCES = 6,
+    FREE_FUEL = 200,
+    MOST_FAILURES = 8, /* that one attempt learns from */
     SPARE_EXECUTIONS = 64
 };
+
+static const double FIRST_NEXT_TIME = 1e12; /* as an urgency */
 
 /* A lane that a use reads, or that the outside expects. */
 typedef struct {
     uint32_t node;
     WantedCopy want;
     double *urgency;
+    uint32_t operand; /* NONE at the border */
 } TracedUse;
 
 typedef VEC(TracedUse) TracedUses;
@@ -29,6 +34,8 @@ static bool meet(UseTracer *tracer, const TracedUse *use)
     tracer->allowance = -1;
     for (uint32_t attempt = 0; attempt <= 2 * MOST_ALLOWANCES; attempt++) {
         tracer->fuel = 20 * (int64_t)tracer->network->nodes.count + 100;
+        tracer->free_fuel = tracer->fuel - FREE_FUEL;
+        tracer->attempt++;
         tracer->refused = INFINITY;
         if (tracer_supply(tracer, use->node, want)) {
             *use->urgency += attempt ? 0.1 + fmax(tracer->allowance, 0) : 0;
@@ -113,8 +120,9 @@ static void list_operands(UseTracer *tracer, const Execution *execution, TracedU
             want.width = tracer->rounding->trusts_widths
                              ? tracer->model->instance->read_widths[index]
                              : operand_width(liveness->function->target, operand);
-            vec_push(tracer->rounding->arena, uses,
-                     {node, want, &tracer->plan->urgency[liveness->operand_lanes[index] + k]});
+            vec_push(
+                tracer->rounding->arena, uses,
+                {node, want, &tracer->plan->urgency[liveness->operand_lanes[index] + k], index});
         }
     }
 }
@@ -136,7 +144,7 @@ static void list_border(UseTracer *tracer, uint32_t index, TracedUses *uses)
             ranges_add(tracer->graph, value_at(tracer, index)->file, hold->in_slot ? NULL : &base);
         ranges_precolour(tracer->graph, want.at.range, hold->cell);
         if (node_at(tracer, index)->flags & NODE_LEAVES) {
-            vec_push(arena, uses, {index, want, arena_zeros(arena, double, 1)});
+            vec_push(arena, uses, {index, want, arena_zeros(arena, double, 1), NONE});
         } else {
             want.width = KEEPS_ALL;
             tracer_add_copy(tracer, index, want);
@@ -178,6 +186,42 @@ static uint64_t *order_uses(UseTracer *tracer, TracedUses uses)
     return order;
 }
 
+/* Starts with the lane `lead`. The first `copied` get a copy of their own. */
+static bool meet_lanes(UseTracer *tracer, const TracedUse *lanes, uint32_t count, uint32_t lead,
+                       uint32_t copied)
+{
+    TraceMark mark = tracer_mark(tracer);
+    bool met = true;
+    for (uint32_t n = 0; n < count && met; n++) {
+        tracer->must_copy = n < copied;
+        met = meet(tracer, &lanes[(lead + n) % count]);
+    }
+    return tracer_keep_if(tracer, mark, met);
+}
+
+/* A lane that comes for nothing fixes where the others must go, and that may be taken. Then
+ * another lane leads, or all are copied. */
+static bool meet_operand(UseTracer *tracer, TracedUses uses, uint32_t use, bool *is_met)
+{
+    uint32_t operand = uses.items[use].operand;
+    uint32_t first = use;
+    uint32_t end = use + 1;
+    while (operand != NONE && first && uses.items[first - 1].operand == operand)
+        first--;
+    while (operand != NONE && end < uses.count && uses.items[end].operand == operand)
+        end++;
+    uint32_t count = end - first;
+    memset(is_met + first, true, count);
+    const TracedUse *lanes = uses.items + first;
+    uint32_t lead = use - first;
+    if (meet_lanes(tracer, lanes, count, lead, 0) ||
+        (count > 1 && (meet_lanes(tracer, lanes, count, (lead + count / 2) % count, 0) ||
+                       meet_lanes(tracer, lanes, count, 0, count))))
+        return true;
+    *lanes[lead].urgency = FIRST_NEXT_TIME * tracer->plan->attempts;
+    return false;
+}
+
 bool rounding_trace(Rounding *rounding, RoundingPlan *plan, Arena *arena)
 {
     const Model *model = plan->model;
@@ -205,6 +249,7 @@ bool rounding_trace(Rounding *rounding, RoundingPlan *plan, Arena *arena)
         .graph = &rounding->graph,
         .first_copy = arena_nones(arena, uint32_t, network->nodes.count),
         .first_arrival = arena_nones(arena, uint32_t, network->arcs.count),
+        .dead_ends = arena_zeros(arena, DeadEnd, network->nodes.count * (MOST_OWN_EDITS + 1)),
         .tracing = arena_zeros(arena, uint32_t, 2 * network->nodes.count),
     };
     for (uint32_t lane = 0; lane < function->target->lane_count; lane++)
@@ -214,8 +259,10 @@ bool rounding_trace(Rounding *rounding, RoundingPlan *plan, Arena *arena)
     if (!list_uses(&tracer, &uses))
         return false;
     const uint64_t *order = order_uses(&tracer, uses);
-    for (uint32_t d = 0; d < uses.count; d++)
-        if (!meet(&tracer, &uses.items[(uint32_t)order[d]]))
-            return false;
-    return true;
+    bool *is_met = arena_zeros(arena, bool, uses.count);
+    uint32_t failures = 0;
+    for (uint32_t d = 0; d < uses.count && failures < MOST_FAILURES; d++)
+        failures +=
+            !is_met[(uint32_t)order[d]] && !meet_operand(&tracer, uses, (uint32_t)order[d], is_met);
+    return !failures;
 }

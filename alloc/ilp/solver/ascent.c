@@ -5,62 +5,71 @@
  *
  * Each step is reflected, and pulled toward an anchor as in Halpern's iteration. The anchor moves
  * whenever the steps have shrunk enough. Duals are as far apart as frequencies are, so each row's
- * step t follows the size of its dual.
+ * step t follows the size of its dual. Most columns rest at a bound, and their steps s shrink,
+ * which leaves longer ones for the rest.
  */
 #include "alloc/ilp/solver/ascent.h"
+
+#include "alloc/ilp/solver/sides.h"
 
 #include <math.h>
 
 enum {
     MEASURED_EVERY = 40,
-    HEAD_START = 300, /* iterations that count as made before the first */
-    CHUNK = 4096, /* so many neighbours are sorted by length, which keeps branches predictable */
-    LONGEST_SORTED = 16
+    HEAD_START = 1000 /* iterations that count as made before the first */
 };
 
 /* The anchor moves when the step has shrunk to the first share of what it was; or to the second,
  * and grows again; or when it has stood for the third share of all iterations. */
 static const double SUFFICIENT = 0.2, NECESSARY = 0.8, LONGEST_STAND = 0.1;
-static const double LEAST_WEIGHT = 0.04; /* of a row, where 1 is the mean */
+static const double LEAST_ROW_WEIGHT = 0.1;     /* where 1 is the mean */
+static const double LEAST_COLUMN_WEIGHT = 0.05; /* where 1 is that of one that moves */
+static const float UNREST = 4.5F; /* for each unit that it has moved, or is off its bounds */
 static const double FIRST_BALANCE = 4, MOST_SWING = 100;
 static const double SHARE_OF_GAP = 0.05, ROUGHEST = 2e-3, MOST_VIOLATION = 0.02;
 
+/* The solver has the duals with the best bound. These are the latest, which go with its solution.
+ */
+typedef struct {
+    double dual, weight;
+} AscentRow;
+
 struct Ascent {
-    VEC(double) weights; /* by row */
-    double balance;      /* how much larger duals are than columns */
+    VEC(AscentRow) rows;
+    ColumnId excess; /* see find_excess */
+    uint32_t excess_row;
+    float *column_weights;
+    double balance; /* how much larger duals are than columns */
 };
 
-typedef struct {
-    uint32_t index;
-    float factor;
-} Entry;
-
-/* A column or a dual. */
-typedef struct {
-    double value, anchor;
-    double slope; /* when the other side is all 0 */
-    float step, lower, upper;
-    uint32_t length;
-} Coordinate;
-
-/* The columns that are not fixed, or the rows that can be broken. */
-typedef struct {
-    uint32_t count;
-    uint32_t *origins;
-    Coordinate *items;
-    Entry *entries;  /* of one after another */
-    double *shown;   /* what the other side steps against */
-    double *stepped; /* the last measured step's result */
-    double *sizes;   /* how far a column ranges; the inverse of a row's largest term */
-    double *weights;
-} Side;
-
+/* The sides have the columns that are not fixed, and the rows that can be broken. */
 typedef struct {
     LinearSolver *solver;
     Arena *arena;
     Side columns, rows;
     double fixed_cost;
+    uint32_t excess_row; /* its index on the side, or NONE */
 } Climb;
+
+/* A real column with a price that only takes up the excess of one row needs no steps of its own:
+ * it keeps that row's dual below its price. */
+static void find_excess(const LinearProgram *program, struct Ascent *ascent)
+{
+    ascent->excess = ascent->excess_row = NONE;
+    for (uint32_t r = 0; r < program->rows.count; r++) {
+        for_each_term (term, program, &program->rows.items[r]) {
+            const LinearVariable *variable = &program->variables.items[term->column];
+            if (variable->rank != RANK_REAL || variable->cost == 0)
+                continue;
+            if (ascent->excess != NONE || term->factor != -1 || program->rows.items[r].exact) {
+                ascent->excess = ascent->excess_row = NONE;
+                return;
+            }
+            ascent->excess = term->column;
+            ascent->excess_row = r;
+        }
+    }
+}
 
 void ascent_open(LinearSolver *solver)
 {
@@ -74,47 +83,32 @@ void ascent_open(LinearSolver *solver)
         priced += variable->cost > 0;
     }
     solver->ascent = arena_zeros(program->arena, struct Ascent, 1);
+    solver->ascent->column_weights = arena_array(program->arena, float, program->variables.count);
+    for (uint32_t c = 0; c < program->variables.count; c++)
+        solver->ascent->column_weights[c] = 1;
+    find_excess(program, solver->ascent);
     solver->ascent->balance = FIRST_BALANCE * exp(logarithms / fmax(priced, 1));
 }
 
-static uint32_t length_class(uint32_t length)
+void ascent_follow(LinearSolver *solver, const LinearSolver *leader)
 {
-    return length < LONGEST_SORTED ? length : LONGEST_SORTED;
-}
-
-/* Takes those whose length is not NONE, and returns the index that each gets. */
-static uint32_t *lay_out(Side *side, const uint32_t *lengths, uint32_t count, Arena *arena)
-{
-    uint32_t *indices = arena_nones(arena, uint32_t, count);
-    side->origins = arena_array(arena, uint32_t, count);
-    size_t entries = 0;
-    for (uint32_t first = 0; first < count; first += CHUNK) {
-        uint32_t end = first + CHUNK < count ? first + CHUNK : count;
-        uint32_t next[LONGEST_SORTED + 2] = {side->count};
-        for (uint32_t i = first; i < end; i++)
-            next[length_class(lengths[i]) + 1] += lengths[i] != NONE;
-        for (uint32_t n = 0; n <= LONGEST_SORTED; n++)
-            next[n + 1] += next[n];
-        side->count = next[LONGEST_SORTED + 1];
-        for (uint32_t i = first; i < end; i++) {
-            if (lengths[i] == NONE)
-                continue;
-            side->origins[indices[i] = next[length_class(lengths[i])]++] = i;
-            entries += lengths[i];
-        }
-    }
-    side->items = arena_array(arena, Coordinate, side->count);
-    side->entries = arena_array(arena, Entry, entries);
-    side->shown = arena_array(arena, double, side->count);
-    side->stepped = arena_array(arena, double, side->count);
-    side->sizes = arena_array(arena, double, side->count);
-    side->weights = arena_array(arena, double, side->count);
-    return indices;
+    struct Ascent *ascent = solver->ascent;
+    const struct Ascent *other = leader->ascent;
+    ascent->rows.count = 0;
+    for (uint32_t r = 0; r < leader->duals.count; r++)
+        vec_push(solver->program->arena, &ascent->rows,
+                 other && r < other->rows.count ? other->rows.items[r]
+                                                : (AscentRow){leader->duals.items[r], 1});
+    if (!other)
+        return;
+    ascent->balance = other->balance;
+    memcpy(ascent->column_weights, other->column_weights,
+           solver->program->variables.count * sizeof(float));
 }
 
 static bool is_open(const LinearSolver *solver, ColumnId column)
 {
-    return solver->lower[column] < solver->upper[column];
+    return solver->lower[column] < solver->upper[column] && column != solver->ascent->excess;
 }
 
 /* NONE if the bounds keep it. */
@@ -129,55 +123,55 @@ static uint32_t open_length(const LinearSolver *solver, const LinearRow *row)
     return most > row->limit + 1e-9 || row->exact ? length : NONE;
 }
 
-/* Returns where each one's entries start. */
-static uint32_t *load_columns(Climb *climb, const uint32_t *lengths)
+static void load_columns(Climb *climb)
 {
     const LinearSolver *solver = climb->solver;
     Side *columns = &climb->columns;
-    uint32_t *starts = arena_array(climb->arena, uint32_t, columns->count);
-    for (uint32_t i = 0, start = 0; i < columns->count; start += columns->items[i++].length) {
-        ColumnId c = columns->origins[i];
+    for (uint32_t i = 0; columns->items[i].origin != NONE; i++) {
+        ColumnId c = columns->items[i].origin;
         const LinearVariable *variable = &solver->program->variables.items[c];
-        columns->items[i] = (Coordinate){.slope = variable->cost,
-                                         .lower = (float)solver->lower[c],
-                                         .upper = (float)solver->upper[c],
-                                         .length = lengths[c]};
-        columns->stepped[i] = solver->solution[c];
-        columns->weights[i] = columns->sizes[i] =
-            variable->rank == RANK_REAL && variable->cost > 0 ? variable->upper / 10 : 1;
-        starts[i] = start;
+        columns->weights[i] = solver->ascent->column_weights[c];
+        columns->items[i] = (Coordinate){c, (float)solver->lower[c], (float)solver->upper[c], 1,
+                                         .price = variable->cost};
+        if (solver->surcharges)
+            columns->items[i].price += solver->surcharges[c];
+        columns->anchor[i] = solver->solution[c];
     }
-    return starts;
 }
 
-static void load_rows(Climb *climb, const uint32_t *lengths, const uint32_t *column_indices,
-                      uint32_t *column_starts)
+static void load_rows(Climb *climb, const uint32_t *column_indices)
 {
     const LinearSolver *solver = climb->solver;
     Side *rows = &climb->rows;
-    Entry *entry = rows->entries;
-    for (uint32_t i = 0; i < rows->count; i++) {
-        uint32_t r = rows->origins[i];
+    uint32_t *column_lengths = arena_zeros(climb->arena, uint32_t, climb->columns.count);
+    for (uint32_t i = 0; rows->items[i].origin != NONE; i++) {
+        uint32_t r = rows->items[i].origin;
         const LinearRow *row = &solver->program->rows.items[r];
         double limit = row->limit;
         double largest = 0;
+        uint32_t length = 0;
         for_each_term (term, solver->program, row) {
             uint32_t column = column_indices[term->column];
             if (column == NONE) {
                 limit -= term->factor * solver->lower[term->column];
                 continue;
             }
-            *entry++ = (Entry){column, (float)-term->factor};
-            climb->columns.entries[column_starts[column]++] = (Entry){i, (float)term->factor};
-            largest = fmax(largest, fabs(term->factor) * climb->columns.sizes[column]);
+            side_set_term(rows, i, length++, column, -term->factor);
+            side_set_term(&climb->columns, column, column_lengths[column]++, i, term->factor);
+            /* What single precision loses of a factor goes into the price, at the present dual. */
+            climb->columns.items[column].price +=
+                solver->ascent->rows.items[r].dual * (term->factor - (float)term->factor);
+            largest = fabs(term->factor) > largest ? fabs(term->factor) : largest;
         }
-        rows->items[i] = (Coordinate){.slope = limit,
-                                      .lower = row->exact ? -INFINITY : 0,
-                                      .upper = INFINITY,
-                                      .length = lengths[r]};
-        rows->stepped[i] = solver->duals.items[r];
-        rows->sizes[i] = largest > 0 ? 1 / largest : 1;
-        rows->weights[i] = solver->ascent->weights.items[r] * rows->sizes[i];
+        rows->items[i] = (Coordinate){r, row->exact ? -INFINITY : 0, INFINITY,
+                                      largest > 0 ? (float)(1 / largest) : 1, .price = limit};
+        if (r == solver->ascent->excess_row) {
+            rows->items[i].upper =
+                (float)solver->program->variables.items[solver->ascent->excess].cost;
+            climb->excess_row = i;
+        }
+        rows->anchor[i] = solver->ascent->rows.items[r].dual;
+        rows->weights[i] = (float)solver->ascent->rows.items[r].weight * rows->items[i].size;
     }
 }
 
@@ -196,137 +190,101 @@ static void load(Climb *climb)
     for (uint32_t r = 0; r < program->rows.count; r++) {
         row_lengths[r] = open_length(solver, &program->rows.items[r]);
         if (row_lengths[r] == NONE)
-            solver->duals.items[r] = 0;
+            solver->duals.items[r] = solver->ascent->rows.items[r].dual = 0;
         else
             for_each_term (term, program, &program->rows.items[r])
                 column_lengths[term->column] += is_open(solver, term->column);
     }
-    const uint32_t *indices =
-        lay_out(&climb->columns, column_lengths, program->variables.count, climb->arena);
-    lay_out(&climb->rows, row_lengths, program->rows.count, climb->arena);
-    load_rows(climb, row_lengths, indices, load_columns(climb, column_lengths));
-}
-
-/* Pock and Chambolle's steps, which converge for any positive weights. */
-static void drop_anchor(Side *side, const Side *other, double scale)
-{
-    const Entry *entry = side->entries;
-    for (uint32_t i = 0; i < side->count; i++) {
-        Coordinate *item = &side->items[i];
-        double resistance = 0;
-        for (const Entry *end = entry + item->length; entry != end; entry++)
-            resistance += fabsf(entry->factor) * other->weights[entry->index];
-        item->step = (float)(scale * side->weights[i] / (resistance > 0 ? resistance : 1e-6));
-        item->anchor = item->value = side->shown[i] = side->stepped[i];
-    }
-}
-
-static inline double slope_of(const Coordinate *item, const Entry *entries, const double *other)
-{
-    double slope = item->slope;
-    for (uint32_t n = 0; n < item->length; n++)
-        slope += entries[n].factor * other[entries[n].index];
-    return slope;
-}
-
-/* If `measures`, returns the square of the step's length. */
-__attribute__((always_inline)) static inline double
-sweep(Side *side, const double *other, double pull, bool is_primal, bool measures)
-{
-    const Entry *entries = side->entries;
-    double *shown = side->shown;
-    double squares = 0;
-    for (Coordinate *item = side->items, *end = item + side->count; item != end; item++) {
-        double next = item->value - item->step * slope_of(item, entries, other);
-        double lower = item->lower;
-        double upper = item->upper;
-        entries += item->length;
-        next = next > lower ? next : lower;
-        next = !is_primal || next < upper ? next : upper;
-        if (measures) {
-            side->stepped[item - side->items] = next;
-            squares += (next - item->value) * (next - item->value) / item->step;
-        }
-        double reflected = 2 * next - item->value;
-        item->value = reflected + pull * (item->anchor - reflected);
-        *shown++ = is_primal ? reflected : item->value;
-    }
-    return squares;
-}
-
-/* Makes the iterations `first` to `last` since the anchor, and returns the last step's length. */
-static double iterate(Climb *climb, uint32_t first, uint32_t last)
-{
-    for (uint32_t k = first; k < last; k++) {
-        sweep(&climb->columns, climb->rows.shown, 1.0 / (k + 2), true, false);
-        sweep(&climb->rows, climb->columns.shown, 1.0 / (k + 2), false, false);
-    }
-    climb->solver->iterations += last + 1 - first;
-    double squares = sweep(&climb->columns, climb->rows.shown, 1.0 / (last + 2), true, true);
-    return sqrt(squares + sweep(&climb->rows, climb->columns.shown, 1.0 / (last + 2), false, true));
+    uint32_t *indices = arena_array(climb->arena, uint32_t, program->variables.count);
+    climb->columns = side_lay_out(column_lengths, program->variables.count, indices, climb->arena);
+    climb->rows =
+        side_lay_out(row_lengths, program->rows.count,
+                     arena_array(climb->arena, uint32_t, program->rows.count), climb->arena);
+    load_columns(climb);
+    load_rows(climb, indices);
 }
 
 typedef struct {
     double bound;
     double error;     /* roughly, how far that is below the optimum */
+    double estimate;  /* the cost of the columns, with their excess in each row at its price */
     double violation; /* of the worst row */
 } Standing;
 
-static Standing take_stock(const Climb *climb)
+/* Of the anchors. */
+static Standing take_stock(Climb *climb)
 {
-    const Side *columns = &climb->columns;
-    const Side *rows = &climb->rows;
-    Standing standing = {.bound = climb->fixed_cost};
-    const Entry *entries = columns->entries;
-    for (uint32_t i = 0; i < columns->count; entries += columns->items[i++].length) {
-        double cost = slope_of(&columns->items[i], entries, rows->stepped);
-        double best = cost > 0 ? columns->items[i].lower : columns->items[i].upper;
-        standing.bound += cost * best;
-        standing.error += cost * (columns->stepped[i] - best);
+    Side *columns = &climb->columns;
+    Side *rows = &climb->rows;
+    side_find_slopes(columns, rows);
+    side_find_slopes(rows, columns);
+    Standing standing = {.bound = climb->fixed_cost, .estimate = climb->fixed_cost};
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const Coordinate *column = &columns->items[i];
+        double best = column->slope > 0 ? column->lower : column->upper;
+        standing.bound += column->slope * best;
+        standing.estimate += column->price * columns->anchor[i];
+        standing.error += column->slope * (columns->anchor[i] - best);
     }
-    entries = rows->entries;
-    for (uint32_t i = 0; i < rows->count; entries += rows->items[i++].length) {
-        double slack = slope_of(&rows->items[i], entries, columns->stepped);
-        double violation = (rows->items[i].lower < 0 ? fabs(slack) : -slack) * rows->sizes[i];
-        standing.bound -= rows->stepped[i] * rows->items[i].slope;
-        standing.error += fabs(rows->stepped[i] * slack);
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const Coordinate *row = &rows->items[i];
+        bool is_paid = i == climb->excess_row && row->slope < 0;
+        double violation =
+            is_paid ? 0 : (row->lower < 0 ? fabs(row->slope) : -row->slope) * row->size;
+        standing.bound -= rows->anchor[i] * row->price;
+        standing.estimate -= rows->anchor[i] * row->slope;
+        standing.error += fabs((rows->anchor[i] - (is_paid ? row->upper : 0)) * row->slope);
         standing.violation = violation > standing.violation ? violation : standing.violation;
     }
     return standing;
 }
 
-static double distance_from_anchor(const Side *side)
+static void weigh_columns(Climb *climb)
 {
-    double squares = 0;
-    for (uint32_t i = 0; i < side->count; i++) {
-        double distance = side->stepped[i] - side->items[i].anchor;
-        squares += distance * distance / side->items[i].step;
+    Side *columns = &climb->columns;
+    for (uint32_t i = 0; columns->items[i].origin != NONE; i++) {
+        const Coordinate *column = &columns->items[i];
+        float above = (float)columns->anchor[i] - column->lower;
+        float below = column->upper - (float)columns->anchor[i];
+        float unrest = UNREST * (fabsf(columns->stepped[i / QUAD][i % QUAD]) +
+                                 (above < below ? above : below));
+        columns->weights[i] = climb->solver->ascent->column_weights[column->origin] =
+            sqrtf(columns->weights[i] * ((unrest < 1 ? unrest : 1) + (float)LEAST_COLUMN_WEIGHT));
     }
-    return sqrt(squares);
 }
 
-static void reweigh(Climb *climb)
+static void weigh_rows(Climb *climb)
 {
-    struct Ascent *ascent = climb->solver->ascent;
     Side *rows = &climb->rows;
-    double primal = distance_from_anchor(&climb->columns);
-    double dual = distance_from_anchor(rows);
-    if (primal > 0 && dual > 0)
-        ascent->balance *= sqrt(fmin(fmax(dual / primal, 1 / MOST_SWING), MOST_SWING));
     double mean = 0;
     for (uint32_t i = 0; i < rows->count; i++)
-        mean += fabs(rows->stepped[i]) / rows->sizes[i] / rows->count;
-    for (uint32_t i = 0; i < rows->count && mean > 0; i++) {
-        double *weight = &ascent->weights.items[rows->origins[i]];
-        *weight = sqrt(*weight * (fabs(rows->stepped[i]) / rows->sizes[i] / mean + LEAST_WEIGHT));
-        rows->weights[i] = *weight * rows->sizes[i];
+        mean += fabs(rows->anchor[i]) / rows->items[i].size;
+    mean /= rows->count;
+    for (uint32_t i = 0; rows->items[i].origin != NONE && mean > 0; i++) {
+        double size = rows->items[i].size;
+        double *weight = &climb->solver->ascent->rows.items[rows->items[i].origin].weight;
+        /* That of the excess ranges widely, and must not be caught at 0. */
+        double dual = i == climb->excess_row ? rows->items[i].upper / 2 : fabs(rows->anchor[i]);
+        *weight = sqrt(*weight * (dual / (size * mean) + LEAST_ROW_WEIGHT));
+        rows->weights[i] = (float)(*weight * size);
     }
+}
+
+static void move_anchors(Climb *climb)
+{
+    double primal = side_move_anchor(&climb->columns);
+    double dual = side_move_anchor(&climb->rows);
+    if (primal > 0 && dual > 0)
+        climb->solver->ascent->balance *=
+            sqrt(fmin(fmax(dual / primal, 1 / MOST_SWING), MOST_SWING));
+    weigh_columns(climb);
+    weigh_rows(climb);
 }
 
 static void publish(const Side *side, double *values)
 {
-    for (uint32_t i = 0; i < side->count; i++)
-        values[side->origins[i]] = side->stepped[i];
+    for (uint32_t i = 0; side->items[i].origin != NONE; i++)
+        values[side->items[i].origin] = side->anchor[i];
 }
 
 static bool is_close_enough(Standing standing, double bound, SolveLimits limits)
@@ -336,49 +294,72 @@ static bool is_close_enough(Standing standing, double bound, SolveLimits limits)
                fmin(SHARE_OF_GAP * (limits.enough - bound), ROUGHEST * fmax(bound, 1));
 }
 
+/* `made` iterations have gone before. */
+static uint32_t climb_from_anchors(Climb *climb, uint32_t made, SolveLimits limits)
+{
+    double balance = climb->solver->ascent->balance;
+    side_restart(&climb->columns, &climb->rows, 1 / balance);
+    side_restart(&climb->rows, &climb->columns, balance);
+    double first_step = sides_iterate(&climb->columns, &climb->rows, 0, 0);
+    uint32_t since = 1;
+    for (double last_step = first_step;;) {
+        double step =
+            sides_iterate(&climb->columns, &climb->rows, since, since + MEASURED_EVERY - 1);
+        since += MEASURED_EVERY;
+        if (step < SUFFICIENT * first_step || (step < NECESSARY * first_step && step > last_step) ||
+            since > LONGEST_STAND * (made + since + HEAD_START) ||
+            limits.clock() >= limits.deadline)
+            return since;
+        last_step = step;
+    }
+}
+
 static Solved climb_until(Climb *climb, SolveLimits limits)
 {
     LinearSolver *solver = climb->solver;
     uint32_t start = solver->iterations;
-    double best = take_stock(climb).bound;
-    double first_step = 0;
-    double last_step = 0;
-    for (uint32_t since = 0; limits.clock() < limits.deadline;) {
-        if (!since) {
-            drop_anchor(&climb->columns, &climb->rows, 1 / solver->ascent->balance);
-            drop_anchor(&climb->rows, &climb->columns, solver->ascent->balance);
-            last_step = first_step = iterate(climb, 0, since++);
-        }
-        double step = iterate(climb, since, since + MEASURED_EVERY - 1);
-        since += MEASURED_EVERY;
-        Standing standing = take_stock(climb);
-        /* The bound does not rise steadily. */
-        if (standing.bound > best)
+    Standing standing = take_stock(climb);
+    double best = solver->surcharges ? -INFINITY : solver->dual_value;
+    solver->estimate = standing.estimate;
+    while (limits.clock() < limits.deadline &&
+           (!limits.most_pivots || solver->iterations - start < limits.most_pivots)) {
+        solver->iterations += climb_from_anchors(climb, solver->iterations - start, limits);
+        move_anchors(climb);
+        standing = take_stock(climb);
+        solver->estimate = standing.estimate;
+        /* The bound does not rise steadily. With surcharges it is of no use. */
+        if (standing.bound > best || solver->surcharges)
             publish(&climb->rows, solver->duals.items);
         best = fmax(best, standing.bound);
         if (best >= limits.enough)
             return SOLVED_CUT_OFF;
         if (is_close_enough(standing, best, limits))
             return SOLVED_OPTIMAL;
-        if (step < SUFFICIENT * first_step || (step < NECESSARY * first_step && step > last_step) ||
-            since > LONGEST_STAND * (solver->iterations - start + HEAD_START)) {
-            reweigh(climb);
-            since = 0;
-        }
-        last_step = step;
     }
     return SOLVED_PARTLY;
 }
 
 Solved ascent_run(LinearSolver *solver, SolveLimits limits)
 {
-    Climb climb = {.solver = solver, .arena = solver->program->arena};
-    while (solver->ascent->weights.count < solver->duals.count)
-        vec_push(climb.arena, &solver->ascent->weights, 1);
+    Climb climb = {.solver = solver, .arena = solver->program->arena, .excess_row = NONE};
+    while (solver->ascent->rows.count < solver->duals.count) {
+        bool is_excess = solver->ascent->rows.count == solver->ascent->excess_row;
+        vec_push(climb.arena, &solver->ascent->rows, {is_excess, 1});
+    }
     ArenaMark mark = arena_mark(climb.arena);
     load(&climb);
     Solved solved = climb_until(&climb, limits);
     publish(&climb.columns, solver->solution);
+    ColumnId excess = solver->ascent->excess;
+    if (excess != NONE)
+        solver->solution[excess] =
+            solver->lower[excess] +
+            (climb.excess_row == NONE ? 0 : fmax(-climb.rows.items[climb.excess_row].slope, 0));
+    for (uint32_t i = 0; climb.rows.items[i].origin != NONE; i++)
+        solver->ascent->rows.items[climb.rows.items[i].origin].dual = climb.rows.anchor[i];
+    for (uint32_t i = 0; solver->surcharges && climb.columns.items[i].origin != NONE; i++)
+        solver->estimate -=
+            solver->surcharges[climb.columns.items[i].origin] * climb.columns.anchor[i];
     arena_rewind(climb.arena, mark);
     return solved;
 }

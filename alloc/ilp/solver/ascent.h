@@ -6,7 +6,11 @@
 
 void ascent_open(LinearSolver *solver);
 
-/* Moves the solver's duals and solution on. They count as optimal once their error is small beside
+/* Takes over the duals and steps that another solver of the same program has come to. */
+void ascent_follow(LinearSolver *solver, const LinearSolver *leader);
+
+/* `dual_value` must be that of the solver's duals.
+ * Moves the solver's duals and solution on. They count as optimal once their error is small beside
  * the distance to `limits.enough`. It cannot tell that there is no solution: the bound then rises
  * without end. */
 Solved ascent_run(LinearSolver *solver, SolveLimits limits);

@@ -73,7 +73,9 @@ RestrictedProgram restriction_around(const LinearSolver *solver, double toleranc
     for (ColumnId c = 0; c < count; c++) {
         const LinearVariable *variable = &whole->variables.items[c];
         double value = solver->solution[c];
-        open[c] = fabs(value - rint(value)) > tolerance ||
+        bool is_rare_edit = rows == ROWS_HOLD && variable->tie_break > 0 &&
+                            value > tolerance / 10 && value < tolerance;
+        open[c] = fabs(value - rint(value)) > tolerance || is_rare_edit ||
                   (variable->rank == RANK_REAL && variable->cost > 0);
         restriction.values[c] = open[c] ? value : rint(value);
         fixed_cost += open[c] ? 0 : variable->cost * rint(value);
@@ -94,12 +96,25 @@ RestrictedProgram restriction_around(const LinearSolver *solver, double toleranc
     return restriction;
 }
 
+/* Real columns without a price serve rows that whole solutions obey anyway. */
+static bool only_tightens(const LinearProgram *whole, const LinearRow *row)
+{
+    for_each_term (term, whole, row) {
+        const LinearVariable *variable = &whole->variables.items[term->column];
+        if (variable->rank == RANK_REAL && variable->cost == 0)
+            return true;
+    }
+    return false;
+}
+
 void restriction_update(RestrictedProgram *restriction)
 {
     const LinearProgram *whole = restriction->whole;
     LinearProgram *program = &restriction->program;
     while (restriction->taken_rows < whole->rows.count) {
         const LinearRow *row = &whole->rows.items[restriction->taken_rows++];
+        if (restriction->rows == ROWS_HOLD && only_tightens(whole, row))
+            continue;
         double sum = 0;
         for_each_term (term, whole, row) {
             ColumnId own = restriction->columns[term->column];
@@ -108,7 +123,9 @@ void restriction_update(RestrictedProgram *restriction)
             sum += amount;
         }
         bool gives = restriction->rows == ROWS_GIVE_WAY && (row->exact || sum > row->limit);
+        bool was_contradictory = program->contradictory;
         (row->exact ? row_exactly : row_at_most)(program, NULL, gives ? sum : row->limit);
+        program->contradictory = was_contradictory;
     }
 }
 

@@ -77,6 +77,20 @@ void solver_close(LinearSolver *solver)
         simplex_close(solver->problem);
 }
 
+void solver_follow(LinearSolver *solver, const LinearSolver *leader)
+{
+    const LinearProgram *program = solver->program;
+    size_t size = program->variables.count * sizeof(double);
+    memcpy(solver->lower, leader->lower, size);
+    memcpy(solver->upper, leader->upper, size);
+    memcpy(solver->solution, leader->solution, size);
+    solver->duals.count = 0;
+    for (uint32_t r = 0; r < leader->duals.count; r++)
+        vec_push(program->arena, &solver->duals, leader->duals.items[r]);
+    solver->estimate = leader->estimate;
+    ascent_follow(solver, leader);
+}
+
 void solver_widen(LinearSolver *solver)
 {
     for (uint32_t c = 0; c < solver->program->variables.count; c++) {
@@ -155,10 +169,17 @@ Solved solver_relax(LinearSolver *solver, SolveLimits limits)
         lowered.enough =
             fmin(limits.enough, solver_round_up(solver, limits.enough) -
                                     (1 - 10 * UNIT_MARGIN) * solver->unit + 2e-9 * limits.enough);
+    if (solver->ascent && !solver->surcharges)
+        solver->dual_value = weigh_duals(solver);
     Solved solved = solver->problem ? simplex_run(solver, lowered) : ascent_run(solver, lowered);
     if (solved == SOLVED_INFEASIBLE)
         return solved;
     solver->dual_value = weigh_duals(solver);
+    /* The ascent's own reckoning is exact only near the duals that it starts from. */
+    if (solver->ascent && solved == SOLVED_CUT_OFF && solver->dual_value < lowered.enough) {
+        solved = ascent_run(solver, lowered);
+        solver->dual_value = weigh_duals(solver);
+    }
     solver->bound = solver_round_up(solver, solver->dual_value);
     solver->has_solution = solved == SOLVED_OPTIMAL;
     if (solver->has_solution)

@@ -11,6 +11,9 @@
 LinearSolver solver_open(const LinearProgram *program, SolveMethod method);
 void solver_close(LinearSolver *solver);
 
+/* Has an ascent go on from where another solver of the same program stands. */
+void solver_follow(LinearSolver *solver, const LinearSolver *leader);
+
 /* Back to the program's own bounds. */
 void solver_widen(LinearSolver *solver);
 

@@ -5,9 +5,11 @@
 #include <math.h>
 
 enum {
+    NODE_ITERATIONS = 1500,   /* of the ascent */
     MOST_KEPT_BYTES = 1 << 27 /* of bases */
 };
 
+static const double LAST_MOMENT = 0.001;  /* GLPK counts milliseconds */
 static const double CUTTING_SHARE = 0.25; /* of the time, for cuts of fractional solutions */
 static const double UP_WITHIN = 0.7;      /* of equal branches, up goes first if it is this near */
 static const double PLUNGE_SHARE = 0.5;   /* of the gap, that a child may lie above the best node */
@@ -28,7 +30,7 @@ typedef struct {
     double parent_value, distance;
 } TreeNode;
 
-typedef struct {
+struct Tree {
     LinearSolver *solver;
     const TreeGuide *guide;
     Arena *arena;
@@ -39,7 +41,7 @@ typedef struct {
     double start, cutting;    /* seconds */
     size_t kept_bytes;
     uint32_t nodes;
-} Tree;
+};
 
 static SolveLimits limits_of(const Tree *tree)
 {
@@ -104,9 +106,14 @@ static bool separates(Tree *tree)
 
 static Solved relax(Tree *tree, TreeNode *node)
 {
-    Solved solved = solver_relax(tree->solver, limits_of(tree));
+    SolveLimits limits = limits_of(tree);
+    limits.most_pivots = tree->solver->ascent ? NODE_ITERATIONS : 0;
+    Solved solved = solver_relax(tree->solver, limits);
     node->bound = fmax(node->bound, tree->solver->bound);
-    return solved;
+    /* The ascent's last digits come slowly, and a branch gains more. */
+    return solved == SOLVED_PARTLY && tree->solver->ascent && limits.clock() < limits.deadline
+               ? SOLVED_OPTIMAL
+               : solved;
 }
 
 static Solved solve_node(Tree *tree, TreeNode *node)
@@ -131,6 +138,15 @@ static Solved solve_node(Tree *tree, TreeNode *node)
     return node->bound >= limits_of(tree).enough ? SOLVED_CUT_OFF : solved;
 }
 
+static Branching choose_branch(Tree *tree)
+{
+    ColumnId column =
+        tree->guide->find_branch ? tree->guide->find_branch(tree->guide->context) : NONE;
+    if (column != NONE)
+        return (Branching){.column = column, .value = tree->solver->solution[column]};
+    return branching_choose(tree->solver, tree->histories, limits_of(tree), tree->arena);
+}
+
 /* The child to go on with is the last. */
 static void branch(Tree *tree, TreeNode node)
 {
@@ -139,7 +155,7 @@ static void branch(Tree *tree, TreeNode node)
     ArenaMark mark = arena_mark(tree->arena);
     node.basis = solver->ascent ? (Basis){0} : simplex_basis(solver, tree->arena);
     node.parent_value = solver->dual_value;
-    Branching branching = branching_choose(solver, tree->histories, limits_of(tree), tree->arena);
+    Branching branching = choose_branch(tree);
     tree->kept_bytes += solver->program->variables.count + node.basis.rows;
     if (tree->kept_bytes > MOST_KEPT_BYTES) {
         arena_rewind(tree->arena, mark);
@@ -185,32 +201,49 @@ static TreeNode take_next(Tree *tree, bool has_children)
     return node;
 }
 
-TreeResult tree_search(LinearSolver *solver, const TreeGuide *guide, double bound, Arena *scratch)
+Tree *tree_open(LinearSolver *solver, double bound, Arena *arena)
 {
-    ArenaMark mark = arena_mark(scratch);
-    Tree tree = {.solver = solver,
-                 .guide = guide,
-                 .arena = scratch,
-                 .histories = arena_zeros(scratch, BranchHistory, solver->program->variables.count),
-                 .closed = INFINITY,
-                 .start = guide->limits(guide->context).clock()};
-    vec_push(scratch, &tree.open, {.narrowing = NONE, .bound = bound});
-    bool finished = true;
-    for (bool has_children = false; tree.open.count && finished;) {
-        TreeNode node = take_next(&tree, has_children);
-        Solved solved =
-            node.bound >= limits_of(&tree).enough ? SOLVED_CUT_OFF : solve_node(&tree, &node);
-        uint32_t before = tree.open.count;
-        if (solved == SOLVED_OPTIMAL)
-            branch(&tree, node);
-        else
-            tree.closed = fmin(tree.closed, node.bound);
-        has_children = tree.open.count > before;
-        finished =
-            solved != SOLVED_PARTLY && (!guide->most_nodes || tree.nodes < guide->most_nodes);
+    Tree *tree = arena_array(arena, Tree, 1);
+    *tree = (Tree){.solver = solver,
+                   .arena = arena,
+                   .histories = arena_zeros(arena, BranchHistory, solver->program->variables.count),
+                   .closed = INFINITY};
+    vec_push(arena, &tree->open, {.narrowing = NONE, .bound = bound});
+    return tree;
+}
+
+/* A node that there was no time for stays open. One whose numbers went wrong keeps its bound. */
+static void settle_node(Tree *tree, TreeNode node)
+{
+    SolveLimits limits = limits_of(tree);
+    Solved solved = node.bound >= limits.enough ? SOLVED_CUT_OFF : solve_node(tree, &node);
+    node.distance = 0;
+    if (solved == SOLVED_OPTIMAL)
+        branch(tree, node);
+    else if (solved == SOLVED_PARTLY && limits.clock() + LAST_MOMENT >= limits_of(tree).deadline)
+        vec_push(tree->arena, &tree->open, node);
+    else
+        tree->closed = fmin(tree->closed, node.bound);
+}
+
+static bool goes_on(const Tree *tree)
+{
+    SolveLimits limits = limits_of(tree);
+    return tree->open.count && limits.clock() + LAST_MOMENT < limits.deadline &&
+           (!tree->guide->most_nodes || tree->nodes < tree->guide->most_nodes);
+}
+
+TreeResult tree_search(Tree *tree, const TreeGuide *guide)
+{
+    tree->guide = guide;
+    tree->start = limits_of(tree).clock();
+    tree->cutting = 0;
+    for (bool has_children = false; goes_on(tree);) {
+        TreeNode node = take_next(tree, has_children);
+        uint32_t before = tree->open.count;
+        settle_node(tree, node);
+        has_children = tree->open.count > before;
     }
-    TreeResult result = {least_bound(&tree), finished, tree.nodes};
-    solver_widen(solver);
-    arena_rewind(scratch, mark);
-    return result;
+    solver_widen(tree->solver);
+    return (TreeResult){least_bound(tree), !tree->open.count, tree->nodes};
 }

@@ -13,6 +13,8 @@ typedef struct {
     /* Is shown each node's solution, and what has been proved by then. A whole one breaks no cut.
      */
     void (*visit)(void *context, double bound);
+    /* A column with a fraction to branch on, or NONE for the tree to choose. It may be NULL. */
+    ColumnId (*find_branch)(void *context);
     uint32_t most_nodes; /* 0 for any number */
 } TreeGuide;
 
@@ -22,5 +24,10 @@ typedef struct {
     uint32_t nodes;
 } TreeResult;
 
-/* `bound` is known already. Leaves the solver's bounds wide, and rewinds `scratch`. */
-TreeResult tree_search(LinearSolver *solver, const TreeGuide *guide, double bound, Arena *scratch);
+typedef struct Tree Tree;
+
+/* `bound` is known already. `arena` is the tree's alone. */
+Tree *tree_open(LinearSolver *solver, double bound, Arena *arena);
+
+/* Goes on from where the last call ended, and leaves the solver's bounds wide. */
+TreeResult tree_search(Tree *tree, const TreeGuide *guide);
