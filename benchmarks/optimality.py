@@ -3,10 +3,12 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,22 +75,24 @@ def store(options: argparse.Namespace, target: str) -> Path:
     return folder
 
 
+def solve(options: argparse.Namespace, target: str, band: Band, greedy: Result) -> Function:
+    rows = {row["allocator"]: row for row in compare(
+        options, f"{target}/{Path(greedy['file']).stem}-{greedy['index']}", greedy["file"],
+        *only([greedy["function"]]), "-a", f"{STORED},{ILP}", "--time-limit", str(band.seconds))}
+    ilp = rows[ILP]
+    return Function(target, band, ilp["instructions"],
+                    rows[STORED]["cost"] if STORED in rows else None,
+                    greedy["cost"], ilp["cost"], ilp["lower_bound"], ilp["optimal"])
+
+
 def measure(options: argparse.Namespace, target: str, band: Band, count: int) -> list[Function]:
     costly = [row for row in compare(options, target, store(options, target), "-a", "greedy")
               if row["cost"] > 0 and band.low <= row["instructions"] <= band.high]
-    random.Random(options.seed).shuffle(costly)
-    functions = []
-    for drawn in costly[:count]:
-        rows = {row["allocator"]: row for row in compare(
-            options, f"{target}/{Path(drawn['file']).stem}-{drawn['index']}", drawn["file"],
-            *only([drawn["function"]]), "-a", f"greedy,{STORED},{ILP}",
-            "--time-limit", str(band.seconds))}
-        ilp = rows[ILP]
-        functions.append(Function(target, band, ilp["instructions"],
-                                  rows[STORED]["cost"] if STORED in rows else None,
-                                  rows["greedy"]["cost"], ilp["cost"], ilp["lower_bound"],
-                                  ilp["optimal"]))
-    return functions
+    # Each function draws its own lot, so a change to greedy leaves the sample much as it was.
+    costly.sort(key=lambda row: random.Random(
+        f"{options.seed} {target} {Path(row['file']).stem} {row['index']}").random())
+    with ThreadPoolExecutor(options.jobs or os.cpu_count()) as pool:
+        return list(pool.map(lambda row: solve(options, target, band, row), costly[:count]))
 
 
 def excess(functions: list[Function], cost: str, base: str) -> str:
