@@ -3,6 +3,8 @@
 
 static void emit_remat(const Round *round, const Transfer *transfer, uint32_t lane)
 {
+    if (transfer->earlier)
+        emit_remat(round, transfer->earlier, lane);
     MoveOrderer *orderer = round->orderer;
     const Function *function = orderer->function;
     const Instruction *original = &function->instructions.items[transfer->from.index];

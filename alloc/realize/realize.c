@@ -29,6 +29,7 @@ static void need_slots_for_memory_uses(Realizer *realizer)
     for (uint32_t u = 0; u < count; u++) {
         const MemoryUse *use = &realizer->placement->memory_uses.items[u];
         realizer->memory_slots[u] = (Location){use->value, AT_SLOT};
+        realizer->is_read_by_edit[use->value] = true;
         vec_push(realizer->scratch, &realizer->slot_needs, {use->value, read_point(use->step)});
     }
 }
@@ -40,16 +41,33 @@ static bool original_is_read(const Realizer *realizer, ValueId v)
     return piece != NONE && realizer->required[piece];
 }
 
+static bool serves_only_erased(const Realizer *realizer, ValueId v)
+{
+    const Liveness *liveness = realizer->liveness;
+    for (uint32_t u = liveness->first_use[v]; u < liveness->first_use[v + 1]; u++)
+        if (!realizer->allocation.erased[liveness->steps[liveness->uses[u].step].instruction])
+            return false;
+    return liveness->first_use[v] < liveness->first_use[v + 1] && liveness->first_feed[v] == NONE &&
+           !realizer->is_read_by_edit[v];
+}
+
+static bool is_unread(const Realizer *realizer, ValueId v)
+{
+    uint32_t first = realizer->first_piece[v];
+    if (first == realizer->first_piece[v + 1] && realizer->only_lane[v] != NO_LANE)
+        return false;
+    return (realizer->only_lane[v] == NO_LANE ? !original_is_read(realizer, v)
+                                              : !realizer->required[first]) ||
+           serves_only_erased(realizer, v);
+}
+
+/* Backward, so that a chain goes as a whole. */
 static void erase_unread_originals(Realizer *realizer)
 {
     const Liveness *liveness = realizer->liveness;
-    for (ValueId v = 0; v < liveness->first_merge[0]; v++) {
-        if (!liveness->values[v].repeatable ||
-            (realizer->only_lane[v] != NO_LANE &&
-             (realizer->first_piece[v] == realizer->first_piece[v + 1] ||
-              realizer->required[realizer->first_piece[v]])))
-            continue;
-        if (value_rematerializable(liveness, v) == REMAT_NEVER || original_is_read(realizer, v))
+    for (ValueId v = liveness->first_merge[0]; v-- > 0;) {
+        if (!liveness->values[v].repeatable || !is_unread(realizer, v) ||
+            value_rematerializable(liveness, v) == REMAT_NEVER)
             continue;
         uint32_t index = liveness->steps[liveness->values[v].step].instruction;
         const Instruction *instruction = &realizer->function->instructions.items[index];
@@ -73,6 +91,7 @@ Allocation placement_derive_edits(Problem *problem, const Liveness *liveness, Pl
         .allocation = {.registers = placement->registers,
                        .erased = arena_zeros(problem->arena, bool, function->instructions.count)},
     };
+    realizer.is_read_by_edit = arena_zeros(realizer.scratch, bool, liveness->value_count);
     memcpy(realizer.gaps, placement->gaps, sizeof realizer.gaps);
     fill_in_physical_operands(&realizer);
     realizer_index_pieces(&realizer);

@@ -51,11 +51,12 @@ typedef struct {
     /* Value v has pieces [first_piece[v], first_piece[v + 1]), sorted by their start. */
     Piece *pieces;
     uint32_t *first_piece;
-    IndexVec placed;   /* the values that have any */
-    Point *reach;      /* by piece: at least the latest end among the value's pieces up to it */
-    LaneId *only_lane; /* by value: its lane if it never leaves it, else NO_LANE */
-    bool *required;    /* by piece: something reads it */
-    IndexVec unfilled; /* required pieces whose sources are still to be found */
+    IndexVec placed;       /* the values that have any */
+    Point *reach;          /* by piece: at least the latest end among the value's pieces up to it */
+    LaneId *only_lane;     /* by value: its lane if it never leaves it, else NO_LANE */
+    bool *required;        /* by piece: something reads it */
+    bool *is_read_by_edit; /* by value */
+    IndexVec unfilled;     /* required pieces whose sources are still to be found */
     VEC(PlacedTransfer) transfers;
     VEC(SlotNeed) slot_needs;
     Location *memory_slots; /* by memory use, named as in transfers */
@@ -142,7 +143,10 @@ static inline bool reads_a_value(const Liveness *liveness, uint32_t operand)
 
 bool repeat_has_inputs(Realizer *realizer, const Repeat *repeat);
 
-/* Fills in the transfer's registers, and requires the pieces that it reads. */
+/* Of it and of the repeats that bring it a missing input first; infinite if none can. */
+double repeat_price_of_chain(Realizer *realizer, const Repeat *repeat);
+
+/* Fills in the transfer's registers and its chain, and requires the pieces that it reads. */
 void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *transfer);
 
 /* sinking.c */

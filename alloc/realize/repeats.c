@@ -1,5 +1,8 @@
 /* Where a repeated definition finds its inputs. */
 #include "alloc/realize/realizer.h"
+#include "analysis/step_operands.h"
+
+#include <math.h>
 
 static RegId input_register(const Realizer *realizer, uint32_t operand, LaneId lane)
 {
@@ -84,25 +87,90 @@ bool repeat_has_inputs(Realizer *realizer, const Repeat *repeat)
     return true;
 }
 
-void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *transfer)
+/* Within a chain the result's lanes are written early, so every other input has to stay. */
+static bool is_at_hand(Realizer *realizer, const Repeat *repeat, uint32_t operand)
+{
+    uint32_t piece = input_piece(realizer, repeat, operand);
+    return piece != NONE && stays(realizer, repeat, &realizer->pieces[piece]);
+}
+
+double repeat_price_of_chain(Realizer *realizer, const Repeat *repeat)
+{
+    const Liveness *liveness = realizer->liveness;
+    Repeat link = *repeat;
+    double price = 0;
+    for (uint32_t length = 0; length < LONGEST_CHAIN; length++) {
+        uint32_t step = liveness->values[link.value].step;
+        if (remat_register_at(realizer->function, liveness->steps[step].instruction, link.to) ==
+            NO_REG)
+            break;
+        price += price_remat(realizer->prices, step_instruction(liveness, step));
+        ValueId missing = NONE;
+        for_each_operand (index, liveness, step) {
+            if (!reads_a_value(liveness, index) || is_at_hand(realizer, &link, index))
+                continue;
+            ValueId input = operand_values(liveness, index)[0];
+            if ((missing != NONE && missing != input) ||
+                !value_chains_into(liveness, input, link.value) ||
+                input_register(realizer, index, link.to) == NO_REG)
+                return INFINITY;
+            missing = input;
+        }
+        if (missing == NONE)
+            return price;
+        link.value = missing;
+    }
+    return INFINITY;
+}
+
+static RegId read_input(Realizer *realizer, const Repeat *repeat, uint32_t operand,
+                        Transfer *transfer)
+{
+    uint32_t index = input_piece(realizer, repeat, operand);
+    const Piece *piece = &realizer->pieces[index];
+    realizer_require(realizer, index);
+    realizer->is_read_by_edit[piece->value] = true;
+    if (!stays(realizer, repeat, piece)) {
+        transfer->input = piece->lane;
+        transfer->input_lanes = realizer->function->operands.items[operand].lane_count;
+    }
+    return input_register(realizer, operand, piece->lane);
+}
+
+/* Returns the input that an earlier repeat has to bring, or NONE. */
+static ValueId name_link(Realizer *realizer, const Repeat *repeat, bool is_chained,
+                         Transfer *transfer)
 {
     const Liveness *liveness = realizer->liveness;
     const Instruction *instruction =
         step_instruction(liveness, liveness->values[repeat->value].step);
+    ValueId missing = NONE;
     transfer->first_register = realizer->allocation.remat_registers.count;
     for (uint32_t index = instruction->first_operand;
          index < instruction->first_operand + instruction->operand_count; index++) {
         const Operand *operand = &realizer->function->operands.items[index];
         RegId reg = operand->flags & OPERAND_PHYSICAL ? (RegId)operand->reg : NO_REG;
-        if (reads_a_value(liveness, index)) {
-            uint32_t piece = input_piece(realizer, repeat, index);
-            reg = input_register(realizer, index, realizer->pieces[piece].lane);
-            realizer_require(realizer, piece);
-            if (!stays(realizer, repeat, &realizer->pieces[piece])) {
-                transfer->input = realizer->pieces[piece].lane;
-                transfer->input_lanes = operand->lane_count;
-            }
+        if (reads_a_value(liveness, index) && is_chained && !is_at_hand(realizer, repeat, index)) {
+            missing = operand_values(liveness, index)[0];
+            reg = input_register(realizer, index, repeat->to);
+        } else if (reads_a_value(liveness, index)) {
+            reg = read_input(realizer, repeat, index, transfer);
         }
         vec_push(realizer->arena, &realizer->allocation.remat_registers, reg);
+    }
+    return missing;
+}
+
+void repeat_name_inputs(Realizer *realizer, const Repeat *repeat, Transfer *transfer)
+{
+    const Liveness *liveness = realizer->liveness;
+    bool is_chained = !repeat_has_inputs(realizer, repeat);
+    for (Repeat link = *repeat;
+         (link.value = name_link(realizer, &link, is_chained, transfer)) != NONE;) {
+        Transfer *earlier = arena_array(realizer->scratch, Transfer, 1);
+        *earlier = (Transfer){
+            .from = {liveness->steps[liveness->values[link.value].step].instruction, AT_REMAT}};
+        transfer->earlier = earlier;
+        transfer = earlier;
     }
 }

@@ -19,11 +19,11 @@ PlacedTransfer *realizer_add_transfer(Realizer *realizer, ValueId shape, Locatio
 {
     const Value *value = &realizer->liveness->values[shape];
     PlacedTransfer *placed = vec_add(realizer->scratch, &realizer->transfers);
-    *placed =
-        (PlacedTransfer){{to, from, NONE, value->lane_count, value->width, 0, value->primed, 0, 0},
-                         site,
-                         NONE,
-                         value->file};
+    *placed = (PlacedTransfer){
+        {to, from, NONE, value->lane_count, value->width, 0, value->primed, 0, 0, NULL},
+        site,
+        NONE,
+        value->file};
     return placed;
 }
 
@@ -47,7 +47,9 @@ static bool prefers_remat(Realizer *realizer, const Repeat *repeat, bool in_regi
                                : price_reload(file, lanes) + price_spill(file, lanes);
     if (price_remat(realizer->prices, &realizer->function->instructions.items[instruction]) > other)
         return false;
-    return kind == REMAT_ANYWHERE || (!in_register && repeat_has_inputs(realizer, repeat));
+    return kind == REMAT_ANYWHERE ||
+           (!in_register && (repeat_has_inputs(realizer, repeat) ||
+                             repeat_price_of_chain(realizer, repeat) < price_reload(file, lanes)));
 }
 
 void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId shape, Location to,
@@ -66,7 +68,9 @@ void realizer_bring(Realizer *realizer, ValueId value, Point before, ValueId sha
         Location from = {realizer->pieces[source].lane, AT_LANE};
         realizer_add_transfer(realizer, shape, to, from, site)->source_piece = source;
         realizer_require(realizer, source);
+        realizer->is_read_by_edit[value] = true;
     } else {
+        realizer->is_read_by_edit[value] = true;
         realizer_add_transfer(realizer, shape, to, (Location){value, AT_SLOT}, site)
             ->transfer.source_width = realizer->liveness->values[value].width;
         vec_push(realizer->scratch, &realizer->slot_needs, {value, before});

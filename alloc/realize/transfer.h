@@ -15,7 +15,7 @@ typedef struct {
     uint32_t kind : 2;
 } Location;
 
-typedef struct {
+typedef struct Transfer {
     Location to, from;
     uint32_t first_register; /* of a repeat with inputs: as in Edit, complete but for `to` */
 
@@ -26,6 +26,7 @@ typedef struct {
      * transfer may write them. */
     uint8_t input_lanes;
     LaneId input;
+    const struct Transfer *earlier; /* a repeat that must go first, into the same lanes; or NULL */
 } Transfer;
 
 /* Says which lanes of a file are taken, or hold primed values, at each point. It is only asked when

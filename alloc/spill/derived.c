@@ -1,6 +1,6 @@
 /* A derived value is one whose definition can be repeated from inputs that outlive it, as an
  * address at an offset from a base can. It is cheap to take out, unless an input is out at its use
- * too. Only one definition is repeated for a use, so an input is never derived itself. */
+ * too. One input may be repeated first in the same register, and so on along a short chain. */
 #include "alloc/spill/spiller.h"
 #include "analysis/remat.h"
 #include "analysis/step_operands.h"
@@ -8,23 +8,46 @@
 /* Reloads on edges rely on the inputs too, and have no reliances of their own. */
 static const float BOTH_OUT_WEIGHT = 1.5F;
 
-bool value_is_derived(const Spiller *spiller, ValueId v)
+static bool outlives(const Liveness *liveness, ValueId input, ValueId v)
 {
-    const FileView *view = spiller->view;
-    const Liveness *liveness = view->liveness;
-    const Interval *first = liveness->intervals + liveness->first_interval[v];
-    const Interval *end = liveness->intervals + liveness->first_interval[v + 1];
-    if (view->no_remat || value_rematerializable(liveness, v) != REMAT_WITH_INPUTS)
-        return false;
-    for_each_input (input, liveness, liveness->values[v].step) {
-        if (liveness->values[input.value].file != view->id ||
-            spiller->values[input.value].is_derived)
+    for (uint32_t own = liveness->first_interval[v + 1]; own-- > liveness->first_interval[v];)
+        if (liveness_interval_at(liveness, input, liveness->intervals[own].to - 1) == NONE)
             return false;
-        for (const Interval *own = end; own-- > first;)
-            if (liveness_interval_at(liveness, input.value, own->to - 1) == NONE)
-                return false;
-    }
     return true;
+}
+
+/* An input that is cheap to take out itself cannot be relied on. */
+static bool is_root(const Spiller *spiller, ValueId input, ValueId v)
+{
+    return spiller->liveness->values[input].file == spiller->view->id &&
+           !spiller->values[input].is_derived && outlives(spiller->liveness, input, v);
+}
+
+bool value_find_chain(const Spiller *spiller, ValueId v, Chain *chain)
+{
+    const Liveness *liveness = spiller->liveness;
+    if (spiller->view->no_remat || value_rematerializable(liveness, v) != REMAT_WITH_INPUTS)
+        return false;
+    *chain = (Chain){0};
+    for (ValueId link = v; chain->length < LONGEST_CHAIN;) {
+        uint32_t step = liveness->values[link].step;
+        chain->links[chain->length++] = link;
+        chain->price += price_remat(spiller->view->prices, step_instruction(liveness, step));
+        ValueId missing = NONE;
+        for_each_input (input, liveness, step) {
+            if (input.value == missing || is_root(spiller, input.value, v))
+                continue;
+            if (missing != NONE || !value_chains_into(liveness, input.value, link))
+                return false;
+            missing = input.value;
+        }
+        if (missing == NONE)
+            return chain->length == 1 ||
+                   chain->price <
+                       price_reload(spiller->view->price, liveness->values[v].lane_count);
+        link = missing;
+    }
+    return false;
 }
 
 /* NONE if the value has to be in its register there. */
@@ -65,25 +88,35 @@ static void make_loop_busy(Spiller *spiller, ValueId v, uint32_t loop)
             spiller->ranges.items[r].idle_loop = NONE;
 }
 
-void spiller_link_to_inputs(Spiller *spiller, ValueId v)
+static void rely_on_roots(Spiller *spiller, const Chain *chain, uint32_t own, float price)
 {
     const Liveness *liveness = spiller->liveness;
-    const SpillValue *value = &spiller->values[v];
-    float loss =
-        (float)price_reload(spiller->view->price, liveness->values[v].lane_count) - value->reload;
-    for (uint32_t own = value->first_range; own < value->end_range; own++) {
-        Point to = spiller->ranges.items[own].to;
-        float price = BOTH_OUT_WEIGHT * loss * needs_at_end(spiller, &spiller->ranges.items[own]);
-        if (!(price > 0) || spiller->ranges.items[own].stuck)
-            continue;
-        for_each_input (input, liveness, liveness->values[v].step) {
-            uint32_t other = range_at(spiller, input.value, to - 1);
+    for (uint32_t n = 0; n < chain->length; n++) {
+        for_each_input (input, liveness, liveness->values[chain->links[n]].step) {
+            uint32_t other =
+                n + 1 < chain->length && input.value == chain->links[n + 1]
+                    ? NONE
+                    : range_at(spiller, input.value, spiller->ranges.items[own].to - 1);
             if (other == NONE)
                 continue;
             make_loop_busy(spiller, input.value, spiller->ranges.items[other].idle_loop);
             add_reliance(spiller, own, other, price);
             add_reliance(spiller, other, own, price);
         }
+    }
+}
+
+void spiller_link_to_roots(Spiller *spiller, const Chain *chain)
+{
+    ValueId v = chain->links[0];
+    const SpillValue *value = &spiller->values[v];
+    float loss =
+        (float)price_reload(spiller->view->price, spiller->liveness->values[v].lane_count) -
+        value->reload;
+    for (uint32_t own = value->first_range; own < value->end_range; own++) {
+        float price = BOTH_OUT_WEIGHT * loss * needs_at_end(spiller, &spiller->ranges.items[own]);
+        if (price > 0 && !spiller->ranges.items[own].stuck)
+            rely_on_roots(spiller, chain, own, price);
     }
 }
 

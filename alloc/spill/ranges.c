@@ -25,7 +25,7 @@ typedef struct {
     uint32_t *idle_around;       /* by loop: as SpillRange.idle_loop */
     float *edge_weights;
     double remat_weight, derived_share;
-    IndexVec derived;
+    VEC(Chain) derived;
     bool any_frozen; /* among the arcs */
 } Builder;
 
@@ -57,6 +57,7 @@ static void price_value(Builder *builder, ValueId v)
     const Value *value = &builder->liveness->values[v];
     SpillValue *prices = &builder->spiller->values[v];
     uint32_t natives = view_natives(view, value->lane_count);
+    Chain chain;
     prices->partner = NONE;
     double priming = value->primed ? view->prices->priming : 0;
     double remat = view_remat_price(view, v);
@@ -67,14 +68,13 @@ static void price_value(Builder *builder, ValueId v)
             (float)lesser(prices->reload + prices->store, builder->remat_weight * remat);
         prices->store = 0;
     } else if (value->repeatable && builder->derived_share < 1 &&
-               value_is_derived(builder->spiller, v)) {
-        double repeat = builder->remat_weight *
-                        price_remat(view->prices, step_instruction(builder->liveness, value->step));
+               value_find_chain(builder->spiller, v, &chain)) {
+        double repeat = builder->remat_weight * chain.price;
         prices->reload -=
             (float)((1 - builder->derived_share) * greater(prices->reload - repeat, 0));
         prices->store *= (float)builder->derived_share;
         prices->is_derived = true;
-        vec_push(builder->spiller->scratch, &builder->derived, v);
+        vec_push(builder->spiller->scratch, &builder->derived, chain);
     }
     prices->store_at_definition =
         (prices->store - saved_move(view, value->operand, value->lane_count, prices->store)) *
@@ -423,7 +423,7 @@ void spiller_build_ranges(Spiller *spiller, const IndexVec *values)
         if (values->items[n] >= liveness->first_merge[0])
             connect_merge(&builder, values->items[n]);
     for (uint32_t n = 0; n < builder.derived.count; n++)
-        spiller_link_to_inputs(spiller, builder.derived.items[n]);
+        spiller_link_to_roots(spiller, &builder.derived.items[n]);
     if (spiller->view->frameless)
         hold_in_frameless_blocks(spiller);
     if (builder.any_frozen)

@@ -10,6 +10,7 @@
 
 #include "alloc/shared/min_cut.h"
 #include "alloc/stages.h"
+#include "analysis/remat.h"
 
 typedef struct {
     ValueId value;
@@ -180,10 +181,18 @@ IndexVec spiller_candidates(const Spiller *spiller, const uint32_t *crowded_befo
 
 /* derived.c */
 
-bool value_is_derived(const Spiller *spiller, ValueId v);
+/* A derived value, then the input that has to be repeated before it, and so on. */
+typedef struct {
+    ValueId links[LONGEST_CHAIN];
+    uint32_t length;
+    double price;
+} Chain;
+
+/* False unless the value is derived. */
+bool value_find_chain(const Spiller *spiller, ValueId v, Chain *chain);
 
 /* Adds the reliances between a derived value's ranges and those of its inputs. */
-void spiller_link_to_inputs(Spiller *spiller, ValueId v);
+void spiller_link_to_roots(Spiller *spiller, const Chain *chain);
 
 /* For a range that has just gone out or come in. */
 void spiller_reprice_reliant(Spiller *spiller, const SpillRange *range);

@@ -31,3 +31,13 @@ Rematerializable value_rematerializable(const Liveness *liveness, ValueId value)
     }
     return result;
 }
+
+bool value_chains_into(const Liveness *liveness, ValueId input, ValueId result)
+{
+    const Value *first = &liveness->values[input];
+    const Value *second = &liveness->values[result];
+    return first->file == second->file && first->lane_count == second->lane_count &&
+           !first->primed && !second->primed &&
+           !(liveness->function->operands.items[second->operand].flags & OPERAND_EARLY_CLOBBER) &&
+           value_rematerializable(liveness, input) != REMAT_NEVER;
+}

@@ -126,6 +126,34 @@ Test(spill, it_is_also_repeated_on_the_edge_into_a_merge)
     cr_assert(eq(u32, allocate_function("greedy", function).score.reloads, 0));
 }
 
+Test(spill, a_chain_is_repeated_in_one_register_after_a_call)
+{
+    const Function *function =
+        toy_function("%high:vec = remat-cheap LUI\n%address:vec = remat-cheap ADDI %high\n"
+                     "CALL clobber(call)\nSTORE %address\n");
+    expect_cost("greedy", function, 0);
+}
+
+Test(spill, a_chain_that_needs_two_missing_inputs_is_spilled)
+{
+    const Function *function = toy_function(
+        "%a:vec = remat-cheap ONE\n%b:vec = remat-cheap TWO\n%sum:vec = remat-cheap ADD %a, %b\n"
+        "CALL clobber(call)\nSTORE %sum\n");
+    expect_cost("greedy", function, 5);
+}
+
+Test(spill, a_register_that_the_frame_saves_holds_a_value_for_nothing)
+{
+    const char *body = "bb.0:\n successors: bb.1(frequency 0.1), bb.2\n %v:gpr = DEF\n"
+                       " needs-frame BR\n"
+                       "bb.1:\n frequency: 0.1\n successors: bb.2\n CALL clobber(call)\n"
+                       "bb.2:\n USE %v\n RET\n";
+    const Function *function =
+        toy_function(arena_printf(test_arena(), "frame-saved: +$r5\n%s", body));
+    cr_assert(zero(u32, allocate_function("greedy", function).score.reloads));
+    cr_assert(eq(u32, allocate_function("greedy", toy_function(body)).score.reloads, 1));
+}
+
 Test(spill, the_copy_for_a_tie_needs_a_lane_while_the_other_inputs_live)
 {
     const Function *function =
