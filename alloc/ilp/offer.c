@@ -2,6 +2,7 @@
 
 #include "alloc/forms/settle.h"
 #include "alloc/ilp/round/round.h"
+#include "alloc/ilp/round/schedule.h"
 #include "constraints/checker.h"
 
 #include <math.h>
@@ -68,6 +69,7 @@ bool offer_solution(Subproblem *subproblem, const double *solution, uint32_t tri
         return false;
     ArenaMark start = arena_mark(arena);
     RoundingPlan plan = plan_build(&subproblem->model, solution, ++search->seed, arena);
+    schedule_repeats(&plan, arena);
     ArenaMark mark = arena_mark(arena);
     uint32_t traced = 0;
     uint32_t coloured = 0;

@@ -1,7 +1,5 @@
 #include "alloc/ilp/round/plan.h"
 
-#include "alloc/ilp/round/schedule.h"
-
 static uint32_t chosen_site(const RoundingPlan *plan)
 {
     const Model *model = plan->model;
@@ -114,7 +112,6 @@ RoundingPlan plan_build(const Model *model, const double *solution, uint64_t see
         plan.gaps[l] = network->arcs.items[l].gap;
         plan.places[l] = network->arcs.items[l].place;
     }
-    schedule_repeats(&plan, arena);
     plan.site = chosen_site(&plan);
     return plan;
 }

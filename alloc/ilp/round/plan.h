@@ -25,6 +25,7 @@ typedef struct {
     Random random;
 } RoundingPlan;
 
+/* Its gaps are the model's, until the repeats are scheduled. */
 RoundingPlan plan_build(const Model *model, const double *solution, uint64_t seed, Arena *arena);
 
 /* Comes before each attempt. Where the model cannot tell forms apart, some choices turn lanes round

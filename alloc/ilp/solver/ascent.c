@@ -10,7 +10,7 @@
  */
 #include "alloc/ilp/solver/ascent.h"
 
-#include "alloc/ilp/solver/sides.h"
+#include "alloc/ilp/solver/space.h"
 
 #include <math.h>
 
@@ -42,13 +42,13 @@ struct Ascent {
     double balance; /* how much larger duals are than columns */
 };
 
-/* The sides have the columns that are not fixed, and the rows that can be broken. */
+/* The spaces have the columns that are not fixed, and the rows that can be broken. */
 typedef struct {
     LinearSolver *solver;
     Arena *arena;
-    Side columns, rows;
+    Space columns, rows;
     double fixed_cost;
-    uint32_t excess_row; /* its index on the side, or NONE */
+    uint32_t excess_row; /* its index in the space, or NONE */
 } Climb;
 
 /* A real column with a price that only takes up the excess of one row needs no steps of its own:
@@ -126,7 +126,7 @@ static uint32_t open_length(const LinearSolver *solver, const LinearRow *row)
 static void load_columns(Climb *climb)
 {
     const LinearSolver *solver = climb->solver;
-    Side *columns = &climb->columns;
+    Space *columns = &climb->columns;
     for (uint32_t i = 0; columns->items[i].origin != NONE; i++) {
         ColumnId c = columns->items[i].origin;
         const LinearVariable *variable = &solver->program->variables.items[c];
@@ -142,7 +142,7 @@ static void load_columns(Climb *climb)
 static void load_rows(Climb *climb, const uint32_t *column_indices)
 {
     const LinearSolver *solver = climb->solver;
-    Side *rows = &climb->rows;
+    Space *rows = &climb->rows;
     uint32_t *column_lengths = arena_zeros(climb->arena, uint32_t, climb->columns.count);
     for (uint32_t i = 0; rows->items[i].origin != NONE; i++) {
         uint32_t r = rows->items[i].origin;
@@ -156,8 +156,8 @@ static void load_rows(Climb *climb, const uint32_t *column_indices)
                 limit -= term->factor * solver->lower[term->column];
                 continue;
             }
-            side_set_term(rows, i, length++, column, -term->factor);
-            side_set_term(&climb->columns, column, column_lengths[column]++, i, term->factor);
+            space_set_term(rows, i, length++, column, -term->factor);
+            space_set_term(&climb->columns, column, column_lengths[column]++, i, term->factor);
             /* What single precision loses of a factor goes into the price, at the present dual. */
             climb->columns.items[column].price +=
                 solver->ascent->rows.items[r].dual * (term->factor - (float)term->factor);
@@ -196,10 +196,10 @@ static void load(Climb *climb)
                 column_lengths[term->column] += is_open(solver, term->column);
     }
     uint32_t *indices = arena_array(climb->arena, uint32_t, program->variables.count);
-    climb->columns = side_lay_out(column_lengths, program->variables.count, indices, climb->arena);
+    climb->columns = space_lay_out(column_lengths, program->variables.count, indices, climb->arena);
     climb->rows =
-        side_lay_out(row_lengths, program->rows.count,
-                     arena_array(climb->arena, uint32_t, program->rows.count), climb->arena);
+        space_lay_out(row_lengths, program->rows.count,
+                      arena_array(climb->arena, uint32_t, program->rows.count), climb->arena);
     load_columns(climb);
     load_rows(climb, indices);
 }
@@ -214,10 +214,10 @@ typedef struct {
 /* Of the anchors. */
 static Standing take_stock(Climb *climb)
 {
-    Side *columns = &climb->columns;
-    Side *rows = &climb->rows;
-    side_find_slopes(columns, rows);
-    side_find_slopes(rows, columns);
+    Space *columns = &climb->columns;
+    Space *rows = &climb->rows;
+    space_find_slopes(columns, rows);
+    space_find_slopes(rows, columns);
     Standing standing = {.bound = climb->fixed_cost, .estimate = climb->fixed_cost};
     for (uint32_t i = 0; i < columns->count; i++) {
         const Coordinate *column = &columns->items[i];
@@ -241,7 +241,7 @@ static Standing take_stock(Climb *climb)
 
 static void weigh_columns(Climb *climb)
 {
-    Side *columns = &climb->columns;
+    Space *columns = &climb->columns;
     for (uint32_t i = 0; columns->items[i].origin != NONE; i++) {
         const Coordinate *column = &columns->items[i];
         float above = (float)columns->anchor[i] - column->lower;
@@ -255,7 +255,7 @@ static void weigh_columns(Climb *climb)
 
 static void weigh_rows(Climb *climb)
 {
-    Side *rows = &climb->rows;
+    Space *rows = &climb->rows;
     double mean = 0;
     for (uint32_t i = 0; i < rows->count; i++)
         mean += fabs(rows->anchor[i]) / rows->items[i].size;
@@ -272,8 +272,8 @@ static void weigh_rows(Climb *climb)
 
 static void move_anchors(Climb *climb)
 {
-    double primal = side_move_anchor(&climb->columns);
-    double dual = side_move_anchor(&climb->rows);
+    double primal = space_move_anchor(&climb->columns);
+    double dual = space_move_anchor(&climb->rows);
     if (primal > 0 && dual > 0)
         climb->solver->ascent->balance *=
             sqrt(fmin(fmax(dual / primal, 1 / MOST_SWING), MOST_SWING));
@@ -281,10 +281,10 @@ static void move_anchors(Climb *climb)
     weigh_rows(climb);
 }
 
-static void publish(const Side *side, double *values)
+static void publish(const Space *space, double *values)
 {
-    for (uint32_t i = 0; side->items[i].origin != NONE; i++)
-        values[side->items[i].origin] = side->anchor[i];
+    for (uint32_t i = 0; space->items[i].origin != NONE; i++)
+        values[space->items[i].origin] = space->anchor[i];
 }
 
 static bool is_close_enough(Standing standing, double bound, SolveLimits limits)
@@ -298,13 +298,13 @@ static bool is_close_enough(Standing standing, double bound, SolveLimits limits)
 static uint32_t climb_from_anchors(Climb *climb, uint32_t made, SolveLimits limits)
 {
     double balance = climb->solver->ascent->balance;
-    side_restart(&climb->columns, &climb->rows, 1 / balance);
-    side_restart(&climb->rows, &climb->columns, balance);
-    double first_step = sides_iterate(&climb->columns, &climb->rows, 0, 0);
+    space_restart(&climb->columns, &climb->rows, 1 / balance);
+    space_restart(&climb->rows, &climb->columns, balance);
+    double first_step = spaces_iterate(&climb->columns, &climb->rows, 0, 0);
     uint32_t since = 1;
     for (double last_step = first_step;;) {
         double step =
-            sides_iterate(&climb->columns, &climb->rows, since, since + MEASURED_EVERY - 1);
+            spaces_iterate(&climb->columns, &climb->rows, since, since + MEASURED_EVERY - 1);
         since += MEASURED_EVERY;
         if (step < SUFFICIENT * first_step || (step < NECESSARY * first_step && step > last_step) ||
             since > LONGEST_STAND * (made + since + HEAD_START) ||
