@@ -32,7 +32,7 @@ ralab_layer(constraints constraints/)
 ralab_layer(interfaces alloc/allocator alloc/parameters alloc/placement alloc/residency
   alloc/stages alloc/shared/)
 ralab_layer(stages alloc/forms/ alloc/spill/ alloc/exact/ alloc/legalize/ alloc/realize/
-  alloc/segments/ alloc/coalesce/ alloc/improve/ alloc/webs/ alloc/pipeline)
+  alloc/segments/ alloc/coalesce/ alloc/improve/ alloc/webs/ alloc/postpone/ alloc/pipeline)
 ralab_layer(assigners alloc/greedy/ alloc/linear_scan/ alloc/graph_colouring/
   alloc/ssa/ alloc/recipes)
 foreach(part solver model cuts round)

@@ -6,18 +6,19 @@
 #include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
 #include "alloc/improve/shorten.h"
+#include "alloc/postpone/increments.h"
+#include "alloc/postpone/unhoist.h"
 #include "alloc/realize/realize.h"
 #include "alloc/shared/dispatch.h"
 #include "alloc/shared/frame.h"
 #include "alloc/shared/layout.h"
-#include "alloc/shared/unhoist.h"
 
 const Parameter REMAT =
     SWITCH_PARAMETER("remat", "recompute constants instead of spilling or copying them");
 const Parameter SINK =
     SWITCH_PARAMETER("sink", "compute a value where it is wanted instead of moving it there");
 const Parameter UNHOIST =
-    SWITCH_PARAMETER("unhoist", "compute cheap values that share a base at their cold uses");
+    SWITCH_PARAMETER("unhoist", "compute cheap values that crowd the registers at their uses");
 const Parameter PASSAGES = SWITCH_PARAMETER(
     "passages", "one interval for a run of blocks that a value only passes through");
 const Parameter RARE_CALL = NUMBER_PARAMETER(
@@ -55,11 +56,13 @@ typedef struct {
     const SpillStage *spiller;
     const AssignStage *assigner;
     bool chooses_forms;
-    const Rescue *rescue; /* NULL, or the forms to take in place of a choice */
+    const Rescue *rescue;  /* NULL, or the forms to take in place of a choice */
+    const bool *unhoisted; /* as unhoist_choose gives it */
 } Recipe;
 
 /* The further runs that an allocation suggests. */
 typedef struct {
+    const bool *unhoisted; /* unless it is NULL, the run has stopped early for this */
     bool with_rival;
     bool packed; /* without the lanes below */
     LaneSet given_up;
@@ -89,18 +92,42 @@ static bool is_full_of_moves(const Allocation *allocation, const Liveness *liven
     return moves >= LEAST_MOVES + liveness->step_count / STEPS_PER_MOVE;
 }
 
+static Postponed function_to_allocate(const Problem *problem, const Recipe *recipe)
+{
+    const Function *function = problem->function;
+    uint32_t *plan = NULL;
+    if (!recipe->rescue && parameter_is_on(&problem->configuration, &REMAT) &&
+        parameter_is_on(&problem->configuration, &SINK))
+        plan = increments_postpone(function, problem->scratch);
+    if (recipe->unhoisted)
+        plan = unhoist_add_to_plan(function, recipe->unhoisted, plan, problem->scratch);
+    Postponed postponed = postpone(function, plan, problem->scratch);
+    if (recipe->rescue)
+        postponed.function = function_in_forms(
+            function, &(Allocation){.forms = recipe->rescue->forms}, problem->scratch);
+    return postponed;
+}
+
+/* One for each of the files; returns how many. */
+static uint32_t open_views(Problem *problem, const OperandSurvey *survey, FileMask files,
+                           const AssignStage *assigner, FileView *views)
+{
+    uint32_t count = 0;
+    for (FileId file = 0; file < problem->function->target->file_count; file++)
+        if (files >> file & 1)
+            view_init(&views[count++], problem, survey, file);
+    for (uint32_t n = 0; !assigner->is_one_pass && n < count; n++)
+        view_measure_pressure(&views[n]);
+    return count;
+}
+
 static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *outcome)
 {
     const AssignStage *assigner = recipe->assigner;
     const Configuration *configuration = &problem->configuration;
     Arena *scratch = problem->scratch;
-    Unhoisted unhoisted = {*problem->function, problem->function, NULL, NULL};
-    if (recipe->rescue)
-        unhoisted.function = function_in_forms(
-            problem->function, &(Allocation){.forms = recipe->rescue->forms}, scratch);
-    else if (parameter_is_on(configuration, &REMAT) && assigner_wants(configuration, &UNHOIST))
-        unhoisted = unhoist(problem->function, &problem->prices, scratch);
-    FactoredDispatch factored = dispatch_factor(&unhoisted.function, scratch);
+    Postponed postponed = function_to_allocate(problem, recipe);
+    FactoredDispatch factored = dispatch_factor(&postponed.function, scratch);
     BlockLayout layout = layout_by_flow(
         &factored.function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
     const Function *function = &layout.function;
@@ -120,12 +147,13 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
         choice = forms_choose(&liveness, &problem->prices, scratch);
     OperandSurvey survey = survey_build(&liveness, scratch);
     FileView views[MAX_FILES];
-    uint32_t view_count = 0;
-    for (FileId file = 0; file < function->target->file_count; file++)
-        if (liveness.files >> file & 1)
-            view_init(&views[view_count++], problem, &survey, file);
-    for (uint32_t n = 0; !assigner->is_one_pass && n < view_count; n++)
-        view_measure_pressure(&views[n]);
+    uint32_t view_count = open_views(problem, &survey, liveness.files, assigner, views);
+    if (remat && !recipe->rescue && !recipe->unhoisted && assigner_wants(configuration, &UNHOIST)) {
+        Retries early = {.unhoisted =
+                             unhoist_choose(problem->function, views, view_count, problem->arena)};
+        if (early.unhoisted)
+            return early;
+    }
     Frame frame = {NULL, 1, 1};
     if (view_count && assigner_wants(configuration, &SHRINK_WRAP))
         frame = frame_plan(views, view_count, scratch);
@@ -155,8 +183,8 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
             pack_find_lanes(&views[n], outcome->allocation.registers, &retries.given_up);
     layout_restore(&layout, &outcome->allocation);
     dispatch_restore(&factored, &outcome->allocation);
-    allocation_sort_edits(&outcome->allocation, &unhoisted.function, scratch);
-    unhoist_restore(&unhoisted, &outcome->allocation, problem->arena);
+    allocation_sort_edits(&outcome->allocation, &postponed.function, scratch);
+    postponed_restore(&postponed, &outcome->allocation, problem->arena);
     if (parameter_is_on(configuration, &FORMS))
         forms_settle(problem->function, &problem->prices, &outcome->allocation, problem->arena,
                      scratch);
@@ -171,7 +199,11 @@ static Retries run_stages(Problem *problem, const Recipe *recipe, Outcome *outco
     ArenaMark mark = arena_mark(problem->scratch);
     Retries retries = run_in_scratch(problem, recipe, outcome);
     arena_rewind(problem->scratch, mark);
-    return retries;
+    if (!retries.unhoisted)
+        return retries;
+    Recipe again = *recipe;
+    again.unhoisted = retries.unhoisted;
+    return run_stages(problem, &again, outcome);
 }
 
 static Score score_of(const Problem *problem, const Outcome *outcome)
@@ -256,7 +288,8 @@ static void try_rescue(Problem *problem, Recipe recipe, Outcome *outcome)
 void pipeline_allocate(Problem *problem, const SpillStage *spiller, const AssignStage *assigner,
                        Outcome *outcome)
 {
-    Recipe recipe = {spiller, assigner, parameter_is_on(&problem->configuration, &FORMS), NULL};
+    Recipe recipe = {spiller, assigner,
+                     .chooses_forms = parameter_is_on(&problem->configuration, &FORMS)};
     Retries retries = run_stages(problem, &recipe, outcome);
     if (outcome->status != OUTCOME_ALLOCATED && offers_choice(problem->function))
         try_rescue(problem, recipe, outcome);

@@ -10,7 +10,7 @@ const Parameter NEGLIGIBLE_MOVES = NUMBER_PARAMETER(
     "negligible-moves", 0.04, 0, 1,
     "recolouring leaves the lightest moves alone, up to this share of all and one");
 const Parameter PART_SHARE = NUMBER_PARAMETER(
-    "part-share", 0.06, 0, 100,
+    "part-share", 0.02, 0, 100,
     "the share of the same for which a bundle as long as the function is taken apart");
 
 typedef struct {

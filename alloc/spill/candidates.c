@@ -6,11 +6,9 @@
 static bool could_relieve(const Liveness *liveness, ValueId v, const uint32_t *crowded_before)
 {
     for (uint32_t i = liveness->first_interval[v]; i < liveness->first_interval[v + 1]; i++) {
-        const Interval *interval = &liveness->intervals[i];
-        /* It is in its register where it is written, and where it is last read. */
-        Point from = interval->from + interval->from % 2;
-        Point to = interval->to - interval->to % 2;
-        if (from < to && (!crowded_before || crowded_before[to] != crowded_before[from]))
+        Interval inner = interval_interior(liveness->intervals[i]);
+        if (inner.from < inner.to &&
+            (!crowded_before || crowded_before[inner.to] != crowded_before[inner.from]))
             return true;
     }
     return false;

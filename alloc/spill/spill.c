@@ -137,6 +137,33 @@ static Residency spill(FileView *view, Spiller spiller)
     return residency;
 }
 
+static bool may_be_crowded(FileView *view)
+{
+    uint64_t kept[MASK_WORDS];
+    mask_copy(kept, view->usable, view->words);
+    for (uint32_t c = 0; view->survey->clobbers.count && c < view->function->clobbers.count; c++)
+        mask_and(kept, view_survivor_mask(view, c, 1, 1), view->words);
+    return view->peak_pressure > mask_count(kept, view->words);
+}
+
+const uint32_t *spill_count_crowded(FileView *view)
+{
+    if (!may_be_crowded(view))
+        return NULL;
+    Spiller spiller = {.view = view,
+                       .liveness = view->liveness,
+                       .scratch = view->scratch,
+                       .takes_all_saved = true};
+    spiller_find_bottlenecks(&spiller, &(PressureSet){.lanes = view->usable});
+    /* Those that end the blocks are not crowded. */
+    uint32_t count = 0;
+    for (uint32_t b = 0; b < spiller.bottlenecks.count; b++)
+        if (spiller.bottlenecks.items[b].excess > 0)
+            spiller.bottlenecks.items[count++] = spiller.bottlenecks.items[b];
+    spiller.bottlenecks.count = count;
+    return count ? spiller_count_bottlenecks(&spiller) : NULL;
+}
+
 static Residency spill_by_price(FileView *view)
 {
     return spill(

@@ -167,5 +167,12 @@ static inline uint32_t value_lanes(const Liveness *liveness, ValueId value)
     return value == NONE ? 1 : liveness->values[value].lane_count;
 }
 
+/* Without the points at which the value is written and last read, where it needs its register. */
+static inline Interval interval_interior(Interval interval)
+{
+    return (Interval){interval.value, interval.from + interval.from % 2,
+                      interval.to - interval.to % 2};
+}
+
 /* The index of the value's interval that holds `point`, or NONE. */
 uint32_t liveness_interval_at(const Liveness *liveness, ValueId value, Point point);

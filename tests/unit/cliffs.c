@@ -59,10 +59,18 @@ Test(cliffs, values_hoisted_out_of_a_switch_are_computed_in_their_cases)
     cr_assert(gt(u32, allocate_function("greedy:no-unhoist", function).score.reloads, 20));
 }
 
-Test(cliffs, a_base_that_changes_is_not_read_again)
+Test(cliffs, a_base_that_changes_is_kept_as_it_was)
 {
     const Function *function = hoisted_out_of_switch(40, 0.8, "%base = NEXT %base");
-    cr_assert(eq(u32, allocate_function("greedy", function).score.remats, 0));
+    Score score = allocate_function("greedy", function).score;
+    cr_assert(eq(u32, score.remats, 40));
+    cr_assert(eq(u32, score.copies, 1));
+}
+
+Test(cliffs, hoisted_values_stay_where_there_is_room)
+{
+    cr_assert(
+        eq(u32, allocate_function("greedy", hoisted_out_of_switch(3, 0.8, "NOP")).score.remats, 0));
 }
 
 /* Rounds of 64-bit additions and rotations, on words that fill all but two of the registers. */

@@ -33,3 +33,14 @@ Test(sinking, a_result_that_is_needed_beside_its_input_stays)
     expect_cost("greedy", function, allocate_function("greedy:no-sink", function).score.cost);
     cr_assert(gt(dbl, allocate_function("greedy", function).score.cost, 0));
 }
+
+Test(sinking, an_increment_that_is_copied_back_waits_too)
+{
+    const Function *function = toy_function("bb.0:\n successors: bb.1\n %p:gpr = LOAD\n"
+                                            "bb.1:\n successors: bb.1, bb.2\n"
+                                            " %next:gpr = remat-cheap ADD %p\n STORE %p\n"
+                                            " TEST %next\n %p = COPY %next\n BR\n"
+                                            "bb.2:\n RET\n");
+    expect_cost("greedy", function, 0);
+    cr_assert(eq(u32, allocate_function("greedy:no-sink", function).score.copies, 1));
+}

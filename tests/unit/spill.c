@@ -112,8 +112,9 @@ Test(spill, a_value_whose_input_outlives_it_is_repeated)
 {
     const Function *function = toy_function(arena_printf(
         test_arena(), "%sbb.1:\n FIRST %%near\n SECOND %%far, %%base\n RET\n", OFFSET_FROM_BASE));
-    cr_assert(eq(u32, allocate_function("greedy", function).score.reloads, 0));
-    cr_assert(eq(u32, allocate_function("greedy:derived-share=1", function).score.reloads, 1));
+    cr_assert(eq(u32, allocate_function("greedy:no-unhoist", function).score.reloads, 0));
+    cr_assert(
+        eq(u32, allocate_function("greedy:no-unhoist:derived-share=1", function).score.reloads, 1));
 }
 
 Test(spill, it_is_also_repeated_on_the_edge_into_a_merge)

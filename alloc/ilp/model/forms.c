@@ -3,11 +3,13 @@
  *
  *   minimize   the prices of h(i,f) and v(o)
  *   one form   sum_f h(i,f) = k(i)
- *   memory     v(o) <= sum of h(i,f) where it may be there untied  +  sum_T s(T),   v(o) >= sum_T
- * s(T) z(s) >= v(o) at a use,   z(s) = v(o) at a definition,   v(o) <= g(its site) tie        s(T)
- * + sum_L t(T,L) = sum of h(i,f) where it is tied x(s,L) >= sum_T t(T,L) at the definition;   z(t)
- * <= z(s) - sum_T s(T) over the use class      sum of x(s,L) over the L that a class has  >=  sum
- * of h(i,f) with that class - v(o)
+ *   memory     v(o) <= sum_T s(T)  +  sum of h(i,f) where it may be there untied
+ *              v(o) >= sum_T s(T),   v(o) <= g(its site)
+ *              z(s) >= v(o) at a use,   z(s) = v(o) at a definition
+ *   tie        s(T) + sum_L t(T,L) = sum of h(i,f) where it is tied
+ *              x(s,L) >= sum_T t(T,L) at the definition
+ *              z(t) <= z(s) - sum_T s(T) over the use
+ *   class      sum of x(s,L) over a class's L  >=  sum of h(i,f) with that class - v(o)
  *
  * In operands.c an operand then lies in registers k(i) - v(o) times, and t(T,L) takes a use's copy.
  * Early-clobbers that only some forms have are left to the conflict cuts.
