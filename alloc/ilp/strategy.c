@@ -9,13 +9,14 @@
 enum {
     PERTURBATIONS = 6,
     FEW_PERTURBATIONS = 2,
+    ROUGH_BOUND_SPEEDUP = 2, /* over a solution that is close enough to descend from */
     MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
 static const double RELAXING_SHARE = 0.42, DESCENDING_SHARE = 0.5, HURRIED_DESCENDING_SHARE = 0.92,
                     BOUNDING_SHARE = 0.5, REFINING_SHARE = 0.4, WITHOUT_INPUTS_SHARE = 0.35,
-                    WINDOW_BOUND_SHARE = 0.3;
+                    WINDOW_BOUND_SHARE = 0.3, STOPGAP_SHARE = 0.25;
 
 static const double ROWS_DESCENDED = 30000; /* in a second */
 static const double TURN_SHARE = 0.1;       /* of all the time */
@@ -47,19 +48,20 @@ static void run_for(Subproblem *subproblem, double share_of_time)
 }
 
 /* The most detailed relaxation that there is time for, where the pooled model is too large. */
-static void bound_loosely(IlpSearch *search, bool has_inputs)
+static void bound_loosely(IlpSearch *search, bool has_inputs, double share)
 {
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_GRANTED);
-    Subproblem loose = subproblem_of_whole(search, instance, "inputs granted", BOUNDING_SHARE);
+    Subproblem loose = subproblem_of_whole(search, instance, "inputs granted", share);
+    loose.most_rows *= ROUGH_BOUND_SPEEDUP;
     loose.only_bounds = loose.only_relaxes = loose.too_large = true;
     if (has_inputs)
-        run_for(&loose, BOUNDING_SHARE);
+        run_for(&loose, share);
     loose.purpose = "coarse";
     loose.scope.coarse = true;
     for (size_t n = 0; n < sizeof COARSE_STEPS / sizeof *COARSE_STEPS && loose.too_large; n++) {
         loose.scope.most_steps = COARSE_STEPS[n];
         loose.scope.free_remats = COARSE_STEPS[n] == 1;
-        run_for(&loose, BOUNDING_SHARE);
+        run_for(&loose, share);
     }
     if (loose.too_large || loose.scope.most_steps)
         windows_bound(search, search_deadline(search, WINDOW_BOUND_SHARE));
@@ -219,10 +221,15 @@ static void narrow_gap(Subproblem *pooled, bool is_helped)
     }
 }
 
+static bool has_weak_bound(const IlpSearch *search)
+{
+    return search->progress->bound < search->cost / 2;
+}
+
 static void run_without_pooled(IlpSearch *search, const Instance *instance)
 {
-    if (!bound_by_hot_blocks(search, BOUNDING_SHARE) || search->progress->bound < search->cost / 2)
-        bound_loosely(search, instance->repeats_from_inputs);
+    if (!bound_by_hot_blocks(search, BOUNDING_SHARE) || has_weak_bound(search))
+        bound_loosely(search, instance->repeats_from_inputs, BOUNDING_SHARE);
     allocate_without_inputs(search, true);
     while (windows_improve(search, search->deadline))
         continue;
@@ -239,6 +246,9 @@ void search_run(IlpSearch *search, bool is_helped)
         run_without_pooled(search, instance);
     } else {
         subproblem_relax(&pooled, search_deadline(search, RELAXING_SHARE));
+        /* The ascent's bound can lie near 0 for long, and then leap. */
+        if (!pooled.relaxed && has_weak_bound(search))
+            bound_loosely(search, instance->repeats_from_inputs, STOPGAP_SHARE);
         if (pooled.solver.ascent)
             descend(&pooled);
         narrow_gap(&pooled, is_helped);
@@ -254,7 +264,7 @@ void search_help(IlpSearch *search, uint32_t nth)
     } else if (nth == 1) {
         refine_in_turn(search, instance);
     } else if (nth == 2) {
-        bound_loosely(search, instance->repeats_from_inputs);
+        bound_loosely(search, instance->repeats_from_inputs, BOUNDING_SHARE);
     }
     while (windows_improve(search, search->deadline))
         continue;
