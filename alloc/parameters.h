@@ -88,3 +88,11 @@ const char *setting_text(Setting setting, Arena *arena);
 
 /* What the parameter accepts: "on or off", "a number from 0 to 1" or its stages' names. */
 const char *parameter_range_text(const Parameter *parameter, Arena *arena);
+
+/* For a switch that only some stages have. */
+static inline bool parameter_is_wanted(const Configuration *configuration,
+                                       const Parameter *parameter)
+{
+    return parameter_is_in_force(configuration, parameter) &&
+           parameter_is_on(configuration, parameter);
+}

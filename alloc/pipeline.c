@@ -6,8 +6,8 @@
 #include "alloc/improve/pack.h"
 #include "alloc/improve/pair_slots.h"
 #include "alloc/improve/shorten.h"
+#include "alloc/postpone/choice.h"
 #include "alloc/postpone/increments.h"
-#include "alloc/postpone/unhoist.h"
 #include "alloc/realize/realize.h"
 #include "alloc/shared/dispatch.h"
 #include "alloc/shared/frame.h"
@@ -17,8 +17,6 @@ const Parameter REMAT =
     SWITCH_PARAMETER("remat", "recompute constants instead of spilling or copying them");
 const Parameter SINK =
     SWITCH_PARAMETER("sink", "compute a value where it is wanted instead of moving it there");
-const Parameter UNHOIST =
-    SWITCH_PARAMETER("unhoist", "compute cheap values that crowd the registers at their uses");
 const Parameter PASSAGES = SWITCH_PARAMETER(
     "passages", "one interval for a run of blocks that a value only passes through");
 const Parameter RARE_CALL = NUMBER_PARAMETER(
@@ -46,23 +44,17 @@ const Parameter RIVAL = SWITCH_PARAMETER(
 
 const Stage NO_COALESCING = {.name = "none", .summary = "join nothing; copies are only hints"};
 
-static bool assigner_wants(const Configuration *configuration, const Parameter *parameter)
-{
-    return parameter_is_in_force(configuration, parameter) &&
-           parameter_is_on(configuration, parameter);
-}
-
 typedef struct {
     const SpillStage *spiller;
     const AssignStage *assigner;
     bool chooses_forms;
     const Rescue *rescue;  /* NULL, or the forms to take in place of a choice */
-    const bool *unhoisted; /* as unhoist_choose gives it */
+    const Making *makings; /* as makings_choose gives it */
 } Recipe;
 
 /* The further runs that an allocation suggests. */
 typedef struct {
-    const bool *unhoisted; /* unless it is NULL, the run has stopped early for this */
+    const Making *makings; /* unless it is NULL, the run has stopped early for this */
     bool with_rival;
     bool packed; /* without the lanes below */
     LaneSet given_up;
@@ -99,8 +91,8 @@ static Postponed function_to_allocate(const Problem *problem, const Recipe *reci
     if (!recipe->rescue && parameter_is_on(&problem->configuration, &REMAT) &&
         parameter_is_on(&problem->configuration, &SINK))
         plan = increments_postpone(function, problem->scratch);
-    if (recipe->unhoisted)
-        plan = unhoist_add_to_plan(function, recipe->unhoisted, plan, problem->scratch);
+    if (recipe->makings)
+        plan = makings_add_to_plan(function, recipe->makings, plan, problem->scratch);
     Postponed postponed = postpone(function, plan, problem->scratch);
     if (recipe->rescue)
         postponed.function = function_in_forms(
@@ -132,7 +124,7 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
         &factored.function, assigner->is_one_pass ? ARMS_HOT_FIRST : ARMS_AS_WRITTEN, scratch);
     const Function *function = &layout.function;
     Liveness liveness =
-        assigner_wants(configuration, &PASSAGES)
+        parameter_is_wanted(configuration, &PASSAGES)
             ? liveness_build_sparse(function, parameter_value(configuration, &RARE_CALL), scratch)
             : liveness_build(function, LANES_JOINED, scratch);
     bool remat = parameter_is_on(configuration, &REMAT);
@@ -148,14 +140,14 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
     OperandSurvey survey = survey_build(&liveness, scratch);
     FileView views[MAX_FILES];
     uint32_t view_count = open_views(problem, &survey, liveness.files, assigner, views);
-    if (remat && !recipe->rescue && !recipe->unhoisted && assigner_wants(configuration, &UNHOIST)) {
-        Retries early = {.unhoisted =
-                             unhoist_choose(problem->function, views, view_count, problem->arena)};
-        if (early.unhoisted)
+    if (remat && !recipe->rescue && !recipe->makings && !assigner->is_one_pass) {
+        Retries early = {.makings =
+                             makings_choose(problem->function, views, view_count, problem->arena)};
+        if (early.makings)
             return early;
     }
     Frame frame = {NULL, 1, 1};
-    if (view_count && assigner_wants(configuration, &SHRINK_WRAP))
+    if (view_count && parameter_is_wanted(configuration, &SHRINK_WRAP))
         frame = frame_plan(views, view_count, scratch);
 
     placement.frameless = frame.frameless;
@@ -170,15 +162,15 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
         uint32_t first_piece = placement.pieces.count;
         if (!has_registers(view, outcome) || !assigner->run(view, &residency, &placement, outcome))
             return (Retries){0};
-        if (assigner_wants(configuration, &SHORTEN))
+        if (parameter_is_wanted(configuration, &SHORTEN))
             placement_shorten(view, &placement, first_piece);
     }
     outcome->allocation = placement_derive_edits(problem, &liveness, &placement);
     Retries retries = {.with_rival =
                            assigner->rival && (placement.is_fragmented ||
                                                is_full_of_moves(&outcome->allocation, &liveness))};
-    for (uint32_t n = 0; assigner_wants(configuration, &PACK) && !retries.packed && n < view_count;
-         n++)
+    for (uint32_t n = 0;
+         parameter_is_wanted(configuration, &PACK) && !retries.packed && n < view_count; n++)
         retries.packed =
             pack_find_lanes(&views[n], outcome->allocation.registers, &retries.given_up);
     layout_restore(&layout, &outcome->allocation);
@@ -188,7 +180,7 @@ static Retries run_in_scratch(Problem *problem, const Recipe *recipe, Outcome *o
     if (parameter_is_on(configuration, &FORMS))
         forms_settle(problem->function, &problem->prices, &outcome->allocation, problem->arena,
                      scratch);
-    if (assigner_wants(configuration, &PAIR_SLOTS))
+    if (parameter_is_wanted(configuration, &PAIR_SLOTS))
         allocation_pair_slots(problem->function, &outcome->allocation, scratch);
     return retries;
 }
@@ -199,10 +191,10 @@ static Retries run_stages(Problem *problem, const Recipe *recipe, Outcome *outco
     ArenaMark mark = arena_mark(problem->scratch);
     Retries retries = run_in_scratch(problem, recipe, outcome);
     arena_rewind(problem->scratch, mark);
-    if (!retries.unhoisted)
+    if (!retries.makings)
         return retries;
     Recipe again = *recipe;
-    again.unhoisted = retries.unhoisted;
+    again.makings = retries.makings;
     return run_stages(problem, &again, outcome);
 }
 
@@ -293,7 +285,7 @@ void pipeline_allocate(Problem *problem, const SpillStage *spiller, const Assign
     Retries retries = run_stages(problem, &recipe, outcome);
     if (outcome->status != OUTCOME_ALLOCATED && offers_choice(problem->function))
         try_rescue(problem, recipe, outcome);
-    if (retries.with_rival && assigner_wants(&problem->configuration, &RIVAL))
+    if (retries.with_rival && parameter_is_wanted(&problem->configuration, &RIVAL))
         try_rival(problem, recipe, outcome);
     if (!retries.packed)
         return;

@@ -10,6 +10,7 @@
 #include "alloc/greedy/recolour.h"
 #include "alloc/linear_scan/linear_scan.h"
 #include "alloc/pipeline.h"
+#include "alloc/postpone/choice.h"
 #include "alloc/segments/links.h"
 #include "alloc/shared/frame.h"
 
@@ -111,10 +112,10 @@ static bool assign(FileView *view, const Residency *residency, Placement *placem
 
 const AssignStage PRIORITY_ASSIGNER = {
     {"priority", "a priority queue of bundles, with eviction and splitting",
-     PARAMETERS(&COALESCE_BUNDLES, &KEEP_COPIES, &EVICT, &RECOLOUR, &PARK, &UNHOIST, &SHORTEN,
-                &PAIR_SLOTS, &RIVAL, &PACK, &WAVE_PRICE, &PASSAGES, &SHRINK_WRAP, &RARE_CALL,
-                &WRAP_BELOW, &REMAT_COPY, &SPLIT_EDGE_MOVE, &EFFORT, &DISPLACEMENT_TRIES,
-                &DISPLACED_BUNDLES, &DISPLACED_SEGMENTS, &HINT_WEIGHT, &BLOCKED_WEIGHT,
-                &SPLIT_WEIGHT, &NEGLIGIBLE_MOVES, &PART_SHARE)},
+     PARAMETERS(&COALESCE_BUNDLES, &KEEP_COPIES, &EVICT, &RECOLOUR, &PARK, &UNHOIST, &ON_DEMAND,
+                &SHORTEN, &PAIR_SLOTS, &RIVAL, &PACK, &WAVE_PRICE, &PASSAGES, &SHRINK_WRAP,
+                &RARE_CALL, &WRAP_BELOW, &REMAT_COPY, &SPLIT_EDGE_MOVE, &EFFORT,
+                &DISPLACEMENT_TRIES, &DISPLACED_BUNDLES, &DISPLACED_SEGMENTS, &HINT_WEIGHT,
+                &BLOCKED_WEIGHT, &SPLIT_WEIGHT, &NEGLIGIBLE_MOVES, &PART_SHARE)},
     .run = assign,
     .rival = &SCAN_ASSIGNER};

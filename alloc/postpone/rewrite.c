@@ -2,18 +2,20 @@
 
 typedef struct Origin {
     uint32_t instruction; /* of the original; NONE for a renaming that keeps an input */
-    bool is_added;        /* it has no place of its own in the original */
+    Place place;          /* the instruction of the original that it is, or goes before */
 } Origin;
 
 typedef struct {
     const Function *original;
     Function *function;
     const uint32_t *plan;
-    uint32_t *first_kept; /* by postponed instruction: a new virtual for each operand, from here */
     uint32_t *definition; /* by virtual: its instruction, if that goes to the uses */
     uint32_t *copied_in;  /* by virtual: the last stretch that has a copy */
     uint32_t stretch;     /* counts blocks and calls */
-    IndexVec waiting;     /* for a later instruction of this block */
+    uint32_t *first_due;  /* by instruction: the first of those that go before it */
+    uint32_t *next_due;   /* and the one after each of those */
+    uint32_t *stand_in;   /* by input of a postponed instruction: what its copies read */
+    uint32_t index;       /* of the instruction in hand */
     VEC(Origin) origins;
     Arena *arena;
 } Rewriter;
@@ -22,7 +24,7 @@ bool instruction_can_be_postponed(const Function *function, const Instruction *i
 {
     const Operand *operands = instruction_operands(function, instruction);
     if (!(instruction->flags & INSTRUCTION_REMAT) || instruction->flags & INSTRUCTION_NEEDS_FRAME ||
-        instruction->operand_count < 2 || !(operands->flags & OPERAND_DEF) ||
+        !instruction->operand_count || !(operands->flags & OPERAND_DEF) ||
         function->target->classes[function->virtuals.items[operands->reg].cls].lane_count != 1)
         return false;
     FileId file = function->target->classes[operands->cls].file;
@@ -38,19 +40,17 @@ bool instruction_can_be_postponed(const Function *function, const Instruction *i
 }
 
 static Operand *append(Rewriter *rewriter, Instruction instruction, const Operand *operands,
-                       Origin origin)
+                       uint32_t source)
 {
     Function *function = rewriter->function;
     instruction.first_operand = function->operands.count;
     for (uint32_t o = 0; o < instruction.operand_count; o++)
         vec_push(rewriter->arena, &function->operands, operands[o]);
     vec_push(rewriter->arena, &function->instructions, instruction);
-    vec_push(rewriter->arena, &rewriter->origins, origin);
+    vec_push(rewriter->arena, &rewriter->origins, {source, rewriter->index});
     return function->operands.items + instruction.first_operand;
 }
 
-/* Their registers may be defined again before the copy runs. The last renaming has the
- * instruction's place. */
 static void keep_inputs(Rewriter *rewriter, uint32_t index)
 {
     const Instruction *instruction = &rewriter->original->instructions.items[index];
@@ -62,10 +62,11 @@ static void keep_inputs(Rewriter *rewriter, uint32_t index)
                             .no_edit_before = instruction->no_edit_before};
     for (uint32_t o = 1; o < instruction->operand_count; o++) {
         Operand pair[] = {operands[o], operands[o]};
-        pair[0].reg = rewriter->first_kept[index] + o;
+        pair[0].reg = rewriter->stand_in[instruction->first_operand + o];
         pair[0].flags = OPERAND_DEF;
         pair[1].flags = 0;
-        append(rewriter, renaming, pair, (Origin){NONE, o + 1 < instruction->operand_count});
+        if (pair[0].reg != pair[1].reg)
+            append(rewriter, renaming, pair, NONE);
     }
 }
 
@@ -73,24 +74,19 @@ static void append_copy(Rewriter *rewriter, uint32_t index)
 {
     Instruction copy = rewriter->original->instructions.items[index];
     copy.no_edit_before = copy.form_count = 0;
-    Operand *operands = append(rewriter, copy, instruction_operands(rewriter->original, &copy),
-                               (Origin){index, true});
+    Operand *operands =
+        append(rewriter, copy, instruction_operands(rewriter->original, &copy), index);
     for (uint32_t o = 0; o < copy.operand_count; o++) {
         operands[o].flags &= (uint8_t)~OPERAND_MEMORY;
         if (o)
-            operands[o].reg = rewriter->first_kept[index] + o;
+            operands[o].reg = rewriter->stand_in[copy.first_operand + o];
     }
 }
 
 static void append_what_is_due(Rewriter *rewriter, uint32_t index)
 {
-    IndexVec *waiting = &rewriter->waiting;
-    for (uint32_t w = waiting->count; w-- > 0;) {
-        if (rewriter->plan[waiting->items[w]] == index) {
-            append_copy(rewriter, waiting->items[w]);
-            waiting->items[w] = waiting->items[--waiting->count];
-        }
-    }
+    for (uint32_t due = rewriter->first_due[index]; due != NONE; due = rewriter->next_due[due])
+        append_copy(rewriter, due);
     const Instruction *instruction = &rewriter->original->instructions.items[index];
     const Operand *operands = instruction_operands(rewriter->original, instruction);
     for (const Operand *use = operands; use < operands + instruction->operand_count; use++) {
@@ -106,32 +102,55 @@ static void append_what_is_due(Rewriter *rewriter, uint32_t index)
 static void rewrite_instruction(Rewriter *rewriter, uint32_t index)
 {
     const Instruction *instruction = &rewriter->original->instructions.items[index];
+    rewriter->index = index;
     append_what_is_due(rewriter, index);
     if (rewriter->plan[index] == NONE)
         append(rewriter, *instruction, instruction_operands(rewriter->original, instruction),
-               (Origin){index, false});
+               index);
     else
         keep_inputs(rewriter, index);
-    if (rewriter->plan[index] < AT_USES)
-        vec_push(rewriter->arena, &rewriter->waiting, index);
     rewriter->stretch += instruction->clobber != NO_CLOBBER;
 }
 
-static void add_virtuals(Rewriter *rewriter)
+/* An input's register may be defined again before the copy runs, so it is renamed. One that is
+ * itself still to be made has no other definition, and is read as it is. */
+static void add_stand_ins(Rewriter *rewriter)
 {
     const Function *original = rewriter->original;
     Function *function = rewriter->function;
+    uint32_t *made_at = arena_zeros(rewriter->arena, uint32_t, original->virtuals.count);
     function->virtuals.capacity = 0;
     for (uint32_t i = 0; i < original->instructions.count; i++) {
         if (rewriter->plan[i] == NONE)
             continue;
-        const Operand *operands = instruction_operands(original, &original->instructions.items[i]);
-        if (rewriter->plan[i] == AT_USES)
-            rewriter->definition[operands->reg] = i;
-        rewriter->first_kept[i] = function->virtuals.count;
-        for (uint32_t o = 0; o < original->instructions.items[i].operand_count; o++)
-            vec_push(rewriter->arena, &function->virtuals,
-                     original->virtuals.items[operands[o].reg]);
+        const Instruction *instruction = &original->instructions.items[i];
+        const Operand *operands = instruction_operands(original, instruction);
+        for (uint32_t o = 1; o < instruction->operand_count; o++) {
+            uint32_t reg = operands[o].reg;
+            bool is_made = made_at[reg] <= i;
+            rewriter->stand_in[instruction->first_operand + o] =
+                is_made ? function->virtuals.count : reg;
+            if (is_made)
+                vec_push(rewriter->arena, &function->virtuals, original->virtuals.items[reg]);
+        }
+        if (rewriter->plan[i] != AT_USES)
+            made_at[operands->reg] = rewriter->plan[i];
+    }
+}
+
+static void index_plan(Rewriter *rewriter)
+{
+    const Function *original = rewriter->original;
+    for (uint32_t i = original->instructions.count; i-- > 0;) {
+        uint32_t due = rewriter->plan[i];
+        if (due == AT_USES) {
+            const Operand *result =
+                instruction_operands(original, &original->instructions.items[i]);
+            rewriter->definition[result->reg] = i;
+        } else if (due != NONE) {
+            rewriter->next_due[i] = rewriter->first_due[due];
+            rewriter->first_due[due] = i;
+        }
     }
 }
 
@@ -144,11 +163,14 @@ Postponed postpone(const Function *original, const uint32_t *plan, Arena *arena)
     Rewriter rewriter = {.original = original,
                          .function = function,
                          .plan = plan,
-                         .first_kept = arena_array(arena, uint32_t, original->instructions.count),
+                         .stand_in = arena_array(arena, uint32_t, original->operands.count),
+                         .first_due = arena_nones(arena, uint32_t, original->instructions.count),
+                         .next_due = arena_array(arena, uint32_t, original->instructions.count),
                          .definition = arena_nones(arena, uint32_t, original->virtuals.count),
                          .copied_in = arena_nones(arena, uint32_t, original->virtuals.count),
                          .arena = arena};
-    add_virtuals(&rewriter);
+    index_plan(&rewriter);
+    add_stand_ins(&rewriter);
     memset(&function->instructions, 0, sizeof function->instructions);
     memset(&function->operands, 0, sizeof function->operands);
     vec_reserve(arena, &function->instructions, 2 * original->instructions.count);
@@ -176,7 +198,7 @@ static void restore_instruction(const Postponed *postponed, const Allocation *gi
     uint32_t source = postponed->origins[index].instruction;
     if (source == NONE)
         return;
-    if (!postponed->origins[index].is_added) {
+    if (postponed->plan[source] == NONE) {
         restored->erased[source] = given->erased[index];
         uint32_t first = postponed->original->instructions.items[source].first_operand;
         memcpy(restored->registers + first, registers,
@@ -211,9 +233,9 @@ void postponed_restore(const Postponed *postponed, Allocation *allocation, Arena
         restored.erased[i] = postponed->plan[i] != NONE;
     const Edit *edit = allocation->edits.items;
     const Edit *end = edit + allocation->edits.count;
-    /* Copies, and their edits, belong to the place before the next instruction of the original. */
-    Place place = 0;
     for (uint32_t index = 0; index <= count; index++) {
+        Place place = index < count ? postponed->origins[index].place
+                                    : postponed->original->instructions.count;
         for (; edit < end && (edit->place == index || index == count); edit++) {
             Edit *moved = vec_add(arena, &restored.edits);
             *moved = *edit;
@@ -224,7 +246,6 @@ void postponed_restore(const Postponed *postponed, Allocation *allocation, Arena
         if (index == count)
             break;
         restore_instruction(postponed, allocation, index, place, &restored, arena);
-        place += !postponed->origins[index].is_added;
     }
     *allocation = restored;
 }

@@ -1,12 +1,11 @@
 #include "alloc/postpone/unhoist.h"
 
-#include "alloc/spill/spill.h"
+#include "alloc/postpone/rewrite.h"
 #include "analysis/remat.h"
 #include "analysis/step_operands.h"
 
 enum {
-    LEAST_FOR_BASE = 2, /* one value frees no more lanes than its base takes */
-    SEVERAL = NONE - 1
+    LEAST_FOR_BASE = 2 /* one value frees no more lanes than its base takes */
 };
 
 /* The copies may cost this share of a store more than the definition. The value may not be the
@@ -74,7 +73,8 @@ static void consider(Search *search, ValueId v)
     if (liveness->first_interval[v + 1] - liveness->first_interval[v] == 1)
         return;
     uint32_t crowded = crowded_with(search, v, v);
-    if (!crowded || !instruction_can_be_postponed(view->function, step_instruction(liveness, step)))
+    if (!crowded || step_instruction(liveness, step)->operand_count == 1 ||
+        !instruction_can_be_postponed(view->function, step_instruction(liveness, step)))
         return;
     double repeat = price_remat(view->prices, step_instruction(liveness, step));
     double made = step_frequency(liveness, step);
@@ -96,84 +96,21 @@ static void consider(Search *search, ValueId v)
     vec_push(search->arena, &search->found, {v, base});
 }
 
-const bool *unhoist_choose(const Function *original, FileView *views, uint32_t view_count,
-                           Arena *arena)
+IndexVec unhoist_find(const FileView *view, const uint32_t *crowded_before)
 {
-    bool *chosen = NULL;
-    for (FileView *view = views; view < views + view_count; view++) {
-        const Liveness *liveness = view->liveness;
-        Search search = {view, spill_count_crowded(view), .arena = view->scratch};
-        if (!search.crowded_before)
-            continue;
-        search.sharing = arena_zeros(view->scratch, uint32_t, liveness->value_count);
-        for (uint32_t n = 0; n < view->work->values.count; n++)
-            if (liveness->values[view->work->values.items[n]].repeatable)
-                consider(&search, view->work->values.items[n]);
-        for (const Hoisted *hoisted = search.found.items;
-             hoisted < search.found.items + search.found.count; hoisted++) {
-            if (search.sharing[hoisted->value] >= LEAST_FOR_BASE ||
-                (hoisted->base != NONE && search.sharing[hoisted->base] < LEAST_FOR_BASE))
-                continue;
-            chosen = chosen ? chosen : arena_zeros(arena, bool, original->virtuals.count);
-            chosen[view->function->operands.items[liveness->values[hoisted->value].operand].reg] =
-                true;
-        }
+    const Liveness *liveness = view->liveness;
+    Search search = {view, crowded_before,
+                     arena_zeros(view->scratch, uint32_t, liveness->value_count),
+                     .arena = view->scratch};
+    for (uint32_t n = 0; n < view->work->values.count; n++)
+        if (liveness->values[view->work->values.items[n]].repeatable)
+            consider(&search, view->work->values.items[n]);
+    IndexVec values = {0};
+    for (uint32_t n = 0; n < search.found.count; n++) {
+        Hoisted hoisted = search.found.items[n];
+        if (search.sharing[hoisted.value] < LEAST_FOR_BASE &&
+            (hoisted.base == NONE || search.sharing[hoisted.base] >= LEAST_FOR_BASE))
+            vec_push(view->scratch, &values, hoisted.value);
     }
-    return chosen;
-}
-
-typedef struct {
-    uint32_t instruction; /* NONE, or SEVERAL if it cannot go to its uses */
-    uint32_t block;
-} Definition;
-
-/* A copy cannot go before a PHI, nor where a file is closed. */
-static bool can_be_copied_to(const Flow *flow, Definition definition, const Instruction *user,
-                             uint32_t index, uint32_t block)
-{
-    return !user->no_edit_before && user->kind != INSTRUCTION_PHI &&
-           (definition.block == block
-                ? definition.instruction < index
-                : flow_reaches(flow, block) && flow_dominates(flow, definition.block, block));
-}
-
-/* Visits the definitions of the chosen virtuals, or with `flow` their uses. */
-static void check_operands(const Function *function, const bool *chosen, const Flow *flow,
-                           Definition *definitions)
-{
-    for (uint32_t b = 0, i = 0; b < function->blocks.count; b++) {
-        for (uint32_t end = i + function->blocks.items[b].instruction_count; i < end; i++) {
-            const Instruction *instruction = &function->instructions.items[i];
-            const Operand *operands = instruction_operands(function, instruction);
-            for (const Operand *operand = operands; operand < operands + instruction->operand_count;
-                 operand++) {
-                if ((operand->flags & (OPERAND_PHYSICAL | OPERAND_DEF)) !=
-                        (flow ? 0 : OPERAND_DEF) ||
-                    !chosen[operand->reg])
-                    continue;
-                Definition *known = &definitions[operand->reg];
-                if (!flow)
-                    *known = (Definition){known->instruction == NONE ? i : SEVERAL, b};
-                else if (!can_be_copied_to(flow, *known, instruction, i, b))
-                    known->instruction = SEVERAL;
-            }
-        }
-    }
-}
-
-uint32_t *unhoist_add_to_plan(const Function *function, const bool *chosen, uint32_t *plan,
-                              Arena *arena)
-{
-    Definition *definitions = arena_nones(arena, Definition, function->virtuals.count);
-    Flow flow = flow_build(function, arena);
-    check_operands(function, chosen, NULL, definitions);
-    check_operands(function, chosen, &flow, definitions);
-    plan = plan ? plan : arena_nones(arena, uint32_t, function->instructions.count);
-    for (uint32_t v = 0; v < function->virtuals.count; v++) {
-        uint32_t index = definitions[v].instruction;
-        if (index < SEVERAL &&
-            instruction_can_be_postponed(function, &function->instructions.items[index]))
-            plan[index] = AT_USES;
-    }
-    return plan;
+    return values;
 }

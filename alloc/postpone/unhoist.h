@@ -6,14 +6,7 @@
  * for one *base* that it shares with another such value. */
 #pragma once
 
-#include "alloc/postpone/rewrite.h"
 #include "alloc/shared/file_view.h"
 
-/* By virtual register of `original`, from which the views' function is made; NULL if there are
- * none. The views have their pressure. */
-const bool *unhoist_choose(const Function *original, FileView *views, uint32_t view_count,
-                           Arena *arena);
-
-/* Adds those that can go to their uses to `plan`, or to a new one if that is NULL. */
-uint32_t *unhoist_add_to_plan(const Function *function, const bool *chosen, uint32_t *plan,
-                              Arena *arena);
+/* `crowded_before` is as spill_count_crowded gives it. */
+IndexVec unhoist_find(const FileView *view, const uint32_t *crowded_before);

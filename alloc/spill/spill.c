@@ -141,6 +141,8 @@ static bool may_be_crowded(FileView *view)
 {
     uint64_t kept[MASK_WORDS];
     mask_copy(kept, view->usable, view->words);
+    for (uint32_t w = 0; !view->survey->clobbers.count && w < view->words; w++)
+        kept[w] &= ~view->unsaved[w];
     for (uint32_t c = 0; view->survey->clobbers.count && c < view->function->clobbers.count; c++)
         mask_and(kept, view_survivor_mask(view, c, 1, 1), view->words);
     return view->peak_pressure > mask_count(kept, view->words);
@@ -153,13 +155,15 @@ const uint32_t *spill_count_crowded(FileView *view)
     Spiller spiller = {.view = view,
                        .liveness = view->liveness,
                        .scratch = view->scratch,
-                       .takes_all_saved = true};
+                       .takes_all_saved = view->survey->clobbers.count};
     spiller_find_bottlenecks(&spiller, &(PressureSet){.lanes = view->usable});
-    /* Those that end the blocks are not crowded. */
     uint32_t count = 0;
-    for (uint32_t b = 0; b < spiller.bottlenecks.count; b++)
-        if (spiller.bottlenecks.items[b].excess > 0)
-            spiller.bottlenecks.items[count++] = spiller.bottlenecks.items[b];
+    for (uint32_t b = 0; b < spiller.bottlenecks.count; b++) {
+        Bottleneck bottleneck = spiller.bottlenecks.items[b];
+        bool is_in_loop = bottleneck.frequency > view->function->blocks.items[0].frequency;
+        if (bottleneck.excess > (is_in_loop ? bottleneck.saveable : 0))
+            spiller.bottlenecks.items[count++] = bottleneck;
+    }
     spiller.bottlenecks.count = count;
     return count ? spiller_count_bottlenecks(&spiller) : NULL;
 }

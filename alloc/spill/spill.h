@@ -7,5 +7,6 @@
 extern const SpillStage MIN_CUT_SPILLER, FURTHEST_USE_SPILLER, NO_SPILLER;
 
 /* By point, and one more: the places before it where even the callee-saved lanes are not enough.
- * NULL if there are none. The view has its pressure. */
+ * Without calls, and outside loops, those that need any such lane count too. NULL if there are
+ * none. The view has its pressure. */
 const uint32_t *spill_count_crowded(FileView *view);

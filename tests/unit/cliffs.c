@@ -67,6 +67,25 @@ Test(cliffs, a_base_that_changes_is_kept_as_it_was)
     cr_assert(eq(u32, score.copies, 1));
 }
 
+Test(cliffs, hoisted_values_may_be_defined_below_their_uses)
+{
+    const char *uses = "";
+    const char *definitions = "";
+    for (uint32_t v = 0; v < 40; v++) {
+        uses = arena_printf(test_arena(), "%s USE %%v%u:gpr\n", uses, v);
+        definitions =
+            arena_printf(test_arena(), "%s %%v%u = remat-cheap ADD %%base\n", definitions, v);
+    }
+    const Function *function = toy_function(
+        arena_printf(test_arena(),
+                     "bb.0:\n successors: bb.2\n %%base:gpr = LOAD\nbb.1:\n frequency: 1\n%s RET\n"
+                     "bb.2:\n frequency: 1\n successors: bb.1\n%s",
+                     uses, definitions));
+    Score score = allocate_function("greedy", function).score;
+    cr_assert(eq(u32, score.remats, 40));
+    cr_assert(eq(u32, score.reloads, 0));
+}
+
 Test(cliffs, hoisted_values_stay_where_there_is_room)
 {
     cr_assert(

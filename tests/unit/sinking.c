@@ -44,3 +44,32 @@ Test(sinking, an_increment_that_is_copied_back_waits_too)
     expect_cost("greedy", function, 0);
     cr_assert(eq(u32, allocate_function("greedy:no-sink", function).score.copies, 1));
 }
+
+/* All sums are made, each from a constant and the seed, before the first is stored. */
+static const Function *sums_then_stores(uint32_t count)
+{
+    const char *constants = "%seed:gpr = LOAD\n";
+    const char *sums = "";
+    const char *stores = "";
+    for (uint32_t n = 0; n < count; n++) {
+        constants = arena_printf(test_arena(), "%s%%c%u:gpr = remat-load CONSTANT\n", constants, n);
+        sums = arena_printf(test_arena(), "%1$s%%s%2$u:gpr = remat-dear ADD %%c%2$u, %%seed\n",
+                            sums, n);
+        stores = arena_printf(test_arena(), "%sSTORE %%s%u\n", stores, n);
+    }
+    return toy_function(
+        arena_printf(test_arena(), "%s%s%%seed = LOAD\n%sSTORE %%seed\n", constants, sums, stores));
+}
+
+Test(sinking, chains_that_crowd_a_block_run_one_after_another)
+{
+    const Function *function = sums_then_stores(30);
+    Score score = allocate_function("greedy", function).score;
+    cr_assert(epsilon_eq(dbl, score.cost, 0, 1e-9));
+    cr_assert(gt(dbl, allocate_function("greedy:no-on-demand", function).score.cost, 50));
+}
+
+Test(sinking, a_block_with_room_keeps_its_order)
+{
+    cr_assert(eq(u32, allocate_function("greedy", sums_then_stores(2)).score.remats, 0));
+}

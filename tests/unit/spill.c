@@ -140,7 +140,8 @@ Test(spill, a_chain_that_needs_two_missing_inputs_is_spilled)
     const Function *function = toy_function(
         "%a:vec = remat-cheap ONE\n%b:vec = remat-cheap TWO\n%sum:vec = remat-cheap ADD %a, %b\n"
         "CALL clobber(call)\nSTORE %sum\n");
-    expect_cost("greedy", function, 5);
+    expect_cost("greedy:no-on-demand", function, 5);
+    expect_cost("greedy", function, 0);
 }
 
 Test(spill, a_register_that_the_frame_saves_holds_a_value_for_nothing)
