@@ -247,7 +247,7 @@ void search_run(IlpSearch *search, bool is_helped)
     } else {
         subproblem_relax(&pooled, search_deadline(search, RELAXING_SHARE));
         /* The ascent's bound can lie near 0 for long, and then leap. */
-        if (!pooled.relaxed && has_weak_bound(search))
+        if (pooled.solver.ascent && has_weak_bound(search))
             bound_loosely(search, instance->repeats_from_inputs, STOPGAP_SHARE);
         if (pooled.solver.ascent)
             descend(&pooled);
