@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_KILOBYTES = 1 << 20, /* for each thread, beyond what the worker inherits */
+    MOST_KILOBYTES = 1 << 20, /* for each thread, and for the pooled model */
     MOST_THREADS = 8,
     TICK_NANOSECONDS = 10000000
 };
@@ -57,7 +57,7 @@ static void on_tick(int number, siginfo_t *information, void *context)
     if (work->search.settings->on_cpu_time && !work->search.model_path &&
         work->search.progress->seconds > work->seconds + GRACE)
         _exit(0);
-    if (peak_kilobytes() > work->inherited_kilobytes + (long)work->threads * MOST_KILOBYTES) {
+    if (peak_kilobytes() > work->inherited_kilobytes + (work->threads + 1L) * MOST_KILOBYTES) {
         work->search.progress->out_of_memory = true;
         _exit(1);
     }

@@ -8,7 +8,7 @@
 
 enum {
     MOST_SIMPLEX_ROWS = 4000,
-    MOST_ROWS = 500000, /* which take some hundreds of megabytes */
+    MOST_ROWS = 500000, /* which take nearly a gigabyte */
 };
 
 /* The ascent gets close to the optimum of so many rows, as they are planned, in one second. */
