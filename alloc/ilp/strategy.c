@@ -10,7 +10,7 @@ enum {
     PERTURBATIONS = 6,
     FEW_PERTURBATIONS = 2,
     ROUGH_BOUND_SPEEDUP = 2, /* over a solution that is close enough to descend from */
-    MOST_NAMED_CELLS = 6000 /* lanes times points at which some value is live */
+    MOST_NAMED_CELLS = 6000  /* lanes times points at which some value is live */
 };
 
 /* Of the time that is left when the subproblem starts. */
