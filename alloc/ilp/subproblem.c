@@ -2,12 +2,14 @@
 
 #include "alloc/ilp/cuts/conflicts.h"
 #include "alloc/ilp/model/build.h"
+#include "alloc/ilp/model/network_build.h"
 #include "alloc/ilp/solver/simplex.h"
 
 #include <math.h>
 
 enum {
     MOST_SIMPLEX_ROWS = 4000,
+    FEWEST_STEPS_TO_PLAN_TWICE = 1000,
     MOST_ROWS = 500000, /* which take nearly a gigabyte */
 };
 
@@ -40,6 +42,21 @@ static const char *export_path(const Subproblem *subproblem)
                : NULL;
 }
 
+/* On a large network the search for conflicts takes seconds, and what it finds only adds rows. */
+static bool may_fit(Subproblem *subproblem, uint32_t most_nodes)
+{
+    const Scope *scope = &subproblem->scope;
+    if (scope->coarse || scope->end_step - scope->first_step < FEWEST_STEPS_TO_PLAN_TWICE)
+        return true;
+    ArenaMark mark = arena_mark(scope->arena);
+    const bool *none = arena_zeros(scope->arena, bool, scope->instance->liveness->value_count);
+    Model model;
+    bool fits = network_build(&subproblem->network, &subproblem->pools, none, most_nodes) &&
+                model_plan(&model, &subproblem->network) <= most_nodes;
+    arena_rewind(scope->arena, mark);
+    return fits;
+}
+
 void subproblem_open(Subproblem *subproblem)
 {
     IlpSearch *search = subproblem->search;
@@ -59,7 +76,8 @@ void subproblem_open(Subproblem *subproblem)
     uint32_t most_nodes =
         exports ? MOST_ROWS : subproblem->most_rows * (scope->most_steps ? 10 : 1);
     uint64_t rows =
-        network_build_for_conflicts(&subproblem->network, &subproblem->pools, most_nodes)
+        may_fit(subproblem, most_nodes) &&
+                network_build_for_conflicts(&subproblem->network, &subproblem->pools, most_nodes)
             ? model_plan(&subproblem->model, &subproblem->network)
             : UINT64_MAX;
     subproblem->too_large = rows > subproblem->most_rows;

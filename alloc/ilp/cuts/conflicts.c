@@ -10,7 +10,8 @@
 
 enum {
     MOST_FACTS = 4000, /* in one search */
-    MOST_FINDS = 2
+    MOST_FINDS = 2,
+    FACTS_TO_SKIP_ORIGIN = 200000
 };
 
 static const double STEP_LENGTH = 1e-5; /* prefers short paths, which make strong cuts */
@@ -396,14 +397,31 @@ ConflictSearch conflict_search_start(const Network *network, const double *amoun
     return search;
 }
 
+/* The longer a large family shows no conflict, the more of its origins are skipped. One that is
+ * missed only weakens the bound. */
+static void seek_any_conflict(ConflictSearch *search, Lists origins)
+{
+    uint32_t before = search->found.count;
+    uint32_t facts = 0;
+    uint32_t skipped = 0;
+    for_each_in (origin, origins, search->family) {
+        if (search->found.count > before || skipped++ < facts / FACTS_TO_SKIP_ORIGIN)
+            continue;
+        search_from(search, *origin, NONE);
+        facts += search->facts.count;
+        skipped = 0;
+    }
+}
+
 Conflicts conflicts_find(const Network *network, const double *amounts, Arena *arena)
 {
     ConflictSearch search = conflict_search_start(network, amounts, arena);
     Lists origins = list_origins(&search);
     for (search.family = 0; search.family < search.liveness->value_count; search.family++) {
-        uint32_t before = search.found.count;
-        for_each_in (origin, origins, search.family)
-            if (amounts || search.found.count == before)
+        if (!amounts)
+            seek_any_conflict(&search, origins);
+        else
+            for_each_in (origin, origins, search.family)
                 search_from(&search, *origin, NONE);
     }
     return search.found;
