@@ -47,7 +47,8 @@ static void run_for(Subproblem *subproblem, double share_of_time)
         subproblem_run(subproblem, search_deadline(subproblem->search, share_of_time));
 }
 
-/* The most detailed relaxation that there is time for, where the pooled model is too large. */
+/* The most detailed relaxation that there is time for, where the pooled model is too large or too
+ * slow. */
 static void bound_loosely(IlpSearch *search, bool has_inputs, double share)
 {
     const Instance *instance = search_instance(search, LANES_APART, INPUTS_GRANTED);
@@ -246,11 +247,12 @@ void search_run(IlpSearch *search, bool is_helped)
         run_without_pooled(search, instance);
     } else {
         subproblem_relax(&pooled, search_deadline(search, RELAXING_SHARE));
-        /* The ascent's bound can lie near 0 for long, and then leap. */
-        if (pooled.solver.ascent && has_weak_bound(search))
-            bound_loosely(search, instance->repeats_from_inputs, STOPGAP_SHARE);
-        if (pooled.solver.ascent)
+        if (pooled.solver.ascent) {
+            /* Its bound can lie near 0 for long, and then leap. */
+            if (has_weak_bound(search))
+                bound_loosely(search, instance->repeats_from_inputs, STOPGAP_SHARE);
             descend(&pooled);
+        }
         narrow_gap(&pooled, is_helped);
     }
     subproblem_close(&pooled);

@@ -17,7 +17,8 @@ typedef struct {
 
 static bool is_crowded(const Schedule *schedule, uint32_t from_step, uint32_t to_step)
 {
-    return schedule->crowded_before[2 * from_step + 2] < schedule->crowded_before[2 * to_step];
+    return schedule->crowded_before[read_point(from_step + 1)] <
+           schedule->crowded_before[read_point(to_step)];
 }
 
 /* Its readers have their places already. */
@@ -39,7 +40,7 @@ static bool is_at_hand(const Schedule *schedule, ValueId input, uint32_t due)
 {
     const Liveness *liveness = schedule->liveness;
     return schedule->due[liveness->values[input].step] == due ||
-           liveness_interval_at(liveness, input, 2 * due) != NONE;
+           liveness_interval_at(liveness, input, read_point(due)) != NONE;
 }
 
 static void count_bases(Schedule *schedule, uint32_t step)

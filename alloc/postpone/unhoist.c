@@ -25,7 +25,6 @@ typedef struct {
     const uint32_t *crowded_before;
     uint32_t *sharing; /* by base: the values that need it */
     VEC(Hoisted) found;
-    Arena *arena;
 } Search;
 
 /* How often its copies would run. */
@@ -93,15 +92,14 @@ static void consider(Search *search, ValueId v)
         return;
     if (base != NONE)
         search->sharing[base]++;
-    vec_push(search->arena, &search->found, {v, base});
+    vec_push(view->scratch, &search->found, {v, base});
 }
 
 IndexVec unhoist_find(const FileView *view, const uint32_t *crowded_before)
 {
     const Liveness *liveness = view->liveness;
-    Search search = {view, crowded_before,
-                     arena_zeros(view->scratch, uint32_t, liveness->value_count),
-                     .arena = view->scratch};
+    Search search = {
+        view, crowded_before, arena_zeros(view->scratch, uint32_t, liveness->value_count), {0}};
     for (uint32_t n = 0; n < view->work->values.count; n++)
         if (liveness->values[view->work->values.items[n]].repeatable)
             consider(&search, view->work->values.items[n]);
